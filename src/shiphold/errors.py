@@ -1,0 +1,21 @@
+"""The errors that shiphold raises on purpose."""
+
+from pathlib import Path
+
+
+class ShipholdError(Exception):
+    """shiphold could not do its job. The message is for the user."""
+
+    exit_status = 1
+
+
+class InputError(ShipholdError):
+    """A file, option or comparison was refused. The message names the cause and the fix."""
+
+    exit_status = 2
+
+    def __init__(self, message: str, file: Path | None = None, line: int | None = None) -> None:
+        place = "" if file is None else f"{file}: " if line is None else f"{file}:{line}: "
+        super().__init__(place + message)
+        self.file = file
+        self.line = line

@@ -1,0 +1,73 @@
+"""The lines of a run's logs."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from shiphold.exchange import Outcome, ToolCall, Turn
+
+CheckVerdict = Literal["pass", "fail", "error"]
+
+
+class Attempt(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    """A line of `outcomes.jsonl`, or a row of a results file. It holds no agent text."""
+
+    variant: str
+    case: str
+    trial: int
+    attempt: int
+    outcome: Outcome
+    passed: bool | None
+    """None when the attempt is not `ok`, or when a check erred and none failed."""
+    checks: Mapping[str, CheckVerdict] | None = None
+    latency_ms: float | None = None
+    cost_usd: float | None = None
+    tokens_input: int | None = None
+    tokens_cached: int | None = None
+    tokens_output: int | None = None
+    tool_calls: int | None = None
+    scores: Mapping[str, float] | None = None
+    model_ids: Sequence[str] | None = None
+    trace_id: str | None = None
+    grading: int = 0
+    """Which of the manifest's gradings `passed` and `checks` belong to."""
+    raw: int | None = None
+    """Where this attempt's line starts in `raw/transcripts.jsonl`."""
+
+
+class Grade(Struct, frozen=True, kw_only=True, gc=False):
+    """A line of `grades.jsonl`: an attempt graded again from its transcript."""
+
+    variant: str
+    case: str
+    trial: int
+    attempt: int
+    grading: int
+    passed: bool | None
+    checks: Mapping[str, CheckVerdict]
+
+
+class Transcript(Struct, frozen=True, omit_defaults=True, gc=False):
+    """A line of `raw/transcripts.jsonl`: what the agent said and did in one attempt."""
+
+    variant: str
+    case: str
+    trial: int
+    attempt: int
+    output: Any
+    tool_calls: Sequence[ToolCall] | None = None
+    history: Sequence[Turn] = ()
+    before: Any = None
+    after: Any = None
+
+
+class Failure(Struct, frozen=True, gc=False):
+    """A line of `raw/failures.jsonl`: why an attempt did not pass."""
+
+    variant: str
+    case: str
+    trial: int
+    attempt: int
+    grading: int
+    detail: str

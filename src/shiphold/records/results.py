@@ -1,0 +1,22 @@
+"""Attempts together with what is known of their cases, wherever they came from."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from shiphold.records.attempt import Attempt
+
+
+class CaseInfo(Struct, frozen=True, omit_defaults=True, gc=False):
+    category: str | None = None
+    input: str | None = None
+    """A hash of all that the agent is given."""
+    checks: str | None = None
+    """A hash of all that decides whether a trial passes."""
+
+
+class Imported(Struct, frozen=True):
+    """Results from outside. `cases` is complete once `attempts` has been read to its end."""
+
+    attempts: Iterable[Attempt]
+    cases: dict[str, CaseInfo]

@@ -1,0 +1,95 @@
+"""How a suite names its agent and its hooks."""
+
+from typing import Any, Literal
+
+from msgspec import UNSET, UnsetType, field
+
+from shiphold.suite.fields import (
+    Argv,
+    FunctionName,
+    OneOf,
+    Positive,
+    Strict,
+    Text,
+    Url,
+    VariableName,
+)
+
+
+class Endpoint(Strict, frozen=True, kw_only=True):
+    """An address, and the names of the variables that hold its keys."""
+
+    url: Url
+    api_key_env: VariableName | None = None
+    headers: dict[str, str] = {}
+    headers_env: dict[str, VariableName] = {}
+
+
+class HttpApi(Endpoint, frozen=True, kw_only=True):
+    """An existing API: `body` is a template, and `reply` says where each part of a reply is."""
+
+    body: Any = None
+    reply: dict[str, Text] | None = None
+
+
+class Tool(Strict, frozen=True):
+    """A tool that a model may call. `parameters` is a JSON Schema."""
+
+    name: Text
+    description: str = ""
+    parameters: dict[str, Any] = field(default_factory=lambda: {"type": "object", "properties": {}})
+
+
+class Llm(Endpoint, frozen=True, kw_only=True):
+    """A model behind one of the three wires. `url` is the base, such as `http://host/v1`."""
+
+    wire: Literal["openai-chat", "openai-responses", "anthropic-messages"] = "openai-chat"
+    model: Text | None = None
+    system: str | None = None
+    prompt: Text | None = None
+    tools: list[Tool] = []
+    temperature: float | None = None
+    max_tokens: Positive | None = None
+    params: dict[str, Any] = {}
+
+
+class AgentSpec(OneOf, frozen=True):
+    """The agent: a Python function, a command, an HTTP endpoint or a model."""
+
+    KINDS = ("python", "command", "http", "llm")
+
+    python: FunctionName | UnsetType = UNSET
+    command: Argv | UnsetType = UNSET
+    http: Url | HttpApi | UnsetType = UNSET
+    llm: Llm | UnsetType = UNSET
+    io: Literal["json", "text", "jsonl"] | UnsetType = UNSET
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.io is not UNSET and self.command is UNSET:
+            raise ValueError("`io` belongs to a `command` agent")
+
+    @property
+    def endpoint(self) -> Endpoint | None:
+        """Where the agent is reached, when that is over the network."""
+        if isinstance(self.http, str):
+            return HttpApi(url=self.http)
+        return self.http or self.llm or None
+
+
+class Hook(OneOf, frozen=True):
+    """A function or a command that takes the request."""
+
+    KINDS = ("python", "command")
+
+    python: FunctionName | UnsetType = UNSET
+    command: Argv | UnsetType = UNSET
+
+
+class Hooks(Strict, frozen=True):
+    """Hooks that prepare and inspect the world that the agent acts on."""
+
+    setup: Hook | None = None
+    seed: Hook | None = None
+    observe: Hook | None = None
+    reset: Hook | None = None

@@ -1,0 +1,43 @@
+"""The base class and the field types that all parts of the suite schema share."""
+
+from typing import Annotated, Any, ClassVar
+
+from msgspec import UNSET, Meta, Struct
+
+Text = Annotated[str, Meta(min_length=1)]
+Argv = Annotated[list[str | int | float], Meta(min_length=1)]
+FunctionName = Annotated[str, Meta(pattern=r"^[\w.]+:[\w.]+$", description="module:function")]
+Url = Annotated[str, Meta(pattern=r"^https?://[^/\s]")]
+VariableName = Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Natural = Annotated[int, Meta(ge=0, le=10**9)]
+Positive = Annotated[int, Meta(ge=1, le=10**9)]
+Quantity = Annotated[float, Meta(gt=0, le=1e9)]
+
+
+class Strict(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """A part of a suite. A key that it does not know is an error."""
+
+
+class OneOf(Strict, frozen=True):
+    """A mapping whose kind is told by which one of `KINDS` it has as a key."""
+
+    KINDS: ClassVar[tuple[str, ...]]
+
+    def __post_init__(self) -> None:
+        if len(given := self._given()) != 1:
+            found = " and ".join(f"`{kind}`" for kind in given) or "none"
+            raise ValueError(f"needs exactly one of {', '.join(self.KINDS)}, and has {found}")
+
+    def _given(self) -> list[str]:
+        fields = zip(self.__struct_encode_fields__, self.__struct_fields__, strict=True)
+        return [k for k, name in fields if k in self.KINDS and getattr(self, name) is not UNSET]
+
+    @property
+    def kind(self) -> str:
+        return self._given()[0]
+
+    @property
+    def setting(self) -> Any:
+        """The value under the key that names the kind."""
+        return getattr(self, self.__struct_fields__[self.__struct_encode_fields__.index(self.kind)])

@@ -1,0 +1,28 @@
+"""A suite that has been read and found sound."""
+
+from pathlib import Path
+
+from msgspec import UNSET, Struct
+
+from shiphold.suite.check_schema import Check
+from shiphold.suite.schema import Case, Settings, Variant
+
+
+class Suite(Struct, frozen=True, kw_only=True):
+    path: Path
+    """As the user gave it."""
+    folder: Path
+    """Absolute. Paths and modules start here."""
+    files: tuple[Path, ...]
+    """The suite file and every file of cases, absolute."""
+    name: str
+    cases: tuple[Case, ...]
+    checks: tuple[Check, ...]
+    variants: tuple[Variant, ...]
+    baseline: str
+    settings: Settings
+
+    def checks_of(self, case: Case) -> tuple[Check, ...]:
+        """Every check that a trial of this case must pass."""
+        expect = () if case.expect is UNSET else (Check(expect=case.expect),)
+        return (*expect, *case.checks, *self.checks)

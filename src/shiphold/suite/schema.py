@@ -1,0 +1,96 @@
+"""The suite file, as the user writes it."""
+
+from typing import Annotated, Any
+
+from msgspec import UNSET, Meta
+
+from shiphold.suite.agent_schema import AgentSpec, Hooks
+from shiphold.suite.check_schema import Check, require_expectation
+from shiphold.suite.fields import Natural, Positive, Quantity, Share, Strict, Text, VariableName
+
+MAX_REPEATS = 100_000
+RepeatCount = Annotated[int, Meta(ge=1, le=MAX_REPEATS)]
+
+
+class Case(Strict, frozen=True, gc=False):
+    """One input with its expected outcome. Once loaded, `id` is always text."""
+
+    id: Text | int
+    input: Any
+    expect: Any = UNSET
+    checks: tuple[Check, ...] = ()
+    followups: tuple[Any, ...] = ()
+    state: Any = None
+    category: Text | None = None
+    tags: tuple[Text, ...] = ()
+    description: str | None = None
+
+    def __post_init__(self) -> None:
+        require_expectation("expect", self.expect)
+
+
+class Variant(Strict, frozen=True):
+    """One version of the agent. Once loaded, `agent` is always set."""
+
+    name: Text
+    agent: AgentSpec | None = None
+    model: Text | None = None
+    params: dict[str, Any] = {}
+
+
+class RepeatRange(Strict, frozen=True):
+    """The rounds that a gate may take. Without `max`, it is 20, or more for a small suite."""
+
+    min: RepeatCount = 2
+    max: RepeatCount | None = None
+
+    def __post_init__(self) -> None:
+        if self.max is not None and self.max < self.min:
+            raise ValueError(f"`max` is below `min`, which is {self.min}")
+
+
+class Rules(Strict, frozen=True, omit_defaults=False):
+    """What a candidate must show to ship."""
+
+    max_pass_drop: Annotated[float, Meta(gt=0, lt=1)] = 0.05
+    tolerated_drop: Share = 0.0
+    case_regression: Annotated[float, Meta(gt=0, le=1)] = 0.5
+    max_regressed_cases: Natural = 0
+    min_cases: Positive = 2
+    min_finished: Share = 0.8
+    max_check_errors: Share = 0.0
+
+    def __post_init__(self) -> None:
+        if self.tolerated_drop >= self.max_pass_drop:
+            raise ValueError("`tolerated_drop` must be below `max_pass_drop`")
+
+
+class Settings(Strict, frozen=True, kw_only=True):
+    """The keys of a suite file that need no further loading."""
+
+    repeats: RepeatCount | RepeatRange | None = None
+    concurrency: Annotated[int, Meta(ge=1, le=4096)] = 16
+    timeout: Quantity = 120.0
+    max_attempts: Annotated[int, Meta(ge=1, le=100)] = 3
+    max_calls_per_minute: Quantity | None = None
+    stop_after: Positive = 5
+    max_cost_usd: Quantity | None = None
+    max_agent_calls: Positive | None = None
+    threshold: Share | None = None
+    gate: Rules = Rules()
+    seed: Natural = 0
+    hooks: Hooks = Hooks()
+    shared_world: bool = False
+    secrets_env: tuple[VariableName, ...] = ()
+
+
+class SuiteFile(Settings, frozen=True, kw_only=True):
+    """A shiphold suite: cases, checks and policy."""
+
+    suite: Text | None = None
+    description: str | None = None
+    agent: AgentSpec | None = None
+    cases: Text | list[Text | Case]
+    checks: tuple[Check, ...] = ()
+    variants: tuple[Variant, ...] = ()
+    baseline: Text | None = None

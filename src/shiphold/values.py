@@ -1,0 +1,61 @@
+"""JSON values: the form in which inputs, outputs and world states are compared and stored."""
+
+from collections.abc import Mapping
+from hashlib import blake2b
+from typing import Any
+
+import msgspec
+
+
+def _simplify(value: object) -> object:
+    for method in ("model_dump", "tolist"):  # pydantic models, numpy values
+        if hasattr(value, method):
+            return getattr(value, method)()
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, str):
+        return str(value)
+    raise TypeError(f"a value of type {type(value).__name__} cannot be written as JSON")
+
+
+encode = msgspec.json.Encoder(enc_hook=_simplify).encode
+decode = msgspec.json.Decoder().decode
+_canonical = msgspec.json.Encoder(order="sorted").encode
+
+NOT_JSON = (msgspec.MsgspecError, TypeError, ValueError, RecursionError)
+"""What `encode` and `decode` raise for a value or text that JSON cannot hold."""
+
+
+def copy(value: Any) -> Any:
+    """A deep copy made of plain JSON types, which a user's function may change freely."""
+    return value if value is None or type(value) is str else decode(encode(value))
+
+
+def show(value: object) -> str:
+    """The value as compact JSON, for a message."""
+    return msgspec.json.format(encode(value), indent=0).decode()
+
+
+def as_text(value: object) -> str:
+    """Text as it is, and anything else as JSON."""
+    return value if isinstance(value, str) else show(value)
+
+
+def fingerprint(value: object) -> str:
+    """A short hash of the value that ignores the order of keys."""
+    return blake2b(_canonical(value), digest_size=8).hexdigest()
+
+
+def pick(value: Any, path: str) -> Any:
+    """The part of `value` at a dotted path such as `choices.0.text`.
+
+    Raises LookupError when there is no such part.
+    """
+    for step in path.split("."):
+        if isinstance(value, dict):
+            value = value[step]
+        elif isinstance(value, list) and step.removeprefix("-").isdecimal():
+            value = value[int(step)]
+        else:
+            raise KeyError(step)
+    return value

@@ -1,0 +1,41 @@
+"""Phrases that every message builds the same way."""
+
+from collections.abc import Iterable, Sequence
+
+
+def count(number: int, noun: str) -> str:
+    """`1 case`, `1,200 cases`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some(names: Sequence[str], most: int = 5) -> str:
+    """The first few names, and how many follow."""
+    shown = ", ".join(names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, or else lists them."""
+    from difflib import get_close_matches
+
+    choices = list(known)
+    if close := get_close_matches(word.lower(), choices[:2000], n=1):
+        return f"Did you mean `{close[0]}`?"
+    return f"Choose from: {some(choices, 30)}." if choices else "There are none."
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}".replace(".0%", "%")
+
+
+def points(change: float) -> str:
+    """A change in a rate, with its sign: `−1.2`."""
+    return f"{change * 100:+.1f}".replace("-0.0", "+0.0").replace("-", "−")
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:,.2f}" if amount >= 0.1 or amount == 0 else f"${amount:.4f}"
+
+
+def clip(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
