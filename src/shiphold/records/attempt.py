@@ -69,5 +69,6 @@ class Failure(Struct, frozen=True, gc=False):
     case: str
     trial: int
     attempt: int
-    grading: int
+    grading: int | None
+    """None when the attempt was not `ok`, which no grading changes."""
     detail: str

@@ -1,0 +1,109 @@
+"""Reading a run folder."""
+
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+from typing import Self
+
+import msgspec
+from msgspec.structs import replace
+
+from shiphold.errors import InputError
+from shiphold.records.attempt import Attempt, Failure, Grade, Transcript
+from shiphold.records.log import read_log
+from shiphold.records.manifest import FORMAT, Manifest
+from shiphold.records.secrets import Secrets
+from shiphold.records.table import Table
+
+RUNS = Path(".shiphold", "runs")
+
+
+class _Versioned(msgspec.Struct):
+    format: str
+
+
+class RunFolder:
+    """The files of one run. It may be read while the run is being written."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.manifest_file = path / "manifest.json"
+        self.outcomes_file = path / "outcomes.jsonl"
+        self.grades_file = path / "grades.jsonl"
+        self.raw = path / "raw"
+        self.transcripts_file = self.raw / "transcripts.jsonl"
+        self.failures_file = self.raw / "failures.jsonl"
+
+    @classmethod
+    def find(cls, name: str | Path) -> Self | None:
+        """The run at this path, or with this id, or that this `outcomes.jsonl` belongs to."""
+        path = Path(name)
+        places = [path.parent] if path.name == "outcomes.jsonl" else [path, RUNS / path]
+        return next((run for run in map(cls, places) if run.manifest_file.is_file()), None)
+
+    @classmethod
+    def require(cls, name: str | Path) -> Self:
+        if run := cls.find(name):
+            return run
+        raise InputError(f"{name} is not a run: give a folder with a manifest.json, or a run's id")
+
+    def manifest(self) -> Manifest:
+        data = self.manifest_file.read_bytes()
+        try:
+            if (found := msgspec.json.decode(data, type=_Versioned).format) == FORMAT:
+                return msgspec.json.decode(data, type=Manifest)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise InputError(f"not the manifest of a run: {error}", self.manifest_file) from None
+        message = f"its format is {found}, and this shiphold reads {FORMAT}. Upgrade shiphold"
+        raise InputError(message, self.manifest_file)
+
+    def attempts(self, manifest: Manifest, grading: int | None = None) -> Iterator[Attempt]:
+        """Every attempt, with its grade under the current grading or an earlier one."""
+        grading = manifest.grading if grading is None else grading
+        grades = {
+            (g.variant, g.case, g.trial, g.attempt): g
+            for g in read_log(self.grades_file, Grade)
+            if g.grading == grading
+        }
+        known = manifest.conditions
+        if not self.outcomes_file.exists():
+            raise InputError("the run's results are missing", self.outcomes_file)
+        for number, a in enumerate(read_log(self.outcomes_file, Attempt), 1):
+            if a.case not in known.cases or a.variant not in known.variants:
+                raise InputError("this attempt belongs to another run", self.outcomes_file, number)
+            if grades and (g := grades.get((a.variant, a.case, a.trial, a.attempt))):
+                yield replace(a, passed=g.passed, checks=g.checks, grading=grading)
+            elif a.grading <= grading:
+                yield a
+
+    def table(self, manifest: Manifest, grading: int | None = None) -> Table:
+        table = Table(manifest.conditions.variants, manifest.conditions.cases, has_reruns=True)
+        table.extend(self.attempts(manifest, grading))
+        return table
+
+    def transcripts(self, attempts: Iterable[Attempt], secrets: Secrets) -> Iterator[Transcript]:
+        """What the agent said in each of these attempts, with any secrets put back."""
+        if not self.transcripts_file.exists():
+            raise InputError("the agent's outputs are not here to grade", self.transcripts_file)
+        with self.transcripts_file.open("rb") as file:
+            for attempt in attempts:
+                file.seek(attempt.raw or 0)
+                yield self._transcript(file.readline(), attempt, secrets)
+
+    def _transcript(self, line: bytes, of: Attempt, secrets: Secrets) -> Transcript:
+        try:
+            stored = msgspec.json.decode(line)
+            t = msgspec.convert(secrets.restore(stored) if b"[secret:" in line else stored, Transcript)
+            if (t.variant, t.case, t.trial, t.attempt) == (of.variant, of.case, of.trial, of.attempt):
+                return t
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            pass
+        message = f"the output of case {of.case}, trial {of.trial} of {of.variant} is damaged"
+        raise InputError(message, self.transcripts_file)
+
+    def details(self, variant: str, cases: Collection[str], grading: int) -> dict[str, str]:
+        """Why each of these cases last did not pass. Empty where `raw/` was left behind."""
+        return {
+            f.case: f.detail
+            for f in read_log(self.failures_file, Failure)
+            if f.variant == variant and f.case in cases and f.grading in (grading, None)
+        }

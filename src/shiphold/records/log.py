@@ -1,0 +1,52 @@
+"""Append-only files of JSON lines that survive being killed in the middle of one."""
+
+import mmap
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from shiphold.errors import InputError
+
+Line = TypeVar("Line")
+
+
+class Log:
+    """A log open for appending. Each line is with the operating system when `append` returns."""
+
+    def __init__(self, path: Path) -> None:
+        self._file = path.open("a+b", buffering=0)
+        self._size = self._file.seek(0, os.SEEK_END)
+        if self._size:  # a line that was cut off would run into the next one
+            with mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+                self._size = content.rfind(b"\n") + 1
+            self._file.truncate(self._size)
+
+    def append(self, json: bytes) -> int:
+        """Write one line, and return where it starts."""
+        line = json + b"\n"
+        start, written = self._size, self._file.write(line)
+        while written < len(line):
+            written += self._file.write(line[written:])
+        self._size += written
+        return start
+
+    def close(self) -> None:
+        with self._file:
+            os.fsync(self._file.fileno())
+
+
+def read_log(path: Path, kind: type[Line]) -> Iterator[Line]:
+    """The whole lines of a log. One that does not exist has none."""
+    if not path.exists():
+        return
+    decode = msgspec.json.Decoder(kind).decode
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            if line.endswith(b"\n") and not line.isspace():
+                try:
+                    yield decode(line)
+                except (msgspec.DecodeError, UnicodeDecodeError) as error:
+                    raise InputError(f"this line is damaged: {error}", path, number) from None

@@ -1,0 +1,126 @@
+"""`manifest.json`: the conditions of a run. It holds hashes and names, and no agent text."""
+
+from datetime import UTC, datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from shiphold.records.results import CaseInfo
+from shiphold.suite.schema import Rules
+
+FORMAT = "shiphold/run@1"
+
+
+class Repeats(Struct, frozen=True):
+    """The rounds of a run. An `exact` number is looked at once; a range, after every round."""
+
+    min: int
+    max: int
+    exact: bool
+
+
+class Policy(Struct, frozen=True):
+    """All that turns results into a verdict."""
+
+    gate: Rules = Rules()
+    threshold: float | None = None
+    seed: int = 0
+
+
+class Caps(Struct, frozen=True):
+    max_cost_usd: float | None = None
+    max_agent_calls: int | None = None
+
+
+class VariantInfo(Struct, frozen=True):
+    kind: str
+    model: str | None
+    """The model asked for."""
+    definition: str
+    """A hash of the agent, model and params as the suite gives them."""
+    models_seen: tuple[str, ...] = ()
+
+
+class Code(Struct, frozen=True):
+    """Which code ran."""
+
+    commit: str | None
+    dirty: bool | None
+    tracked: str | None
+    """A hash of the repository's tracked files as they were on disk, eval files aside."""
+    files: dict[str, str]
+    """A hash of each file that the agents and hooks were loaded from."""
+
+
+class Conditions(Struct, frozen=True):
+    """What must stay the same for attempts to belong to one run."""
+
+    policy: Policy
+    timeout: float
+    max_attempts: int
+    hooks: str
+    variants: dict[str, VariantInfo]
+    code: Code
+    cases: dict[str, CaseInfo]
+
+
+StopCode = Literal[
+    "finished",
+    "max_agent_calls",
+    "max_cost_usd",
+    "cost_not_reported",
+    "failures_in_a_row",
+    "setup_failed",
+    "interrupted",
+]
+
+
+class Stop(Struct, frozen=True):
+    """Why a run ended."""
+
+    code: StopCode
+    message: str = ""
+
+    @property
+    def planned(self) -> bool:
+        """Whether the run went as far as its policy and its caps let it."""
+        return self.code in ("finished", "max_agent_calls", "max_cost_usd")
+
+
+class Resume(Struct, frozen=True):
+    at: datetime
+    attempts_before: int
+
+
+class Regrade(Struct, frozen=True):
+    at: datetime
+    replaced: dict[str, str | None]
+    """The earlier hash of each case's checks, where it changed."""
+
+
+class Manifest(Struct, frozen=True, kw_only=True):
+    format: str = FORMAT
+    shiphold: str
+    command: Literal["run", "gate"]
+    suite: str
+    suite_file: str
+    """Relative to the run folder."""
+    started: datetime
+    seconds: float = 0.0
+    stop: Stop | None = None
+    """None while the run is going, and after it was killed."""
+    baseline: str | None
+    repeats: Repeats
+    caps: Caps
+    resumes: tuple[Resume, ...] = ()
+    regrades: tuple[Regrade, ...] = ()
+    conditions: Conditions
+
+    @property
+    def grading(self) -> int:
+        """The number of the current grading. The run's own is 0."""
+        return len(self.regrades)
+
+
+def now() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)

@@ -1,0 +1,89 @@
+"""What became of each trial, in the two shapes that scoring needs: in order, and counted."""
+
+from enum import IntEnum
+from typing import Self
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from shiphold.stats.types import Counts, Flags
+
+FIRST_RERUN = 1_000_000
+"""Reruns of suspect cases are numbered from here, apart from the trials of the rounds."""
+
+Marks = NDArray[np.int8]
+
+
+class Mark(IntEnum):
+    """Marks up to `UNFINISHED` tell whether the trial succeeded. Later ones leave it unknown."""
+
+    PASSED = 0
+    FAILED = 1
+    FAILED_AND_ERRED = 2
+    UNFINISHED = 3
+    ERRED = 4
+    UNMEASURED = 5
+    NOT_RUN = 6
+
+
+class Tally(Struct, frozen=True):
+    """For each case, how many of one variant's trials got each mark."""
+
+    counts: Counts
+
+    @classmethod
+    def of(cls, cases: Counts, marks: Marks, size: int) -> Self:
+        cells = (cases * len(Mark) + marks).ravel()
+        return cls(np.bincount(cells, minlength=size * len(Mark)).reshape(size, len(Mark)))
+
+    @classmethod
+    def of_rows(cls, marks: Marks) -> Self:
+        return cls.of(np.arange(len(marks))[:, None], marks, len(marks))
+
+    def __getitem__(self, cases: Flags | Counts) -> "Tally":
+        return Tally(self.counts[cases])
+
+    def total(self, *marks: Mark) -> int:
+        return int(self.counts[:, marks].sum())
+
+    def _up_to(self, mark: Mark) -> Counts:
+        return np.asarray(self.counts[:, : mark + 1].sum(axis=1))
+
+    @property
+    def passed(self) -> Counts:
+        return self.counts[:, Mark.PASSED]
+
+    @property
+    def graded(self) -> Counts:
+        """Trials that finished, and passed or failed."""
+        return self._up_to(Mark.FAILED_AND_ERRED)
+
+    @property
+    def known(self) -> Counts:
+        """Trials known to have succeeded or not."""
+        return self._up_to(Mark.UNFINISHED)
+
+    @property
+    def measured(self) -> Counts:
+        """Trials on which the agent had its chance, whether or not the checks worked."""
+        return self._up_to(Mark.ERRED)
+
+    @property
+    def tried(self) -> Counts:
+        return self._up_to(Mark.UNMEASURED)
+
+    @property
+    def finished(self) -> int:
+        return self.total(Mark.PASSED, Mark.FAILED, Mark.FAILED_AND_ERRED, Mark.ERRED)
+
+    @property
+    def check_errors(self) -> int:
+        return self.total(Mark.FAILED_AND_ERRED, Mark.ERRED)
+
+
+class Grid(Struct, frozen=True):
+    """One variant's marks: a row for each case, and a column for each round or rerun."""
+
+    rounds: Marks
+    reruns: Marks

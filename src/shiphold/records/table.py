@@ -1,0 +1,133 @@
+"""Every attempt's scores, as columns. No text of any agent is kept in memory."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shiphold.exchange import UNFINISHED, Outcome
+from shiphold.records.attempt import Attempt, Grade
+from shiphold.records.marks import FIRST_RERUN, Grid, Mark, Marks, Tally
+
+COUNTERS = (
+    "cost_usd",
+    "latency_ms",
+    "tokens_input",
+    "tokens_cached",
+    "tokens_output",
+    "tool_calls",
+)
+OUTCOMES = tuple(Outcome)
+
+Rows = NDArray[Any]
+_ROW = np.dtype(
+    [
+        *[("case", "i4"), ("trial", "i8"), ("attempt", "i4")],
+        *[("outcome", "i1"), ("mark", "i1"), ("raw", "i8")],
+        *[(name, "f8") for name in COUNTERS],
+    ]
+)
+_OUTCOME_CODES = {outcome: code for code, outcome in enumerate(OUTCOMES)}
+_CHUNK = 4096
+
+
+def mark_of(graded: Attempt | Grade, outcome: Outcome = Outcome.OK) -> Mark:
+    if outcome is not Outcome.OK:
+        return Mark.UNFINISHED if outcome in UNFINISHED else Mark.UNMEASURED
+    if graded.passed is None:
+        return Mark.ERRED
+    if graded.passed:
+        return Mark.PASSED
+    return Mark.FAILED_AND_ERRED if "error" in (graded.checks or {}).values() else Mark.FAILED
+
+
+class Column:
+    """The attempts of one variant. Unknown counters are NaN."""
+
+    def __init__(self, cases: dict[str, int], has_reruns: bool) -> None:
+        self.models: set[str] = set()
+        self._cases = cases
+        self._has_reruns = has_reruns
+        self._chunks = [np.empty(0, _ROW)]
+        self._pending: list[tuple[Any, ...]] = []
+        self._trials: Rows | None = None
+
+    def add(self, a: Attempt) -> None:
+        case = self._cases.setdefault(a.case, len(self._cases))
+        ended = _OUTCOME_CODES[a.outcome], mark_of(a, a.outcome), -1 if a.raw is None else a.raw
+        tokens = a.tokens_input, a.tokens_cached, a.tokens_output
+        self._pending.append(
+            (case, a.trial, a.attempt, *ended, a.cost_usd, a.latency_ms, *tokens, a.tool_calls)
+        )
+        if a.model_ids:
+            self.models.update(a.model_ids)
+        if len(self._pending) >= _CHUNK:
+            self._pack()
+
+    def _pack(self) -> None:
+        self._chunks.append(np.array(self._pending, _ROW))
+        self._pending.clear()
+
+    @property
+    def attempts(self) -> Rows:
+        if self._pending:
+            self._pack()
+        if len(self._chunks) > 1:
+            self._chunks, self._trials = [np.concatenate(self._chunks)], None
+        return self._chunks[0]
+
+    @property
+    def trials(self) -> Rows:
+        """The last attempt of each trial, reruns included, by case and then by trial."""
+        rows = self.attempts
+        if self._trials is None:
+            order = np.lexsort((rows["attempt"], rows["trial"], rows["case"]))
+            last = np.ones(len(rows), bool)
+            last[:-1] = np.diff(rows["case"][order]) | np.diff(rows["trial"][order])
+            self._trials = rows[order[last]]
+        return self._trials
+
+    def without_reruns(self, rows: Rows) -> Rows:
+        """Reruns were chosen for their results, so they stay out of every rate."""
+        reruns = rows["trial"] >= FIRST_RERUN
+        return rows[~reruns] if self._has_reruns and reruns.any() else rows
+
+    def tally(self) -> Tally:
+        rows = self.without_reruns(self.trials)
+        return Tally.of(rows["case"].astype(np.int64), rows["mark"], len(self._cases))
+
+    def grid(self) -> Grid:
+        rows = self.trials
+        reruns = rows["trial"] >= FIRST_RERUN
+        return Grid(self._spread(rows[~reruns], 0), self._spread(rows[reruns], FIRST_RERUN))
+
+    def _spread(self, rows: Rows, first: int) -> Marks:
+        columns = rows["trial"] - first
+        marks = np.full((len(self._cases), columns.max(initial=-1) + 1), Mark.NOT_RUN, np.int8)
+        marks[rows["case"], columns] = rows["mark"]
+        return marks
+
+
+class Table:
+    """The attempts of every variant, over one list of cases."""
+
+    def __init__(
+        self, variants: Iterable[str] = (), cases: Iterable[str] = (), *, has_reruns: bool = False
+    ) -> None:
+        self._cases = {case: index for index, case in enumerate(cases)}
+        self._has_reruns = has_reruns
+        self.variants = {name: Column(self._cases, has_reruns) for name in variants}
+
+    @property
+    def cases(self) -> list[str]:
+        return list(self._cases)
+
+    def add(self, attempt: Attempt) -> None:
+        if attempt.variant not in self.variants:
+            self.variants[attempt.variant] = Column(self._cases, self._has_reruns)
+        self.variants[attempt.variant].add(attempt)
+
+    def extend(self, attempts: Iterable[Attempt]) -> None:
+        for attempt in attempts:
+            self.add(attempt)

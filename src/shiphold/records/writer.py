@@ -1,0 +1,94 @@
+"""Writing a run folder: by one process at a time, with secrets scrubbed."""
+
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import filelock
+import msgspec
+from msgspec.structs import replace
+
+from shiphold.errors import InputError
+from shiphold.records.attempt import Attempt, Failure, Grade, Transcript
+from shiphold.records.folder import RunFolder
+from shiphold.records.log import Log
+from shiphold.records.manifest import Manifest
+from shiphold.records.secrets import Secrets
+from shiphold.values import encode
+from shiphold.wording import clip
+
+MAX_DETAIL = 2000
+_AGENT_TEXT = ("output", "tool_calls", "history", "before", "after")
+
+
+class RunWriter(ExitStack):
+    """Holds the run's lock while open. The system frees it if the process is killed."""
+
+    def __init__(self, folder: RunFolder, secrets: Secrets) -> None:
+        super().__init__()
+        self.folder = folder
+        self.secrets = secrets
+
+    def __enter__(self) -> Self:
+        self.folder.raw.mkdir(parents=True, exist_ok=True)
+        (self.folder.raw / ".gitignore").write_text("*\n")
+        try:
+            self.enter_context(filelock.FileLock(self.folder.raw / "lock", blocking=False))
+        except filelock.Timeout:
+            message = "another process is writing this run. Wait for it to end, or stop it"
+            raise InputError(message, self.folder.path) from None
+        self._outcomes = self._open(self.folder.outcomes_file)
+        return self
+
+    def _open(self, path: Path) -> Log:
+        log = Log(path)
+        self.callback(log.close)
+        return log
+
+    @cached_property
+    def _transcripts(self) -> Log:
+        return self._open(self.folder.transcripts_file)
+
+    @cached_property
+    def _failures(self) -> Log:
+        return self._open(self.folder.failures_file)
+
+    @cached_property
+    def _grades(self) -> Log:
+        return self._open(self.folder.grades_file)
+
+    def save_manifest(self, manifest: Manifest) -> None:
+        draft = self.folder.raw / "manifest.draft"
+        draft.write_bytes(msgspec.json.format(encode(manifest), indent=1) + b"\n")
+        draft.replace(self.folder.manifest_file)
+
+    def add_transcript(self, transcript: Transcript) -> int:
+        """Write it ahead of its attempt, and return the attempt's `raw`."""
+        line = encode(transcript)
+        if self.secrets.occur_in(line):
+            clean = {name: self.secrets.scrub(getattr(transcript, name)) for name in _AGENT_TEXT}
+            line = encode(replace(transcript, **clean))
+        return self._transcripts.append(line)
+
+    def add_attempt(self, attempt: Attempt, detail: str | None) -> Attempt:
+        """Write the line that makes the attempt count, and return it as written."""
+        if detail is not None:
+            self._add_failure(attempt, attempt.grading if attempt.checks else None, detail)
+        line = encode(attempt)
+        if (attempt.model_ids or attempt.trace_id or attempt.scores) and self.secrets.occur_in(line):
+            named = ("model_ids", "trace_id", "scores")
+            attempt = replace(attempt, **{n: self.secrets.scrub(getattr(attempt, n)) for n in named})
+            line = encode(attempt)
+        self._outcomes.append(line)
+        return attempt
+
+    def add_grade(self, grade: Grade, detail: str | None) -> None:
+        if detail is not None:
+            self._add_failure(grade, grade.grading, detail)
+        self._grades.append(encode(grade))
+
+    def _add_failure(self, of: Attempt | Grade, grading: int | None, detail: str) -> None:
+        # Scrub first: a secret that was clipped in half would no longer be found.
+        text = clip(self.secrets.scrub_text(detail), MAX_DETAIL).encode(errors="replace").decode()
+        self._failures.append(encode(Failure(of.variant, of.case, of.trial, of.attempt, grading, text)))

@@ -1,0 +1,71 @@
+"""Evidence that stays valid however often it is looked at.
+
+Testing by betting (Waudby-Smith and Ramdas, "Estimating means of bounded random variables by
+betting"). Each round gives every case a difference D in {−1, 0, 1}, and a bettor's wealth is
+multiplied by 1 + λ(D − line) for each. If the mean over cases is at most the line, the AM–GM
+inequality keeps a whole round's expected factor at most 1, whatever single cases do. So by
+Ville's inequality the wealth ever reaches 1/α with probability at most α.
+"""
+
+import math
+
+import numpy as np
+
+from shiphold.stats.types import Counts, Floats
+
+_MAX_STAKE = 0.9
+_PRIOR_SQUARE, _PRIOR_PAIRS = 0.25, 8
+_DIFFERENCES = np.array([1.0, 0.0, -1.0])
+
+
+class Betting:
+    """Evidence from whole rounds of `size` pairs, `ups` of which had D = 1 and `downs` D = −1.
+
+    Stakes are tuned to show that the mean is above `line` when it is truly `gap` above it.
+    """
+
+    def __init__(
+        self, ups: Counts, downs: Counts, size: int, *, line: float, gap: float, alpha: float
+    ) -> None:
+        self._counts = np.stack([ups, size - ups - downs, downs], axis=1)
+        self._mean = float((ups - downs).mean()) / size
+        self._goal = -math.log(alpha)
+        self._stakes = _stakes(ups, downs, size, line, gap)
+
+    def exceeds(self, line: float) -> bool:
+        return self._mean > line and self._log_wealth(line) >= self._goal
+
+    def lower_bound(self) -> float:
+        low, high = -1.0, self._mean
+        for _ in range(50):  # wealth falls as the line rises, so bisect
+            middle = (low + high) / 2
+            low, high = (middle, high) if self.exceeds(middle) else (low, middle)
+        return low
+
+    def shortfall(self, line: float) -> float:
+        growth = float(self._log_factors(line)[-1] @ self._counts.sum(axis=0))
+        if self._mean <= line or growth <= 0:
+            return math.inf
+        return max(0.0, self._goal - self._log_wealth(line)) / growth
+
+    def _log_wealth(self, line: float) -> float:
+        return float((self._log_factors(line)[:-1] * self._counts).sum())
+
+    def _log_factors(self, line: float) -> Floats:
+        # The cap keeps the factor of D = −1 positive, at any line.
+        stakes = np.minimum(self._stakes, _MAX_STAKE / (1 + max(line, 0.0)))
+        return np.log1p(stakes[:, None] * (_DIFFERENCES - line))
+
+
+def _stakes(ups: Counts, downs: Counts, size: int, line: float, gap: float) -> Floats:
+    """A near-Kelly λ for each round and for the next, each from the rounds before it alone."""
+    pairs = _PRIOR_PAIRS + size * np.arange(len(ups) + 1)
+    square = (_PRIOR_SQUARE * _PRIOR_PAIRS + _running_total(ups + downs)) / pairs
+    # A gap that is plainly wider than the one planned for deserves a larger stake.
+    seen = _running_total(ups - downs) / pairs - np.sqrt(square / pairs) - line
+    aim = np.maximum(gap, seen)
+    return np.asarray(aim / (square + aim**2))
+
+
+def _running_total(counts: Counts) -> Counts:
+    return np.concatenate([[0], np.cumsum(counts)])

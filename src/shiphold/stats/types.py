@@ -1,0 +1,41 @@
+"""The shapes that the statistics take and give."""
+
+from statistics import NormalDist
+from typing import Any, Protocol
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+Counts = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Flags = NDArray[np.bool_]
+
+
+class Estimate(Struct, frozen=True):
+    """A value and its interval. What could not be measured is None."""
+
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+class Evidence(Protocol):
+    """One-sided evidence that a mean difference, which lies in [−1, 1], is above some line."""
+
+    def exceeds(self, line: float) -> bool:
+        """Whether the mean is established to be above the line."""
+
+    def lower_bound(self) -> float:
+        """The mean is established to be above every line below this one."""
+
+    def shortfall(self, line: float) -> float:
+        """How many times the present data it would take in addition, if it went on alike."""
+
+
+def critical_value(alpha: float) -> float:
+    """The normal quantile with `alpha` above it."""
+    return -NormalDist().inv_cdf(alpha)
+
+
+Z_95 = critical_value(0.025)
