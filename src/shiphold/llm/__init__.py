@@ -1,0 +1,1 @@
+"""Models and other services over HTTP: the client, the wires and the prices."""

@@ -1,0 +1,113 @@
+"""The Chat Completions wire, which most servers speak."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from shiphold import values
+from shiphold.exchange import ToolCall
+from shiphold.llm.openai_usage import ChatUsage
+from shiphold.llm.route import Dialect
+from shiphold.llm.wire import Answer, Json, Message, Query, Wire, identified, present, result_text
+from shiphold.suite.agent_schema import Tool
+
+
+def _write(query: Query) -> Json:
+    return present(
+        model=query.model,
+        messages=list(_messages(query.messages)),
+        tools=[_tool(tool) for tool in query.tools] or None,
+        temperature=query.temperature,
+        max_completion_tokens=query.max_tokens,
+    )
+
+
+def _messages(messages: Sequence[Message]) -> Iterator[Json]:
+    for position, message in enumerate(messages):
+        if not message.tool_calls:
+            yield {"role": message.role, "content": message.content}
+            continue
+        calls = identified(message, position)
+        asked = [_call(call_id, call) for call_id, call in calls]
+        yield {"role": message.role, "content": message.content or None, "tool_calls": asked}
+        for call_id, call in calls:
+            yield {"role": "tool", "tool_call_id": call_id, "content": result_text(call)}
+
+
+def _call(call_id: str, call: ToolCall) -> Json:
+    function = {"name": call.name, "arguments": values.show(call.args)}
+    return {"id": call_id, "type": "function", "function": function}
+
+
+def _tool(tool: Tool) -> Json:
+    function = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+    return {"type": "function", "function": function}
+
+
+class _Function(Struct):
+    name: str
+    arguments: Any = None
+
+
+class _Call(Struct):
+    function: _Function
+
+
+class _Part(Struct):
+    type: str
+    text: str = ""
+
+
+class _Message(Struct):
+    content: str | list[_Part] | None = None
+    refusal: str | None = None
+    tool_calls: list[_Call] | None = None
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.content, list):
+            return "".join(part.text for part in self.content if part.type == "text")
+        return self.content or self.refusal or ""
+
+
+class _Choice(Struct):
+    message: _Message = msgspec.field(default_factory=_Message)
+    finish_reason: str | None = None
+    error: Any = None
+
+
+class _Completion(Struct):
+    choices: list[_Choice] | None = None
+    error: Any = None
+    model: str | None = None
+    service_tier: str | None = None
+    usage: ChatUsage | None = None
+
+    def __post_init__(self) -> None:
+        if self.choices is None and not self.error:
+            raise ValueError("it has no `choices`")
+
+
+_decode = msgspec.json.Decoder(_Completion).decode
+
+
+def _read(body: bytes) -> Answer:
+    completion = _decode(body)
+    choice = completion.choices[0] if completion.choices else _Choice()
+    functions = [call.function for call in choice.message.tool_calls or ()]
+    broke_off = "the answer broke off" if choice.finish_reason == "error" else None
+    return Answer(
+        text=choice.message.text,
+        tool_calls=[ToolCall(function.name, function.arguments) for function in functions],
+        stop_reason=choice.finish_reason,
+        cut_off=choice.finish_reason == "length",
+        error=completion.error or choice.error or broke_off,
+        model=completion.model,
+        price_class=present(service_tier=completion.service_tier),
+        tokens=completion.usage.counts() if completion.usage else None,
+    )
+
+
+WIRE = Wire(Dialect("/chat/completions"), _write, _read)

@@ -1,0 +1,80 @@
+"""A query and an answer in no provider's terms. Each wire translates them to its own."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from shiphold import values
+from shiphold.exchange import ToolCall
+from shiphold.llm.route import Dialect
+from shiphold.suite.agent_schema import Tool
+
+Json = dict[str, Any]
+Role = Literal["system", "user", "assistant"]
+
+
+class Message(Struct, frozen=True):
+    """`content` is text, or parts in the wire's own form. Only the assistant calls tools."""
+
+    role: Role
+    content: str | list[Json]
+    tool_calls: Sequence[ToolCall] = ()
+
+
+class Query(Struct, frozen=True, kw_only=True):
+    model: str
+    messages: Sequence[Message]
+    tools: Sequence[Tool] = ()
+    temperature: float | None = None
+    max_tokens: int | None = None
+    params: Mapping[str, Any] = {}
+    """Keys of the request body, set last."""
+
+
+class TokenCounts(Struct, frozen=True, kw_only=True):
+    """Tokens as they are billed."""
+
+    input: int | None
+    """Those not read from a cache, including those written to one."""
+    cached: int | None
+    output: int | None
+    """Including reasoning."""
+    cache_written: int | None = None
+    cache_written_1h: int | None = None
+
+
+class Answer(Struct, frozen=True, kw_only=True):
+    text: str = ""
+    tool_calls: Sequence[ToolCall] = ()
+    """Their `args` may still be JSON text."""
+    stop_reason: str | None = None
+    cut_off: bool = False
+    """Whether a limit on tokens ended it."""
+    error: object = None
+    model: str | None = None
+    price_class: Mapping[str, str] = {}
+    """What else sets the price, such as the service tier."""
+    tokens: TokenCounts | None = None
+
+
+class Wire(Struct, frozen=True):
+    dialect: Dialect
+    write: Callable[[Query], Json]
+    read: Callable[[bytes], Answer]
+    """Raises one of `values.NOT_JSON` for a body that is not of this wire."""
+
+
+def present(**fields: object) -> Json:
+    """The fields that are set. Some models refuse even a null for what they do not support."""
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def identified(message: Message, position: int) -> list[tuple[str, ToolCall]]:
+    """The message's tool calls, with ids of nine letters and digits, as Mistral demands."""
+    return [(f"c{position:04}{n:04}", call) for n, call in enumerate(message.tool_calls)]
+
+
+def result_text(call: ToolCall) -> str:
+    """Every wire refuses a conversation in which a tool call has no result."""
+    return "The tool was not run." if call.result is None else values.as_text(call.result)
