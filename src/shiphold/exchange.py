@@ -57,7 +57,7 @@ def outcome_of_status(status: int) -> Outcome:
     return known.get(status, Outcome.PROVIDER_ERROR)
 
 
-class _Keyed(Struct, frozen=True):
+class Keyed(Struct, frozen=True):
     """Fields can be read as `x["name"]` too, as code that gets the same thing as JSON does."""
 
     def __getitem__(self, key: str) -> Any:
@@ -70,7 +70,7 @@ Tokens = Annotated[int, Meta(ge=0, le=2**53)]
 Amount = Annotated[float, Meta(ge=0, le=1e15)]
 
 
-class Usage(_Keyed, frozen=True, omit_defaults=True):
+class Usage(Keyed, frozen=True, omit_defaults=True):
     """What a call consumed. The token buckets are disjoint, and unknown is None."""
 
     tokens_input: Tokens | None = None
@@ -79,13 +79,13 @@ class Usage(_Keyed, frozen=True, omit_defaults=True):
     cost_usd: Amount | None = None
 
 
-class ToolCall(_Keyed, frozen=True):
+class ToolCall(Keyed, frozen=True):
     name: str
     args: Any = msgspec.field(default_factory=dict)
     result: Any = None
 
 
-class Turn(_Keyed, frozen=True):
+class Turn(Keyed, frozen=True):
     """An earlier call of the same attempt."""
 
     input: Any
@@ -93,7 +93,7 @@ class Turn(_Keyed, frozen=True):
     tool_calls: Sequence[ToolCall] | None = None
 
 
-class Request(_Keyed, frozen=True):
+class Request(Keyed, frozen=True):
     """Everything that an agent or a hook is told. It never holds the expected outcome."""
 
     case: str
@@ -108,7 +108,7 @@ class Request(_Keyed, frozen=True):
     world: str
 
 
-class Reply(_Keyed, frozen=True, omit_defaults=True):
+class Reply(Keyed, frozen=True, omit_defaults=True):
     """An agent's answer. Mappings may stand in for `Usage` and `ToolCall`."""
 
     output: Any = None

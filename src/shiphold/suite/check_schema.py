@@ -9,7 +9,8 @@ from msgspec import UNSET, Meta, UnsetType, field
 from shiphold.suite.fields import Argv, FunctionName, Natural, OneOf, Strict, Text
 
 Texts = Text | Annotated[list[Text], Meta(min_length=1)]
-Tolerance = Annotated[float, Meta(ge=0)]
+Finite = int | Annotated[float, Meta(ge=-1e308, le=1e308)]
+Tolerance = Annotated[float, Meta(ge=0, le=1e308)]
 
 
 def require_expectation(key: str, expected: object) -> None:
@@ -21,7 +22,7 @@ def require_expectation(key: str, expected: object) -> None:
 class Numeric(Strict, frozen=True):
     """A number, within an absolute `tolerance` or a `relative` one, whichever is wider."""
 
-    value: float
+    value: Finite
     tolerance: Tolerance = 0.0
     relative: Tolerance = 0.0
 
@@ -64,7 +65,7 @@ class Check(OneOf, frozen=True):
     exact: Any = UNSET
     contains: Texts | UnsetType = UNSET
     regex: Text | UnsetType = UNSET
-    numeric: float | Numeric | UnsetType = UNSET
+    numeric: Finite | Numeric | UnsetType = UNSET
     valid_json: bool | UnsetType = UNSET
     json_schema: Text | Annotated[dict[str, Any], Meta(min_length=1)] | UnsetType = UNSET
     tool_called: Text | ToolPattern | ToolPatterns | UnsetType = UNSET

@@ -1,0 +1,27 @@
+"""Which class carries out each kind of check."""
+
+from collections.abc import Callable
+
+from shiphold.checks import json_schema, logic, output, state, tools, user_code
+from shiphold.checks.base import Context, Tester
+from shiphold.suite.check_schema import Check
+
+KINDS: dict[str, Callable[[Check, Context], Tester]] = {
+    "expect": output.Expect,
+    "exact": output.Exact,
+    "contains": output.Contains,
+    "regex": output.Regex,
+    "numeric": output.Near,
+    "valid_json": output.ValidJson,
+    "json_schema": json_schema.JsonSchema,
+    "tool_called": tools.Called,
+    "tool_forbidden": tools.Forbidden,
+    "tool_order": tools.Order,
+    "tool_count": tools.Count,
+    "end_state": state.EndState,
+    "changes_only": state.ChangesOnly,
+    "not": logic.Not,
+    "any_of": logic.AnyOf,
+    "python": user_code.Function,
+    "command": user_code.Command,
+}

@@ -1,0 +1,97 @@
+"""Checks on the tools that the agent called."""
+
+from collections.abc import Sequence
+from math import inf
+
+from shiphold import values
+from shiphold.checks.base import Context, Fault, Finding, Tester, brief
+from shiphold.checks.matching import mismatch, parsed
+from shiphold.checks.trial import Trial
+from shiphold.exchange import ToolCall
+from shiphold.sandbox.watchdog import Watchdog
+from shiphold.suite.check_schema import Check, ToolCount, ToolPattern
+from shiphold.wording import count
+
+UNREPORTED = Fault(
+    "the agent did not report its tool calls. Reply with `tool_calls`, as [] when there are none",
+    "error",
+)
+
+
+class CallsTester(Tester):
+    def test(self, trial: Trial, watchdog: Watchdog) -> Finding:
+        return UNREPORTED if trial.tool_calls is None else self.test_calls(trial.tool_calls)
+
+    def test_calls(self, calls: Sequence[ToolCall]) -> Finding:
+        raise NotImplementedError
+
+    def evidence(self, trial: Trial) -> str:
+        return _listed(trial.tool_calls or ())
+
+
+class PatternsTester(CallsTester):
+    def __init__(self, spec: Check, context: Context) -> None:
+        given = spec.setting if isinstance(spec.setting, list) else [spec.setting]
+        self.patterns = [ToolPattern(one) if isinstance(one, str) else one for one in given]
+
+
+class Called(PatternsTester):
+    def test_calls(self, calls: Sequence[ToolCall]) -> Finding:
+        for pattern in self.patterns:
+            if not any(_fits(pattern, call) for call in calls):
+                return Fault(f"expected a call of {_named(pattern)}, got {_listed(calls)}")
+        return None
+
+
+class Forbidden(PatternsTester):
+    def test_calls(self, calls: Sequence[ToolCall]) -> Finding:
+        for pattern in self.patterns:
+            if made := [call for call in calls if _fits(pattern, call)]:
+                return Fault(f"expected no call of {_named(pattern)}, got {_listed(made)}")
+        return None
+
+
+class Order(PatternsTester):
+    def test_calls(self, calls: Sequence[ToolCall]) -> Finding:
+        later = iter(calls)
+        if all(any(_fits(pattern, call) for call in later) for pattern in self.patterns):
+            return None
+        order = " then ".join(map(_named, self.patterns))
+        return Fault(f"expected {order}, got {_listed(calls)}")
+
+
+class Count(CallsTester):
+    def __init__(self, spec: Check, context: Context) -> None:
+        given = spec.setting
+        self._rule = given if isinstance(given, ToolCount) else ToolCount(min=given, max=given)
+
+    def test_calls(self, calls: Sequence[ToolCall]) -> Finding:
+        rule = self._rule
+        made = [call for call in calls if _fits(rule, call)]
+        if rule.min <= len(made) <= (inf if rule.max is None else rule.max):
+            return None
+        came = f"{len(made):,}: {_listed(made)}" if made else "none"
+        return Fault(f"expected {_allowance(rule)} of {_named(rule)}, got {came}")
+
+
+def _fits(pattern: ToolPattern | ToolCount, call: ToolCall) -> bool:
+    if pattern.name not in (None, call.name):
+        return False
+    return not pattern.args or mismatch(pattern.args, parsed(call.args)) is None
+
+
+def _allowance(rule: ToolCount) -> str:
+    if rule.max is None:
+        return f"at least {count(rule.min, 'call')}"
+    least = "" if rule.min == rule.max else f"{rule.min:,} to " if rule.min else "at most "
+    return least + count(rule.max, "call")
+
+
+def _named(pattern: ToolPattern | ToolCount) -> str:
+    name = pattern.name or "any tool"
+    return f"{name}({brief(pattern.args)})" if pattern.args else name
+
+
+def _listed(calls: Sequence[ToolCall]) -> str:
+    shown = (f"{call.name}({values.show(call.args) if call.args else ''})" for call in calls)
+    return ", ".join(shown) or "no calls"

@@ -1,0 +1,117 @@
+"""Checks that the user wrote: a Python function or a command."""
+
+import os
+import sys
+from pathlib import Path
+
+import msgspec
+
+from shiphold import values
+from shiphold.checks.base import Context, Fault, Finding, Tester
+from shiphold.checks.trial import KEYS, Trial
+from shiphold.sandbox.watchdog import TimedOut, Watchdog
+from shiphold.sandbox.workspace import Finished, FunctionFailed
+from shiphold.suite.check_schema import Check
+
+TRACEBACK = "Traceback (most recent call last)"
+
+
+class UserCode(Tester):
+    """Runs under the suite's time limit, and again after an error."""
+
+    label: str
+
+    def __init__(self, context: Context) -> None:
+        self._settings = context.settings
+
+    async def test(self, trial: Trial, watchdog: Watchdog) -> Finding:
+        for _ in range(self._settings.max_attempts):
+            found = await self._attempt(trial, watchdog)
+            if found is None or found.kind != "error":
+                break
+        return found
+
+    async def _attempt(self, trial: Trial, watchdog: Watchdog) -> Finding:
+        try:
+            return await watchdog.within(self._settings.timeout, self.ask(trial))
+        except TimedOut:
+            return self.error(f"took over {self._settings.timeout:g} s")
+
+    async def ask(self, trial: Trial) -> Finding:
+        raise NotImplementedError
+
+    def error(self, what: str) -> Fault:
+        return Fault(f"`{self.label}` {what}", "error")
+
+    def failure(self, reason: str | None, trial: Trial) -> Fault:
+        return Fault(reason or f"expected to pass `{self.label}`, got {self.evidence(trial)}")
+
+
+class Function(UserCode):
+    def __init__(self, spec: Check, context: Context) -> None:
+        super().__init__(context)
+        self.label = spec.setting
+        self._function = context.workspace.function(spec.setting)
+        source = getattr(sys.modules[self.label.partition(":")[0]], "__file__", None)
+        self.files = [Path(source)] if source else []
+
+    async def ask(self, trial: Trial) -> Finding:
+        try:
+            answer = await self._function(msgspec.json.decode(values.encode(trial), type=Trial))
+        except FunctionFailed as error:
+            return self.error(f"raised {error}")
+        match _plain(answer):
+            case True | [True, str() | None]:
+                return None
+            case False:
+                return self.failure(None, trial)
+            case [False, str() | None as reason]:
+                return self.failure(reason, trial)
+        return self.error(f"must return a bool, or a bool and a reason, and returned {answer!r}")
+
+
+class Command(UserCode):
+    def __init__(self, spec: Check, context: Context) -> None:
+        super().__init__(context)
+        self._workspace = context.workspace
+        self._argv = [str(word) for word in spec.setting]
+        self.label = " ".join(self._argv)
+        if not self._workspace.can_run(self._argv):
+            raise ValueError(f"cannot run `{self._argv[0]}`. Install it, or make it executable")
+        self.files = _scripts(self._argv, self._workspace.folder)
+
+    async def ask(self, trial: Trial) -> Finding:
+        request = values.encode({key: trial[key] for key in KEYS}) + b"\n"
+        try:
+            finished = await self._workspace.run(self._argv, request)
+        except OSError as error:
+            return self.error(f"could not start: {error}")
+        if finished.flooded or finished.status not in (0, 1) or _crashed(finished):
+            return self.error(f"gave no verdict: {finished.complaint}")
+        reason = finished.stdout.decode(errors="replace").strip()
+        return self.failure(reason, trial) if finished.status else None
+
+
+def _plain(answer: object) -> object:
+    """The answer with numpy's bools as Python's and a tuple as a list, or None."""
+    try:
+        return values.copy(answer)
+    except values.NOT_JSON:
+        return None
+
+
+def _crashed(finished: Finished) -> bool:
+    """Interpreters exit with 1 on a crash too, and `not` would turn that into a pass."""
+    only_complained = bool(finished.stderr.strip()) and not finished.stdout.strip()
+    return finished.status == 1 and (only_complained or TRACEBACK in finished.stderr)
+
+
+def _scripts(argv: list[str], folder: Path) -> list[Path]:
+    """The files that a command names, without interpreters, which differ between machines."""
+    # Unlike Path.is_file, this takes an inline script that is too long to be a file's name.
+    words = [word for word in argv if os.path.isfile(folder / word)]  # noqa: PTH113
+    return [
+        folder / word
+        for word in words
+        if word.startswith("..") or (folder / word).resolve().is_relative_to(folder.resolve())
+    ]
