@@ -1,0 +1,1 @@
+"""What the user wrote: its schema, its loading, and errors with file and line."""

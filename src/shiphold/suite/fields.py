@@ -4,11 +4,20 @@ from typing import Annotated, Any, ClassVar
 
 from msgspec import UNSET, Meta, Struct
 
+_FUNCTION_NAME = r"^[\w.]+:[\w.]+$"
+_URL = r"^https?://[^/\s]"
+_VARIABLE_NAME = r"^[A-Za-z_][A-Za-z0-9_]*$"
+PATTERN_HINTS = {
+    _FUNCTION_NAME: "written as `module:function`, such as `agent:run` for `run` in agent.py",
+    _URL: "an address that starts with http:// or https://",
+    _VARIABLE_NAME: "the name of an environment variable, such as `MY_API_KEY`, not its value",
+}
+
 Text = Annotated[str, Meta(min_length=1)]
 Argv = Annotated[list[str | int | float], Meta(min_length=1)]
-FunctionName = Annotated[str, Meta(pattern=r"^[\w.]+:[\w.]+$", description="module:function")]
-Url = Annotated[str, Meta(pattern=r"^https?://[^/\s]")]
-VariableName = Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+FunctionName = Annotated[str, Meta(pattern=_FUNCTION_NAME, description="module:function")]
+Url = Annotated[str, Meta(pattern=_URL)]
+VariableName = Annotated[str, Meta(pattern=_VARIABLE_NAME)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Natural = Annotated[int, Meta(ge=0, le=10**9)]
 Positive = Annotated[int, Meta(ge=1, le=10**9)]

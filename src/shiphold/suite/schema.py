@@ -90,7 +90,7 @@ class SuiteFile(Settings, frozen=True, kw_only=True):
     suite: Text | None = None
     description: str | None = None
     agent: AgentSpec | None = None
-    cases: Text | list[Text | Case]
+    cases: Text | list[Text | Case] = []
     checks: tuple[Check, ...] = ()
     variants: tuple[Variant, ...] = ()
     baseline: Text | None = None

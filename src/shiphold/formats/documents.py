@@ -1,0 +1,82 @@
+"""Parsed files that can still tell where each value was written."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from shiphold.errors import InputError
+from shiphold.formats.json_text import parse_json, read_json_lines
+from shiphold.formats.text import read_text
+from shiphold.formats.tree import Flaw, Steps, make_plain
+from shiphold.formats.yaml_text import parse_yaml
+
+JSON_LINES = (".jsonl", ".ndjson")
+
+
+class Document(Struct, frozen=True):
+    """Plain JSON values, and the place that they came from."""
+
+    path: Path
+    value: Any
+    line_of: Callable[[Steps], int | None]
+    """Slow: for errors only."""
+
+    def refuse(self, message: str, *steps: str | int) -> InputError:
+        return InputError(message, self.path, self.line_of(steps))
+
+
+def read_document(path: Path) -> Any:
+    """The one YAML or JSON document in the file, as plain JSON values."""
+    return open_document(path).value
+
+
+def open_document(path: Path) -> Document:
+    documents = open_documents(path)
+    if not documents:
+        raise InputError("the file is empty", path, 1)
+    if len(documents) > 1:
+        raise documents[1].refuse("a second document starts here. Remove the `---` above it")
+    return documents[0]
+
+
+def open_documents(path: Path) -> list[Document]:
+    """The documents of a JSON file or, by any other name, a YAML file, without the empty ones."""
+    text = read_text(path)
+    parsed = [parse_json(text, path)] if path.suffix.lower() == ".json" else parse_yaml(text, path)
+    return [
+        _made_plain(Document(path, value, partial(_line_in_text, text, index)))
+        for index, value in enumerate(parsed)
+        if value is not None
+    ]
+
+
+def open_json_lines(path: Path) -> Document:
+    """A JSON Lines file, as a list."""
+    lines: list[int] = []
+    items: list[Any] = []
+    for numbers, batch in read_json_lines(path):
+        lines += numbers
+        items += batch
+    return list_document(path, items, lines)
+
+
+def list_document(path: Path, items: list[Any], lines: Sequence[int]) -> Document:
+    """A list whose items start at the given lines."""
+    return _made_plain(Document(path, items, lambda steps: lines[int(steps[0])] if steps else 1))
+
+
+def _made_plain(document: Document) -> Document:
+    try:
+        make_plain(document.value)
+    except Flaw as flaw:
+        raise document.refuse(str(flaw), *flaw.steps) from None
+    return document
+
+
+def _line_in_text(text: str, index: int, steps: Steps) -> int | None:
+    from shiphold.formats.outline import line_of
+
+    return line_of(text, (index, *steps))

@@ -1,0 +1,65 @@
+"""JSON and JSON Lines, with repeated keys refused."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from shiphold import values
+from shiphold.errors import InputError
+from shiphold.formats.text import open_text, refuse_nul
+from shiphold.formats.tree import TOO_DEEP
+
+_BATCH = 1000
+
+
+def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
+    try:
+        value = values.decode(text)
+        doubtful = _may_repeat_keys(text, value)
+    except RecursionError:
+        raise InputError(TOO_DEEP, path, first_line) from None
+    except values.NOT_JSON as error:
+        refuse_nul(text, path)
+        raise _syntax_error(str(error), text, path, first_line) from None
+    if doubtful:
+        from shiphold.formats.outline import audit
+
+        audit(text.strip(" \t"), path, first_line)
+    return value
+
+
+def read_json_lines(path: Path) -> Iterator[tuple[Sequence[int], list[Any]]]:
+    """The file's values in batches, each with its line numbers. Blank lines are skipped."""
+    with open_text(path) as stream:
+        start = 1
+        while lines := list(islice(stream, _BATCH)):
+            yield _parse_lines(lines, path, start)
+            start += len(lines)
+
+
+def _parse_lines(lines: list[str], path: Path, start: int) -> tuple[Sequence[int], list[Any]]:
+    try:
+        parsed = list(map(values.decode, lines))
+        if not _may_repeat_keys("".join(lines), parsed):
+            return range(start, start + len(lines)), parsed
+    except values.NOT_JSON:
+        pass
+    filled = {number: line for number, line in enumerate(lines, start) if not line.isspace()}
+    return list(filled), [parse_json(line, path, number) for number, line in filled.items()]
+
+
+def _may_repeat_keys(text: str, value: Any) -> bool:
+    """The decoder drops a repeated key, and with it a colon. Only an escape could add one."""
+    colons = text.count(":") + text.count("\\u003a") + text.count("\\u003A")
+    return colons != values.encode(value).count(b":")
+
+
+def _syntax_error(problem: str, text: str, path: Path, first_line: int) -> InputError:
+    offset = re.search(r" \(byte (\d+)\)", problem)
+    before = text.rstrip().encode()[: int(offset[1]) if offset else None]
+    cause = re.sub(r"JSON is malformed: | \(byte \d+\)| - at .*", "", problem)
+    cause = cause.replace("Input data was truncated", "it ends too early").lower()
+    message = f"this is not valid JSON ({cause}). Check its quotes, commas and brackets"
+    return InputError(message, path, first_line + before.count(b"\n"))

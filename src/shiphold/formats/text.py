@@ -1,0 +1,46 @@
+"""Users' files as text."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from shiphold.errors import InputError
+
+MAX_BYTES = 64 * 2**20
+_NOT_UTF8 = "this is not UTF-8 text. Save the file as UTF-8"
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[TextIO]:
+    """The file, with every kind of line ending read as a line feed."""
+    try:
+        if not path.is_file():
+            what = "this is not a file" if path.exists() else "there is no such file"
+            raise InputError(f"{what}. Check the path", path)
+        with path.open(encoding="utf-8-sig") as stream:
+            yield stream
+    except UnicodeDecodeError:
+        raise InputError(_NOT_UTF8, path, _undecodable_line(path)) from None
+    except OSError as error:
+        raise InputError(f"the file cannot be read: {error.strerror}", path) from None
+
+
+def read_text(path: Path) -> str:
+    with open_text(path) as stream:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"the file is over {MAX_BYTES >> 20} MiB. Split it", path)
+        text = stream.read()
+    refuse_nul(text, path)
+    return text
+
+
+def refuse_nul(text: str, path: Path) -> None:
+    """UTF-16 can pass for UTF-8 full of NULs, and the YAML parser stops silently at the first."""
+    if (at := text.find("\0")) >= 0:
+        raise InputError(_NOT_UTF8, path, text.count("\n", 0, at) + 1)
+
+
+def _undecodable_line(path: Path) -> int | None:
+    with path.open(encoding="utf-8", errors="replace") as stream:
+        return next((number for number, line in enumerate(stream, 1) if "\ufffd" in line), None)

@@ -1,0 +1,93 @@
+"""A results file in any of its formats, as batches of named columns."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from shiphold.errors import InputError
+from shiphold.formats.documents import JSON_LINES, open_document
+from shiphold.formats.json_text import read_json_lines
+from shiphold.formats.table import TABLES, column_name, open_table
+
+_BATCH = 500
+
+
+class Batch(Struct, frozen=True):
+    """Some rows, held by column, since whole columns convert many times faster than rows."""
+
+    path: Path
+    size: int
+    names: Collection[str]
+    columns: dict[str, Sequence[Any]]
+    """Those of `names` that were asked for."""
+    line_of: Callable[[int], int | None]
+    header_line: int | None = None
+
+    def text(self, name: str) -> Sequence[str]:
+        """The column's cells as text. A missing cell is empty."""
+        cells = self.columns.get(name) or [""] * self.size
+        if self.header_line:
+            return cells
+        return [cell if type(cell) is str else "" if cell is None else str(cell) for cell in cells]
+
+    def refuse(self, message: str, row: int) -> InputError:
+        return InputError(message, self.path, self.line_of(row))
+
+    def refuse_columns(self, message: str) -> InputError:
+        return InputError(message, self.path, self.header_line or self.line_of(0))
+
+
+def read_batches(path: Path, known: Collection[str]) -> Iterator[Batch]:
+    suffix = path.suffix.lower()
+    if suffix in TABLES:
+        return _from_table(path, known)
+    if suffix in JSON_LINES:
+        return _from_json_lines(path, known)
+    if suffix == ".json":
+        return _from_json(path, known)
+    endings = ", ".join((*TABLES, *JSON_LINES, ".json"))
+    raise InputError(f"the name of a results file must end in one of {endings}", path)
+
+
+def _from_table(path: Path, known: Collection[str]) -> Iterator[Batch]:
+    table = open_table(path, known)
+    rows = table.rows()
+    while some := list(islice(rows, _BATCH)):
+        lines, cells = zip(*some, strict=True)
+        named = zip(table.columns, zip(*cells, strict=True), strict=True)
+        columns: dict[str, Sequence[Any]] = {name: part for name, part in named if name in known}
+        yield Batch(path, len(lines), table.columns, columns, lines.__getitem__, table.header_line)
+
+
+def _from_json_lines(path: Path, known: Collection[str]) -> Iterator[Batch]:
+    for lines, rows in read_json_lines(path):
+        if rows:
+            yield _from_objects(path, rows, known, lines.__getitem__)
+
+
+def _from_json(path: Path, known: Collection[str]) -> Iterator[Batch]:
+    document = open_document(path)
+    if not isinstance(document.value, list):
+        raise document.refuse("results in JSON must be a list, with an object for each row")
+    if document.value:
+        yield _from_objects(path, document.value, known, lambda row: document.line_of((row,)))
+
+
+def _from_objects(
+    path: Path, rows: list[Any], known: Collection[str], line_of: Callable[[int], int | None]
+) -> Batch:
+    if set(map(type, rows)) != {dict}:
+        stray = next(index for index, row in enumerate(rows) if type(row) is not dict)
+        message = 'a row must be an object such as {"case": "refund", "passed": true}'
+        raise InputError(message, path, line_of(stray))
+    names = {key: column_name(key) for key in sorted(set().union(*rows))}
+    batch = Batch(path, len(rows), names.values(), {}, line_of)
+    for key, name in names.items():
+        if name in batch.columns:
+            raise batch.refuse_columns(f"`{name}` is spelt in two ways. Keep one")
+        if name in known:
+            batch.columns[name] = [row.get(key) for row in rows]
+    return batch

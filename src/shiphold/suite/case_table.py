@@ -1,0 +1,73 @@
+"""Cases written as the rows of a CSV file."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from shiphold import values
+from shiphold.errors import InputError
+from shiphold.formats.documents import Document, list_document
+from shiphold.formats.json_text import parse_json
+from shiphold.formats.table import Table, open_table
+from shiphold.suite.schema import Case
+from shiphold.wording import suggest
+
+_COLUMNS = Case.__struct_fields__
+_DOTTED = ("input", "expect", "state")
+
+
+def open_case_table(path: Path) -> Document:
+    table = open_table(path, _COLUMNS)
+    _vet_columns(table)
+    rows = dict(table.rows())
+    cases = [_case(table, line, cells) for line, cells in rows.items()]
+    return list_document(path, cases, list(rows))
+
+
+def _vet_columns(table: Table) -> None:
+    for column in filter(None, table.columns):
+        name, *keys = column.split(".")
+        if name not in _COLUMNS:
+            raise table.refuse(f"unknown column `{column}`. {suggest(name, _COLUMNS)}")
+        if keys and (name not in _DOTTED or not all(keys)):
+            raise table.refuse(
+                f"`{column}` cannot be a column. A dot names a key of `input`, `expect` or "
+                "`state`, as in `input.question`"
+            )
+
+
+def _case(table: Table, line: int, cells: list[str]) -> dict[str, Any]:
+    filled = {name: cell for name, cell in zip(table.columns, cells, strict=True) if cell.strip()}
+    if "" in filled:
+        raise InputError("a cell is in a column with no name. Name or remove it", table.path, line)
+    case: dict[str, Any] = {}
+    for column, cell in filled.items():
+        holder, steps = case, column.split(".")
+        for depth, step in enumerate(steps[:-1], 1):
+            if (whole := ".".join(steps[:depth])) in filled:
+                message = f"both `{whole}` and `{column}` are filled in. Keep one"
+                raise InputError(message, table.path, line)
+            holder = holder.setdefault(step, {})
+        holder[steps[-1]] = _value(column, cell, table.path, line)
+    return case
+
+
+def _value(column: str, cell: str, path: Path, line: int) -> Any:
+    if column in ("id", "category", "description"):
+        return cell.strip()
+    value = parse_json(cell, path, line) if column == "checks" or _is_json(cell) else cell
+    if column == "tags" and isinstance(value, str):
+        return [tag.strip() for tag in re.split("[,;]", value) if tag.strip()]
+    if column in ("checks", "followups") and not isinstance(value, list):
+        return [value]
+    return value
+
+
+def _is_json(cell: str) -> bool:
+    if not cell.lstrip().startswith(("{", "[")):
+        return False
+    try:
+        values.decode(cell)
+    except values.NOT_JSON:
+        return False
+    return True

@@ -1,0 +1,100 @@
+"""The cases of a suite, gathered from the suite file and the files that it names."""
+
+import glob
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from shiphold.errors import InputError
+from shiphold.formats.documents import JSON_LINES, Document, open_documents, open_json_lines
+from shiphold.formats.table import TABLES
+from shiphold.formats.tree import Steps
+from shiphold.suite.case_table import open_case_table
+from shiphold.suite.convert import convert
+from shiphold.suite.fields import Strict
+from shiphold.suite.schema import Case, SuiteFile
+
+_DOCUMENTS = (".yaml", ".yml", ".json")
+
+
+class WrittenCase(Struct, frozen=True, gc=False):
+    """A case, and where it was written."""
+
+    case: Case
+    document: Document
+    steps: Steps
+
+    def refuse(self, message: str, *steps: str | int) -> InputError:
+        return self.document.refuse(message, *self.steps, *steps)
+
+
+class _CaseFile(Strict, frozen=True):
+    cases: list[Case]
+
+
+def gather_cases(document: Document, written: SuiteFile) -> list[WrittenCase]:
+    """Every case, in the order written. No file is read twice."""
+    entries = [written.cases] if isinstance(written.cases, str) else written.cases
+    gathered: list[WrittenCase] = []
+    seen = set()
+    for index, entry in enumerate(entries):
+        if isinstance(entry, Case):
+            gathered.append(_placed(entry, document, ("cases", index)))
+            continue
+        for path in _matches(entry, document, ("cases", index)):
+            if (real := path.resolve()) not in seen:
+                seen.add(real)
+                gathered += _read_case_file(path)
+    return gathered
+
+
+def _placed(case: Case, document: Document, steps: Steps) -> WrittenCase:
+    if isinstance(case.id, int):
+        case = structs.replace(case, id=str(case.id))
+    return WrittenCase(case, document, steps)
+
+
+def _matches(pattern: str, suite: Document, steps: Steps) -> list[Path]:
+    folder = suite.path.parent
+    # A name such as `cases[1].csv` means itself when there is such a file.
+    for spelling in (glob.escape(pattern), pattern) if "\0" not in pattern else ():
+        names = glob.glob(spelling, root_dir=folder, recursive=True)  # noqa: PTH207
+        paths = sorted((folder / name for name in names), key=lambda path: path.parts)
+        if files := [path for path in paths if path.is_file() and not path.samefile(suite.path)]:
+            return files
+    raise suite.refuse(
+        f"no file of cases matches `{pattern}`. Give a file or a pattern such as `cases/*.yaml`, "
+        f"starting from {folder.resolve()}",
+        *steps,
+    )
+
+
+def _read_case_file(path: Path) -> list[WrittenCase]:
+    cases = [case for document in _open(path) for case in _cases_in(document)]
+    if not cases:
+        raise InputError("the file has no cases. Add some, or remove it", path, 1)
+    return cases
+
+
+def _open(path: Path) -> list[Document]:
+    suffix = path.suffix.lower()
+    if suffix in TABLES:
+        return [open_case_table(path)]
+    if suffix in JSON_LINES:
+        return [open_json_lines(path)]
+    if suffix in _DOCUMENTS:
+        return open_documents(path)
+    endings = ", ".join((*_DOCUMENTS, *JSON_LINES, *TABLES))
+    raise InputError(f"the name of a file of cases must end in one of {endings}", path)
+
+
+def _cases_in(document: Document) -> Iterator[WrittenCase]:
+    if isinstance(document.value, list):
+        for index, case in enumerate(convert(document, list[Case])):
+            yield _placed(case, document, (index,))
+    elif isinstance(document.value, dict) and "cases" in document.value:
+        for index, case in enumerate(convert(document, _CaseFile).cases):
+            yield _placed(case, document, ("cases", index))
+    else:
+        yield _placed(convert(document, Case), document, ())

@@ -1,0 +1,127 @@
+"""Plain values made into the schema's types, with any mistake put in plain words."""
+
+import re
+from typing import Any, TypeVar
+
+import msgspec
+
+from shiphold import values
+from shiphold.formats.documents import Document
+from shiphold.formats.tree import Steps
+from shiphold.suite.fields import PATTERN_HINTS
+from shiphold.wording import clip, suggest
+
+T = TypeVar("T")
+
+_TYPE_WORDS = {
+    "str": "text",
+    "int": "a whole number",
+    "float": "a number",
+    "bool": "true or false",
+    "array": "a list",
+    "object": "a mapping",
+}
+_BOUND_WORDS = {">=": "at least", "<=": "at most", ">": "above", "<": "below"}
+_PLACE = re.compile(r" - at `\$([\w.\[\]]*)`$")
+
+
+def convert(document: Document, kind: type[T]) -> T:
+    """The document as a `kind`."""
+    try:
+        return msgspec.convert(document.value, kind)
+    except msgspec.ValidationError as error:
+        problem, at = _split(str(error))
+    if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
+        where = f" in {_name(at)}" if any(isinstance(step, str) for step in at) else ""
+        advice = suggest(unknown[1], _choices(kind, at))
+        raise document.refuse(f"unknown key `{unknown[1]}`{where}. {advice}", *at, unknown[1])
+    value = part(document.value, at)
+    if problem.startswith("Invalid enum value"):
+        advice = suggest(str(value), _choices(kind, at))
+        raise document.refuse(f"{_name(at)} cannot be {_show(value)}. {advice}", *at)
+    raise document.refuse(_explain(problem, _name(at), value), *at)
+
+
+def part(value: Any, steps: Steps) -> Any:
+    for step in steps:
+        value = value[step]
+    return value
+
+
+def _split(message: str) -> tuple[str, Steps]:
+    if not (place := _PLACE.search(message)):
+        return message, ()
+    path, unnamed_key, _ = place[1].partition("[...]")
+    steps = tuple(int(step) if step.isdecimal() else step for step in re.findall(r"\w+", path))
+    return ("Value " if unnamed_key else "") + message[: place.start()], steps
+
+
+def _name(steps: Steps) -> str:
+    """What to call the value. The line says which list item is meant."""
+    if keys := ".".join(step for step in steps if isinstance(step, str)):
+        return f"`{keys}`" if isinstance(steps[-1], str) else f"this item of `{keys}`"
+    return "this case" if steps else "the file"
+
+
+def _explain(problem: str, name: str, value: Any) -> str:
+    if problem.startswith("Value Expected"):
+        wanted = _requirement(problem.removeprefix("Value "))
+        return f"every value in {name} must be {wanted}"
+    if missing := re.fullmatch(r"Object missing required field (`.*`)", problem):
+        return f"{name} has no {missing[1]}. Add one"
+    if not problem.startswith("Expected `"):
+        return f"{name} {problem}" if problem.startswith("needs") else f"in {name}, {problem}"
+    if value is None or "of length >= 1" in problem:
+        return f"{name} is empty. Give it a value, or remove it"
+    # A value that misses a pattern may be a key pasted in by mistake, so it is not repeated.
+    found = "" if "matching regex" in problem else f", not {_show(value)}"
+    return f"{name} must be {_requirement(problem)}{found}{_fix(problem, value)}"
+
+
+def _requirement(problem: str) -> str:
+    if "matching regex" in problem:
+        return next(hint for pattern, hint in PATTERN_HINTS.items() if repr(pattern) in problem)
+    if bound := re.search(r"` ([<>]=?) (\S+)$", problem):
+        return f"{_BOUND_WORDS[bound[1]]} {float(bound[2]):,.10g}"
+    return " or ".join(_TYPE_WORDS[name] for name in _types(problem) if name in _TYPE_WORDS)
+
+
+def _types(problem: str) -> list[str]:
+    return problem.split("`")[1].split(" | ") if ", got " in problem else []
+
+
+def _fix(problem: str, value: Any) -> str:
+    wanted = _types(problem)
+    if "str" in wanted and isinstance(value, int | float):
+        return ". Put it in quotes"
+    if "array" in wanted:
+        return f". Write it as [{_show(value)}]"
+    if isinstance(value, str) and re.fullmatch(r"[\d.]+ *%", value) and "float" in wanted:
+        return ". Write a share, such as 0.85 for 85%"
+    return ""
+
+
+def _show(value: Any) -> str:
+    return clip(values.show(value), 60)
+
+
+def _choices(kind: type, steps: Steps) -> list[str]:
+    """The keys, or the fixed values, that the schema allows at `steps`."""
+    from msgspec.inspect import type_info
+
+    nodes = _members(type_info(kind))
+    for step in steps:
+        nodes = [member for node in nodes for member in _inside(node, step)]
+    keys = [field.encode_name for node in nodes for field in getattr(node, "fields", ())]
+    return keys + [choice for node in nodes for choice in getattr(node, "values", ())]
+
+
+def _inside(node: Any, step: str | int) -> list[Any]:
+    if isinstance(step, int):
+        return _members(getattr(node, "item_type", None))
+    fields = {field.encode_name: field.type for field in getattr(node, "fields", ())}
+    return _members(fields.get(step))
+
+
+def _members(node: Any) -> list[Any]:
+    return list(getattr(node, "types", [node]))

@@ -1,0 +1,122 @@
+"""From a suite file to a suite that is sound enough to spend money on."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import UNSET, structs
+
+from shiphold.formats.documents import Document, open_document
+from shiphold.suite.cases import WrittenCase, gather_cases
+from shiphold.suite.check_schema import STATE_KINDS, Check
+from shiphold.suite.convert import convert, part
+from shiphold.suite.loaded import Suite
+from shiphold.suite.schema import Settings, SuiteFile, Variant
+from shiphold.wording import suggest
+
+_NAME_AN_AGENT = (
+    'Add `agent: {python: "module:function"}`, or an agent of another kind: `command`, `http` '
+    "or `llm`"
+)
+_NEEDS_OBSERVE = (
+    "compares the world before and after a trial, which needs an `observe` hook. "
+    'Add `hooks: {observe: {python: "module:function"}}`'
+)
+
+
+def read_suite_file(path: Path) -> SuiteFile:
+    """The file as written, checked against the schema only. It needs no agent and no cases."""
+    return convert(open_document(path), SuiteFile)
+
+
+def load_suite(path: Path) -> Suite:
+    document = open_document(path)
+    written = convert(document, SuiteFile)
+    cases = gather_cases(document, written)
+    _vet_cases(document, written, cases)
+    variants = _variants(document, written)
+    folder = path.parent.resolve()
+    case_files = dict.fromkeys(entry.document.path for entry in cases)
+    return Suite(
+        path=path,
+        folder=folder,
+        files=(folder / path.name, *(file.resolve() for file in case_files if file != path)),
+        name=written.suite or path.stem,
+        cases=tuple(entry.case for entry in cases),
+        checks=written.checks,
+        variants=variants,
+        baseline=_baseline(document, written, variants),
+        settings=Settings(**{key: getattr(written, key) for key in Settings.__struct_fields__}),
+    )
+
+
+def _vet_cases(document: Document, written: SuiteFile, cases: list[WrittenCase]) -> None:
+    if not cases:
+        message = "the suite has no cases. List them under `cases:`, or name files that hold them"
+        raise document.refuse(message, "cases")
+    _refuse_repeated_ids(cases)
+    for entry in cases:
+        _refuse_misplaced_checks(entry)
+        if entry.case.expect is UNSET and not entry.case.checks and not written.checks:
+            raise entry.refuse(
+                f"nothing checks the case `{entry.case.id}`, so it could never fail. "
+                "Give it `expect` or `checks`, or give the suite `checks`"
+            )
+    if written.hooks.observe is None:
+        _refuse_state_checks(written.checks, document)
+        for entry in cases:
+            _refuse_state_checks(entry.case.checks, entry)
+
+
+def _refuse_repeated_ids(cases: list[WrittenCase]) -> None:
+    seen: dict[str | int, WrittenCase] = {}
+    for entry in cases:
+        if (first := seen.setdefault(entry.case.id, entry)) is not entry:
+            place = f"{first.document.path}:{first.document.line_of((*first.steps, 'id'))}"
+            message = f"the id `{entry.case.id}` is already used at {place}. Rename one of them"
+            raise entry.refuse(message, "id")
+
+
+def _refuse_misplaced_checks(entry: WrittenCase) -> None:
+    for key in ("expect", "checks") if isinstance(entry.case.input, dict) else ():
+        if key not in entry.case.input:
+            continue
+        as_written = part(entry.document.value, entry.steps)
+        if key not in as_written and as_written.get("checks") != []:
+            raise entry.refuse(
+                f"`{key}` is inside `input`, so the agent would see it and nothing would check "
+                "it. Move it out, level with `input`. If it is meant for the agent, say so with "
+                "`checks: []` on the case",
+                "input",
+                key,
+            )
+
+
+def _refuse_state_checks(checks: Sequence[Check], owner: Document | WrittenCase) -> None:
+    for index, check in enumerate(checks):
+        for inner in check.walk():
+            if inner.kind in STATE_KINDS:
+                raise owner.refuse(f"`{inner.kind}` {_NEEDS_OBSERVE}", "checks", index)
+
+
+def _variants(document: Document, written: SuiteFile) -> tuple[Variant, ...]:
+    if written.agent is None and not any(variant.agent for variant in written.variants):
+        raise document.refuse(f"the suite names no agent. {_NAME_AN_AGENT}")
+    variants: dict[str, Variant] = {}
+    for index, variant in enumerate(written.variants or [Variant("default")]):
+        if variant.name in variants:
+            message = f"there are two variants named `{variant.name}`. Rename one of them"
+            raise document.refuse(message, "variants", index)
+        if not (agent := variant.agent or written.agent):
+            message = f"the variant `{variant.name}` has no agent. {_NAME_AN_AGENT}"
+            raise document.refuse(message, "variants", index)
+        variants[variant.name] = structs.replace(variant, agent=agent)
+    return tuple(variants.values())
+
+
+def _baseline(document: Document, written: SuiteFile, variants: Sequence[Variant]) -> str:
+    names = [variant.name for variant in variants]
+    baseline = written.baseline or names[0]
+    if baseline not in names:
+        message = f"the baseline `{baseline}` is not a variant. {suggest(baseline, names)}"
+        raise document.refuse(message, "baseline")
+    return baseline
