@@ -1,0 +1,20 @@
+"""The kinds of agent. Each is imported only when a suite uses it."""
+
+from pkgutil import resolve_name
+
+from shiphold.agents.base import Agent
+from shiphold.sandbox.workspace import Workspace
+from shiphold.suite.agent_schema import AgentSpec
+
+_KINDS = {
+    "python": "shiphold.agents.python:PythonAgent",
+    "command": "shiphold.agents.command:CommandAgent",
+    "http": "shiphold.agents.http:HttpAgent",
+    "llm": "shiphold.agents.llm:LlmAgent",
+}
+
+
+def build_agent(spec: AgentSpec, workspace: Workspace) -> Agent:
+    """Raises ValueError, with a sentence for the user, when the agent cannot work."""
+    agent: Agent = resolve_name(_KINDS[spec.kind])(spec, workspace)
+    return agent

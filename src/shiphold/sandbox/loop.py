@@ -1,0 +1,154 @@
+"""An event loop of shiphold's own, which stops on request and closes whatever is left on it."""
+
+import asyncio
+import signal
+import sys
+import threading
+from collections.abc import Callable, Coroutine, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager
+from contextvars import copy_context
+from functools import partial
+from typing import Any, Generic, TypeVar
+
+from shiphold.sandbox.interruption import STOPPING, Aborted
+from shiphold.sandbox.threads import Ending, Threads, notify
+
+if sys.platform == "win32":
+    from asyncio import new_event_loop
+else:
+    from uvloop import new_event_loop
+
+T = TypeVar("T")
+Main = Callable[[asyncio.Event], Coroutine[Any, Any, T]]
+
+_CLEANUP_SECONDS = 0.25
+_POLL_SECONDS = 0.1
+
+
+def run_to_end(coroutine_function: Main[T]) -> T:
+    """Run `coroutine_function(interrupts)` on a fresh loop and return its result.
+
+    Ctrl-C, SIGTERM and SIGHUP set the event. A second Ctrl-C raises KeyboardInterrupt.
+    """
+    run = _Run(coroutine_function)
+    with _handling_signals(run):
+        return run.here() if asyncio._get_running_loop() is None else run.in_thread()
+
+
+class _Run(Generic[T]):
+    def __init__(self, main: Main[T]) -> None:
+        self._main = main
+        self._loop = new_event_loop()
+        self._executor = _DaemonExecutor()
+        self._loop.set_default_executor(self._executor)
+        self._interrupts = asyncio.Event()
+        self._stopping = threading.Event()
+        self._context = copy_context()
+        self._context.run(STOPPING.set, self._stopping)
+
+    def here(self) -> T:
+        try:
+            task = self._loop.create_task(self._main(self._interrupts), context=self._context)
+            while not task.done():
+                self._advance(task)
+            return task.result()
+        finally:
+            self._close()
+
+    def in_thread(self) -> T:
+        future = self._executor.submit(self.here)
+        while not future.done():
+            try:
+                wait([future], _POLL_SECONDS)  # Windows cannot interrupt an endless wait
+            except KeyboardInterrupt:
+                self._interrupt_from_outside()
+        return future.result()
+
+    def interrupt(self, number: int, *_: object) -> None:
+        if self._stopping.is_set() and number == signal.SIGINT:
+            raise Aborted
+        self._stopping.set()
+        notify(self._loop, self._interrupts.set)
+
+    def _interrupt_from_outside(self) -> None:
+        if self._stopping.is_set():
+            notify(self._loop, self._cancel_all)
+        self.interrupt(signal.SIGINT)
+
+    def _advance(self, task: asyncio.Task[T]) -> None:
+        try:
+            self._loop.run_until_complete(task)
+        except (SystemExit, KeyboardInterrupt) as error:
+            # asyncio stops the loop when any task raises these, and an agent's task may.
+            if isinstance(error, Aborted):
+                raise
+
+    def _cancel_all(self) -> set[asyncio.Task[Any]]:
+        tasks = asyncio.all_tasks(self._loop)
+        for task in tasks:
+            task.cancel()
+        return tasks
+
+    def _close(self) -> None:
+        self._loop.set_exception_handler(lambda *_: None)
+        self._cancel_all()
+        try:
+            self._loop.run_until_complete(self._wind_down())
+        finally:
+            for task in asyncio.all_tasks(self._loop):
+                _keep_forever(task)
+            self._loop.close()
+
+    async def _wind_down(self) -> None:
+        if tasks := asyncio.all_tasks() - {asyncio.current_task()}:
+            await asyncio.wait(tasks, timeout=_CLEANUP_SECONDS)
+        generators = asyncio.create_task(self._loop.shutdown_asyncgens())
+        await asyncio.wait([generators], timeout=_CLEANUP_SECONDS)
+
+
+def _keep_forever(task: asyncio.Task[Any]) -> None:
+    """Collecting a task resumes it once more, and one that swallows everything would spin."""
+    import ctypes
+
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(task))
+
+
+@contextmanager
+def _handling_signals(run: _Run[Any]) -> Iterator[None]:
+    with ExitStack() as exits:
+        if threading.current_thread() is threading.main_thread():
+            for number in _stop_signals():
+                previous = signal.signal(number, run.interrupt)
+                exits.callback(signal.signal, number, previous or signal.SIG_DFL)
+        yield
+
+
+def _stop_signals() -> Iterator[signal.Signals]:
+    yield from (signal.SIGINT, signal.SIGTERM)
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
+        yield signal.SIGHUP
+
+
+class _DaemonExecutor(ThreadPoolExecutor):
+    """Has no cap and joins nothing. It inherits only because asyncio insists on the type."""
+
+    def __init__(self) -> None:
+        self._pool = Threads()
+
+    def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
+        future: Future[T] = Future()
+        future.set_running_or_notify_cancel()
+        self._pool.start(partial(fn, *args, **kwargs), partial(_complete, future))
+        return future
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        self._pool.close()
+
+
+def _complete(future: Future[Any], ending: Ending) -> None:
+    result, error = ending
+    if error is None:
+        future.set_result(result)
+    else:
+        future.set_exception(error)

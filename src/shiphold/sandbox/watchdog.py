@@ -1,0 +1,175 @@
+"""Time limits that cost almost nothing for each call, and hold when a call blocks the loop.
+
+Limits are measured on a clock that stands still while the loop is blocked. A thread finds out when
+that is, and takes the lost time from the one call that is to blame.
+"""
+
+import asyncio
+import signal
+import sys
+import threading
+from collections.abc import Coroutine
+from contextlib import ExitStack
+from time import monotonic
+from typing import Any, Self, TypeVar
+from weakref import WeakKeyDictionary
+
+from msgspec import Struct
+
+from shiphold.sandbox.interruption import STOPPING, Interrupted, interrupt_thread
+from shiphold.sandbox.threads import notify, settle
+
+T = TypeVar("T")
+Task = asyncio.Task[Any]
+
+_TICK = 0.02
+_LATE_TICK = 0.2
+"""A tick this late means that the whole interpreter stood still."""
+_PATIENCE = 0.1
+"""How long an overdue task must block before it is interrupted, so that brief work never is."""
+_GRACE = 1.0
+"""How long a cancelled task has to clean up."""
+
+
+class TimedOut(Exception):
+    """A call ran out of time."""
+
+
+class _Call(Struct):
+    over: asyncio.Future[None]
+    deadline: float
+    patience: float
+    """How long one of its tasks may block the loop at a stretch."""
+
+    def finish(self, task: Task) -> None:
+        # One that was interrupted, or cancelled itself, has no result and waits out its time.
+        if not task.cancelled() and not self.over.done():
+            self.over.set_result(None)
+
+
+class Watchdog:
+    """Keeps the time limits of one running loop."""
+
+    def __enter__(self) -> Self:
+        self._loop = asyncio.get_running_loop()
+        self._calls: dict[Task, _Call] = {}
+        self._strays: WeakKeyDictionary[Task, _Call] = WeakKeyDictionary()
+        self._stalled = 0.0
+        self._answered = True
+        self._blocker: Task | None = None
+        self._blocked_for = 0.0
+        self._stopping = STOPPING.get(threading.Event())
+        with ExitStack() as exits:
+            self._prepare_interruptions(exits)
+            self._follow_new_tasks(exits)
+            self._start_ticking(exits)
+            self._exits = exits.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._exits.close()
+
+    async def within(self, seconds: float, coroutine: Coroutine[Any, Any, T]) -> T:
+        """The coroutine's result. Raises TimedOut, having cancelled it, when it takes longer."""
+        task = asyncio.Task(coroutine, loop=self._loop)
+        call = _Call(self._loop.create_future(), monotonic() - self._stalled + seconds, seconds)
+        self._calls[task] = call
+        task.add_done_callback(call.finish)
+        try:
+            await call.over
+        except asyncio.CancelledError:
+            await self._cancel(task)
+            raise
+        if task.done() and not task.cancelled() and monotonic() - self._stalled < call.deadline:
+            del self._calls[task]
+            return task.result()
+        await self._cancel(task)
+        raise TimedOut(f"no answer within {seconds:g} s")
+
+    async def _cancel(self, task: Task) -> None:
+        self._strays[task] = self._calls[task]
+        self._calls.pop(task).patience = _GRACE
+        task.add_done_callback(_discard_result)
+        if task.cancel():
+            await asyncio.wait([task], timeout=_GRACE)
+            task.cancel()
+
+    def _owner(self, task: Task | None) -> _Call | None:
+        return task and (self._calls.get(task) or self._strays.get(task))
+
+    def _follow_new_tasks(self, exits: ExitStack) -> None:
+        """A call answers for the tasks that it starts, as `gather` and `wait_for` do."""
+
+        def create(loop: asyncio.AbstractEventLoop, coroutine: Any, **options: Any) -> Task:
+            task = asyncio.Task(coroutine, loop=loop, **options)
+            if call := self._owner(asyncio.current_task(loop)):
+                self._strays[task] = call
+            return task
+
+        exits.callback(self._loop.set_task_factory, self._loop.get_task_factory())
+        self._loop.set_task_factory(create)
+
+    def _start_ticking(self, exits: ExitStack) -> None:
+        closed = threading.Event()
+        thread = threading.Thread(target=self._watch, args=[closed], name="watchdog", daemon=True)
+        thread.start()
+        exits.callback(thread.join)
+        exits.callback(closed.set)
+
+    def _watch(self, closed: threading.Event) -> None:
+        last = monotonic()
+        while not closed.wait(_TICK):
+            now = monotonic()
+            self._tick(now - last)
+            self._expire(now - self._stalled)
+            last = now
+
+    def _tick(self, elapsed: float) -> None:
+        if not self._answered or elapsed > _LATE_TICK:
+            self._stalled += elapsed
+            self._blame(asyncio.current_task(self._loop), elapsed)
+        if self._answered:
+            self._answered = False
+            notify(self._loop, self._answer)
+
+    def _answer(self) -> None:
+        self._answered = True
+        self._blocker = None
+
+    def _expire(self, clock: float) -> None:
+        for call in self._calls.copy().values():
+            if call.deadline <= clock and not call.over.done():
+                call.patience = min(call.patience, _PATIENCE)
+                notify(self._loop, settle, call.over)
+
+    def _blame(self, task: Task | None, elapsed: float) -> None:
+        self._blocked_for = self._blocked_for + elapsed if task is self._blocker else 0.0
+        self._blocker = task
+        if call := self._owner(task):
+            call.deadline -= elapsed
+            is_due = self._stopping.is_set() or call.deadline <= monotonic() - self._stalled
+            patience = _PATIENCE if self._stopping.is_set() else call.patience
+            if is_due and self._blocked_for >= patience:
+                self._blocked_for = -_GRACE
+                self._interrupt()
+
+    def _prepare_interruptions(self, exits: ExitStack) -> None:
+        """A signal also breaks off a sleep or a read, but only the main thread can take one."""
+        thread = threading.get_ident()
+        self._interrupt = lambda: interrupt_thread(thread)
+        if sys.platform != "win32" and threading.current_thread() is threading.main_thread():
+            # SIGURG is ignored by default, so one that arrives after the exit does no harm.
+            previous = signal.signal(signal.SIGURG, self._on_signal)
+            exits.callback(signal.signal, signal.SIGURG, previous or signal.SIG_DFL)
+            self._interrupt = lambda: signal.pthread_kill(thread, signal.SIGURG)
+
+    def _on_signal(self, *_: object) -> None:
+        task = asyncio.current_task(self._loop)
+        if task is self._blocker and self._blocked_for < 0 and self._owner(task):
+            raise Interrupted
+
+
+def _discard_result(task: Task) -> None:
+    """Reading the exception keeps asyncio from logging it."""
+    if not task.cancelled():
+        task.exception()

@@ -1,0 +1,101 @@
+"""Where a suite's code lives and runs."""
+
+import asyncio
+import shutil
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Self
+
+from shiphold.sandbox import modules
+from shiphold.sandbox.function import FunctionFailed, UserFunction, describe
+from shiphold.sandbox.process import Finished, Process
+from shiphold.sandbox.threads import Threads
+from shiphold.wording import suggest
+
+__all__ = ["Finished", "FunctionFailed", "UserFunction", "Workspace"]
+
+Arguments = Sequence[str | int | float]
+
+
+class Workspace:
+    """A suite's folder. While it is open, modules are imported from there first."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+        self._threads = Threads()
+        self._listeners: list[asyncio.Task[None]] = []
+        self._exits = ExitStack()
+
+    def __enter__(self) -> Self:
+        self._exits.enter_context(modules.importing_from(self.folder))
+        self._exits.callback(self._threads.close)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._exits.close()
+
+    def function(self, name: str) -> UserFunction:
+        """The function at `module:function`. Raises ValueError when there is none."""
+        module, _, path = name.partition(":")
+        found = self._import(module)
+        for attribute in path.split("."):
+            found = self._attribute(found, attribute, name)
+        if not callable(found):
+            raise ValueError(f"`{name}` is not a function: its type is {type(found).__name__}")
+        return UserFunction(found, self.folder, self._threads)
+
+    def code_files(self) -> list[Path]:
+        """The source files of all modules now loaded from the folder."""
+        return modules.loaded_from(self.folder)
+
+    def can_run(self, argv: Arguments) -> bool:
+        program = str(argv[0])
+        is_bare = Path(program).name == program
+        return shutil.which(program if is_bare else self.folder / program) is not None
+
+    async def start(self, argv: Arguments, *, keep_children: bool = False) -> Process:
+        """Start a command in the folder. Raises OSError when it cannot start."""
+        words = [str(item) for item in argv]
+        return await Process.start(words, self.folder, self._threads, keep_children)
+
+    async def run(self, argv: Arguments, stdin: bytes, *, keep_children: bool = False) -> Finished:
+        """Run a command to its end. Cancelling this ends all that the command started."""
+        process = await self.start(argv, keep_children=keep_children)
+        try:
+            process.stdin.write(stdin)
+            process.stdin.close()
+            return await process.finish()
+        finally:
+            if keep_children and process.has_exited():
+                self._listeners.append(asyncio.create_task(_listen(process)))
+            else:
+                process.close()
+
+    def _import(self, name: str) -> Any:
+        package = name.partition(".")[0]
+        if modules.is_hidden(package, self.folder):
+            raise ValueError(f"`{package}` is also the name of an installed module. Rename yours")
+        try:
+            return import_module(name)
+        except (Exception, SystemExit, asyncio.CancelledError) as error:
+            if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
+                file = self.folder.joinpath(*name.split("."))
+                raise ValueError(f"there is no module `{name}`: looked for {file}.py") from None
+            raise ValueError(f"importing `{name}` failed: {describe(error, self.folder)}") from None
+
+    def _attribute(self, owner: object, attribute: str, name: str) -> Any:
+        try:
+            return getattr(owner, attribute)
+        except AttributeError:
+            hint = suggest(attribute, (key for key in dir(owner) if not key.startswith("_")))
+            raise ValueError(f"`{name}` does not exist. {hint}") from None
+        except Exception as error:
+            raise ValueError(f"reading `{name}` failed: {describe(error, self.folder)}") from None
+
+
+async def _listen(process: Process) -> None:
+    """Keep the pipes open for the children, since a server that logs to a closed one dies."""
+    with closing(process):
+        await process.until(process.is_silent)
