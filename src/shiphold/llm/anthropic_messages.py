@@ -129,8 +129,9 @@ def _read(body: bytes) -> Answer:
     )
 
 
-WIRE = Wire(
-    Dialect("/messages", {"anthropic-version": "2023-06-01"}, "x-api-key", key_prefix=""),
-    _write,
-    _read,
+_DIALECT = Dialect(
+    path="/messages",
+    headers={"anthropic-version": "2023-06-01"},  # Later versions refuse `temperature`.
+    key_header="x-api-key",  # Some hosts of this wire read no bearer token.
 )
+WIRE = Wire(_DIALECT, _write, _read)

@@ -20,8 +20,8 @@ class Dialect(Struct, frozen=True):
 
     path: str = ""
     headers: Mapping[str, str] = {}
-    key_header: str = "Authorization"
-    key_prefix: str = "Bearer "
+    key_header: str | None = None
+    """A header that holds the key, beside `Authorization`."""
 
 
 class Route(Struct, frozen=True):
@@ -92,7 +92,10 @@ def _proxy_for(url: URL) -> URL | None:
 def _headers(endpoint: Endpoint, dialect: Dialect) -> CIMultiDict[str]:
     headers = CIMultiDict({"Content-Type": "application/json", **dialect.headers})
     if endpoint.api_key_env:
-        headers[dialect.key_header] = dialect.key_prefix + _secret(endpoint.api_key_env)
+        key = _secret(endpoint.api_key_env)
+        headers["Authorization"] = f"Bearer {key}"
+        if dialect.key_header:
+            headers[dialect.key_header] = key
     headers.update(endpoint.headers)
     headers.update({name: _secret(variable) for name, variable in endpoint.headers_env.items()})
     for name, value in headers.items():
