@@ -1,7 +1,8 @@
 """Parsed files that can still tell where each value was written."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,6 @@ from shiphold.formats.text import read_text
 from shiphold.formats.tree import Flaw, Steps, make_plain
 from shiphold.formats.yaml_text import parse_yaml
 
-JSON_LINES = (".jsonl", ".ndjson")
-
 
 class Document(Struct, frozen=True):
     """Plain JSON values, and the place that they came from."""
@@ -23,6 +22,9 @@ class Document(Struct, frozen=True):
     value: Any
     line_of: Callable[[Steps], int | None]
     """Slow: for errors only."""
+
+    def part(self, steps: Steps) -> Any:
+        return reduce(getitem, steps, self.value)
 
     def refuse(self, message: str, *steps: str | int) -> InputError:
         return InputError(message, self.path, self.line_of(steps))

@@ -10,7 +10,9 @@ from shiphold import values
 from shiphold.errors import InputError
 from shiphold.formats.text import open_text, refuse_nul
 from shiphold.formats.tree import TOO_DEEP
+from shiphold.wording import clip
 
+JSON_LINES = (".jsonl", ".ndjson")
 _BATCH = 1000
 
 
@@ -58,8 +60,16 @@ def _may_repeat_keys(text: str, value: Any) -> bool:
 
 def _syntax_error(problem: str, text: str, path: Path, first_line: int) -> InputError:
     offset = re.search(r" \(byte (\d+)\)", problem)
-    before = text.rstrip().encode()[: int(offset[1]) if offset else None]
+    data = text.rstrip().encode()
+    at = int(offset[1]) if offset else len(data)
     cause = re.sub(r"JSON is malformed: | \(byte \d+\)| - at .*", "", problem)
     cause = cause.replace("Input data was truncated", "it ends too early").lower()
-    message = f"this is not valid JSON ({cause}). Check its quotes, commas and brackets"
-    return InputError(message, path, first_line + before.count(b"\n"))
+    if rest := data[at:].partition(b"\n")[0].decode(errors="ignore"):
+        cause += f" at `{clip(rest, 20)}`"
+    fix = "Check its quotes, commas and brackets"
+    if rest.startswith(("NaN", "Infinity")):
+        fix = "Write null for a missing number"
+    elif not offset and path.suffix.lower() in JSON_LINES:
+        fix = "Write one whole object on each line"
+    line = first_line + data.count(b"\n", 0, at)
+    return InputError(f"this is not valid JSON ({cause}). {fix}", path, line)

@@ -18,15 +18,19 @@ class Notation:
     """The decimal marks that one file has been seen to use."""
 
     def __init__(self) -> None:
-        self.marks: set[str] = set()
+        self._marks: set[str] = set()
+
+    def has_decimal_point(self, delimiter: str | None) -> bool:
+        """Whether `1.234` is safely a fraction. Semicolons hint that it may be a thousand."""
+        return self._marks == {"."} or not (self._marks or delimiter == ";")
 
     def learn(self, cells: Iterable[str]) -> None:
         """Note the mark of each number that can be read in only one way."""
         for cell in cells:
             if len(readings := _readings(cell)) == 1:
-                self.marks.update(readings)
+                self._marks.update(readings)
 
-    def read(self, cell: str, *, whole: bool) -> float:
+    def read(self, cell: str, *, whole: bool, delimiter: str | None) -> float:
         """Raise ValueError, with the end of a sentence about the cell, unless it is one number."""
         readings = _readings(cell)
         if whole:
@@ -35,9 +39,9 @@ class Notation:
             raise ValueError(f"is not a {'whole ' if whole else ''}number of 0 or more")
         if len(set(readings.values())) == 1:
             return next(iter(readings.values()))
-        if len(self.marks) == 1:
-            return readings[next(iter(self.marks))]
-        if not (self.marks or whole or "," in cell):
+        if len(self._marks) == 1:
+            return readings[next(iter(self._marks))]
+        if self.has_decimal_point(delimiter) and not whole and "," not in cell:
             return readings["."]
         low, high = sorted(readings.values())
         raise ValueError(f"could be {low:g} or {high:.0f}. Write it as one of those")

@@ -95,7 +95,7 @@ def line_of(text: str, steps: Steps) -> int | None:
 
 
 def audit(text: str, path: Path, first_line: int = 1) -> None:
-    """Refuse repeated keys, tags, and nesting or aliases beyond the limits."""
+    """Refuse repeated keys, tags, false spaces, and nesting or aliases beyond the limits."""
     anchors: dict[str | None, _Extent] = {}
     copied = _Extent(values=0)
     try:
@@ -104,8 +104,9 @@ def audit(text: str, path: Path, first_line: int = 1) -> None:
             if problem := _excess(steps, extent, copied) or _misuse(event, collection):
                 raise InputError(problem, path, event.start_mark.line + first_line)
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line if error.problem_mark else 0
-        raise InputError(f"this cannot be read: {error.problem}", path, line + first_line) from None
+        line = first_line + (error.problem_mark.line if error.problem_mark else 0)
+        message = f"this cannot be read ({error.problem}). Check the indentation and quotes"
+        raise InputError(message, path, line) from None
 
 
 def _measure(
@@ -133,9 +134,13 @@ def _excess(steps: Steps, extent: _Extent, copied: _Extent) -> str | None:
 
 
 def _misuse(event: Any, parent: _Collection) -> str | None:
-    if (tag := getattr(event, "tag", None)) and tag.startswith("!"):
-        return f"YAML tags such as `{tag}` are not supported. Put the value in quotes if it is text"
-    if isinstance(event, yaml.ScalarEvent) and parent.at_key:
+    if getattr(event, "tag", None):
+        return "YAML tags, which start with `!`, are not supported. Put text in quotes"
+    if not isinstance(event, yaml.ScalarEvent):
+        return None
+    if not event.style and re.match(r"[\w-]+:\xa0", event.value):
+        return "a no-break space follows the colon. Type a plain space, or put the text in quotes"
+    if parent.at_key:
         if parent.key in parent.keys:
             return f"the key `{parent.key}` is given twice. Remove one"
         parent.keys.add(parent.key)

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -63,8 +63,8 @@ class Table(Struct, frozen=True):
 
 
 def column_name(cell: str) -> str:
-    """`Cost (USD)` is `cost_usd`. What follows a dot is a user's key, and keeps its spelling."""
-    name, dot, key = cell.partition(".")
+    """`Cost (USD)` is `cost_usd`. A user's key, as in `input.orderId`, keeps its spelling."""
+    name, dot, key = (cell.lower() if cell.isupper() or cell.istitle() else cell).partition(".")
     return "_".join(re.findall(r"[^\W_]+", name.lower())) + dot + key.strip()
 
 
@@ -76,7 +76,7 @@ def open_table(path: Path, known: Collection[str]) -> Table:
     refuse_nul("".join(head), path)
     if not (candidates := list(_candidates(head, path))):
         raise InputError("the file is empty", path, 1)
-    table = max(candidates, key=_likelihood(known))
+    table = max(candidates, key=lambda candidate: _count_known(candidate, known))
     _refuse_repeated_columns(table)
     _refuse_rows_above(table, head)
     return table
@@ -93,8 +93,8 @@ def _candidates(head: list[str], path: Path) -> Iterator[Table]:
                 yield Table(path, number, tuple(names), delimiter, delimiter + " " in line)
 
 
-def _likelihood(known: Collection[str]) -> Callable[[Table], int]:
-    return lambda table: sum(name.partition(".")[0] in known for name in set(table.columns))
+def _count_known(table: Table, known: Collection[str]) -> int:
+    return sum(name.partition(".")[0] in known for name in set(table.columns))
 
 
 def _split(line: str, delimiter: str) -> list[str]:

@@ -8,7 +8,6 @@ from typing import TextIO
 from shiphold.errors import InputError
 
 MAX_BYTES = 64 * 2**20
-_NOT_UTF8 = "this is not UTF-8 text. Save the file as UTF-8"
 
 
 @contextmanager
@@ -21,7 +20,8 @@ def open_text(path: Path) -> Iterator[TextIO]:
         with path.open(encoding="utf-8-sig") as stream:
             yield stream
     except UnicodeDecodeError:
-        raise InputError(_NOT_UTF8, path, _undecodable_line(path)) from None
+        message = "this is not UTF-8 text. Save the file as UTF-8"
+        raise InputError(message, path, _undecodable_line(path)) from None
     except OSError as error:
         raise InputError(f"the file cannot be read: {error.strerror}", path) from None
 
@@ -38,7 +38,8 @@ def read_text(path: Path) -> str:
 def refuse_nul(text: str, path: Path) -> None:
     """UTF-16 can pass for UTF-8 full of NULs, and the YAML parser stops silently at the first."""
     if (at := text.find("\0")) >= 0:
-        raise InputError(_NOT_UTF8, path, text.count("\n", 0, at) + 1)
+        message = "there is a NUL character here. Save the file as UTF-8, without it"
+        raise InputError(message, path, text.count("\n", 0, at) + 1)
 
 
 def _undecodable_line(path: Path) -> int | None:

@@ -11,7 +11,7 @@ from shiphold.formats.text import MAX_BYTES
 
 # Each pattern starts with a fixed character, which makes the search many times faster.
 _MAYBE_DEEP = re.compile(r"\n[-?: \t]{400}")
-_MAYBE_TAG = re.compile(r"!(?<=[-:,] !)")
+_MAYBE_TAG = re.compile(r"!(?<![^\s\[{,:]!)[!<\w]")
 _DOCUMENT_MARKER = re.compile(r"\n(?:---|\.\.\.)(?!\S)")
 _SYNTAX_ERROR = re.compile(r"YAML parse error at line (\d+), column (\d+)")
 _HINTS = {
@@ -24,8 +24,9 @@ _HINTS = {
 
 def parse_yaml(text: str, path: Path) -> list[Any]:
     """The documents of the text. An empty one is None."""
-    # The parser overflows its stack on deep nesting, and drops the tags that it does not know.
-    if _MAYBE_DEEP.search("\n" + text) or _MAYBE_TAG.search(text):
+    # The parser overflows its stack on deep nesting, drops the tags that it does not know, and
+    # reads a pasted `key: value` with a no-break space as one piece of text.
+    if _MAYBE_DEEP.search("\n" + text) or _MAYBE_TAG.search(text) or ":\xa0" in text:
         _audit(text, path)
     try:
         # No copied value is longer than the text, so this many copies are always safe.

@@ -1,6 +1,6 @@
 """What the cells of a results file mean."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Annotated, Any, TypeVar
@@ -60,39 +60,40 @@ class Cells:
             return [meaning_of("")] * batch.size
         return _read_column(batch, name, meaning_of)
 
-    def numbers(self, batch: Batch) -> list[Sequence[Any]]:
+    def numbers(self, batch: Batch) -> list[list[Any]]:
         """The columns of AMOUNTS and then COUNTS."""
         names = (*AMOUNTS, *COUNTS)
-        plain = {name: self._plain_numbers(batch, name) for name in names}
-        if None in plain.values():
-            for name in batch.columns.keys() & names:
-                self._notation.learn(set(batch.text(name)))
-            if "," in self._notation.marks:
-                plain = {name: self._plain_numbers(batch, name) for name in names}
+        columns = [self._plain_numbers(batch, name) for name in names]
+        if all(columns):
+            return columns
+        for name in batch.columns.keys() & names:
+            self._notation.learn(set(batch.text(name)))
         return [
-            plain[name] or _read_column(batch, name, partial(self._number, whole=name in COUNTS))
+            self._plain_numbers(batch, name)
+            or _read_column(batch, name, partial(self._number, name, batch.delimiter))
             for name in names
         ]
 
-    def _plain_numbers(self, batch: Batch, name: str) -> Sequence[Any] | None:
-        """The column in one step, when it is written as a program would write it."""
+    def _plain_numbers(self, batch: Batch, name: str) -> list[Any]:
+        """The column in one step when it is written as a program would write it, or else []."""
         if (cells := batch.columns.get(name)) is None:
             return [None] * batch.size
         kind: Any = _CountColumn if name in COUNTS else _AmountColumn
+        dot_is_safe = name in AMOUNTS and self._notation.has_decimal_point(batch.delimiter)
         with suppress(msgspec.ValidationError):
-            if not batch.header_line:
+            if not batch.table:
                 return list(msgspec.convert(cells, kind))
-            dot_may_group = name in COUNTS or "," in self._notation.marks
-            if not (dot_may_group and "." in "".join(cells)):
+            if dot_is_safe or "." not in "".join(cells):
                 return list(msgspec.convert([cell or None for cell in cells], kind, strict=False))
-        return None
+        return []
 
-    def _number(self, cell: str, *, whole: bool) -> float | None:
+    def _number(self, name: str, delimiter: str | None, cell: str) -> float | None:
         if cell.strip().lower() in _MISSING:
             return None
-        if (number := self._notation.read(cell, whole=whole)) > _LARGEST:
+        number = self._notation.read(cell, whole=name in COUNTS, delimiter=delimiter)
+        if number > _LARGEST:
             raise ValueError("is too large to be true. Leave the cell empty if it is unknown")
-        return int(number) if whole else number
+        return int(number) if name in COUNTS else number
 
 
 def _read_column(batch: Batch, name: str, read: Callable[[str], T]) -> list[T]:

@@ -8,9 +8,9 @@ from typing import Any
 from msgspec import Struct
 
 from shiphold.errors import InputError
-from shiphold.formats.documents import JSON_LINES, open_document
-from shiphold.formats.json_text import read_json_lines
-from shiphold.formats.table import TABLES, column_name, open_table
+from shiphold.formats.documents import open_document
+from shiphold.formats.json_text import JSON_LINES, read_json_lines
+from shiphold.formats.table import TABLES, Table, column_name, open_table
 
 _BATCH = 500
 
@@ -24,12 +24,17 @@ class Batch(Struct, frozen=True):
     columns: dict[str, Sequence[Any]]
     """Those of `names` that were asked for."""
     line_of: Callable[[int], int | None]
-    header_line: int | None = None
+    table: Table | None = None
+    """Set for CSV, whose cells are all text."""
+
+    @property
+    def delimiter(self) -> str | None:
+        return self.table.delimiter if self.table else None
 
     def text(self, name: str) -> Sequence[str]:
         """The column's cells as text. A missing cell is empty."""
         cells = self.columns.get(name) or [""] * self.size
-        if self.header_line:
+        if self.table:
             return cells
         return [cell if type(cell) is str else "" if cell is None else str(cell) for cell in cells]
 
@@ -37,7 +42,7 @@ class Batch(Struct, frozen=True):
         return InputError(message, self.path, self.line_of(row))
 
     def refuse_columns(self, message: str) -> InputError:
-        return InputError(message, self.path, self.header_line or self.line_of(0))
+        return self.table.refuse(message) if self.table else self.refuse(message, 0)
 
 
 def read_batches(path: Path, known: Collection[str]) -> Iterator[Batch]:
@@ -59,7 +64,7 @@ def _from_table(path: Path, known: Collection[str]) -> Iterator[Batch]:
         lines, cells = zip(*some, strict=True)
         named = zip(table.columns, zip(*cells, strict=True), strict=True)
         columns: dict[str, Sequence[Any]] = {name: part for name, part in named if name in known}
-        yield Batch(path, len(lines), table.columns, columns, lines.__getitem__, table.header_line)
+        yield Batch(path, len(lines), table.columns, columns, lines.__getitem__, table)
 
 
 def _from_json_lines(path: Path, known: Collection[str]) -> Iterator[Batch]:

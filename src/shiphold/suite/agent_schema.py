@@ -21,8 +21,8 @@ class Endpoint(Strict, frozen=True, kw_only=True):
 
     url: Url
     api_key_env: VariableName | None = None
-    headers: dict[str, str] = {}
-    headers_env: dict[str, VariableName] = {}
+    headers: dict[str, str] = field(default_factory=dict)
+    headers_env: dict[str, VariableName] = field(default_factory=dict)
 
 
 class HttpApi(Endpoint, frozen=True, kw_only=True):
@@ -47,10 +47,10 @@ class Llm(Endpoint, frozen=True, kw_only=True):
     model: Text | None = None
     system: str | None = None
     prompt: Text | None = None
-    tools: list[Tool] = []
+    tools: list[Tool] = field(default_factory=list)
     temperature: float | None = None
     max_tokens: Positive | None = None
-    params: dict[str, Any] = {}
+    params: dict[str, Any] = field(default_factory=dict)
 
 
 class AgentSpec(OneOf, frozen=True):

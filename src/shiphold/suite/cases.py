@@ -7,7 +7,8 @@ from pathlib import Path
 from msgspec import Struct, structs
 
 from shiphold.errors import InputError
-from shiphold.formats.documents import JSON_LINES, Document, open_documents, open_json_lines
+from shiphold.formats.documents import Document, open_documents, open_json_lines
+from shiphold.formats.json_text import JSON_LINES
 from shiphold.formats.table import TABLES
 from shiphold.formats.tree import Steps
 from shiphold.suite.case_table import open_case_table

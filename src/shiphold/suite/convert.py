@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from shiphold import values
+from shiphold.errors import InputError
 from shiphold.formats.documents import Document
 from shiphold.formats.tree import Steps
 from shiphold.suite.fields import PATTERN_HINTS
@@ -30,43 +31,35 @@ def convert(document: Document, kind: type[T]) -> T:
     try:
         return msgspec.convert(document.value, kind)
     except msgspec.ValidationError as error:
-        problem, at = _split(str(error))
+        raise _translate(str(error), document, kind) from None
+
+
+def _translate(message: str, document: Document, kind: type) -> InputError:
+    place = _PLACE.search(message)
+    problem, path = (message[: place.start()], place[1]) if place else (message, "")
+    at = tuple(int(step) if step.isdecimal() else step for step in re.findall(r"\w+", path))
     if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
         where = f" in {_name(at)}" if any(isinstance(step, str) for step in at) else ""
         advice = suggest(unknown[1], _choices(kind, at))
-        raise document.refuse(f"unknown key `{unknown[1]}`{where}. {advice}", *at, unknown[1])
-    value = part(document.value, at)
+        return document.refuse(f"unknown key `{unknown[1]}`{where}. {advice}", *at, unknown[1])
+    if path.endswith("[...]"):  # msgspec does not say under which of the user's own keys.
+        wanted = _requirement(problem)
+        return document.refuse(f"every value in {_name(at)} must be {wanted}", *at)
+    value = document.part(at)
     if problem.startswith("Invalid enum value"):
         advice = suggest(str(value), _choices(kind, at))
-        raise document.refuse(f"{_name(at)} cannot be {_show(value)}. {advice}", *at)
-    raise document.refuse(_explain(problem, _name(at), value), *at)
-
-
-def part(value: Any, steps: Steps) -> Any:
-    for step in steps:
-        value = value[step]
-    return value
-
-
-def _split(message: str) -> tuple[str, Steps]:
-    if not (place := _PLACE.search(message)):
-        return message, ()
-    path, unnamed_key, _ = place[1].partition("[...]")
-    steps = tuple(int(step) if step.isdecimal() else step for step in re.findall(r"\w+", path))
-    return ("Value " if unnamed_key else "") + message[: place.start()], steps
+        return document.refuse(f"{_name(at)} cannot be {_show(value)}. {advice}", *at)
+    return document.refuse(_explain(problem, _name(at), value), *at)
 
 
 def _name(steps: Steps) -> str:
     """What to call the value. The line says which list item is meant."""
     if keys := ".".join(step for step in steps if isinstance(step, str)):
         return f"`{keys}`" if isinstance(steps[-1], str) else f"this item of `{keys}`"
-    return "this case" if steps else "the file"
+    return "this case" if steps else "the document"
 
 
 def _explain(problem: str, name: str, value: Any) -> str:
-    if problem.startswith("Value Expected"):
-        wanted = _requirement(problem.removeprefix("Value "))
-        return f"every value in {name} must be {wanted}"
     if missing := re.fullmatch(r"Object missing required field (`.*`)", problem):
         return f"{name} has no {missing[1]}. Add one"
     if not problem.startswith("Expected `"):
@@ -79,6 +72,8 @@ def _explain(problem: str, name: str, value: Any) -> str:
 
 
 def _requirement(problem: str) -> str:
+    if "of length >= 1" in problem:
+        return "filled in"
     if "matching regex" in problem:
         return next(hint for pattern, hint in PATTERN_HINTS.items() if repr(pattern) in problem)
     if bound := re.search(r"` ([<>]=?) (\S+)$", problem):
@@ -94,10 +89,12 @@ def _fix(problem: str, value: Any) -> str:
     wanted = _types(problem)
     if "str" in wanted and isinstance(value, int | float):
         return ". Put it in quotes"
-    if "array" in wanted:
+    if "array" in wanted and "str" not in wanted:
         return f". Write it as [{_show(value)}]"
     if isinstance(value, str) and re.fullmatch(r"[\d.]+ *%", value) and "float" in wanted:
         return ". Write a share, such as 0.85 for 85%"
+    if isinstance(value, str) and re.fullmatch(r"[\d.]+|true|false", value) and wanted:
+        return ". Remove the quotes"
     return ""
 
 

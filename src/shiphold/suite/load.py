@@ -8,7 +8,7 @@ from msgspec import UNSET, structs
 from shiphold.formats.documents import Document, open_document
 from shiphold.suite.cases import WrittenCase, gather_cases
 from shiphold.suite.check_schema import STATE_KINDS, Check
-from shiphold.suite.convert import convert, part
+from shiphold.suite.convert import convert
 from shiphold.suite.loaded import Suite
 from shiphold.suite.schema import Settings, SuiteFile, Variant
 from shiphold.wording import suggest
@@ -80,7 +80,7 @@ def _refuse_misplaced_checks(entry: WrittenCase) -> None:
     for key in ("expect", "checks") if isinstance(entry.case.input, dict) else ():
         if key not in entry.case.input:
             continue
-        as_written = part(entry.document.value, entry.steps)
+        as_written = entry.document.part(entry.steps)
         if key not in as_written and as_written.get("checks") != []:
             raise entry.refuse(
                 f"`{key}` is inside `input`, so the agent would see it and nothing would check "

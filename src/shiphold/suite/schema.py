@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from msgspec import UNSET, Meta
+from msgspec import UNSET, Meta, field
 
 from shiphold.suite.agent_schema import AgentSpec, Hooks
 from shiphold.suite.check_schema import Check, require_expectation
@@ -35,7 +35,7 @@ class Variant(Strict, frozen=True):
     name: Text
     agent: AgentSpec | None = None
     model: Text | None = None
-    params: dict[str, Any] = {}
+    params: dict[str, Any] = field(default_factory=dict)
 
 
 class RepeatRange(Strict, frozen=True):
@@ -90,7 +90,7 @@ class SuiteFile(Settings, frozen=True, kw_only=True):
     suite: Text | None = None
     description: str | None = None
     agent: AgentSpec | None = None
-    cases: Text | list[Text | Case] = []
+    cases: Text | list[Text | Case] = field(default_factory=list)
     checks: tuple[Check, ...] = ()
     variants: tuple[Variant, ...] = ()
     baseline: Text | None = None
