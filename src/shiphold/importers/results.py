@@ -86,8 +86,10 @@ def _refuse_near_misses(batch: Batch) -> None:
     unknown = [name for name in batch.names if name not in _COLUMNS]
     for name in ("outcome", "variant", "trial"):
         close = get_close_matches(name, unknown, cutoff=0.8)
-        close += [other for other in unknown if other.startswith(name)]
-        if close and name not in batch.columns:
+        if name not in batch.columns:
+            close += [other for other in unknown if other.startswith(name)]
+        # A JSON row has its own keys, so it can misspell one that the other rows have.
+        if close and None in batch.columns.get(name, [None]):
             raise batch.refuse_columns(
                 f"the column `{close[0]}` would be ignored. Did you mean `{name}`? If not, "
                 "give it a name that is less alike"

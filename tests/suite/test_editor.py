@@ -1,0 +1,29 @@
+import json
+from pathlib import Path
+
+from jsonschema import Draft202012Validator
+
+from shiphold.suite.editor import json_schema
+from shiphold.suite.schema import Case, SuiteFile
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def test_the_committed_schema_is_current():
+    committed = json.loads((DOCS / "suite.schema.json").read_text(encoding="utf-8"))
+    assert committed == json.loads(json.dumps(json_schema())), "docs/suites.md says how to renew it"
+
+
+def test_an_editor_accepts_a_suite_and_flags_a_misspelt_key():
+    Draft202012Validator.check_schema(json_schema())
+    editor = Draft202012Validator(json_schema())
+    case = {"id": 1, "input": "x", "checks": [{"not": {"contains": "a"}}]}
+    suite = {"agent": {"python": "a:b"}, "cases": ["c.csv", case]}
+    assert editor.is_valid(suite)
+    assert not editor.is_valid(suite | {"treshold": 0.9})
+
+
+def test_the_manual_has_every_key():
+    manual = (DOCS / "suites.md").read_text(encoding="utf-8")
+    keys = (*SuiteFile.__struct_encode_fields__, *Case.__struct_encode_fields__)
+    assert [key for key in keys if f"| `{key}` |" not in manual] == []
