@@ -53,7 +53,7 @@ def _reply_of(finished: Finished, parse: Callable[[bytes], Reply]) -> Reply:
     reply = parse(finished.stdout)
     if finished.status == 0:
         return reply
-    if _reports_failure(reply, finished.stdout) and parse is parse_reply:
+    if _reports_failure(reply, finished.stdout):
         return replace(reply, error=reply.error or finished.complaint)
     outcome = Outcome.CLI_MISSING if finished.status == _SHELL_FOUND_NO_COMMAND else Outcome.CRASHED
     return Reply(outcome=outcome, error=finished.complaint, usage=reply.usage)

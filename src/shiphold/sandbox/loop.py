@@ -6,12 +6,12 @@ import sys
 import threading
 from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from contextvars import copy_context
 from functools import partial
 from typing import Any, Generic, TypeVar
 
-from shiphold.sandbox.interruption import STOPPING, Aborted
+from shiphold.sandbox.interruption import STOPPING, Aborted, handling, takes_signals
 from shiphold.sandbox.threads import Ending, Threads, notify
 
 if sys.platform == "win32":
@@ -20,6 +20,7 @@ else:
     from uvloop import new_event_loop
 
 T = TypeVar("T")
+R = TypeVar("R")
 Main = Callable[[asyncio.Event], Coroutine[Any, Any, T]]
 
 _CLEANUP_SECONDS = 0.25
@@ -32,8 +33,22 @@ def run_to_end(coroutine_function: Main[T]) -> T:
     Ctrl-C, SIGTERM and SIGHUP set the event. A second Ctrl-C raises KeyboardInterrupt.
     """
     run = _Run(coroutine_function)
-    with _handling_signals(run):
+    with ExitStack() as exits:
+        for number in _stop_signals() if takes_signals() else ():
+            exits.enter_context(handling(number, run.interrupt))
         return run.here() if asyncio._get_running_loop() is None else run.in_thread()
+
+
+async def unless_interrupted(work: Coroutine[Any, Any, T], interrupts: asyncio.Event) -> T | None:
+    """The result of the work, or None once it has been cancelled for an interrupt."""
+    task, waiter = asyncio.create_task(work), asyncio.create_task(interrupts.wait())
+    waiter.add_done_callback(lambda _: task.cancel())
+    await asyncio.wait([task])
+    waiter.cancel()
+    try:
+        return None if task.cancelled() else task.result()
+    except ExceptionGroup as group:  # from a group of workers, which all met the same fault
+        raise group.exceptions[0] from None
 
 
 class _Run(Generic[T]):
@@ -49,10 +64,7 @@ class _Run(Generic[T]):
 
     def here(self) -> T:
         try:
-            task = self._loop.create_task(self._main(self._interrupts), context=self._context)
-            while not task.done():
-                self._advance(task)
-            return task.result()
+            return self._complete(self._main(self._interrupts))
         finally:
             self._close()
 
@@ -76,25 +88,27 @@ class _Run(Generic[T]):
             notify(self._loop, self._cancel_all)
         self.interrupt(signal.SIGINT)
 
-    def _advance(self, task: asyncio.Task[T]) -> None:
-        try:
-            self._loop.run_until_complete(task)
-        except (SystemExit, KeyboardInterrupt) as error:
-            # asyncio stops the loop when any task raises these, and an agent's task may.
-            if isinstance(error, Aborted):
+    def _complete(self, coroutine: Coroutine[Any, Any, R]) -> R:
+        task = self._loop.create_task(coroutine, context=self._context)
+        task.add_done_callback(lambda _: self._loop.stop())
+        while not task.done():
+            try:
+                self._loop.run_forever()
+            except Aborted:
                 raise
+            except (SystemExit, KeyboardInterrupt):
+                pass  # asyncio stops the loop when any task raises these, and an agent's task may
+        return task.result()
 
-    def _cancel_all(self) -> set[asyncio.Task[Any]]:
-        tasks = asyncio.all_tasks(self._loop)
-        for task in tasks:
+    def _cancel_all(self) -> None:
+        for task in asyncio.all_tasks(self._loop):
             task.cancel()
-        return tasks
 
     def _close(self) -> None:
         self._loop.set_exception_handler(lambda *_: None)
         self._cancel_all()
         try:
-            self._loop.run_until_complete(self._wind_down())
+            self._complete(self._wind_down())
         finally:
             for task in asyncio.all_tasks(self._loop):
                 _keep_forever(task)
@@ -114,16 +128,6 @@ def _keep_forever(task: asyncio.Task[Any]) -> None:
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(task))
 
 
-@contextmanager
-def _handling_signals(run: _Run[Any]) -> Iterator[None]:
-    with ExitStack() as exits:
-        if threading.current_thread() is threading.main_thread():
-            for number in _stop_signals():
-                previous = signal.signal(number, run.interrupt)
-                exits.callback(signal.signal, number, previous or signal.SIG_DFL)
-        yield
-
-
 def _stop_signals() -> Iterator[signal.Signals]:
     yield from (signal.SIGINT, signal.SIGTERM)
     if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
@@ -139,14 +143,14 @@ class _DaemonExecutor(ThreadPoolExecutor):
     def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
         future: Future[T] = Future()
         future.set_running_or_notify_cancel()
-        self._pool.start(partial(fn, *args, **kwargs), partial(_complete, future))
+        self._pool.start(partial(fn, *args, **kwargs), partial(_resolve, future))
         return future
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         self._pool.close()
 
 
-def _complete(future: Future[Any], ending: Ending) -> None:
+def _resolve(future: Future[Any], ending: Ending) -> None:
     result, error = ending
     if error is None:
         future.set_result(result)

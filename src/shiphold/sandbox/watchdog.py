@@ -5,8 +5,6 @@ that is, and takes the lost time from the one call that is to blame.
 """
 
 import asyncio
-import signal
-import sys
 import threading
 from collections.abc import Coroutine
 from contextlib import ExitStack
@@ -16,7 +14,7 @@ from weakref import WeakKeyDictionary
 
 from msgspec import Struct
 
-from shiphold.sandbox.interruption import STOPPING, Interrupted, interrupt_thread
+from shiphold.sandbox.interruption import STOPPING, interrupter
 from shiphold.sandbox.threads import notify, settle
 
 T = TypeVar("T")
@@ -54,13 +52,14 @@ class Watchdog:
         self._loop = asyncio.get_running_loop()
         self._calls: dict[Task, _Call] = {}
         self._strays: WeakKeyDictionary[Task, _Call] = WeakKeyDictionary()
+        """Tasks that a call started, and calls' own tasks once they were cancelled."""
         self._stalled = 0.0
         self._answered = True
         self._blocker: Task | None = None
         self._blocked_for = 0.0
         self._stopping = STOPPING.get(threading.Event())
         with ExitStack() as exits:
-            self._prepare_interruptions(exits)
+            self._interrupt = exits.enter_context(interrupter(self._is_still_blocking))
             self._follow_new_tasks(exits)
             self._start_ticking(exits)
             self._exits = exits.pop_all()
@@ -95,7 +94,7 @@ class Watchdog:
             task.cancel()
 
     def _owner(self, task: Task | None) -> _Call | None:
-        return task and (self._calls.get(task) or self._strays.get(task))
+        return None if task is None else self._calls.get(task) or self._strays.get(task)
 
     def _follow_new_tasks(self, exits: ExitStack) -> None:
         """A call answers for the tasks that it starts, as `gather` and `wait_for` do."""
@@ -125,9 +124,12 @@ class Watchdog:
             last = now
 
     def _tick(self, elapsed: float) -> None:
-        if not self._answered or elapsed > _LATE_TICK:
+        task = asyncio.current_task(self._loop)
+        if task is None:  # an idle loop is slow to answer when threads keep the interpreter busy
+            self._stalled += max(0.0, elapsed - _LATE_TICK)
+        elif not self._answered or elapsed > _LATE_TICK:
             self._stalled += elapsed
-            self._blame(asyncio.current_task(self._loop), elapsed)
+            self._blame(task, elapsed)
         if self._answered:
             self._answered = False
             notify(self._loop, self._answer)
@@ -142,7 +144,7 @@ class Watchdog:
                 call.patience = min(call.patience, _PATIENCE)
                 notify(self._loop, settle, call.over)
 
-    def _blame(self, task: Task | None, elapsed: float) -> None:
+    def _blame(self, task: Task, elapsed: float) -> None:
         self._blocked_for = self._blocked_for + elapsed if task is self._blocker else 0.0
         self._blocker = task
         if call := self._owner(task):
@@ -150,23 +152,12 @@ class Watchdog:
             is_due = self._stopping.is_set() or call.deadline <= monotonic() - self._stalled
             patience = _PATIENCE if self._stopping.is_set() else call.patience
             if is_due and self._blocked_for >= patience:
-                self._blocked_for = -_GRACE
+                self._blocked_for = -_GRACE  # time to clean up before the next interruption
                 self._interrupt()
 
-    def _prepare_interruptions(self, exits: ExitStack) -> None:
-        """A signal also breaks off a sleep or a read, but only the main thread can take one."""
-        thread = threading.get_ident()
-        self._interrupt = lambda: interrupt_thread(thread)
-        if sys.platform != "win32" and threading.current_thread() is threading.main_thread():
-            # SIGURG is ignored by default, so one that arrives after the exit does no harm.
-            previous = signal.signal(signal.SIGURG, self._on_signal)
-            exits.callback(signal.signal, signal.SIGURG, previous or signal.SIG_DFL)
-            self._interrupt = lambda: signal.pthread_kill(thread, signal.SIGURG)
-
-    def _on_signal(self, *_: object) -> None:
+    def _is_still_blocking(self) -> bool:
         task = asyncio.current_task(self._loop)
-        if task is self._blocker and self._blocked_for < 0 and self._owner(task):
-            raise Interrupted
+        return task is self._blocker and self._blocked_for < 0 and self._owner(task) is not None
 
 
 def _discard_result(task: Task) -> None:
