@@ -4,6 +4,7 @@ import pytest
 
 from shiphold.errors import InputError
 
+DRAFT_7 = {"$schema": "http://json-schema.org/draft-07/schema#"}
 BOOKING = {"required": ["day"], "properties": {"day": {"type": "string"}}}
 
 
@@ -18,7 +19,8 @@ BOOKING = {"required": ["day"], "properties": {"day": {"type": "string"}}}
         ({"enum": ["yes", "no"]}, "yes", True),
         ({"$ref": "#/$defs/n", "$defs": {"n": {"type": "integer"}}}, "3", True),
         ({"properties": {"format": {"const": {"$ref": "x"}}}, "x-type": 1}, {}, True),
-        ({"$schema": "http://json-schema.org/draft-07/schema#", "items": [False]}, [1], False),
+        (DRAFT_7 | {"items": [False]}, [1], False),
+        (DRAFT_7 | {"dependencies": {"c": {"required": ["d"]}, "a": ["b"]}}, {"a": 1}, False),
     ],
 )
 def test_validates_the_output(grade, schema, output, passed):

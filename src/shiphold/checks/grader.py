@@ -94,6 +94,11 @@ class Grader:
         expect = None if case.expect is UNSET else case.expect
         return values.fingerprint((expect, self._plan_of(case).fingerprint))
 
+    @property
+    def files(self) -> set[Path]:
+        """The code and schemas that the checks were built from."""
+        return {file for step in self._steps.values() for file in step.tester.files}
+
     def _plan_of(self, case: Case) -> _Plan:
         if case.checks:
             return self._own_plans[case.id]

@@ -53,12 +53,12 @@ def validator_of(schema: Any) -> Validator:
 
 
 def _vet(part: Resource[Any], resolver: Any, keywords: list[str]) -> None:
-    if isinstance(part.contents, dict):
-        _vet_spelling(part.contents, keywords)
-        _vet_format(part.contents.get("format"))
-        _vet_reference(part.contents.get("$ref"), resolver)
+    _vet_spelling(part.contents, keywords)
+    _vet_format(part.contents.get("format"))
+    _vet_reference(part.contents.get("$ref"), resolver)
     for inner in part.subresources():
-        _vet(inner, resolver.in_subresource(inner), keywords)
+        if isinstance(inner.contents, dict):
+            _vet(inner, resolver.in_subresource(inner), keywords)
 
 
 def _vet_spelling(schema: dict[str, Any], keywords: list[str]) -> None:
@@ -80,7 +80,7 @@ def _vet_reference(reference: str | None, resolver: Any) -> None:
     try:
         if reference is not None:
             resolver.lookup(reference)
-    except Unresolvable:
+    except (Unresolvable, ValueError):
         raise ValueError(
             f"the JSON Schema does not hold `$ref` {reference}, and nothing is fetched. "
             "Put that part under `$defs`"
