@@ -3,30 +3,41 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from shiphold.version import __version__
+
 if TYPE_CHECKING:
-    from shiphold.errors import InputError as InputError
-    from shiphold.exchange import Reply as Reply
-    from shiphold.exchange import Request as Request
-    from shiphold.exchange import ToolCall as ToolCall
-    from shiphold.exchange import Usage as Usage
-    from shiphold.exchange import current_trial as current_trial
+    from shiphold.api import compare, gate, regrade, report, run
+    from shiphold.checks.trial import Trial
+    from shiphold.errors import InputError, ShipholdError
+    from shiphold.exchange import Outcome, Reply, Request, ToolCall, Usage, current_trial
+    from shiphold.scorecard.model import Scorecard
 
-__version__ = "0.1.0"
+__all__ = [
+    "InputError",
+    "Outcome",
+    "Reply",
+    "Request",
+    "Scorecard",
+    "ShipholdError",
+    "ToolCall",
+    "Trial",
+    "Usage",
+    "__version__",
+    "compare",
+    "current_trial",
+    "gate",
+    "regrade",
+    "report",
+    "run",
+]
 
-# Each name is imported when first used, so `import shiphold` costs an agent nothing.
-_HOMES = {
-    "InputError": "errors",
-    "Reply": "exchange",
-    "Request": "exchange",
-    "ToolCall": "exchange",
-    "Usage": "exchange",
-    "current_trial": "exchange",
-}
-__all__ = [*_HOMES]
+# Searched in this order, lightest first, so `import shiphold` costs an agent next to nothing.
+_HOMES = ("errors", "exchange", "checks.trial", "api")
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module 'shiphold' has no attribute {name!r}")
-    value = globals()[name] = getattr(import_module(f"shiphold.{_HOMES[name]}"), name)
+    modules = (import_module(f"shiphold.{home}") for home in _HOMES)
+    value = globals()[name] = next(getattr(m, name) for m in modules if hasattr(m, name))
     return value

@@ -36,7 +36,7 @@ class Attempt(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """Where this attempt's line starts in `raw/transcripts.jsonl`."""
 
 
-class Grade(Struct, frozen=True, kw_only=True, gc=False):
+class Grade(Struct, frozen=True, gc=False):
     """A line of `grades.jsonl`: an attempt graded again from its transcript."""
 
     variant: str

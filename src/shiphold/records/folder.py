@@ -80,20 +80,29 @@ class RunFolder:
         table.extend(self.attempts(manifest, grading))
         return table
 
-    def transcripts(self, attempts: Iterable[Attempt], secrets: Secrets) -> Iterator[Transcript]:
+    def transcripts(
+        self, attempts: Iterable[Attempt], secrets: Secrets
+    ) -> Iterator[tuple[Attempt, Transcript]]:
         """What the agent said in each of these attempts, with any secrets put back."""
         if not self.transcripts_file.exists():
             raise InputError("the agent's outputs are not here to grade", self.transcripts_file)
         with self.transcripts_file.open("rb") as file:
             for attempt in attempts:
                 file.seek(attempt.raw or 0)
-                yield self._transcript(file.readline(), attempt, secrets)
+                yield attempt, self._transcript(file.readline(), attempt, secrets)
 
     def _transcript(self, line: bytes, of: Attempt, secrets: Secrets) -> Transcript:
         try:
             stored = msgspec.json.decode(line)
-            t = msgspec.convert(secrets.restore(stored) if b"[secret:" in line else stored, Transcript)
-            if (t.variant, t.case, t.trial, t.attempt) == (of.variant, of.case, of.trial, of.attempt):
+            t = msgspec.convert(
+                secrets.restore(stored) if b"[secret:" in line else stored, Transcript
+            )
+            if (t.variant, t.case, t.trial, t.attempt) == (
+                of.variant,
+                of.case,
+                of.trial,
+                of.attempt,
+            ):
                 return t
         except (msgspec.DecodeError, UnicodeDecodeError):
             pass

@@ -7,8 +7,11 @@ from msgspec import Struct
 
 from shiphold.records.results import CaseInfo
 from shiphold.suite.schema import Rules
+from shiphold.suite.select import Selection
 
 FORMAT = "shiphold/run@1"
+
+Command = Literal["run", "gate"]
 
 
 class Repeats(Struct, frozen=True):
@@ -17,6 +20,10 @@ class Repeats(Struct, frozen=True):
     min: int
     max: int
     exact: bool
+
+    @classmethod
+    def exactly(cls, rounds: int) -> "Repeats":
+        return cls(rounds, rounds, exact=True)
 
 
 class Policy(Struct, frozen=True):
@@ -56,6 +63,9 @@ class Conditions(Struct, frozen=True):
     """What must stay the same for attempts to belong to one run."""
 
     policy: Policy
+    baseline: str | None
+    repeats: str
+    """What the suite says of repeats, less the ceiling, which a resume may raise."""
     timeout: float
     max_attempts: int
     hooks: str
@@ -101,7 +111,7 @@ class Regrade(Struct, frozen=True):
 class Manifest(Struct, frozen=True, kw_only=True):
     format: str = FORMAT
     shiphold: str
-    command: Literal["run", "gate"]
+    command: Command
     suite: str
     suite_file: str
     """Relative to the run folder."""
@@ -109,7 +119,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
     seconds: float = 0.0
     stop: Stop | None = None
     """None while the run is going, and after it was killed."""
-    baseline: str | None
+    selection: Selection
     repeats: Repeats
     caps: Caps
     resumes: tuple[Resume, ...] = ()

@@ -47,6 +47,9 @@ class Tally(Struct, frozen=True):
     def total(self, *marks: Mark) -> int:
         return int(self.counts[:, marks].sum())
 
+    def cases_with(self, *marks: Mark) -> Flags:
+        return np.asarray(self.counts[:, marks].any(axis=1))
+
     def _up_to(self, mark: Mark) -> Counts:
         return np.asarray(self.counts[:, : mark + 1].sum(axis=1))
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from shiphold.exchange import UNFINISHED, Outcome
 from shiphold.records.attempt import Attempt, Grade
 from shiphold.records.marks import FIRST_RERUN, Grid, Mark, Marks, Tally
+from shiphold.stats.types import Counts
 
 COUNTERS = (
     "cost_usd",
@@ -18,7 +19,7 @@ COUNTERS = (
     "tokens_output",
     "tool_calls",
 )
-OUTCOMES = tuple(Outcome)
+_OUTCOMES = tuple(Outcome)
 
 Rows = NDArray[Any]
 _ROW = np.dtype(
@@ -28,7 +29,7 @@ _ROW = np.dtype(
         *[(name, "f8") for name in COUNTERS],
     ]
 )
-_OUTCOME_CODES = {outcome: code for code, outcome in enumerate(OUTCOMES)}
+_OUTCOME_CODES = {outcome: code for code, outcome in enumerate(_OUTCOMES)}
 _CHUNK = 4096
 
 
@@ -40,6 +41,20 @@ def mark_of(graded: Attempt | Grade, outcome: Outcome = Outcome.OK) -> Mark:
     if graded.passed:
         return Mark.PASSED
     return Mark.FAILED_AND_ERRED if "error" in (graded.checks or {}).values() else Mark.FAILED
+
+
+def count_outcomes(rows: Rows) -> dict[str, int]:
+    counts = np.bincount(rows["outcome"]).tolist()
+    return {_OUTCOMES[code].value: n for code, n in enumerate(counts) if n}
+
+
+def total_cost(attempts: Rows) -> float | None:
+    """Unknown unless every attempt that got an answer reported its cost."""
+    reported = ~np.isnan(attempts["cost_usd"])
+    answered = attempts["outcome"] == _OUTCOME_CODES[Outcome.OK]
+    if not reported.any() or not reported[answered].all():
+        return None
+    return float(attempts["cost_usd"][reported].sum())
 
 
 class Column:
@@ -64,6 +79,13 @@ class Column:
             self.models.update(a.model_ids)
         if len(self._pending) >= _CHUNK:
             self._pack()
+
+    def adopt(self, other: "Column", cases: Counts) -> None:
+        """Take the other's attempts, reruns aside. `cases` renumbers; −1 leaves a case out."""
+        rows = other.without_reruns(other.attempts).copy()
+        rows["case"] = cases[rows["case"]]
+        self._chunks.append(rows[rows["case"] >= 0])
+        self.models |= other.models
 
     def _pack(self) -> None:
         self._chunks.append(np.array(self._pending, _ROW))
@@ -122,6 +144,9 @@ class Table:
     @property
     def cases(self) -> list[str]:
         return list(self._cases)
+
+    def grids(self) -> dict[str, Grid]:
+        return {name: column.grid() for name, column in self.variants.items()}
 
     def add(self, attempt: Attempt) -> None:
         if attempt.variant not in self.variants:

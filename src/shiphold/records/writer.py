@@ -76,9 +76,13 @@ class RunWriter(ExitStack):
         if detail is not None:
             self._add_failure(attempt, attempt.grading if attempt.checks else None, detail)
         line = encode(attempt)
-        if (attempt.model_ids or attempt.trace_id or attempt.scores) and self.secrets.occur_in(line):
+        if (attempt.model_ids or attempt.trace_id or attempt.scores) and self.secrets.occur_in(
+            line
+        ):
             named = ("model_ids", "trace_id", "scores")
-            attempt = replace(attempt, **{n: self.secrets.scrub(getattr(attempt, n)) for n in named})
+            attempt = replace(
+                attempt, **{n: self.secrets.scrub(getattr(attempt, n)) for n in named}
+            )
             line = encode(attempt)
         self._outcomes.append(line)
         return attempt
@@ -91,4 +95,6 @@ class RunWriter(ExitStack):
     def _add_failure(self, of: Attempt | Grade, grading: int | None, detail: str) -> None:
         # Scrub first: a secret that was clipped in half would no longer be found.
         text = clip(self.secrets.scrub_text(detail), MAX_DETAIL).encode(errors="replace").decode()
-        self._failures.append(encode(Failure(of.variant, of.case, of.trial, of.attempt, grading, text)))
+        self._failures.append(
+            encode(Failure(of.variant, of.case, of.trial, of.attempt, grading, text))
+        )

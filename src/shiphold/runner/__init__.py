@@ -1,0 +1,1 @@
+"""Calls agents: scheduling, retries, limits, and a record of every attempt."""

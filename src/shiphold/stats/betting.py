@@ -43,29 +43,32 @@ class Betting:
         return low
 
     def shortfall(self, line: float) -> float:
-        growth = float(self._log_factors(line)[-1] @ self._counts.sum(axis=0))
-        if self._mean <= line or growth <= 0:
+        if self._mean <= line:
             return math.inf
-        return max(0.0, self._goal - self._log_wealth(line)) / growth
+        counts = self._counts.sum(axis=0)
+        kelly = (self._mean - line) * counts.sum() / (counts @ (_DIFFERENCES - line) ** 2)
+        growth = float(_log_factors(np.array([kelly]), line)[0] @ counts)
+        return max(0.0, self._goal - self._log_wealth(line)) / growth if growth > 0 else math.inf
 
     def _log_wealth(self, line: float) -> float:
-        return float((self._log_factors(line)[:-1] * self._counts).sum())
+        return float((_log_factors(self._stakes, line) * self._counts).sum())
 
-    def _log_factors(self, line: float) -> Floats:
-        # The cap keeps the factor of D = −1 positive, at any line.
-        stakes = np.minimum(self._stakes, _MAX_STAKE / (1 + max(line, 0.0)))
-        return np.log1p(stakes[:, None] * (_DIFFERENCES - line))
+
+def _log_factors(stakes: Floats, line: float) -> Floats:
+    # The cap keeps the factor of D = −1 positive, at any line.
+    capped = np.minimum(stakes, _MAX_STAKE / (1 + max(line, 0.0)))
+    return np.asarray(np.log1p(capped[:, None] * (_DIFFERENCES - line)))
 
 
 def _stakes(ups: Counts, downs: Counts, size: int, line: float, gap: float) -> Floats:
-    """A near-Kelly λ for each round and for the next, each from the rounds before it alone."""
-    pairs = _PRIOR_PAIRS + size * np.arange(len(ups) + 1)
-    square = (_PRIOR_SQUARE * _PRIOR_PAIRS + _running_total(ups + downs)) / pairs
-    # A gap that is plainly wider than the one planned for deserves a larger stake.
-    seen = _running_total(ups - downs) / pairs - np.sqrt(square / pairs) - line
-    aim = np.maximum(gap, seen)
+    """A near-Kelly λ for each round, from the rounds before it alone."""
+    pairs = _PRIOR_PAIRS + size * np.arange(len(ups))
+    square = (_PRIOR_SQUARE * _PRIOR_PAIRS + _total_before(ups + downs)) / pairs
+    # Aim at the planned gap until the data shows that the true one is wider or narrower.
+    seen, error = _total_before(ups - downs) / pairs - line, np.sqrt(square / pairs)
+    aim = np.maximum(np.clip(gap, seen - error, seen + 2 * error), gap / 4)
     return np.asarray(aim / (square + aim**2))
 
 
-def _running_total(counts: Counts) -> Counts:
-    return np.concatenate([[0], np.cumsum(counts)])
+def _total_before(counts: Counts) -> Counts:
+    return np.cumsum(counts) - counts

@@ -19,7 +19,8 @@ def pass_rate(passes: Counts, trials: Counts) -> Estimate:
 
 def pass_at_k(passes: Counts, trials: Counts, most: int) -> list[Estimate]:
     """For k = 1, 2, …: the chance that any of k trials passes, 1 − C(n−c, k)/C(n, k)."""
-    return [_clustered(1 - p, *rest) for p, *rest in _all_of_k(trials - passes, trials, most)]
+    all_fail = _all_of_k(trials - passes, trials, most)
+    return [_clustered(1 - chance, weights, spread) for chance, weights, spread in all_fail]
 
 
 def pass_pow_k(passes: Counts, trials: Counts, most: int) -> list[Estimate]:

@@ -11,3 +11,7 @@ def json_schema() -> dict[str, Any]:
     _, parts = msgspec.json.schema_components([SuiteFile])
     root = parts.pop(SuiteFile.__name__) | {"title": "shiphold suite"}
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **root, "$defs": parts}
+
+
+def schema_text() -> str:
+    return msgspec.json.format(msgspec.json.encode(json_schema()), indent=2).decode() + "\n"

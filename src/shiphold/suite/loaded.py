@@ -26,3 +26,13 @@ class Suite(Struct, frozen=True, kw_only=True):
         """Every check that a trial of this case must pass."""
         expect = () if case.expect is UNSET else (Check(expect=case.expect),)
         return (*expect, *case.checks, *self.checks)
+
+    def secret_names(self) -> list[str]:
+        """The environment variables that the suite says hold secrets."""
+        endpoints = [
+            e for variant in self.variants if variant.agent and (e := variant.agent.endpoint)
+        ]
+        keys = [
+            name for e in endpoints for name in (e.api_key_env, *e.headers_env.values()) if name
+        ]
+        return [*self.settings.secrets_env, *keys]

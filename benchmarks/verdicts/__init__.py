@@ -1,0 +1,1 @@
+"""Error rates and agent calls of the real decision code, on simulated agents."""

@@ -1,0 +1,30 @@
+"""Repeats a scenario and counts the verdicts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from benchmarks.verdicts.simulation import Scenario, simulate
+
+
+@dataclass(frozen=True)
+class Rates:
+    """Shares of the runs in which any candidate got the verdict, and the mean agent calls."""
+
+    ship: float
+    block: float
+    calls: float
+    covered: float
+    """The share of intervals that hold the true change."""
+
+
+def measure(scenario: Scenario, runs: int, seed: int = 0) -> Rates:
+    rng = np.random.default_rng(seed)
+    truth = float((scenario.candidates[0].success - scenario.baseline.success).mean())
+    rows = []
+    for _ in range(runs):
+        card = simulate(scenario, rng)
+        verdicts, delta = {each.verdict for each in card.comparisons}, card.comparisons[0].delta
+        covered = delta.low is None or delta.low <= truth <= delta.high
+        rows.append(("ship" in verdicts, "block" in verdicts, card.agent_calls, covered))
+    return Rates(*np.mean(rows, axis=0).tolist())

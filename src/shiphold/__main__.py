@@ -1,0 +1,3 @@
+from shiphold.cli import main
+
+main()

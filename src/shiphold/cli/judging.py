@@ -1,0 +1,47 @@
+"""The commands that work on results that exist."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import shiphold
+from shiphold.cli.output import PATH, prints_scorecard
+
+if TYPE_CHECKING:
+    from shiphold.scorecard.model import Scorecard
+
+
+@click.command()
+@click.argument("source", type=PATH)
+@click.argument("second", type=PATH, required=False, metavar="[SOURCE]")
+@click.option("--baseline", metavar="NAME", help="The variant that runs today.")
+@click.option("--candidate", multiple=True, metavar="NAME", help="[default: all the others]")
+@click.option("--suite", type=PATH, help="Take the policy from this suite.")
+@click.option("--single-trial", is_flag=True, help="Give a verdict from one trial a case.")
+@prints_scorecard
+def compare(source: Path, second: Path | None, **options: Any) -> "Scorecard":
+    """Give the verdict on results that exist.
+
+    A SOURCE is a run, or a CSV or JSON Lines file with the columns variant, case, trial and
+    passed. With two, the baseline is in the first and the candidate in the second.
+    """
+    return shiphold.compare(source, second, **options)
+
+
+@click.command()
+@click.argument("source", type=PATH)
+@click.option("--grading", type=int, metavar="N", help="Grades from before a regrade; 0 is first.")
+@prints_scorecard
+def report(source: Path, grading: int | None) -> "Scorecard":
+    """Show the scorecard of a run or a results file."""
+    return shiphold.report(source, grading=grading)
+
+
+@click.command()
+@click.argument("run", type=PATH)
+@click.option("--suite", type=PATH, help="[default: the suite that the run was made from]")
+@prints_scorecard
+def regrade(run: Path, suite: Path | None) -> "Scorecard":
+    """Apply today's checks to a run's stored outputs."""
+    return shiphold.regrade(run, suite=suite)

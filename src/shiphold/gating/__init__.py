@@ -1,0 +1,1 @@
+"""The loop: run a round, weigh it, then stop or go on."""

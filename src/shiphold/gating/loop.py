@@ -1,0 +1,122 @@
+"""Plays a run to its end, and scores it."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from pathlib import Path
+from time import monotonic
+
+from msgspec.structs import replace
+
+from shiphold.errors import InputError
+from shiphold.gating import jobs, steering
+from shiphold.gating.opening import OpenRun, open_again, open_new
+from shiphold.gating.options import Options
+from shiphold.records.manifest import Command, Manifest, Resume, Stop, now
+from shiphold.records.table import Table
+from shiphold.runner.regrading import grade_again
+from shiphold.runner.runner import Runner
+from shiphold.sandbox.loop import run_to_end, unless_interrupted
+from shiphold.sandbox.watchdog import Watchdog
+from shiphold.scorecard.build import score
+from shiphold.scorecard.model import Scorecard
+from shiphold.scorecard.subject import FINISHED, Subject
+
+Watcher = Callable[[Manifest, Runner], AbstractContextManager[object]]
+"""Entered while trials run, to show the runner's counters."""
+
+_INTERRUPTED = Stop("interrupted", "the run was interrupted")
+
+
+def play(
+    command: Command, suite: Path | None, options: Options, watcher: Watcher | None = None
+) -> Scorecard:
+    with ExitStack() as exits:
+        if options.resume is not None:
+            run = open_again(command, suite, options, exits)
+        elif suite is not None:
+            run = open_new(command, suite, options, exits)
+        else:
+            raise InputError("name a suite file, or a run to carry on with --resume")
+        return run_to_end(lambda interrupts: _play(run, options, watcher, interrupts))
+
+
+async def _play(
+    run: OpenRun, options: Options, watcher: Watcher | None, interrupts: asyncio.Event
+) -> Scorecard:
+    started, manifest, writer = monotonic(), run.manifest, run.writer
+    with Watchdog() as watchdog:
+        if options.resume:
+            await unless_interrupted(_retry_checks(run, watchdog), interrupts)
+        table = writer.folder.table(manifest)
+        runner = Runner(run.rig, writer, table, manifest, watchdog)
+        calls_before = runner.budget.calls
+        if options.resume:
+            manifest = replace(manifest, resumes=(*manifest.resumes, Resume(now(), calls_before)))
+        writer.save_manifest(manifest)
+        try:
+            with watcher(manifest, runner) if watcher else nullcontext():
+                rounds = _Rounds(run, table, runner).play(options.retry_errors)
+                stop = await unless_interrupted(rounds, interrupts) or _INTERRUPTED
+        finally:
+            await asyncio.gather(*(entrant.agent.close() for entrant in run.rig.entrants.values()))
+    stop = replace(stop, message=writer.secrets.scrub_text(stop.message))
+    manifest = _ended(manifest, table, stop, monotonic() - started)
+    writer.save_manifest(manifest)
+    subject = Subject.of_run(manifest, table, str(writer.folder.path))
+    return score(subject, agent_calls=runner.budget.calls - calls_before)
+
+
+class _Rounds:
+    def __init__(self, run: OpenRun, table: Table, runner: Runner) -> None:
+        by_id = {case.id: case for case in run.rig.suite.cases}
+        self._cases = [by_id[case] for case in table.cases]
+        self._repeats = run.manifest.repeats
+        self._conditions = run.manifest.conditions
+        self._table = table
+        self._runner = runner
+
+    async def play(self, retry_errors: bool) -> Stop:
+        runner, most = self._runner, self._conditions.max_attempts
+        pending = jobs.retries(self._table, self._cases, max_attempts=most, afresh=retry_errors)
+        await runner.run(pending, len(pending))
+        await self._run(steering.fill_rounds(self._table.grids(), self._repeats.min))
+        cap = None
+        while runner.stop is None and (batch := self._next_batch(rounds=cap is None)):
+            # Part of a round would not count, so a cap ends the rounds before one that it cuts.
+            if cap is None and (cap := runner.budget.refuses(len(batch))):
+                continue
+            await self._run(batch)
+        return runner.stop or cap or FINISHED
+
+    def _next_batch(self, *, rounds: bool) -> steering.Batch:
+        baseline, policy = self._conditions.baseline, self._conditions.policy
+        if baseline is None:
+            return steering.Batch()
+        return steering.next_batch(
+            self._table.grids(), baseline, self._repeats, policy, rounds=rounds
+        )
+
+    async def _run(self, batch: steering.Batch) -> None:
+        seed, most = self._conditions.policy.seed, self._conditions.max_attempts
+        await self._runner.run(
+            jobs.jobs_of(batch, self._cases, seed=seed, max_attempts=most), len(batch)
+        )
+
+
+async def _retry_checks(run: OpenRun, watchdog: Watchdog) -> None:
+    attempts = run.writer.folder.attempts(run.manifest)
+    if erred := [a for a in attempts if a.checks and "error" in a.checks.values()]:
+        rig, grading = run.rig, run.manifest.grading
+        await grade_again(
+            erred, grading, suite=rig.suite, grader=rig.grader, writer=run.writer, watchdog=watchdog
+        )
+
+
+def _ended(manifest: Manifest, table: Table, stop: Stop, seconds: float) -> Manifest:
+    variants = {
+        name: replace(info, models_seen=tuple(sorted(table.variants[name].models)))
+        for name, info in manifest.conditions.variants.items()
+    }
+    conditions = replace(manifest.conditions, variants=variants)
+    return replace(manifest, stop=stop, seconds=manifest.seconds + seconds, conditions=conditions)

@@ -1,0 +1,150 @@
+"""Opens a run for writing: a new one, or an earlier one under the conditions that it had."""
+
+import os
+from contextlib import ExitStack
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from shiphold.errors import InputError
+from shiphold.gating import design
+from shiphold.gating.options import Options
+from shiphold.records.folder import RUNS, RunFolder
+from shiphold.records.manifest import Caps, Command, Manifest, Repeats, now
+from shiphold.records.secrets import Secrets
+from shiphold.records.writer import RunWriter
+from shiphold.runner.conditions import conditions_of, differences
+from shiphold.runner.rig import Rig, assemble
+from shiphold.sandbox.workspace import Workspace
+from shiphold.suite.load import load_suite
+from shiphold.suite.loaded import Suite
+from shiphold.suite.schema import RepeatRange
+from shiphold.suite.select import Selection, select
+from shiphold.version import __version__
+
+Number = TypeVar("Number", int, float)
+
+
+@dataclass(frozen=True)
+class OpenRun:
+    rig: Rig
+    writer: RunWriter
+    manifest: Manifest
+
+
+def open_new(command: Command, path: Path, options: Options, exits: ExitStack) -> OpenRun:
+    suite = _load(path, options.selection, options)
+    baseline, variants = design.choose_variants(command, suite, options)
+    repeats = design.choose_repeats(command, suite, options)
+    rig = assemble(suite, variants, exits.enter_context(Workspace(suite.folder)))
+    folder = RunFolder(
+        options.out or RUNS / f"{datetime.now():%Y%m%d-%H%M%S}-{os.urandom(2).hex()}"
+    )
+    _require_unused(folder)
+    writer = exits.enter_context(RunWriter(folder, Secrets(suite.secret_names())))
+    _require_unused(folder)  # another process may have got there first
+    manifest = Manifest(
+        shiphold=__version__,
+        command=command,
+        suite=suite.name,
+        suite_file=Path(os.path.relpath(suite.files[0], folder.path.resolve())).as_posix(),
+        started=now(),
+        selection=options.selection,
+        repeats=repeats,
+        caps=design.choose_caps(suite, options),
+        conditions=conditions_of(rig, baseline, folder.path),
+    )
+    return OpenRun(rig, writer, manifest)
+
+
+def open_again(command: Command, path: Path | None, options: Options, exits: ExitStack) -> OpenRun:
+    folder = RunFolder.require(options.resume or "")
+    writer = exits.enter_context(RunWriter(folder, Secrets()))
+    manifest = folder.manifest()
+    _require_same_options(command, folder, manifest, options)
+    suite = _load(path or suite_file_of(folder, manifest), manifest.selection, options)
+    variants = design.find_variants(suite, list(manifest.conditions.variants))
+    rig = assemble(suite, variants, exits.enter_context(Workspace(suite.folder)))
+    writer.secrets = Secrets(suite.secret_names())
+    today = conditions_of(rig, manifest.conditions.baseline, folder.path)
+    if found := list(differences(manifest.conditions, today, suite.folder)):
+        listed = "".join(f"\n  - {difference}" for difference in found)
+        message = f"cannot resume, since one run never mixes two versions:{listed}"
+        raise InputError(f"{message}\nUndo that, or start a new run.", folder.path)
+    caps = Caps(
+        options.max_cost_usd or _higher(manifest.caps.max_cost_usd, suite.settings.max_cost_usd),
+        options.max_agent_calls
+        or _higher(manifest.caps.max_agent_calls, suite.settings.max_agent_calls),
+    )
+    repeats = _raised(manifest, suite, options)
+    return OpenRun(rig, writer, replace(manifest, repeats=repeats, caps=caps, stop=None))
+
+
+def suite_file_of(folder: RunFolder, manifest: Manifest) -> Path:
+    path = Path(os.path.relpath((folder.path.resolve() / manifest.suite_file).resolve()))
+    if not path.is_file():
+        raise InputError(
+            f"this run's suite is no longer at {path}. Name the suite file", folder.path
+        )
+    return path
+
+
+def _load(path: Path, selection: Selection, options: Options) -> Suite:
+    suite = select(load_suite(path), selection)
+    concurrency = options.concurrency or suite.settings.concurrency
+    return replace(suite, settings=replace(suite.settings, concurrency=concurrency))
+
+
+def _require_unused(folder: RunFolder) -> None:
+    if folder.manifest_file.exists():
+        message = "there is a run here already. Carry it on with --resume, or choose another --out"
+        raise InputError(message, folder.path)
+    results, raw = folder.outcomes_file, folder.raw
+    foreign_raw = raw.exists() and not (raw / ".gitignore").exists()
+    if folder.path.is_file() or foreign_raw or (results.exists() and results.stat().st_size):
+        raise InputError("a run here would mix with other files. Choose another --out", folder.path)
+
+
+def _require_same_options(
+    command: Command, folder: RunFolder, run: Manifest, options: Options
+) -> None:
+    """Options may be repeated on a resume, and not changed."""
+    if command != run.command:
+        raise InputError(
+            f"resume this with `shiphold {run.command}`, which started it", folder.path
+        )
+    baseline, variants = run.conditions.baseline, set(run.conditions.variants)
+    named = {*options.variant, *options.candidate}
+    changed = {
+        "--out": options.out and options.out.resolve() != folder.path.resolve(),
+        "the choice of cases": options.selection not in (Selection(), run.selection),
+        "the choice of variants": named and named - {baseline} != variants - {baseline},
+        "the baseline": options.baseline not in (None, baseline),
+        "--repeats": (n := options.exact_repeats) and run.repeats != Repeats.exactly(n),
+    }
+    if what := next((name for name, differs in changed.items() if differs), None):
+        message = f"a resume may raise --max-repeats and the caps, but cannot change {what}"
+        raise InputError(message, folder.path)
+
+
+def _raised(run: Manifest, suite: Suite, options: Options) -> Repeats:
+    repeats, written = run.repeats, suite.settings.repeats
+    in_suite = written.max if isinstance(written, RepeatRange) and not repeats.exact else None
+    ceiling = options.max_repeats or max(repeats.max, in_suite or 0)
+    if ceiling < repeats.max:
+        raise InputError(f"a resume cannot lower --max-repeats, which is {repeats.max}")
+    if not repeats.exact:
+        return replace(repeats, max=ceiling)
+    if ceiling > repeats.max and run.command == "gate":
+        raise InputError(
+            "a gate with an exact `repeats` looks at its results once, so it cannot be extended. "
+            "Start a new one with a range, such as {min: 2, max: 20}"
+        )
+    return Repeats.exactly(ceiling)
+
+
+def _higher(earlier: Number | None, today: Number | None) -> Number | None:
+    return max(earlier, today) if earlier and today else earlier or today

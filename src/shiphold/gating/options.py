@@ -1,0 +1,64 @@
+"""What a caller may say about a run, beyond its suite."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import msgspec
+from msgspec import Meta, Struct
+
+from shiphold.errors import InputError
+from shiphold.suite.fields import Positive, Quantity
+from shiphold.suite.schema import RepeatCount
+from shiphold.suite.select import Selection
+from shiphold.wording import suggest
+
+Names = tuple[str, ...]
+
+
+class Options(Struct, frozen=True, kw_only=True):
+    out: Path | None = None
+    resume: Path | None = None
+    retry_errors: bool = False
+    variant: Names = ()
+    baseline: str | None = None
+    candidate: Names = ()
+    case: Names = ()
+    tag: Names = ()
+    category: Names = ()
+    repeats: RepeatCount | None = None
+    max_repeats: RepeatCount | None = None
+    single_trial: bool = False
+    concurrency: Annotated[int, Meta(ge=1, le=4096)] | None = None
+    max_cost_usd: Quantity | None = None
+    max_agent_calls: Positive | None = None
+
+    def __post_init__(self) -> None:
+        if self.retry_errors and self.resume is None:
+            raise ValueError("--retry-errors goes with --resume RUN")
+        if sum(map(bool, (self.repeats, self.max_repeats, self.single_trial))) > 1:
+            raise ValueError("give only one of --repeats, --max-repeats and --single-trial")
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any]) -> Self:
+        """From keyword arguments. One name may stand for a list of names."""
+        defaults = {field.name: field.default for field in msgspec.structs.fields(cls)}
+        if unknown := [name for name in given if name not in defaults]:
+            raise InputError(f"there is no option `{unknown[0]}`. {suggest(unknown[0], defaults)}")
+        values = {
+            name: (value,) if defaults[name] == () and isinstance(value, str) else value
+            for name, value in given.items()
+            if value is not None
+        }
+        try:
+            return msgspec.convert(values, cls, dec_hook=lambda kind, value: kind(value))
+        except msgspec.ValidationError as error:
+            raise InputError(str(error).replace("`$.", "option `")) from None
+
+    @property
+    def selection(self) -> Selection:
+        return Selection(self.case, self.tag, self.category)
+
+    @property
+    def exact_repeats(self) -> int | None:
+        return 1 if self.single_trial else self.repeats

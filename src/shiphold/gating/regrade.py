@@ -1,0 +1,72 @@
+"""Applies today's checks to a run's stored outputs. The earlier grades stay."""
+
+import asyncio
+from contextlib import ExitStack
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from shiphold.checks.grader import Grader
+from shiphold.errors import InputError, ShipholdError
+from shiphold.exchange import Outcome
+from shiphold.gating.opening import suite_file_of
+from shiphold.records.folder import RunFolder
+from shiphold.records.manifest import Manifest, Regrade, now
+from shiphold.records.results import CaseInfo
+from shiphold.records.secrets import Secrets
+from shiphold.records.writer import RunWriter
+from shiphold.runner.conditions import case_info
+from shiphold.runner.regrading import grade_again
+from shiphold.sandbox.loop import run_to_end, unless_interrupted
+from shiphold.sandbox.watchdog import Watchdog
+from shiphold.sandbox.workspace import Workspace
+from shiphold.scorecard.build import score
+from shiphold.scorecard.model import Scorecard
+from shiphold.scorecard.subject import Subject
+from shiphold.suite.load import load_suite
+from shiphold.suite.loaded import Suite
+from shiphold.wording import some
+
+
+def regrade(run: Path, suite_file: Path | None) -> Scorecard:
+    folder = RunFolder.require(run)
+    with ExitStack() as exits:
+        writer = exits.enter_context(RunWriter(folder, Secrets()))
+        manifest = folder.manifest()
+        suite = load_suite(suite_file or suite_file_of(folder, manifest))
+        grader = Grader(suite, exits.enter_context(Workspace(suite.folder)))
+        writer.secrets = Secrets(suite.secret_names())
+        regraded = _with_new_checks(manifest, suite, grader)
+
+        async def grade(interrupts: asyncio.Event) -> None:
+            finished = (a for a in folder.attempts(manifest) if a.outcome is Outcome.OK)
+            with Watchdog() as dog:
+                work = grade_again(
+                    finished,
+                    regraded.grading,
+                    suite=suite,
+                    grader=grader,
+                    writer=writer,
+                    watchdog=dog,
+                )
+                await unless_interrupted(work, interrupts)
+            if interrupts.is_set():
+                raise ShipholdError("interrupted; the run keeps the grades that it had")
+
+        run_to_end(grade)
+        writer.save_manifest(regraded)  # the new grades count from this moment, all at once
+    return score(Subject.of_run(regraded, folder.table(regraded), str(folder.path)))
+
+
+def _with_new_checks(manifest: Manifest, suite: Suite, grader: Grader) -> Manifest:
+    then = manifest.conditions.cases
+    today = {str(case.id): case_info(case, grader) for case in suite.cases if case.id in then}
+    if stale := [c for c in then if today.get(c, CaseInfo()).input != then[c].input]:
+        message = f"the run answered cases that this suite has rewritten or removed: {some(stale)}"
+        raise InputError(f"{message}. Put them back, or start a new run", suite.path)
+    replaced = {case: was.checks for case, was in then.items() if was.checks != today[case].checks}
+    return replace(
+        manifest,
+        regrades=(*manifest.regrades, Regrade(now(), replaced)),
+        conditions=replace(manifest.conditions, cases={case: today[case] for case in then}),
+    )

@@ -1,0 +1,1 @@
+"""Shows a scorecard. No verdict or figure is worked out here."""

@@ -1,0 +1,176 @@
+"""One attempt, from seeding its world to the line that records it."""
+
+import os
+from collections.abc import Sequence
+from itertools import count
+from time import perf_counter
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from shiphold import values
+from shiphold.checks.grader import Grading
+from shiphold.checks.trial import Trial
+from shiphold.exchange import Outcome, Reply, Request, Turn, Usage, failed
+from shiphold.records.attempt import Attempt, Transcript
+from shiphold.records.writer import RunWriter
+from shiphold.runner.hooks import HookFailed
+from shiphold.runner.pace import Pace
+from shiphold.runner.rig import Entrant, Rig
+from shiphold.sandbox.watchdog import TimedOut, Watchdog
+from shiphold.suite.schema import Case
+
+_NO_USAGE = Usage()
+_NO_OUTPUT = "the agent gave no output and no tool call"
+
+
+class _Exchange(Struct):
+    """What has come of an attempt so far. It outlives a hook that fails."""
+
+    reply: Reply = Reply()
+    history: Sequence[Turn] = ()
+    seconds: float | None = None
+    before: Any = None
+    after: Any = None
+
+
+class Attempts:
+    """Makes, grades and records attempts."""
+
+    def __init__(
+        self, rig: Rig, writer: RunWriter, watchdog: Watchdog, paces: dict[str, Pace], grading: int
+    ) -> None:
+        self._rig = rig
+        self._writer = writer
+        self._watchdog = watchdog
+        self._paces = paces
+        self._grading = grading
+        self._timeout = rig.suite.settings.timeout
+        self._worlds = map(f"w{os.urandom(4).hex()}_{{}}".format, count())
+
+    async def set_up(self) -> None:
+        """Run the `setup` hook, and clear a shared world of what a killed run left in it."""
+        entrant = next(iter(self._rig.entrants.values()))
+        request = entrant.request(Case("", None), 0, 1, next(self._worlds))
+        await self._rig.world.run("setup", request, self._watchdog)
+        if self._rig.suite.settings.shared_world:
+            await self._rig.world.run("reset", request, self._watchdog)
+
+    async def make(self, entrant: Entrant, case: Case, trial: int, number: int) -> Attempt:
+        request, exchange = entrant.request(case, trial, number, next(self._worlds)), _Exchange()
+        if self._rig.world.surrounds_attempts:
+            return await self._make_in_world(entrant, case, request, exchange)
+        await self._converse(entrant, case, request, exchange)
+        return await self._record(case, request, exchange)
+
+    async def _make_in_world(
+        self, entrant: Entrant, case: Case, request: Request, exchange: _Exchange
+    ) -> Attempt:
+        hook, watchdog = self._rig.world.run, self._watchdog
+        try:
+            try:
+                await hook("seed", request, watchdog)
+                exchange.before = await hook("observe", request, watchdog)
+                await self._converse(entrant, case, request, exchange)
+                if exchange.reply.outcome is Outcome.OK:
+                    exchange.after = await hook("observe", request, watchdog)
+            finally:
+                await hook("reset", request, watchdog)
+        except HookFailed as error:
+            if exchange.reply.outcome is Outcome.OK:  # the agent's own failure stands
+                exchange.reply = replace(
+                    exchange.reply, outcome=Outcome.HARNESS_ERROR, error=str(error)
+                )
+        return await self._record(case, request, exchange)
+
+    async def _converse(
+        self, entrant: Entrant, case: Case, request: Request, exchange: _Exchange
+    ) -> None:
+        """The first call and its follow-ups. Waiting for the pace is no part of the latency."""
+        latest = exchange.reply = await self._call(entrant, request, exchange)
+        asked = case.input
+        for followup in case.followups:
+            if latest.outcome is not Outcome.OK:
+                break
+            turn = Turn(values.copy(asked), latest.output, latest.tool_calls)
+            asked, exchange.history = followup, [*exchange.history, turn]
+            request = replace(request, input=values.copy(followup), history=exchange.history)
+            await self._paces[request.variant].wait()
+            latest = await self._call(entrant, request, exchange)
+            exchange.reply = _joined(exchange.reply, latest)
+
+    async def _call(self, entrant: Entrant, request: Request, exchange: _Exchange) -> Reply:
+        used, started = exchange.seconds or 0.0, perf_counter()
+        try:
+            reply = await self._watchdog.within(self._timeout - used, entrant.agent.call(request))
+        except TimedOut:
+            reply = failed(Outcome.TIMEOUT, f"no answer within {self._timeout:g} s")
+        exchange.seconds = used + perf_counter() - started
+        if reply.retry_after:
+            self._paces[request.variant].pause(reply.retry_after)
+        return _without_output(reply) if reply.output is None else reply
+
+    async def _record(self, case: Case, request: Request, exchange: _Exchange) -> Attempt:
+        reply, usage = exchange.reply, exchange.reply.usage or _NO_USAGE
+        said = reply.output, reply.tool_calls, exchange.history, exchange.before, exchange.after
+        raw = self._writer.add_transcript(
+            Transcript(request.variant, request.case, request.trial, request.attempt, *said)
+        )
+        if reply.outcome is Outcome.OK:
+            grading = await self._rig.grader.grade(Trial(case, *said), self._watchdog)
+        else:
+            grading = Grading(None, {}, f"{reply.outcome}: {reply.error or 'no reason given'}")
+        attempt = Attempt(
+            variant=request.variant,
+            case=request.case,
+            trial=request.trial,
+            attempt=request.attempt,
+            outcome=reply.outcome,
+            passed=grading.passed,
+            checks=grading.checks or None,
+            latency_ms=None if exchange.seconds is None else int(exchange.seconds * 1e6) / 1000,
+            cost_usd=usage.cost_usd,
+            tokens_input=usage.tokens_input,
+            tokens_cached=usage.tokens_cached,
+            tokens_output=usage.tokens_output,
+            tool_calls=None if reply.tool_calls is None else len(reply.tool_calls),
+            scores=reply.scores,
+            model_ids=reply.model_ids,
+            trace_id=reply.trace_id,
+            grading=self._grading,
+            raw=raw,
+        )
+        return self._writer.add_attempt(attempt, grading.detail)
+
+
+def _without_output(reply: Reply) -> Reply:
+    """An answer that is only a tool call has that call as its output."""
+    if reply.outcome is not Outcome.OK:
+        return reply
+    if not reply.tool_calls:
+        return replace(reply, outcome=Outcome.NO_OUTPUT, error=reply.error or _NO_OUTPUT)
+    call = reply.tool_calls[-1]
+    return replace(reply, output={"tool": call.name, "args": call.args})
+
+
+def _joined(earlier: Reply, latest: Reply) -> Reply:
+    """The latest turn's answer, with the tool calls and usage of all turns."""
+    reported = earlier.tool_calls is not None or latest.tool_calls is not None
+    lost = latest.outcome is not Outcome.OK and latest.usage is None
+    return replace(
+        latest,
+        tool_calls=[*(earlier.tool_calls or ()), *(latest.tool_calls or ())] if reported else None,
+        usage=earlier.usage
+        if lost
+        else _sum(earlier.usage or _NO_USAGE, latest.usage or _NO_USAGE),
+        scores={**(earlier.scores or {}), **(latest.scores or {})} or None,
+        model_ids=sorted({*(earlier.model_ids or ()), *(latest.model_ids or ())}) or None,
+        trace_id=latest.trace_id or earlier.trace_id,
+    )
+
+
+def _sum(a: Usage, b: Usage) -> Usage:
+    """A total is known only where both parts are."""
+    pairs = ((a[name], b[name]) for name in Usage.__struct_fields__)
+    return Usage(*(None if x is None or y is None else x + y for x, y in pairs))

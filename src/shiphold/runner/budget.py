@@ -1,0 +1,86 @@
+"""Caps on a run's calls and cost, counted over all its resumes."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable
+
+import numpy as np
+
+from shiphold.exchange import UNMEASURED, Outcome
+from shiphold.records.attempt import Attempt
+from shiphold.records.manifest import Caps, Stop
+from shiphold.records.table import Table
+from shiphold.wording import dollars
+
+_ROUNDING = 1e-9
+
+
+class Budget:
+    """Admits an attempt only if it and those in flight are expected to stay within the caps."""
+
+    def __init__(self, caps: Caps, table: Table) -> None:
+        self._caps = caps
+        costs = {name: column.attempts["cost_usd"] for name, column in table.variants.items()}
+        known = {name: each[~np.isnan(each)] for name, each in costs.items()}
+        self.calls = sum(map(len, costs.values()))
+        self.spent = sum(float(each.sum()) for each in known.values())
+        self.priced = sum(map(len, known.values()))
+        self._dearest = {name: float(each.max()) for name, each in known.items() if len(each)}
+        self._presumed = 0.0
+        self._in_flight: Counter[str] = Counter()
+        self._ended = asyncio.Event()
+        self.is_capped = caps != Caps()
+
+    def refuses(self, calls: int) -> Stop | None:
+        """The cap that this many more calls would probably break."""
+        most_calls, most_cost = self._caps.max_agent_calls, self._caps.max_cost_usd
+        if most_calls is not None and self.calls + calls > most_calls:
+            return Stop("max_agent_calls", f"stopped to stay within {most_calls:,} agent calls")
+        if most_cost is not None and self._total_with(calls * self._mean) > most_cost:
+            return Stop("max_cost_usd", f"stopped to stay within {dollars(most_cost)}")
+        return None
+
+    async def admit(self, variant: str, stopped: Callable[[], bool]) -> Stop | None:
+        """Wait for room for one attempt and take it, or return the cap that leaves none."""
+        while self._must_wait(variant):
+            self._ended.clear()
+            await self._ended.wait()
+        if (stop := self.refuses(1)) is None and not stopped():
+            self._in_flight[variant] += 1
+        return stop
+
+    def settle(self, attempt: Attempt) -> Stop | None:
+        """Count an admitted attempt's cost. A cap cannot hold on an agent that reports none."""
+        name, cost = attempt.variant, attempt.cost_usd
+        if cost is not None:
+            self.spent += cost
+            self.priced += 1
+        if not self.is_capped:
+            return None
+        self._in_flight[name] -= 1
+        self._ended.set()
+        if cost is not None:
+            self._dearest[name] = max(cost, self._dearest.get(name, 0.0))
+        elif attempt.outcome is Outcome.OK and self._caps.max_cost_usd is not None:
+            message = f"`max_cost_usd` is set, but {name} reports no cost in `usage.cost_usd`"
+            return Stop("cost_not_reported", message)
+        elif attempt.outcome not in UNMEASURED:  # an agent that timed out was billing meanwhile
+            self._presumed += self._mean
+        return None
+
+    @property
+    def _mean(self) -> float:
+        return self.spent / max(1, self.priced)
+
+    def _total_with(self, more: float) -> float:
+        return self.spent + self._presumed + more - _ROUNDING
+
+    def _must_wait(self, variant: str) -> bool:
+        """Near the cap, or until a variant's price is known, attempts go one at a time."""
+        if self._caps.max_cost_usd is None or not self._in_flight.total():
+            return False
+        flying = +self._in_flight + Counter([variant])
+        if not flying.keys() <= self._dearest.keys():
+            return True
+        reserved = sum(self._dearest[name] * n for name, n in flying.items())
+        return self._total_with(reserved) > self._caps.max_cost_usd

@@ -1,0 +1,121 @@
+"""Runs trials side by side, and retries those that could not be measured."""
+
+import asyncio
+import random
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+from shiphold.exchange import UNFINISHED, UNMEASURED, Outcome
+from shiphold.records.attempt import Attempt
+from shiphold.records.manifest import Manifest, Stop
+from shiphold.records.marks import FIRST_RERUN
+from shiphold.records.table import Table
+from shiphold.records.writer import RunWriter
+from shiphold.runner.attempt import Attempts
+from shiphold.runner.budget import Budget
+from shiphold.runner.hooks import HookFailed
+from shiphold.runner.pace import paces_for
+from shiphold.runner.rig import Rig
+from shiphold.runner.streaks import Streaks
+from shiphold.sandbox.watchdog import Watchdog
+from shiphold.suite.schema import Case
+
+FIRST_BACKOFF, LONGEST_BACKOFF = 0.5, 30.0
+
+
+class Job(Struct, frozen=True, gc=False):
+    """A trial to run, with the numbers of the attempts that it may take."""
+
+    variant: str
+    case: Case
+    trial: int
+    attempts: range
+
+
+class Runner:
+    """Runs jobs until they are done or `stop` is set. Attempts in flight are then let end."""
+
+    def __init__(
+        self, rig: Rig, writer: RunWriter, table: Table, manifest: Manifest, watchdog: Watchdog
+    ) -> None:
+        settings = rig.suite.settings
+        self.budget = Budget(manifest.caps, table)
+        self.stop: Stop | None = None
+        self.trials_planned = self.trials_ended = 0
+        self._rig = rig
+        self._table = table
+        self._paces = paces_for(rig.entrants.values(), settings.max_calls_per_minute)
+        self._attempts = Attempts(rig, writer, watchdog, self._paces, manifest.grading)
+        self._workers = 1 if settings.shared_world else settings.concurrency
+        self._streaks = Streaks(settings.stop_after)
+        self._started: Counter[str | None] = Counter()
+        self._jitter = random.Random()
+
+    async def run(self, jobs: Iterable[Job], size: int) -> None:
+        """Run `size` jobs, starting them in order."""
+        if size and not self.trials_planned:
+            await self._set_up()
+        self.trials_planned += size
+        queue = iter(jobs)
+        async with asyncio.TaskGroup() as workers:
+            for _ in range(min(size, self._workers)):
+                workers.create_task(self._work(queue))
+
+    async def _set_up(self) -> None:
+        try:
+            await self._attempts.set_up()
+        except HookFailed as error:
+            self.stop = Stop("setup_failed", str(error))
+
+    async def _work(self, queue: Iterator[Job]) -> None:
+        started = self._started
+        while self.stop is None and (job := next(queue, None)):
+            place = started[None] = started[None] + 1
+            place_in_variant = started[job.variant] = started[job.variant] + 1
+            attempt = await self._trial(job)
+            self.trials_ended += 1
+            if attempt is not None and attempt.outcome is not Outcome.OK:
+                self._note_failure(attempt, place, place_in_variant)
+
+    async def _trial(self, job: Job) -> Attempt | None:
+        """The trial's last attempt, or None if the run stopped before that."""
+        entrant, pace, budget = (
+            self._rig.entrants[job.variant],
+            self._paces[job.variant],
+            self.budget,
+        )
+        for number in job.attempts:
+            if number > job.attempts.start:
+                await asyncio.sleep(self._backoff(number - job.attempts.start))
+            if pace.in_force and self.stop is None:
+                await pace.wait()
+            if budget.is_capped and self.stop is None:
+                self._halt(await budget.admit(job.variant, lambda: self.stop is not None))
+            if self.stop is not None:
+                return None
+            budget.calls += 1
+            attempt = await self._attempts.make(entrant, job.case, job.trial, number)
+            self._table.add(attempt)
+            self._halt(budget.settle(attempt))
+            if attempt.outcome not in UNMEASURED:
+                break
+        return attempt
+
+    def _backoff(self, retry: int) -> float:
+        longest = min(LONGEST_BACKOFF, FIRST_BACKOFF * 2.0 ** (retry - 1))
+        return self._jitter.uniform(longest / 2, longest)
+
+    def _note_failure(self, attempt: Attempt, place: int, place_in_variant: int) -> None:
+        if attempt.trial >= FIRST_RERUN and attempt.outcome in UNFINISHED:
+            return  # this case is being rerun because it fails
+        if self._streaks.fail(attempt.outcome, attempt.variant, place, place_in_variant):
+            limit = self._rig.suite.settings.stop_after
+            message = (
+                f"stopped after {limit} operational failures in a row, such as {attempt.outcome}"
+            )
+            self._halt(Stop("failures_in_a_row", message))
+
+    def _halt(self, stop: Stop | None) -> None:
+        self.stop = self.stop or stop

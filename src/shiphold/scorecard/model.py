@@ -1,0 +1,156 @@
+"""The scorecard. Its JSON has the same names, and within a schema version keys are only added."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from shiphold.records.manifest import Policy
+from shiphold.stats.types import Estimate
+
+Verdict = Literal["ship", "hold", "block"]
+Hold = Literal["undecided", "unmeasured"]
+Effect = Literal["block", "unmeasured", "undecided", "ship", "note"]
+Change = Literal["better", "worse", "indistinguishable", "trade"]
+
+_GRAVEST_FIRST: tuple[Effect, ...] = ("block", "unmeasured", "undecided", "ship", "note")
+
+
+class Reason(Struct, frozen=True):
+    effect: Effect
+    code: str
+    message: str
+    next: str | None = None
+    """The command or the change that would move things on."""
+    cases: list[str] = []
+    variant: str | None = None
+
+
+def gravest_first(reasons: Iterable[Reason]) -> list[Reason]:
+    return sorted(reasons, key=lambda reason: _GRAVEST_FIRST.index(reason.effect))
+
+
+def conclude(reasons: Iterable[Reason]) -> tuple[Verdict | None, Hold | None]:
+    """The gravest reason decides. Notes alone make no verdict."""
+    match next((reason.effect for reason in gravest_first(reasons)), "note"):
+        case "block" | "ship" as verdict:
+            return verdict, None
+        case "unmeasured" | "undecided" as hold:
+            return "hold", hold
+        case _:
+            return None, None
+
+
+class CaseScore(Struct, frozen=True, gc=False):
+    succeeded: int
+    trials: int
+
+
+class CategoryScore(Struct, frozen=True):
+    cases: int
+    trials: int
+    pass_rate: Estimate
+
+
+class Spread(Struct, frozen=True):
+    """A counter over the `n` trials that reported it."""
+
+    n: int
+    total: float
+    mean: float
+    p50: float
+    p90: float
+
+
+class VariantScore(Struct, frozen=True, kw_only=True):
+    cases: int
+    trials: int
+    reruns: int
+    """How many of `trials` were reruns of suspect cases, which stay out of every rate."""
+    outcomes: dict[str, int]
+    """Counts every attempt, retries included."""
+    pass_rate: Estimate
+    """Of the trials that finished and were graded."""
+    success_rate: Estimate
+    """The same, with the trials that the agent did not finish counted against it."""
+    finished_rate: float | None
+    check_errors: int
+    pass_at_k: dict[str, Estimate]
+    pass_pow_k: dict[str, Estimate]
+    noise_band: float | None
+    categories: dict[str, CategoryScore]
+    flaky_cases: list[str]
+    missed_cases: dict[str, CaseScore]
+    """The cases with a trial that did not succeed, worst first."""
+    cost_usd: float | None
+    cost_per_success_usd: float | None
+    counters: dict[str, Spread | None]
+    models: list[str]
+
+
+class CaseChange(Struct, frozen=True, gc=False):
+    baseline: CaseScore
+    candidate: CaseScore
+
+
+class Shortfall(Struct, frozen=True):
+    """About what it would take to settle an undecided hold."""
+
+    trials: int
+    cost_usd: float | None
+
+
+class Comparison(Struct, frozen=True, kw_only=True):
+    baseline: str
+    candidate: str
+    verdict: Verdict
+    hold: Hold | None
+    reasons: list[Reason]
+    change: Change
+    delta: Estimate
+    method: Literal["sequential", "one_look"]
+    cases: int
+    rounds: int
+    gains: list[str]
+    losses: list[str]
+    regressed_cases: list[str]
+    suspect_cases: list[str]
+    case_changes: dict[str, CaseChange]
+    """The counts behind each case in the four lists above, reruns included."""
+    supported_margin: float | None
+    shortfall: Shortfall | None
+    detectable_effect: float | None
+    mcnemar_p: float | None
+    bootstrap: Estimate
+    """The change on cases like these, where `delta` is the change on these very cases."""
+    operations: dict[str, Estimate]
+    """Relative changes in cost, tokens, latency and tool calls."""
+
+
+class Scorecard(Struct, frozen=True, kw_only=True):
+    """All figures, the verdict and its reasons."""
+
+    schema: str = "shiphold/scorecard@1"
+    suite: str
+    verdict: Verdict | None
+    """None when nothing was compared and nothing is wrong."""
+    hold: Hold | None
+    reasons: list[Reason]
+    agent_calls: int
+    run: str | None
+    grading: int
+    seconds: float | None
+    policy: Policy
+    variants: dict[str, VariantScore]
+    comparisons: list[Comparison]
+
+    def exit_status(self, fail_on: Literal["hold", "block"] = "hold") -> int:
+        """0 for ship or done, 3 for block, 4 for hold."""
+        if self.verdict == "block":
+            return 3
+        excused = fail_on == "block" and self.hold == "undecided"
+        return 4 if self.verdict == "hold" and not excused else 0
+
+    def to_json(self) -> str:
+        return msgspec.json.format(msgspec.json.encode(self), indent=2).decode()
