@@ -1,7 +1,10 @@
 """Prints the timings as a Markdown table."""
 
+import compileall
+
 import click
 
+import shiphold
 from benchmarks.speed.contenders import CONTENDERS, FLOOR, PEER, SHIPHOLD, Contender
 from benchmarks.speed.timing import Timing, race, simulated_model
 from benchmarks.speed.workloads import WORKLOADS, Workload
@@ -21,6 +24,7 @@ COLUMNS = [
 @click.option("--scale", type=click.FloatRange(min=0), default=1.0, help="Multiplies the cases.")
 def main(names: tuple[str, ...], runs: int, scale: float) -> None:
     """Time whole processes on these workloads, or on all of them. Needs Linux."""
+    compileall.compile_dir(shiphold.__path__[0], quiet=1)  # as installing the peer did for it
     print(f"Wall seconds (median of {runs}) and peak resident memory.\n")
     _print_row(COLUMNS)
     _print_row(["---", *["---:"] * (len(COLUMNS) - 1)])

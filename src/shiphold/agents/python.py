@@ -15,10 +15,9 @@ from shiphold.exchange import (
     outcome_of_status,
     parse_reply,
 )
+from shiphold.llm.retry_after import retry_after
 from shiphold.sandbox.workspace import FunctionFailed, Workspace
 from shiphold.suite.agent_schema import AgentSpec
-
-_LONGEST_WAIT = 1e9
 
 
 class PythonAgent(Agent):
@@ -70,7 +69,8 @@ def _reply_to(failure: FunctionFailed) -> Reply:
     response = _part(error, "response")
     status = _part(error, "status_code") or _part(response, "status_code")
     if isinstance(status, int) and (status in (401, 403, 429) or 500 <= status < 600):
-        wait = _retry_after(_part(response, "headers"))
+        headers = _part(response, "headers")
+        wait = retry_after(headers) if isinstance(headers, Mapping) else None
         return Reply(outcome=outcome_of_status(status), error=str(failure), retry_after=wait)
     is_unreachable = any(kind.__name__ == "APIConnectionError" for kind in type(error).__mro__)
     return failed(Outcome.PROVIDER_ERROR if is_unreachable else Outcome.CRASHED, str(failure))
@@ -81,13 +81,3 @@ def _part(owner: object, name: str) -> object:
         return getattr(owner, name)
     except Exception:  # it may be a property that raises
         return None
-
-
-def _retry_after(headers: object) -> float | None:
-    if not isinstance(headers, Mapping):
-        return None
-    try:
-        seconds = float(headers.get("retry-after", headers.get("Retry-After")))
-    except (TypeError, ValueError):
-        return None
-    return seconds if 0 <= seconds <= _LONGEST_WAIT else None

@@ -1,5 +1,6 @@
 """The `shiphold` command. Each subcommand imports what it needs when it runs, to start fast."""
 
+import gc
 import io
 import os
 import sys
@@ -50,10 +51,12 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # whatever the console's code page is
             stream.reconfigure(encoding="utf-8", errors="replace")
+    gc.set_threshold(20_000)  # at the default of 700, loading a large suite is mostly collecting
     try:
         cli(prog_name="shiphold")
     except SystemExit as ending:
         _leave_soon(ending.code if isinstance(ending.code, int) else 1)
+        gc.freeze()  # spares the last collection, of memory that is about to go anyway
         raise
 
 

@@ -1,8 +1,6 @@
 """POSTs JSON to one endpoint. Timeouts, retries and limits are the caller's business."""
 
-import time
 from collections.abc import Callable, Mapping
-from email.utils import mktime_tz, parsedate_tz
 
 import aiohttp
 from msgspec import Struct
@@ -10,6 +8,7 @@ from msgspec.structs import replace
 
 from shiphold import values
 from shiphold.exchange import MAX_REPLY_BYTES, TOO_LARGE, Outcome, Reply, failed
+from shiphold.llm.retry_after import retry_after
 from shiphold.llm.route import Route
 
 
@@ -69,7 +68,7 @@ class Client:
             return None if body is None else Response(response.status, response.headers, body)
 
     def _annotate(self, reply: Reply, response: Response) -> Reply:
-        wait = _retry_after(response.headers)
+        wait = retry_after(response.headers)
         return replace(
             reply,
             error=reply.error and self._route.redact(reply.error),
@@ -93,27 +92,3 @@ async def _read_bounded(stream: aiohttp.StreamReader) -> bytes | None:
             return None
         chunks.append(chunk)
     return b"".join(chunks)
-
-
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    if (milliseconds := _duration(headers.get("retry-after-ms", ""))) is not None:
-        return milliseconds / 1000
-    wait = headers.get("retry-after", "")
-    seconds = _duration(wait)
-    return _seconds_until(wait) if seconds is None else seconds
-
-
-def _duration(text: str) -> float | None:
-    try:
-        number = float(text)
-    except ValueError:
-        return None
-    return number if 0 <= number <= 1e15 else None
-
-
-def _seconds_until(date: str) -> float | None:
-    try:
-        parts = parsedate_tz(date)
-        return None if parts is None else max(0.0, mktime_tz(parts) - time.time())
-    except (ValueError, OverflowError):
-        return None

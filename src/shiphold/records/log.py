@@ -14,10 +14,11 @@ Line = TypeVar("Line")
 
 
 class Log:
-    """A log open for appending. Each line is with the operating system when `append` returns."""
+    """A log open for appending."""
 
     def __init__(self, path: Path) -> None:
         self._file = path.open("a+b", buffering=0)
+        self._unwritten = bytearray()
         self._size = self._file.seek(0, os.SEEK_END)
         if self._size:  # a line that was cut off would run into the next one
             with mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ) as content:
@@ -25,13 +26,17 @@ class Log:
             self._file.truncate(self._size)
 
     def append(self, json: bytes) -> int:
-        """Write one line, and return where it starts."""
-        line = json + b"\n"
-        start, written = self._size, self._file.write(line)
-        while written < len(line):
-            written += self._file.write(line[written:])
-        self._size += written
+        """Add one line, and return where it starts."""
+        start = self._size
+        self._unwritten += json
+        self._unwritten += b"\n"
+        self._size += len(json) + 1
         return start
+
+    def flush(self) -> None:
+        """Hand the lines to the operating system, where they outlive this process."""
+        while self._unwritten:
+            del self._unwritten[: self._file.write(self._unwritten)]
 
     def close(self) -> None:
         with self._file:

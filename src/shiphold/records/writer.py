@@ -1,5 +1,6 @@
 """Writing a run folder: by one process at a time, with secrets scrubbed."""
 
+import asyncio
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -29,6 +30,8 @@ class RunWriter(ExitStack):
         super().__init__()
         self.folder = folder
         self.secrets = secrets
+        self._logs: list[Log] = []
+        self._flush_is_due = self._flush_failed = False
 
     def __enter__(self) -> Self:
         self.folder.raw.mkdir(parents=True, exist_ok=True)
@@ -44,6 +47,7 @@ class RunWriter(ExitStack):
     def _open(self, path: Path) -> Log:
         log = Log(path)
         self.callback(log.close)
+        self._logs.insert(0, log)  # so that no attempt is on disk ahead of its transcript
         return log
 
     @cached_property
@@ -58,7 +62,27 @@ class RunWriter(ExitStack):
     def _grades(self) -> Log:
         return self._open(self.folder.grades_file)
 
+    def flush(self) -> None:
+        for log in self._logs:
+            log.flush()
+        self._flush_is_due = self._flush_failed = False
+
+    def _flush_soon(self) -> None:
+        """Attempts that end in one turn of the loop share a write, ahead of the next calls."""
+        if self._flush_failed:
+            self.flush()  # now there is a caller to take the error
+        elif not self._flush_is_due:
+            self._flush_is_due = True
+            asyncio.get_running_loop().call_soon(self._try_flush)
+
+    def _try_flush(self) -> None:
+        try:
+            self.flush()
+        except OSError:
+            self._flush_failed = True
+
     def save_manifest(self, manifest: Manifest) -> None:
+        self.flush()
         draft = self.folder.raw / "manifest.draft"
         draft.write_bytes(msgspec.json.format(encode(manifest), indent=1) + b"\n")
         draft.replace(self.folder.manifest_file)
@@ -85,12 +109,14 @@ class RunWriter(ExitStack):
             )
             line = encode(attempt)
         self._outcomes.append(line)
+        self._flush_soon()
         return attempt
 
     def add_grade(self, grade: Grade, detail: str | None) -> None:
         if detail is not None:
             self._add_failure(grade, grade.grading, detail)
         self._grades.append(encode(grade))
+        self._flush_soon()
 
     def _add_failure(self, of: Attempt | Grade, grading: int | None, detail: str) -> None:
         # Scrub first: a secret that was clipped in half would no longer be found.

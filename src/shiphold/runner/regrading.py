@@ -43,3 +43,4 @@ async def grade_again(
     async with asyncio.TaskGroup() as workers:
         for _ in range(suite.settings.concurrency):
             workers.create_task(work(queue))
+    writer.flush()

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from msgspec import UNSET, Struct
+from msgspec import Struct
 
 from shiphold.suite.check_schema import Check
 from shiphold.suite.schema import Case, Settings, Variant
@@ -21,11 +21,6 @@ class Suite(Struct, frozen=True, kw_only=True):
     variants: tuple[Variant, ...]
     baseline: str
     settings: Settings
-
-    def checks_of(self, case: Case) -> tuple[Check, ...]:
-        """Every check that a trial of this case must pass."""
-        expect = () if case.expect is UNSET else (Check(expect=case.expect),)
-        return (*expect, *case.checks, *self.checks)
 
     def secret_names(self) -> list[str]:
         """The environment variables that the suite says hold secrets."""
