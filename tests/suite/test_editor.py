@@ -11,7 +11,9 @@ DOCS = Path(__file__).parents[2] / "docs"
 
 def test_the_committed_schema_is_current():
     committed = json.loads((DOCS / "suite.schema.json").read_text(encoding="utf-8"))
-    assert committed == json.loads(json.dumps(json_schema())), "docs/suites.md says how to renew it"
+    assert committed == json.loads(json.dumps(json_schema())), (
+        "run: shiphold schema > docs/suite.schema.json"
+    )
 
 
 def test_an_editor_accepts_a_suite_and_flags_a_misspelt_key():

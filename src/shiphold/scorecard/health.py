@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from shiphold.records.marks import Mark, Tally
 from shiphold.records.table import count_outcomes
-from shiphold.scorecard.model import Effect, Reason
+from shiphold.scorecard.model import Reason
 from shiphold.scorecard.subject import Subject
 from shiphold.suite.schema import Rules
 from shiphold.wording import count, percent, some
-
-_RAISE = {"max_agent_calls": "--max-agent-calls N", "max_cost_usd": "--max-cost-usd DOLLARS"}
 
 
 def too_many_check_errors(tally: Tally, rules: Rules) -> bool:
@@ -19,16 +19,31 @@ def too_many_check_errors(tally: Tally, rules: Rules) -> bool:
 def stop_reasons(subject: Subject, *, enough: bool) -> Iterator[Reason]:
     """A run that broke off is unmeasured. One that met a cap is so only without `enough` rounds."""
     stop = subject.stop
-    if stop.code != "finished":
-        effect: Effect = "note" if stop.planned and enough else "unmeasured"
-        options = "--retry-errors" if stop.code == "failures_in_a_row" else cap_option(subject)
-        step = None if effect == "note" else subject.resume(options)
-        yield Reason(effect, stop.code, stop.message, step)
+    if stop.code == "finished":
+        return
+    if stop.planned and enough:
+        yield Reason("note", stop.code, stop.message)
+    elif stop.code == "cost_not_reported":
+        yield Reason("unmeasured", stop.code, stop.message, "report it, or start a run with no cap")
+    else:
+        rounds = subject.repeats.max if subject.repeats else 1
+        options = (
+            "--retry-errors" if stop.code == "failures_in_a_row" else room_for(subject, rounds)
+        )
+        yield Reason("unmeasured", stop.code, stop.message, subject.resume(options))
 
 
-def cap_option(subject: Subject) -> str:
-    """The option that raises the cap at which the run stopped, if it did."""
-    return _RAISE.get(subject.stop.code, "")
+def room_for(subject: Subject, rounds: int) -> str:
+    """The option that lifts the cap at which the run stopped, if it did, for this many rounds."""
+    columns = subject.table.variants.values()
+    made = sum(len(column.attempts) for column in columns)
+    trials = sum(len(column.without_reruns(column.trials)) for column in columns)
+    calls = made + max(len(subject.ids) * len(columns) * rounds - trials, made // 2)
+    spent = sum(float(np.nansum(column.attempts["cost_usd"])) for column in columns)
+    return {
+        "max_agent_calls": f"--max-agent-calls {calls}",
+        "max_cost_usd": f"--max-cost-usd {spent * calls / max(1, made) + 0.01:.2f}",
+    }.get(subject.stop.code, "")
 
 
 def health_reasons(subject: Subject, variant: str, tally: Tally) -> Iterator[Reason]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from shiphold.records.marks import Mark
 from shiphold.scorecard.bounds import threshold_reasons
 from shiphold.scorecard.finding import Finding, mostly_single
-from shiphold.scorecard.health import cap_option, health_reasons, stop_reasons
+from shiphold.scorecard.health import health_reasons, room_for, stop_reasons
 from shiphold.scorecard.model import Reason, Shortfall, gravest_first
 from shiphold.scorecard.subject import Subject
 from shiphold.stats.types import Estimate
@@ -142,4 +142,4 @@ def _more_rounds(subject: Subject, have: int, more: float) -> str | None:
     if subject.repeats.exact:
         return f"start a new gate with `repeats: {{min: 2, max: {rounds}}}`, which can be extended"
     ceiling = f"--max-repeats {rounds}" if rounds > subject.repeats.max else ""
-    return subject.resume(f"{ceiling} {cap_option(subject)}".strip())
+    return subject.resume(f"{ceiling} {room_for(subject, rounds)}".strip())
