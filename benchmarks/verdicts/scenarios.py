@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.verdicts import suites
 from benchmarks.verdicts.simulation import Agent, Scenario
 from shiphold.records.manifest import Repeats
-from shiphold.suite.schema import Rules
+from shiphold.suite.policy_schema import Rules
 
 MARGIN = Rules().max_pass_drop
 

@@ -12,7 +12,7 @@ from shiphold.records.table import Table
 from shiphold.scorecard.build import score
 from shiphold.scorecard.model import Scorecard
 from shiphold.scorecard.subject import Subject
-from shiphold.suite.schema import Rules
+from shiphold.suite.policy_schema import Rules
 
 SEQUENTIAL = Repeats(2, 100, exact=False)
 
@@ -48,6 +48,17 @@ def simulate(scenario: Scenario, rng: np.random.Generator) -> Scorecard:
     agents, policy = scenario.agents, Policy(scenario.rules)
     ids = [str(case) for case in range(len(scenario.baseline.success))]
     table = Table(agents, ids, has_reruns=True)
+    subject = Subject(
+        name="simulated",
+        table=table,
+        cases={},
+        policy=policy,
+        baseline="baseline",
+        candidates=tuple(agents)[1:],
+        repeats=scenario.repeats,
+        gated=scenario.trials is None,
+        single_trial=True,
+    )
 
     def play(variant: str, trial: int, cases: np.ndarray) -> None:
         for case, outcome, passed in _draw(agents[variant], cases, rng):
@@ -63,12 +74,12 @@ def simulate(scenario: Scenario, rng: np.random.Generator) -> Scorecard:
             )
 
     if scenario.trials is None:
-        batch = steering.fill_rounds(table.grids(), scenario.repeats.min)
+        batch = steering.first_batch(subject)
         while batch:
             for trial, sides in batch.trials.items():
                 for variant, cases in sides.items():
                     play(variant, trial, cases)
-            batch = steering.next_batch(table.grids(), "baseline", scenario.repeats, policy)
+            batch = steering.next_batch(subject)
     else:
         fewest, most = scenario.trials
         for variant in agents:
@@ -76,17 +87,6 @@ def simulate(scenario: Scenario, rng: np.random.Generator) -> Scorecard:
             for trial in range(most):
                 play(variant, trial, counts > trial)
 
-    subject = Subject(
-        name="simulated",
-        table=table,
-        cases={},
-        policy=policy,
-        baseline="baseline",
-        candidates=tuple(agents)[1:],
-        repeats=scenario.repeats,
-        gated=scenario.trials is None,
-        single_trial=True,
-    )
     return score(subject, agent_calls=sum(len(c.attempts) for c in table.variants.values()))
 
 

@@ -17,10 +17,8 @@ def answer(message: str) -> shiphold.Reply:
     dice = random.Random(f"{trial.model}/{trial.case}/{trial.trial}")
     said = " ".join([*(turn.input["message"] for turn in trial.history), message])
     tools = shop.Tools(trial.world)
-    if dice.random() < fumble:
-        text = "All done!"  # a claim with no action behind it
-    else:
-        text = _act(said.lower(), tools, **trial.params)
+    # A fumble is a claim with no action behind it.
+    text = "All done!" if dice.random() < fumble else _act(said.lower(), tools, **trial.params)
     return shiphold.Reply(text, tool_calls=tools.calls, usage={"cost_usd": price})
 
 

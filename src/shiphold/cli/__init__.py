@@ -23,7 +23,9 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except (ShipholdError, OSError) as error:
-            click.echo(f"error: {error}", err=True)
+            from shiphold.records.secrets import Secrets
+
+            click.echo(Secrets().scrub_text(f"error: {error}"), err=True)
             ctx.exit(error.exit_status if isinstance(error, ShipholdError) else 1)
 
 

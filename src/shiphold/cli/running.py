@@ -20,6 +20,8 @@ _SHARED = [
     click.option("--case", multiple=True, metavar="ID", help="Only this case, or pattern of ids."),
     click.option("--tag", multiple=True, metavar="TAG", help="Only cases with this tag."),
     click.option("--category", multiple=True, metavar="NAME", help="Only this category."),
+    click.option("--sample", type=_COUNT, metavar="N", help="Only N cases, the same each time."),
+    click.option("--matrix", is_flag=True, help="Run the cells of the suite's matrix."),
     click.option("--repeats", type=_COUNT, metavar="N", help="Exactly this many rounds."),
     click.option("--max-repeats", type=_COUNT, metavar="N", help="The ceiling on rounds."),
     click.option("--max-agent-calls", type=_COUNT, metavar="N", help="Cap the run's calls."),
@@ -45,6 +47,8 @@ def run(suite: Path | None, **options: Any) -> "Scorecard":
 
 @click.command()
 @_shared_options
+@click.option("--against", metavar="GIT_REF", help="The baseline is the agent of this commit.")
+@click.option("--baseline-run", multiple=True, metavar="RUN", help="Stored trials, or `latest`.")
 @click.option("--baseline", metavar="NAME", help="The variant that runs today.")
 @click.option("--candidate", multiple=True, metavar="NAME", help="Gate only this variant.")
 @click.option("--single-trial", is_flag=True, help="Give a verdict from one trial a case.")

@@ -52,7 +52,7 @@ def comparison_of(
     else:
         subject = _across(sources, subjects, baseline, candidates)
     if written is not None:
-        subject = replace(subject, policy=Policy(written.gate, written.threshold, written.seed))
+        subject = replace(subject, policy=Policy.of(written))
     accepted = (
         single_trial or subject.single_trial or (written is not None and written.repeats == 1)
     )

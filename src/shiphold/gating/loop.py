@@ -71,7 +71,7 @@ class _Rounds:
     def __init__(self, run: OpenRun, table: Table, runner: Runner) -> None:
         by_id = {case.id: case for case in run.rig.suite.cases}
         self._cases = [by_id[case] for case in table.cases]
-        self._repeats = run.manifest.repeats
+        self._subject = Subject.of_run(run.manifest, table, None)
         self._conditions = run.manifest.conditions
         self._table = table
         self._runner = runner
@@ -80,22 +80,16 @@ class _Rounds:
         runner, most = self._runner, self._conditions.max_attempts
         pending = jobs.retries(self._table, self._cases, max_attempts=most, afresh=retry_errors)
         await runner.run(pending, len(pending))
-        await self._run(steering.fill_rounds(self._table.grids(), self._repeats.min))
+        await self._run(steering.first_batch(self._subject))
         cap = None
-        while runner.stop is None and (batch := self._next_batch(rounds=cap is None)):
+        while runner.stop is None and (
+            batch := steering.next_batch(self._subject, rounds=cap is None)
+        ):
             # Part of a round would not count, so a cap ends the rounds before one that it cuts.
             if cap is None and (cap := runner.budget.refuses(len(batch))):
                 continue
             await self._run(batch)
         return runner.stop or cap or FINISHED
-
-    def _next_batch(self, *, rounds: bool) -> steering.Batch:
-        baseline, policy = self._conditions.baseline, self._conditions.policy
-        if baseline is None:
-            return steering.Batch()
-        return steering.next_batch(
-            self._table.grids(), baseline, self._repeats, policy, rounds=rounds
-        )
 
     async def _run(self, batch: steering.Batch) -> None:
         seed, most = self._conditions.policy.seed, self._conditions.max_attempts

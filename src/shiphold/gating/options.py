@@ -23,6 +23,10 @@ class Options(Struct, frozen=True, kw_only=True):
     variant: Names = ()
     baseline: str | None = None
     candidate: Names = ()
+    against: str | None = None
+    baseline_run: Names = ()
+    matrix: bool = False
+    sample: Positive | None = None
     case: Names = ()
     tag: Names = ()
     category: Names = ()
@@ -46,7 +50,7 @@ class Options(Struct, frozen=True, kw_only=True):
         if unknown := [name for name in given if name not in defaults]:
             raise InputError(f"there is no option `{unknown[0]}`. {suggest(unknown[0], defaults)}")
         values = {
-            name: (value,) if defaults[name] == () and isinstance(value, str) else value
+            name: (str(value),) if defaults[name] == () and isinstance(value, str | Path) else value
             for name, value in given.items()
             if value is not None
         }
@@ -57,7 +61,7 @@ class Options(Struct, frozen=True, kw_only=True):
 
     @property
     def selection(self) -> Selection:
-        return Selection(self.case, self.tag, self.category)
+        return Selection(self.case, self.tag, self.category, self.sample)
 
     @property
     def exact_repeats(self) -> int | None:

@@ -5,14 +5,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from shiphold.records.manifest import Policy, Repeats
+from shiphold.records.manifest import Repeats
 from shiphold.records.marks import FIRST_RERUN, Grid, Mark, Marks
 from shiphold.scorecard.bounds import threshold_standing
 from shiphold.scorecard.finding import Finding, weigh_rounds
 from shiphold.scorecard.health import too_many_check_errors
+from shiphold.scorecard.subject import Subject
 from shiphold.stats.types import Counts, Flags
 
-LEAST_RERUN_ALLOWANCE = 20
+LEAST_RERUN_ALLOWANCE = 50
 """Pairs of reruns that a suspect may get, or the ceiling on repeats where that is higher."""
 MAX_GAPS_IN_A_ROW = 3
 
@@ -39,32 +40,27 @@ class Batch:
             sides[variant] = sides.get(variant, cases) | cases
 
 
-def fill_rounds(grids: Mapping[str, Grid], rounds: int) -> Batch:
-    """What is missing of the first rounds, on every variant."""
-    batch = Batch()
-    for trial in range(rounds):
+def first_batch(subject: Subject) -> Batch:
+    """What is missing of the rounds that are run whatever they show."""
+    batch, grids = Batch(), subject.table.grids()
+    for trial in range(subject.repeats.min):
         _want_round(batch, grids, grids, trial)
     return batch
 
 
-def next_batch(
-    grids: Mapping[str, Grid],
-    baseline: str,
-    repeats: Repeats,
-    policy: Policy,
-    *,
-    rounds: bool = True,
-) -> Batch:
+def next_batch(subject: Subject, *, rounds: bool = True) -> Batch:
     """What the candidates that are not settled need next; empty when the gate is done.
 
     Without `rounds`, the last round has been played and only reruns are left.
     """
-    batch = Batch()
-    candidates = [name for name in grids if name != baseline]
-    for name in candidates:
+    batch, baseline, repeats, policy = Batch(), subject.baseline, subject.repeats, subject.policy
+    if baseline is None:
+        return batch
+    grids = subject.table.grids()
+    for name in subject.candidates:
         before, after = grids[baseline], grids[name]
         finding = weigh_rounds(
-            before, after, repeats=repeats, rules=policy.gate, candidates=len(candidates)
+            before, after, repeats=repeats, rules=policy.gate, candidates=len(subject.candidates)
         )
         standing = threshold_standing(policy.threshold, finding.seen.after)
         if finding.blocks or standing == "wholly_beyond":

@@ -32,6 +32,8 @@ class Attempt(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     trace_id: str | None = None
     grading: int = 0
     """Which of the manifest's gradings `passed` and `checks` belong to."""
+    stored: bool = False
+    """Whether this is a baseline trial that an earlier run made and paid for."""
     raw: int | None = None
     """Where this attempt's line starts in `raw/transcripts.jsonl`."""
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from shiphold.errors import InputError
 from shiphold.records.attempt import Attempt, Failure, Grade, Transcript
 from shiphold.records.log import read_log
-from shiphold.records.manifest import FORMAT, Manifest
+from shiphold.records.manifest import FORMAT, Manifest, Policy
 from shiphold.records.secrets import Secrets
 from shiphold.records.table import Table
 
@@ -75,8 +75,13 @@ class RunFolder:
             elif a.grading <= grading:
                 yield a
 
-    def table(self, manifest: Manifest, grading: int | None = None) -> Table:
-        table = Table(manifest.conditions.variants, manifest.conditions.cases, has_reruns=True)
+    def table(
+        self, manifest: Manifest, grading: int | None = None, policy: Policy | None = None
+    ) -> Table:
+        """The attempts, with all that the run's own policy, or this one, asks about."""
+        known = manifest.conditions
+        named = (policy or known.policy).named_metrics
+        table = Table(known.variants, known.cases, has_reruns=True, named=named)
         table.extend(self.attempts(manifest, grading))
         return table
 

@@ -6,7 +6,8 @@ from typing import Literal
 from msgspec import Struct
 
 from shiphold.records.results import CaseInfo
-from shiphold.suite.schema import Rules
+from shiphold.suite.policy_schema import Budgets, Rules
+from shiphold.suite.schema import Settings
 from shiphold.suite.select import Selection
 
 FORMAT = "shiphold/run@1"
@@ -32,6 +33,16 @@ class Policy(Struct, frozen=True):
     gate: Rules = Rules()
     threshold: float | None = None
     seed: int = 0
+    budgets: Budgets = {}
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Policy":
+        return cls(settings.gate, settings.threshold, settings.seed, settings.budgets)
+
+    @property
+    def named_metrics(self) -> list[str]:
+        """The names that may be those of checks or scores, which a table must then keep."""
+        return list(dict.fromkeys(rule.name for rule in self.gate.metrics))
 
 
 class Caps(Struct, frozen=True):
@@ -76,6 +87,8 @@ class Conditions(Struct, frozen=True):
 
 StopCode = Literal[
     "finished",
+    "unchanged",
+    "eval_files_changed",
     "max_agent_calls",
     "max_cost_usd",
     "cost_not_reported",
@@ -95,6 +108,16 @@ class Stop(Struct, frozen=True):
     def planned(self) -> bool:
         """Whether the run went as far as its policy and its caps let it."""
         return self.code in ("finished", "max_agent_calls", "max_cost_usd")
+
+
+class Exposure(Struct, frozen=True):
+    """Whether the agent could see the eval files, and signs that it did."""
+
+    isolated: bool = False
+    changed: tuple[str, ...] = ()
+    """Eval files that changed while the run was going."""
+    quoted: tuple[str, ...] = ()
+    """Eval files that the agent's outputs or tool calls name."""
 
 
 class Resume(Struct, frozen=True):
@@ -120,10 +143,18 @@ class Manifest(Struct, frozen=True, kw_only=True):
     stop: Stop | None = None
     """None while the run is going, and after it was killed."""
     selection: Selection
+    matrix: bool = False
     repeats: Repeats
     caps: Caps
     resumes: tuple[Resume, ...] = ()
     regrades: tuple[Regrade, ...] = ()
+    gate_changes: tuple[str, ...] = ()
+    """How the gate itself differs from that of the baseline's commit, for a person to sign off."""
+    exposure: Exposure = Exposure()
+    baseline_runs: tuple[str, ...] = ()
+    """The runs that stored baseline trials come from, relative to this run's folder."""
+    stored_since: datetime | None = None
+    """When the oldest of those trials was made."""
     conditions: Conditions
 
     @property

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable
 from typing import Any
+from urllib.parse import quote, quote_plus
 
 from shiphold import values
 
@@ -25,11 +26,8 @@ class Secrets:
             if (name in named or _SECRET_NAME.search(name))
             and len(value.strip()) >= (_SHORTEST_NAMED if name in named else _SHORTEST_GUESSED)
         }
-        # A secret may also stand inside JSON that was quoted into a text, once or twice.
         self._names = {
-            spelling: name
-            for name, value in self._values.items()
-            for spelling in (value, _escaped(value), _escaped(_escaped(value)))
+            spelling: name for name, value in self._values.items() for spelling in _spellings(value)
         }
         self._needles = [_escaped(spelling).encode() for spelling in self._names]
 
@@ -52,6 +50,13 @@ class Secrets:
             return self._values.get(match[1], match[0])
 
         return _map_text(value, lambda text: _PLACEHOLDER.sub(known, text))
+
+
+def _spellings(secret: str) -> tuple[str, ...]:
+    """As it is, in a URL, and in JSON that was quoted into a text once or twice."""
+    data = os.fsencode(secret)
+    in_urls = quote(data), quote(data, safe=""), quote_plus(data)
+    return secret, *in_urls, _escaped(secret), _escaped(_escaped(secret))
 
 
 def _escaped(text: str) -> str:

@@ -1,6 +1,6 @@
 """Every attempt's scores, as columns. No text of any agent is kept in memory."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,7 @@ Rows = NDArray[Any]
 _ROW = np.dtype(
     [
         *[("case", "i4"), ("trial", "i8"), ("attempt", "i4")],
-        *[("outcome", "i1"), ("mark", "i1"), ("raw", "i8")],
+        *[("outcome", "i1"), ("mark", "i1"), ("stored", "?")],
         *[(name, "f8") for name in COUNTERS],
     ]
 )
@@ -70,7 +70,7 @@ class Column:
 
     def add(self, a: Attempt) -> None:
         case = self._cases.setdefault(a.case, len(self._cases))
-        ended = _OUTCOME_CODES[a.outcome], mark_of(a, a.outcome), -1 if a.raw is None else a.raw
+        ended = _OUTCOME_CODES[a.outcome], mark_of(a, a.outcome), a.stored
         tokens = a.tokens_input, a.tokens_cached, a.tokens_output
         self._pending.append(
             (case, a.trial, a.attempt, *ended, a.cost_usd, a.latency_ms, *tokens, a.tool_calls)
@@ -110,6 +110,12 @@ class Column:
             self._trials = rows[order[last]]
         return self._trials
 
+    @property
+    def made(self) -> Rows:
+        """The attempts that this run paid for."""
+        rows = self.attempts
+        return rows[~rows["stored"]] if rows["stored"].any() else rows
+
     def without_reruns(self, rows: Rows) -> Rows:
         """Reruns were chosen for their results, so they stay out of every rate."""
         reruns = rows["trial"] >= FIRST_RERUN
@@ -135,8 +141,14 @@ class Table:
     """The attempts of every variant, over one list of cases."""
 
     def __init__(
-        self, variants: Iterable[str] = (), cases: Iterable[str] = (), *, has_reruns: bool = False
+        self,
+        variants: Iterable[str] = (),
+        cases: Iterable[str] = (),
+        *,
+        has_reruns: bool = False,
+        named: Sequence[str] = (),
     ) -> None:
+        """Of the attempts' checks and scores, only the `named` ones are kept."""
         self._cases = {case: index for index, case in enumerate(cases)}
         self._has_reruns = has_reruns
         self.variants = {name: Column(self._cases, has_reruns) for name in variants}

@@ -1,6 +1,7 @@
 """Writing a run folder: by one process at a time, with secrets scrubbed."""
 
 import asyncio
+import shlex
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +11,7 @@ import filelock
 import msgspec
 from msgspec.structs import replace
 
-from shiphold.errors import InputError
+from shiphold.errors import InputError, ShipholdError
 from shiphold.records.attempt import Attempt, Failure, Grade, Transcript
 from shiphold.records.folder import RunFolder
 from shiphold.records.log import Log
@@ -63,8 +64,13 @@ class RunWriter(ExitStack):
         return self._open(self.folder.grades_file)
 
     def flush(self) -> None:
-        for log in self._logs:
-            log.flush()
+        try:
+            for log in self._logs:
+                log.flush()
+        except OSError as error:
+            run = shlex.quote(str(self.folder.path))
+            message = f"cannot write {run}: {error.strerror}. What was written is kept"
+            raise ShipholdError(f"{message}: make room, then use --resume {run}") from None
         self._flush_is_due = self._flush_failed = False
 
     def _flush_soon(self) -> None:
@@ -78,7 +84,7 @@ class RunWriter(ExitStack):
     def _try_flush(self) -> None:
         try:
             self.flush()
-        except OSError:
+        except ShipholdError:
             self._flush_failed = True
 
     def save_manifest(self, manifest: Manifest) -> None:

@@ -17,7 +17,7 @@ def render(card: Scorecard) -> str:
     blocks = [f"## {_text(view.suite)}{verdict}", view.facts]
     for section in view.sections:
         blocks += _section(section)
-    blocks += map(_table, view.tables)
+    blocks += map(table, view.tables)
     return "\n\n".join(blocks) + "\n"
 
 
@@ -32,10 +32,10 @@ def _section(section: Section) -> Iterator[str]:
 def _point(point: Point) -> Iterator[str]:
     yield f"- {_text(point.text)}" + (f"\n- Next: {_code(point.next)}" if point.next else "")
     if point.cases:
-        yield _table([("case", "succeeded", "why"), *point.cases])
+        yield table([("case", "succeeded", "why"), *point.cases])
 
 
-def _table(rows: list[Row]) -> str:
+def table(rows: list[Row]) -> str:
     columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
     lines = [
         [_text(cell).replace("|", "\\|") for cell in row] for row in zip(*columns, strict=True)

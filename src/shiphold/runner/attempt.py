@@ -6,23 +6,21 @@ from itertools import count
 from time import perf_counter
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, convert
 from msgspec.structs import replace
 
 from shiphold import values
 from shiphold.checks.grader import Grading
 from shiphold.checks.trial import Trial
-from shiphold.exchange import Outcome, Reply, Request, Turn, Usage, failed
+from shiphold.exchange import Outcome, Reply, Request, Turn, failed
 from shiphold.records.attempt import Attempt, Transcript
 from shiphold.records.writer import RunWriter
 from shiphold.runner.hooks import HookFailed
 from shiphold.runner.pace import Pace
+from shiphold.runner.replies import NO_USAGE, gradable, joined
 from shiphold.runner.rig import Entrant, Rig
 from shiphold.sandbox.watchdog import TimedOut, Watchdog
 from shiphold.suite.schema import Case
-
-_NO_USAGE = Usage()
-_NO_OUTPUT = "the agent gave no output and no tool call"
 
 
 class _Exchange(Struct):
@@ -76,7 +74,7 @@ class Attempts:
                 if exchange.reply.outcome is Outcome.OK:
                     exchange.after = await hook("observe", request, watchdog)
             finally:
-                await hook("reset", request, watchdog)
+                await self._rig.world.reset(request, watchdog)
         except HookFailed as error:
             if exchange.reply.outcome is Outcome.OK:  # the agent's own failure stands
                 exchange.reply = replace(
@@ -93,12 +91,13 @@ class Attempts:
         for followup in case.followups:
             if latest.outcome is not Outcome.OK:
                 break
-            turn = Turn(values.copy(asked), latest.output, latest.tool_calls)
+            turn = Turn(asked, latest.output, latest.tool_calls)
             asked, exchange.history = followup, [*exchange.history, turn]
-            request = replace(request, input=values.copy(followup), history=exchange.history)
+            history = convert(values.copy(exchange.history), list[Turn])  # the agent may change it
+            request = replace(request, input=values.copy(followup), history=history)
             await self._paces[request.variant].wait()
             latest = await self._call(entrant, request, exchange)
-            exchange.reply = _joined(exchange.reply, latest)
+            exchange.reply = joined(exchange.reply, latest)
 
     async def _call(self, entrant: Entrant, request: Request, exchange: _Exchange) -> Reply:
         used, started = exchange.seconds or 0.0, perf_counter()
@@ -109,10 +108,10 @@ class Attempts:
         exchange.seconds = used + perf_counter() - started
         if reply.retry_after:
             self._paces[request.variant].pause(reply.retry_after)
-        return _without_output(reply) if reply.output is None else reply
+        return gradable(reply)
 
     async def _record(self, case: Case, request: Request, exchange: _Exchange) -> Attempt:
-        reply, usage = exchange.reply, exchange.reply.usage or _NO_USAGE
+        reply, usage = exchange.reply, exchange.reply.usage or NO_USAGE
         said = reply.output, reply.tool_calls, exchange.history, exchange.before, exchange.after
         raw = self._writer.add_transcript(
             Transcript(request.variant, request.case, request.trial, request.attempt, *said)
@@ -142,35 +141,3 @@ class Attempts:
             raw=raw,
         )
         return self._writer.add_attempt(attempt, grading.detail)
-
-
-def _without_output(reply: Reply) -> Reply:
-    """An answer that is only a tool call has that call as its output."""
-    if reply.outcome is not Outcome.OK:
-        return reply
-    if not reply.tool_calls:
-        return replace(reply, outcome=Outcome.NO_OUTPUT, error=reply.error or _NO_OUTPUT)
-    call = reply.tool_calls[-1]
-    return replace(reply, output={"tool": call.name, "args": call.args})
-
-
-def _joined(earlier: Reply, latest: Reply) -> Reply:
-    """The latest turn's answer, with the tool calls and usage of all turns."""
-    reported = earlier.tool_calls is not None or latest.tool_calls is not None
-    lost = latest.outcome is not Outcome.OK and latest.usage is None
-    return replace(
-        latest,
-        tool_calls=[*(earlier.tool_calls or ()), *(latest.tool_calls or ())] if reported else None,
-        usage=earlier.usage
-        if lost
-        else _sum(earlier.usage or _NO_USAGE, latest.usage or _NO_USAGE),
-        scores={**(earlier.scores or {}), **(latest.scores or {})} or None,
-        model_ids=sorted({*(earlier.model_ids or ()), *(latest.model_ids or ())}) or None,
-        trace_id=latest.trace_id or earlier.trace_id,
-    )
-
-
-def _sum(a: Usage, b: Usage) -> Usage:
-    """A total is known only where both parts are."""
-    pairs = ((a[name], b[name]) for name in Usage.__struct_fields__)
-    return Usage(*(None if x is None or y is None else x + y for x, y in pairs))

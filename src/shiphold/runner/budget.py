@@ -2,7 +2,6 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable
 
 import numpy as np
 
@@ -20,9 +19,10 @@ class Budget:
 
     def __init__(self, caps: Caps, table: Table) -> None:
         self._caps = caps
-        costs = {name: column.attempts["cost_usd"] for name, column in table.variants.items()}
+        costs = {name: column.made["cost_usd"] for name, column in table.variants.items()}
         known = {name: each[~np.isnan(each)] for name, each in costs.items()}
         self.calls = sum(map(len, costs.values()))
+        self._admitted = self.calls
         self.spent = sum(float(each.sum()) for each in known.values())
         self.priced = sum(map(len, known.values()))
         self._dearest = {name: float(each.max()) for name, each in known.items() if len(each)}
@@ -31,23 +31,30 @@ class Budget:
         self._ended = asyncio.Event()
         self.is_capped = caps != Caps()
 
-    def refuses(self, calls: int) -> Stop | None:
-        """The cap that this many more calls would probably break."""
+    def refuses(self, calls: int, price: float | None = None) -> Stop | None:
+        """The cap that this many more calls would break, at this price or else the mean one."""
+        cost = calls * (self._mean if price is None else price)
         most_calls, most_cost = self._caps.max_agent_calls, self._caps.max_cost_usd
-        if most_calls is not None and self.calls + calls > most_calls:
+        if most_calls is not None and self._admitted + calls > most_calls:
             return Stop("max_agent_calls", f"stopped to stay within {most_calls:,} agent calls")
-        if most_cost is not None and self._total_with(calls * self._mean) > most_cost:
+        if most_cost is not None and self._total_with(cost) > most_cost:
             return Stop("max_cost_usd", f"stopped to stay within {dollars(most_cost)}")
         return None
 
-    async def admit(self, variant: str, stopped: Callable[[], bool]) -> Stop | None:
+    async def admit(self, variant: str) -> Stop | None:
         """Wait for room for one attempt and take it, or return the cap that leaves none."""
         while self._must_wait(variant):
             self._ended.clear()
             await self._ended.wait()
-        if (stop := self.refuses(1)) is None and not stopped():
+        if (stop := self.refuses(1, self._dearest.get(variant))) is None:
+            self._admitted += 1
             self._in_flight[variant] += 1
         return stop
+
+    def release(self, variant: str) -> None:
+        """Give back the room of an attempt that has ended, or that will not be made after all."""
+        self._in_flight[variant] -= 1
+        self._ended.set()
 
     def settle(self, attempt: Attempt) -> Stop | None:
         """Count an admitted attempt's cost. A cap cannot hold on an agent that reports none."""
@@ -57,8 +64,7 @@ class Budget:
             self.priced += 1
         if not self.is_capped:
             return None
-        self._in_flight[name] -= 1
-        self._ended.set()
+        self.release(name)
         if cost is not None:
             self._dearest[name] = max(cost, self._dearest.get(name, 0.0))
         elif attempt.outcome is Outcome.OK and self._caps.max_cost_usd is not None:

@@ -19,7 +19,7 @@ def conditions_of(rig: Rig, baseline: str | None, run: Path) -> Conditions:
     settings = rig.suite.settings
     repeats = RepeatRange() if settings.repeats is None else settings.repeats
     return Conditions(
-        policy=Policy(settings.gate, settings.threshold, settings.seed),
+        policy=Policy.of(settings),
         baseline=baseline,
         repeats=f"exactly {repeats}" if isinstance(repeats, int) else f"at least {repeats.min}",
         timeout=settings.timeout,

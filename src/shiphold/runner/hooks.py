@@ -1,10 +1,12 @@
 """The user's hooks, which build, show and clear the world that the agent acts on."""
 
+import asyncio
 from collections.abc import Callable, Coroutine
 from typing import Any
 
 from shiphold import values
 from shiphold.exchange import Request
+from shiphold.runner.replies import TOO_DEEP, is_too_deep
 from shiphold.sandbox.watchdog import TimedOut, Watchdog
 from shiphold.sandbox.workspace import FunctionFailed, Workspace
 from shiphold.suite.agent_schema import Hook, Hooks
@@ -32,9 +34,21 @@ class World:
             return None
         try:
             result = await watchdog.within(self._timeout, self._calls[name](request))
-            return values.copy(result) if name == "observe" else None
+            return _snapshot(result) if name == "observe" else None
         except (FunctionFailed, TimedOut, OSError, *values.NOT_JSON) as error:
             raise HookFailed(f"the `{name}` hook failed: {error}") from None
+
+    async def reset(self, request: Request, watchdog: Watchdog) -> None:
+        """Run `reset` to its end. It neither gives way to an interrupt nor swallows one."""
+        if "reset" not in self._calls:
+            return
+        task = asyncio.create_task(self.run("reset", request, watchdog))
+        try:
+            await asyncio.shield(task)
+        finally:
+            if (worker := asyncio.current_task()) and worker.cancelling():
+                await asyncio.gather(task, return_exceptions=True)
+                raise asyncio.CancelledError
 
     def _load(self, name: str, hook: Hook) -> _Call:
         if hook.python:
@@ -53,3 +67,9 @@ class World:
             return values.decode(done.stdout) if name == "observe" else None
 
         return call
+
+
+def _snapshot(world: object) -> Any:
+    if is_too_deep(copy := values.copy(world)):
+        raise ValueError(TOO_DEEP)
+    return copy

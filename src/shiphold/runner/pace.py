@@ -1,7 +1,7 @@
 """How fast an endpoint may be called."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from time import monotonic
 from urllib.parse import urlsplit
 
@@ -24,9 +24,11 @@ class Pace:
         self._next = max(self._next, monotonic() + min(seconds, LONGEST_PAUSE))
         self.in_force = True
 
-    async def wait(self) -> None:
+    async def wait(self, unless: Callable[[], bool] = lambda: False) -> None:
         async with self._queue:
             while (delay := self._next - monotonic()) > 0:
+                if unless():
+                    return
                 await asyncio.sleep(max(delay, 0.001))
             self._next = monotonic() + self._interval
 

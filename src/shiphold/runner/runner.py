@@ -81,19 +81,14 @@ class Runner:
 
     async def _trial(self, job: Job) -> Attempt | None:
         """The trial's last attempt, or None if the run stopped before that."""
-        entrant, pace, budget = (
-            self._rig.entrants[job.variant],
-            self._paces[job.variant],
-            self.budget,
-        )
+        entrant = self._rig.entrants[job.variant]
+        pace, budget = self._paces[job.variant], self.budget
         for number in job.attempts:
             if number > job.attempts.start:
                 await asyncio.sleep(self._backoff(number - job.attempts.start))
-            if pace.in_force and self.stop is None:
-                await pace.wait()
-            if budget.is_capped and self.stop is None:
-                self._halt(await budget.admit(job.variant, lambda: self.stop is not None))
             if self.stop is not None:
+                return None
+            if (pace.in_force or budget.is_capped) and not await self._take_turn(job.variant):
                 return None
             budget.calls += 1
             attempt = await self._attempts.make(entrant, job.case, job.trial, number)
@@ -102,6 +97,26 @@ class Runner:
             if attempt.outcome not in UNMEASURED:
                 break
         return attempt
+
+    async def _take_turn(self, variant: str) -> bool:
+        """Wait until the attempt may start, and say whether it still should.
+
+        The pace comes last, or attempts that the budget held back would all start at once.
+        """
+        budget, pace = self.budget, self._paces[variant]
+        if budget.is_capped and (cap := await budget.admit(variant)):
+            self._halt(cap)
+            return False
+        if pace.in_force:
+            await pace.wait(unless=lambda: self._has_broken_off)
+        if budget.is_capped and self._has_broken_off:
+            budget.release(variant)
+        return not self._has_broken_off
+
+    @property
+    def _has_broken_off(self) -> bool:
+        """A cap is no such stop: the attempts that it has admitted are within it."""
+        return self.stop is not None and not self.stop.planned
 
     def _backoff(self, retry: int) -> float:
         longest = min(LONGEST_BACKOFF, FIRST_BACKOFF * 2.0 ** (retry - 1))
@@ -118,4 +133,5 @@ class Runner:
             self._halt(Stop("failures_in_a_row", message))
 
     def _halt(self, stop: Stop | None) -> None:
-        self.stop = self.stop or stop
+        if stop is not None and not self._has_broken_off:
+            self.stop = stop

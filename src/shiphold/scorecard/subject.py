@@ -13,6 +13,7 @@ from shiphold.records.table import Table
 from shiphold.stats.types import Counts, Flags
 
 FINISHED = Stop("finished")
+ONCE = Repeats.exactly(1)
 _KILLED = Stop("interrupted", "the run was killed, or is still going")
 
 
@@ -24,8 +25,8 @@ class Subject:
     policy: Policy
     baseline: str | None = None
     candidates: tuple[str, ...] = ()
-    repeats: Repeats | None = None
-    """The rounds that were planned. None for results that no single run of ours made."""
+    repeats: Repeats = ONCE
+    """The rounds that were planned."""
     gated: bool = False
     """Whether a gate chose the trials, round by round."""
     single_trial: bool = False
@@ -37,7 +38,7 @@ class Subject:
     seconds: float | None = None
 
     @classmethod
-    def of_run(cls, manifest: Manifest, table: Table, run: str) -> Self:
+    def of_run(cls, manifest: Manifest, table: Table, run: str | None) -> Self:
         conditions = manifest.conditions
         baseline = conditions.baseline
         return cls(

@@ -1,12 +1,15 @@
 """The suite file, as the user writes it."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import UNSET, Meta, field
 
 from shiphold.suite.agent_schema import AgentSpec, Hooks
+from shiphold.suite.baseline_schema import Against
 from shiphold.suite.check_schema import Check, require_expectation
 from shiphold.suite.fields import Natural, Positive, Quantity, Share, Strict, Text, VariableName
+from shiphold.suite.matrix_schema import Matrix
+from shiphold.suite.policy_schema import Budgets, Rules
 
 MAX_REPEATS = 100_000
 RepeatCount = Annotated[int, Meta(ge=1, le=MAX_REPEATS)]
@@ -49,22 +52,6 @@ class RepeatRange(Strict, frozen=True):
             raise ValueError(f"`max` is below `min`, which is {self.min}")
 
 
-class Rules(Strict, frozen=True, omit_defaults=False):
-    """What a candidate must show to ship."""
-
-    max_pass_drop: Annotated[float, Meta(gt=0, lt=1)] = 0.05
-    tolerated_drop: Share = 0.0
-    case_regression: Annotated[float, Meta(gt=0, le=1)] = 0.5
-    max_regressed_cases: Natural = 0
-    min_cases: Positive = 2
-    min_finished: Share = 0.8
-    max_check_errors: Share = 0.0
-
-    def __post_init__(self) -> None:
-        if self.tolerated_drop >= self.max_pass_drop:
-            raise ValueError("`tolerated_drop` must be below `max_pass_drop`")
-
-
 class Settings(Strict, frozen=True, kw_only=True):
     """The keys of a suite file that need no further loading."""
 
@@ -78,10 +65,17 @@ class Settings(Strict, frozen=True, kw_only=True):
     max_agent_calls: Positive | None = None
     threshold: Share | None = None
     gate: Rules = Rules()
+    budgets: Budgets = {}
     seed: Natural = 0
     hooks: Hooks = Hooks()
     shared_world: bool = False
     secrets_env: tuple[VariableName, ...] = ()
+    sources: tuple[Text, ...] = ()
+    isolate: bool = False
+    against: Against = Against()
+    max_baseline_age_days: Quantity = 7.0
+    matrix: Matrix | None = None
+    layer: Literal["golden", "rubric", "safety", "replay"] = "golden"
 
 
 class SuiteFile(Settings, frozen=True, kw_only=True):

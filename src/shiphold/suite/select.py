@@ -18,6 +18,7 @@ class Selection(Struct, frozen=True):
     """Ids, or patterns such as `refund-*`."""
     tags: tuple[str, ...] = ()
     categories: tuple[str, ...] = ()
+    sample: int | None = None
 
 
 def select(suite: Suite, selection: Selection) -> Suite:
