@@ -1,0 +1,109 @@
+import pytest
+
+import shiphold
+from shiphold.records.secrets import Secrets
+from tests.llm.loopback import serving
+from tests.runner.scratch import only, run, write_suite
+
+SECRET = 'zq7Xw9/"Lm+4 Rv8Tk2Yp5Hd'
+LEAKY = """
+    from urllib.parse import quote, quote_plus
+    KEY = os.environ["SHOP_LOGIN"]
+
+    def observe(request):
+        return {KEY: KEY}
+
+    def answer(n):
+        if n == 0:
+            raise ValueError(f"GET /orders?a={quote(KEY)}&b={quote_plus(KEY)} refused {KEY!r}")
+        if n == 1:
+            return Reply(outcome="budget_exceeded", error=KEY)
+        calls = [{"name": KEY, "args": {KEY: json.dumps({"key": KEY})}, "result": [KEY]}]
+        return Reply(KEY, tool_calls=calls, model_ids=[KEY], trace_id=KEY, scores={KEY: 1})
+"""
+
+
+def written(project):
+    files = (file for file in (project.folder / "run").rglob("*") if file.is_file())
+    return "".join(file.read_text() for file in files)
+
+
+def test_a_planted_secret_reaches_no_file_and_no_output(project):
+    project.env["SHOP_LOGIN"] = SECRET
+    hooks = {"observe": {"python": "agent:observe"}}
+    cases = [{"id": n, "input": n, "followups": [n], "expect": "yes"} for n in range(3)]
+    write_suite(project, LEAKY, cases=cases, hooks=hooks, secrets_env=["SHOP_LOGIN"])
+    shown = [
+        project.shiphold("run", "suite.yaml", "--out", "run", "--markdown", "run/result.md"),
+        project.shiphold("regrade", "run", "--json"),
+    ]
+    assert "[secret:SHOP_LOGIN]" in written(project)
+    assert "zq7X" not in written(project) + repr(shown)
+
+
+@pytest.mark.parametrize("body", ["return text", "raise ValueError(text)"])
+def test_no_part_of_a_secret_is_left_where_a_message_is_clipped(project, monkeypatch, body):
+    monkeypatch.setenv("SHOP_TOKEN", SECRET)
+    agent = f"""
+        def answer(n):
+            text = "." * n * 7 + os.environ["SHOP_TOKEN"] + "." * 50
+            {body}
+    """
+    write_suite(project, agent, cases=300, stop_after=999)
+    run(project)
+    assert written(project).count("zq7X") == 0
+
+
+def test_keys_urls_and_headers_of_an_endpoint_are_not_stored(project, monkeypatch):
+    monkeypatch.setenv("SHOP_LOGIN", "zq7X-login")
+    monkeypatch.setenv("SHOP_TENANT", "zq7X-tenant")
+    with serving() as server:
+        server.answer({"error": "zq7X-login is no key of zq7X-tenant"}, 401)
+        endpoint = {
+            "url": f"{server.url}/chat?key=zq7X-url",
+            "api_key_env": "SHOP_LOGIN",
+            "headers": {"X-Plain": "zq7X-header"},
+            "headers_env": {"X-Tenant": "SHOP_TENANT"},
+        }
+        write_suite(project, agent={"http": endpoint}, max_attempts=1)
+        card = run(project)
+    unreachable = shiphold.run(project.folder / "suite.yaml", out=project.folder / "run/closed")
+    assert only(card).outcomes == {"auth_error": 2}
+    assert "zq7X" not in written(project) + card.to_json() + unreachable.to_json()
+
+
+def test_a_secret_in_a_failing_setup_is_not_stored(project, monkeypatch):
+    monkeypatch.setenv("SHOP_DSN", SECRET)
+    hooks = {"setup": {"command": ["sh", "-c", 'echo "no $SHOP_DSN" >&2; exit 1']}}
+    write_suite(project, "def answer(n): return 'yes'", hooks=hooks)
+    assert "zq7X" not in run(project).to_json() + written(project)
+
+
+def test_a_secret_in_a_refusal_is_not_printed(project):
+    project.env["SHOP_TOKEN"] = SECRET
+    write_suite(project, "raise ValueError('bad key ' + os.environ['SHOP_TOKEN'])")
+    assert "bad key [secret:SHOP_TOKEN]" in project.shiphold("check", "suite.yaml").stderr
+
+
+def test_a_regrade_sees_the_secret_that_the_first_grading_saw(project, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", SECRET)
+    cases = [{"id": "a", "input": 0, "checks": [{"contains": "Rv8"}]}]
+    write_suite(project, "def answer(n): return os.environ['SHOP_TOKEN']", cases=cases)
+    assert only(run(project)).pass_rate.value == 1
+    assert only(shiphold.regrade(project.folder / "run")).pass_rate.value == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "is_secret"),
+    [
+        *[(f"A_{word}", "zq7Xzq7X", True) for word in ("KEY", "APIKEY", "TOKEN", "SECRET", "PAT")],
+        *[(f"{word}_A", "zq7Xzq7X", True) for word in ("PASSWORD", "PASSWD", "CREDENTIAL", "DSN")],
+        ("A_KEY", "zq7Xzq7", False),
+        ("MONKEY_PATH", "zq7Xzq7X", False),
+        ("NAMED", "zq7X", True),
+        ("NAMED", "zq7", False),
+    ],
+)
+def test_secrets_are_known_by_their_name_and_length(monkeypatch, name, value, is_secret):
+    monkeypatch.setenv(name, value)
+    assert Secrets(["NAMED"]).scrub([value]) == [f"[secret:{name}]" if is_secret else value]
