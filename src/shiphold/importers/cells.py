@@ -26,6 +26,7 @@ _VERDICTS = {
 _LARGEST = 10**15
 _AmountColumn = list[Annotated[float, msgspec.Meta(ge=0, le=_LARGEST)] | None]
 _CountColumn = list[Annotated[int, msgspec.Meta(ge=0, le=_LARGEST)] | None]
+_ScoreColumn = list[Annotated[float, msgspec.Meta(ge=-_LARGEST, le=_LARGEST)] | None]
 
 
 class _Meanings(dict[str, T]):
@@ -74,6 +75,26 @@ class Cells:
             for name in names
         ]
 
+    def scores(self, batch: Batch, name: str) -> list[float | None]:
+        """A column of numbers of either sign, or of passes and fails."""
+        if not batch.table:
+            with suppress(msgspec.ValidationError):
+                return msgspec.convert(batch.columns[name], _ScoreColumn)
+        self._notation.learn({_signed(cell)[1] for cell in batch.text(name)})
+        return _read_column(
+            batch, name, _Meanings(partial(self._score, batch.delimiter)).__getitem__
+        )
+
+    def _score(self, delimiter: str | None, cell: str) -> float | None:
+        if cell.lower() in _VERDICTS:
+            return float(_VERDICTS[cell.lower()])
+        if cell.lower() in _MISSING or cell.lower() == "error":
+            return None
+        sign, digits = _signed(cell)
+        if not any(map(str.isdecimal, digits)):
+            raise ValueError("is not a score. Write a number, or true or false")
+        return sign * _plausible(self._notation.read(digits, whole=False, delimiter=delimiter))
+
     def _plain_numbers(self, batch: Batch, name: str) -> list[Any]:
         """The column in one step when it is written as a program would write it, or else []."""
         if (cells := batch.columns.get(name)) is None:
@@ -90,10 +111,19 @@ class Cells:
     def _number(self, name: str, delimiter: str | None, cell: str) -> float | None:
         if cell.strip().lower() in _MISSING:
             return None
-        number = self._notation.read(cell, whole=name in COUNTS, delimiter=delimiter)
-        if number > _LARGEST:
-            raise ValueError("is too large to be true. Leave the cell empty if it is unknown")
+        number = _plausible(self._notation.read(cell, whole=name in COUNTS, delimiter=delimiter))
         return int(number) if name in COUNTS else number
+
+
+def _plausible(number: float) -> float:
+    if number > _LARGEST:
+        raise ValueError("is too large to be true. Leave the cell empty if it is unknown")
+    return number
+
+
+def _signed(cell: str) -> tuple[int, str]:
+    text = cell.strip()
+    return (-1, text[1:]) if text.startswith(("-", "−")) else (1, text)
 
 
 def _read_column(batch: Batch, name: str, read: Callable[[str], T]) -> list[T]:

@@ -1,7 +1,7 @@
 """Results files: a row for each attempt, in CSV, JSON Lines or JSON."""
 
 from array import array
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from shiphold.errors import InputError
 from shiphold.exchange import Outcome
 from shiphold.importers.cells import AMOUNTS, COUNTS, Cells
 from shiphold.importers.columns import Batch, read_batches
+from shiphold.importers.scores import ScoreColumns
 from shiphold.records.attempt import Attempt
 from shiphold.records.results import CaseInfo, Imported
 from shiphold.wording import some
@@ -21,28 +22,35 @@ _Key = tuple[str, str, int, int]
 """Variant, case, trial and attempt."""
 
 
-def read_results(path: Path) -> Imported:
-    """The file's attempts, read as they are asked for. A bad row raises when it is reached."""
+def read_results(path: Path, scores: Sequence[str] = ()) -> Imported:
+    """The file's attempts, read as they are asked for. A bad row raises when it is reached.
+
+    `scores` names further columns to read into each attempt's scores.
+    """
     cases: dict[str, CaseInfo] = {}
-    return Imported(chain.from_iterable(_attempts(path, cases)), cases)
+    return Imported(chain.from_iterable(_attempts(path, cases, ScoreColumns(scores))), cases)
 
 
-def _attempts(path: Path, cases: dict[str, CaseInfo]) -> Iterator[list[Attempt]]:
-    cells = Cells()
+def _attempts(
+    path: Path, cases: dict[str, CaseInfo], scores: ScoreColumns
+) -> Iterator[list[Attempt]]:
+    cells, known = Cells(), _COLUMNS | scores.columns
     hashes = array("q")  # 8 bytes a row, where the keys themselves would take 150.
-    for batch, keys in _keyed_batches(path, cells):
+    for batch, keys in _keyed_batches(path, cells, known):
         hashes.extend(map(hash, keys))
         _note_cases(batch, cells, cases)
-        yield _build(batch, keys, cells)
+        yield _build(batch, keys, cells, scores)
     if not hashes:
         raise InputError("the file has no results", path, 1)
-    _refuse_repeats(path, hashes)
+    _refuse_repeats(path, known, hashes)
 
 
-def _keyed_batches(path: Path, cells: Cells) -> Iterator[tuple[Batch, list[_Key]]]:
+def _keyed_batches(
+    path: Path, cells: Cells, known: Collection[str]
+) -> Iterator[tuple[Batch, list[_Key]]]:
     first, stem = None, path.stem
     numbered: dict[tuple[str, str], int] = {}
-    for batch in read_batches(path, _COLUMNS):
+    for batch in read_batches(path, known):
         first = first or batch
         _vet_columns(batch, first)
         named = "variant" in first.columns
@@ -83,7 +91,7 @@ def _refuse_near_misses(batch: Batch) -> None:
     """Ignoring one of these columns would merge variants or count failed calls as answers."""
     from difflib import get_close_matches
 
-    unknown = [name for name in batch.names if name not in _COLUMNS]
+    unknown = [name for name in batch.names if name not in batch.columns]
     for name in ("outcome", "variant", "trial"):
         close = get_close_matches(name, unknown, cutoff=0.8)
         if name not in batch.columns:
@@ -111,10 +119,10 @@ def _note_cases(batch: Batch, cells: Cells, cases: dict[str, CaseInfo]) -> None:
         cases[case] = CaseInfo(category)
 
 
-def _build(batch: Batch, keys: list[_Key], cells: Cells) -> list[Attempt]:
+def _build(batch: Batch, keys: list[_Key], cells: Cells, scores: ScoreColumns) -> list[Attempt]:
     ok = Outcome.OK
     labels = cells.labels(batch, "outcome"), cells.labels(batch, "passed")
-    rows = zip(keys, *labels, *cells.numbers(batch), strict=True)
+    rows = zip(keys, *labels, *cells.numbers(batch), scores.read(batch, cells), strict=True)
     return [
         Attempt(
             variant=key[0],
@@ -129,19 +137,20 @@ def _build(batch: Batch, keys: list[_Key], cells: Cells) -> list[Attempt]:
             tokens_cached=cached,
             tokens_output=output,
             tool_calls=calls,
+            scores=scored,
         )
-        for key, outcome, passed, latency, cost, fresh, cached, output, calls in rows
+        for key, outcome, passed, latency, cost, fresh, cached, output, calls, scored in rows
     ]
 
 
-def _refuse_repeats(path: Path, hashes: "array[int]") -> None:
+def _refuse_repeats(path: Path, known: Collection[str], hashes: "array[int]") -> None:
     """Equal hashes only raise the suspicion. A second reading confirms it and finds the lines."""
     import numpy as np
 
     ordered = np.sort(hashes)
     suspects = set(ordered[1:][ordered[1:] == ordered[:-1]].tolist())
     seen: set[_Key] = set()
-    for batch, keys in _keyed_batches(path, Cells()) if suspects else ():
+    for batch, keys in _keyed_batches(path, Cells(), known) if suspects else ():
         for row, key in enumerate(keys):
             if key in seen:
                 raise batch.refuse(_repeated(*key), row)

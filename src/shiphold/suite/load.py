@@ -10,6 +10,7 @@ from shiphold.suite.cases import WrittenCase, gather_cases
 from shiphold.suite.check_schema import STATE_KINDS, Check
 from shiphold.suite.convert import convert
 from shiphold.suite.loaded import Suite
+from shiphold.suite.matrix import read_cells
 from shiphold.suite.schema import Settings, SuiteFile, Variant
 from shiphold.wording import suggest
 
@@ -33,7 +34,7 @@ def load_suite(path: Path) -> Suite:
     written = convert(document, SuiteFile)
     cases = gather_cases(document, written)
     _vet_cases(document, written, cases)
-    variants = _variants(document, written)
+    variants, baseline = _lineup(document, written)
     folder = path.parent.resolve()
     case_files = dict.fromkeys(entry.document.path for entry in cases)
     return Suite(
@@ -44,7 +45,7 @@ def load_suite(path: Path) -> Suite:
         cases=tuple(entry.case for entry in cases),
         checks=written.checks,
         variants=variants,
-        baseline=_baseline(document, written, variants),
+        baseline=baseline,
         settings=Settings(**{key: getattr(written, key) for key in Settings.__struct_fields__}),
     )
 
@@ -96,6 +97,14 @@ def _refuse_state_checks(checks: Sequence[Check], owner: Document | WrittenCase)
         for inner in check.walk():
             if inner.kind in STATE_KINDS:
                 raise owner.refuse(f"`{inner.kind}` {_NEEDS_OBSERVE}", "checks", index)
+
+
+def _lineup(document: Document, written: SuiteFile) -> tuple[tuple[Variant, ...], str]:
+    """The variants and their baseline. A matrix stands in when it alone names agents."""
+    if written.matrix and not (written.agent or written.variants or written.baseline):
+        return read_cells(document, written)
+    variants = _variants(document, written)
+    return variants, _baseline(document, written, variants)
 
 
 def _variants(document: Document, written: SuiteFile) -> tuple[Variant, ...]:

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from fnmatch import fnmatchcase
+from heapq import nsmallest
 
 from msgspec import Struct, structs
 
+from shiphold import values
 from shiphold.errors import InputError
 from shiphold.suite.loaded import Suite
 from shiphold.suite.schema import Case
@@ -19,6 +21,7 @@ class Selection(Struct, frozen=True):
     tags: tuple[str, ...] = ()
     categories: tuple[str, ...] = ()
     sample: int | None = None
+    """Keep at most this many of the cases that the rest chose."""
 
 
 def select(suite: Suite, selection: Selection) -> Suite:
@@ -36,7 +39,17 @@ def select(suite: Suite, selection: Selection) -> Suite:
     if not chosen:
         asks = [f"the {kind} {' or '.join(asked)}" for kind, asked, _ in kinds if asked]
         raise InputError(f"no case has {' and '.join(asks)}. Leave one of these out", suite.path)
+    if selection.sample is not None:
+        chosen = _sample(chosen, selection.sample)
     return structs.replace(suite, cases=chosen)
+
+
+def _sample(cases: tuple[Case, ...], size: int) -> tuple[Case, ...]:
+    """Ranked by id alone, so that neither the size nor the other cases change the order."""
+    if size < 1:
+        raise InputError(f"--sample must be at least 1, not {size}")
+    picked = set(nsmallest(size, (case.id for case in cases), key=values.fingerprint))
+    return tuple(case for case in cases if case.id in picked)
 
 
 def _matching(value: str, kind: str, known: dict[str, None], suite: Suite) -> list[str]:
