@@ -2,29 +2,30 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
+from shiphold.errors import ShipholdError
+
 if TYPE_CHECKING:
+    from shiphold.gating.scorecards import FailOn, Result, Scorecards
     from shiphold.scorecard.model import Scorecard
 
 PATH = click.Path(path_type=Path, readable=False)
+_FILE = click.Path(path_type=Path, dir_okay=False, writable=True)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print only JSON on stdout.")
 
 
-def prints_scorecard(command: Callable[..., "Scorecard"]) -> Callable[..., None]:
-    """Make a command of a function that returns a scorecard."""
+def prints_scorecard(command: Callable[..., "Scorecard | Scorecards"]) -> Callable[..., None]:
+    """Make a command of a function that returns a scorecard, or several."""
 
     @json_option
-    @click.option(
-        "--markdown",
-        type=click.Path(path_type=Path, dir_okay=False, writable=True),
-        help="Also write the result to this file as Markdown.",
-    )
+    @click.option("--markdown", type=_FILE, help="Also write the result to this file as Markdown.")
+    @click.option("--junit", type=_FILE, help="Also write the result to this file as JUnit XML.")
     @click.option(
         "--fail-on",
         type=click.Choice(["hold", "block"]),
@@ -33,14 +34,20 @@ def prints_scorecard(command: Callable[..., "Scorecard"]) -> Callable[..., None]
     )
     @wraps(command)
     def finish(
-        as_json: bool, markdown: Path | None, fail_on: Literal["hold", "block"], **options: Any
+        as_json: bool, markdown: Path | None, junit: Path | None, fail_on: "FailOn", **options: Any
     ) -> None:
+        from shiphold.gating.scorecards import Scorecards, Unscored
+
         stdout = reserve_stdout()
-        card = command(**options)
-        click.echo(card.to_json() if as_json else _for_terminal(card), file=stdout)
-        if markdown is not None:
-            _write_markdown(card, markdown)
-        sys.exit(card.exit_status(fail_on))
+        try:
+            result = command(**options)
+        except (ShipholdError, OSError) as error:  # or an earlier run's files would pass for ours
+            _write([Unscored.of("shiphold", error)], markdown, junit, fail_on)
+            raise
+        results = result.results if isinstance(result, Scorecards) else [result]
+        click.echo(result.to_json() if as_json else _for_terminal(results, stdout), file=stdout)
+        _write(results, markdown, junit, fail_on)
+        sys.exit(result.exit_status(fail_on))
 
     return finish
 
@@ -53,14 +60,17 @@ def reserve_stdout() -> TextIO:
     return reserved
 
 
-def _for_terminal(card: "Scorecard") -> str:
+def _for_terminal(results: Sequence["Result"], stdout: TextIO) -> str:
     from shiphold.render import terminal
 
-    return terminal.render(card)
+    columns = os.get_terminal_size(stdout.fileno()).columns if stdout.isatty() else 0
+    return terminal.render(*results, width=columns or None)
 
 
-def _write_markdown(card: "Scorecard", path: Path) -> None:
-    from shiphold.render import markdown
+def _write(
+    results: Sequence["Result"], markdown: Path | None, junit: Path | None, fail_on: "FailOn"
+) -> None:
+    if markdown or junit:
+        from shiphold.render.files import write_reports
 
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(markdown.render(card), encoding="utf-8")
+        write_reports(results, markdown=markdown, junit=junit, fail_on=fail_on)

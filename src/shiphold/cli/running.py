@@ -1,6 +1,6 @@
 """The commands that call agents."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -9,13 +9,17 @@ import click
 from shiphold.cli.output import PATH, prints_scorecard
 
 if TYPE_CHECKING:
+    from shiphold.gating.scorecards import Scorecards
     from shiphold.scorecard.model import Scorecard
 
 _COUNT = click.IntRange(min=1)
+_LAYER = click.Choice(["golden", "rubric", "safety", "replay"])
 _SHARED = [
-    click.argument("suite", type=PATH, required=False),
+    click.argument("suites", type=PATH, nargs=-1, metavar="[SUITE]..."),
+    click.option("--layer", multiple=True, type=_LAYER, help="Only the suites of this layer."),
     click.option("--out", type=PATH, metavar="DIR", help="[default: .shiphold/runs/<id>]"),
     click.option("--resume", type=PATH, metavar="RUN", help="Carry on this run."),
+    click.option("--resume-or-start", is_flag=True, help="Carry on the run in --out, if any."),
     click.option("--retry-errors", is_flag=True, help="On resume, redo unmeasured trials too."),
     click.option("--case", multiple=True, metavar="ID", help="Only this case, or pattern of ids."),
     click.option("--tag", multiple=True, metavar="TAG", help="Only cases with this tag."),
@@ -40,9 +44,9 @@ def _shared_options(command: Callable[..., None]) -> Callable[..., None]:
 @_shared_options
 @click.option("--variant", multiple=True, metavar="NAME", help="Only this variant.")
 @prints_scorecard
-def run(suite: Path | None, **options: Any) -> "Scorecard":
-    """Run a suite, score it and apply its threshold."""
-    return _play("run", suite, options)
+def run(**options: Any) -> "Scorecard | Scorecards":
+    """Run suites, score them and apply their bounds."""
+    return _play("run", **options)
 
 
 @click.command()
@@ -53,16 +57,16 @@ def run(suite: Path | None, **options: Any) -> "Scorecard":
 @click.option("--candidate", multiple=True, metavar="NAME", help="Gate only this variant.")
 @click.option("--single-trial", is_flag=True, help="Give a verdict from one trial a case.")
 @prints_scorecard
-def gate(suite: Path | None, **options: Any) -> "Scorecard":
+def gate(**options: Any) -> "Scorecard | Scorecards":
     """Run baseline and candidates until the verdict is settled."""
-    return _play("gate", suite, options)
+    return _play("gate", **options)
 
 
 def _play(
-    command: Literal["run", "gate"], suite: Path | None, options: dict[str, Any]
-) -> "Scorecard":
+    command: Literal["run", "gate"], suites: Sequence[Path], layer: Sequence[str], **options: Any
+) -> "Scorecard | Scorecards":
     from shiphold.cli.progress import show_progress
-    from shiphold.gating.loop import play
     from shiphold.gating.options import Options
+    from shiphold.gating.several import play_suites
 
-    return play(command, suite, Options.parse(options), show_progress)
+    return play_suites(command, suites, Options.parse(options), layer, show_progress)

@@ -6,8 +6,10 @@ from typing import Annotated, Any, Self
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from shiphold.errors import InputError
+from shiphold.records.folder import RunFolder
 from shiphold.suite.fields import Positive, Quantity
 from shiphold.suite.schema import RepeatCount
 from shiphold.suite.select import Selection
@@ -19,6 +21,7 @@ Names = tuple[str, ...]
 class Options(Struct, frozen=True, kw_only=True):
     out: Path | None = None
     resume: Path | None = None
+    resume_or_start: bool = False
     retry_errors: bool = False
     variant: Names = ()
     baseline: str | None = None
@@ -38,7 +41,9 @@ class Options(Struct, frozen=True, kw_only=True):
     max_agent_calls: Positive | None = None
 
     def __post_init__(self) -> None:
-        if self.retry_errors and self.resume is None:
+        if self.resume_or_start and (self.out is None or self.resume is not None):
+            raise ValueError("--resume-or-start goes with --out DIR, and not with --resume")
+        if self.retry_errors and self.resume is None and not self.resume_or_start:
             raise ValueError("--retry-errors goes with --resume RUN")
         if sum(map(bool, (self.repeats, self.max_repeats, self.single_trial))) > 1:
             raise ValueError("give only one of --repeats, --max-repeats and --single-trial")
@@ -55,9 +60,15 @@ class Options(Struct, frozen=True, kw_only=True):
             if value is not None
         }
         try:
-            return msgspec.convert(values, cls, dec_hook=lambda kind, value: kind(value))
+            return msgspec.convert(values, cls, dec_hook=lambda kind, value: kind(value)).settled()
         except msgspec.ValidationError as error:
             raise InputError(str(error).replace("`$.", "option `")) from None
+
+    def settled(self) -> Self:
+        """With `resume_or_start` turned into a resume, if there is a run in `out`."""
+        if self.resume_or_start and self.out and RunFolder(self.out).manifest_file.exists():
+            return replace(self, resume=self.out, resume_or_start=False)
+        return self
 
     @property
     def selection(self) -> Selection:

@@ -1,55 +1,162 @@
-"""The scorecard as Markdown, in which users' and agents' text stays text."""
+"""Scorecards as Markdown that fits one comment. Gate changes and verdicts get their room first."""
 
-import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 
-from shiphold.render.outline import Point, Row, Section, outline
-from shiphold.scorecard.model import Scorecard
+from msgspec import Struct
 
-_INERT = re.compile(
-    r"(?:[^\W_]|[ ,;%()/+=−–→^'\"-]|(?<=[^\W_])_(?=[^\W_])|\.(?![^\W\d])|[:](?= )|\$(?=[\d/]))*"
-)
+from shiphold.gating.scorecards import Result, Scorecards, Unscored
+from shiphold.render import inert
+from shiphold.render.outline import Outline, Point, Row, Section, outline
+from shiphold.wording import count
+
+LIMIT = 64_000
+"""In bytes. GitHub takes 65,536 characters, and the rest is left for a marker and a footer."""
+
+_FOR_NOTES = 2_000  # the title, and the lines that say what was left out
+_FAIR_SHARE = 6_000
+_NAME = 120
+_GRAVEST_FIRST = ("ERROR", "BLOCK", "HOLD", "SHIP", "DONE")
+_HEADER = ("verdict", "suite", "comparison", "change", "why")
 
 
-def render(card: Scorecard) -> str:
-    view = outline(card)
-    verdict = f": {view.verdict.upper()}" if view.verdict else ""
-    blocks = [f"## {_text(view.suite)}{verdict}", view.facts]
-    for section in view.sections:
-        blocks += _section(section)
-    blocks += map(table, view.tables)
-    return "\n\n".join(blocks) + "\n"
+class _Suite(Struct, frozen=True):
+    name: str
+    label: str
+    changes: list[str]
+    verdicts: list[Row]
+    details: list[str]
+    """Blocks of Markdown, the most telling first."""
 
 
-def _section(section: Section) -> Iterator[str]:
-    if section.title and section.verdict:
-        change = f", {section.change}" if section.change else ""
-        yield f"### {_text(section.title)}: {section.verdict.upper()}{change}"
-    for point in section.reasons + section.notes:
-        yield from _point(point)
+def render(*results: Result) -> str:
+    suites = sorted(map(_suite, results), key=lambda suite: _rank(suite.label))
+    head = [_title(results, suites), *_head(suites, LIMIT - _FOR_NOTES)]
+    details = _details(suites, LIMIT - _FOR_NOTES // 2 - _size(head))
+    return "\n\n".join(filter(None, (*head, *details))) + "\n"
+
+
+def _suite(result: Result) -> _Suite:
+    if isinstance(result, Unscored):
+        row = ("ERROR", result.suite, "", "", result.message)
+        return _Suite(result.suite, "ERROR", [], [row], [inert.text(result.message)])
+    view = outline(result)
+    rows = [_verdict(view, section) for section in view.sections]
+    return _Suite(view.suite, _label(view), [], rows, list(filter(None, _blocks(view))))
+
+
+def _label(judged: Outline | Section) -> str:
+    return (judged.verdict or "done").upper()
+
+
+def _rank(label: str) -> tuple[int, str]:
+    return _GRAVEST_FIRST.index(label.split()[0]), label
+
+
+def _verdict(view: Outline, section: Section) -> Row:
+    why = "; ".join(reason.text for reason in section.reasons)
+    return _label(section), view.suite, section.title or "", section.change or "", why
+
+
+def _title(results: Sequence[Result], suites: list[_Suite]) -> str:
+    if len(suites) == 1:
+        return f"## {inert.text(suites[0].name, _NAME)}: {suites[0].label}"
+    verdict = (Scorecards.of(results).verdict or "done").upper()
+    return f"## {count(len(suites), 'suite')}: {verdict}\n\n{_tally(s.label for s in suites)}"
+
+
+def _tally(labels: Iterable[str]) -> str:
+    return ", ".join(f"{number:,} {label}" for label, number in Counter(labels).items())
+
+
+def _head(suites: list[_Suite], room: int) -> list[str]:
+    """Gate changes may take half of the room, and more when the verdicts do not need it."""
+    several = len(suites) > 1
+    changes = [(suite.name * several, change) for suite in suites for change in suite.changes]
+    rows = [(row[0], row[1] * several, *row[2:]) for suite in suites for row in suite.verdicts]
+    rows.sort(key=lambda row: _rank(row[0]))
+    sign_off = _sign_off(changes, max(room // 2, room - _size(_briefest(rows))))
+    return [*sign_off, *_verdicts(rows, room - _size(sign_off))]
+
+
+def _sign_off(changes: list[tuple[str, str]], room: int) -> Iterable[str]:
+    if not changes:
+        return []
+    for most in (room, 300, 100):
+        lines = [_change(suite, change, most) for suite, change in changes]
+        if _size(lines) <= room:
+            break
+    kept = _fitting(lines, room)
+    rest = _left_out(count(len(lines) - len(kept), "more change")) * (kept != lines)
+    return ["**The gate itself changed. A person should sign this off:**", "\n".join(kept), rest]
+
+
+def _change(suite: str, change: str, most: int) -> str:
+    owner = f"{inert.text(suite, min(_NAME, most // 2))}: " if suite else ""
+    return f"- {owner}{inert.text(change, most)}"
+
+
+def _verdicts(rows: list[Row], room: int) -> list[str]:
+    for most in (300, 80):
+        if _size(lines := inert.table([_HEADER, *rows], most)) <= room:
+            return ["\n".join(lines)]
+    kept = _fitting(_briefest(rows), room)
+    rest = _tally(row[0] for row in rows[len(kept) - 2 :])
+    what = "the changes and reasons in this table" + (rest and f", and its rows for {rest}")
+    return ["\n".join(kept), _left_out(what)]
+
+
+def _briefest(rows: list[Row]) -> list[str]:
+    return inert.table([row[:3] for row in (_HEADER, *rows)], 60)
+
+
+def _details(suites: list[_Suite], room: int) -> Iterator[str]:
+    bare = 0
+    for position, suite in enumerate(suites):
+        share = min(room, max(_FAIR_SHARE, room // (len(suites) - position)))
+        fold = _fold(suite, share, titled=len(suites) > 1)
+        bare += not fold
+        room -= _size(fold)
+        yield from fold
+    if bare:
+        yield _left_out(f"the details of {count(bare, 'suite')}")
+
+
+def _fold(suite: _Suite, room: int, *, titled: bool) -> list[str]:
+    is_open = " open" * (suite.label not in ("SHIP", "DONE"))
+    start = [f"### {inert.text(suite.name, _NAME)}: {suite.label}"] * titled
+    start.append(f"<details{is_open}><summary>Details</summary>")
+    cut = [_left_out("the rest of these details"), "</details>"]
+    kept = _fitting(suite.details, room - _size(start + cut))
+    return kept and [*start, *kept, *(cut[1:] if kept == suite.details else cut)]
+
+
+def _blocks(view: Outline) -> Iterator[str]:
+    yield inert.text(view.facts)
+    for section in sorted(view.sections, key=lambda section: _rank(_label(section))):
+        if section.title and len(view.sections) > 1:
+            yield f"#### {inert.text(section.title, 2 * _NAME)}: {_label(section)}"
+        for point in section.reasons + section.notes:
+            yield from _point(point)
+    yield from ("\n".join(inert.table(table, _NAME)) for table in view.tables)
 
 
 def _point(point: Point) -> Iterator[str]:
-    yield f"- {_text(point.text)}" + (f"\n- Next: {_code(point.next)}" if point.next else "")
-    if point.cases:
-        yield table([("case", "succeeded", "why"), *point.cases])
+    step = f"\n- Next: {inert.code(point.next)}" if point.next else ""
+    yield f"- {inert.text(point.text)}{step}"
+    yield "\n".join(inert.table([("case", "succeeded", "why"), *point.cases], 2 * _NAME))
 
 
-def table(rows: list[Row]) -> str:
-    columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
-    lines = [
-        [_text(cell).replace("|", "\\|") for cell in row] for row in zip(*columns, strict=True)
-    ]
-    lines.insert(1, ["---"] * len(columns))
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+def _left_out(what: str) -> str:
+    return f"Left out to fit one comment: {what}. The terminal result and the JSON have it all."
 
 
-def _text(text: str) -> str:
-    """Plain words as they are. Anything that could be markup, a link or a mention, as code."""
-    return text if _INERT.fullmatch(text) else _code(text)
+def _fitting(blocks: list[str], room: int) -> list[str]:
+    for position, block in enumerate(blocks):
+        if (room := room - _size([block])) < 0:
+            return blocks[:position]
+    return blocks
 
 
-def _code(text: str) -> str:
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    pad = " " * ("`" in text)
-    return f"{fence}{pad}{' '.join(text.split())}{pad}{fence}"
+def _size(blocks: Iterable[str]) -> int:
+    return sum(len(block.encode()) + 2 for block in blocks)

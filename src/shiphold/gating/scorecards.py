@@ -1,0 +1,61 @@
+"""The result of several suites. Within a schema version its JSON only gains keys."""
+
+from collections.abc import Sequence
+from typing import Literal, Self
+
+import msgspec
+from msgspec import Struct
+
+from shiphold.errors import ShipholdError
+from shiphold.records.secrets import Secrets
+from shiphold.scorecard.model import Scorecard, Verdict
+
+FailOn = Literal["hold", "block"]
+
+_GRAVEST_STATUS_FIRST = (2, 1, 3, 4, 0)
+_GRAVEST_VERDICT_FIRST: tuple[Verdict, ...] = ("block", "hold", "ship")
+
+
+class Unscored(Struct, frozen=True):
+    """A suite that has no scorecard, and why."""
+
+    suite: str
+    message: str
+    status: int
+
+    @classmethod
+    def of(cls, suite: str, error: ShipholdError | OSError) -> Self:
+        status = error.exit_status if isinstance(error, ShipholdError) else 1
+        return cls(suite, Secrets().scrub_text(str(error)), status)
+
+
+Result = Scorecard | Unscored
+
+
+class Scorecards(Struct, frozen=True, kw_only=True):
+    schema: str = "shiphold/scorecards@1"
+    verdict: Verdict | None
+    """The gravest. A suite without a scorecard counts as a hold."""
+    scorecards: list[Scorecard]
+    unscored: list[Unscored] = []
+
+    @classmethod
+    def of(cls, results: Sequence[Result]) -> Self:
+        verdicts = {each.verdict if isinstance(each, Scorecard) else "hold" for each in results}
+        return cls(
+            verdict=next((each for each in _GRAVEST_VERDICT_FIRST if each in verdicts), None),
+            scorecards=[each for each in results if isinstance(each, Scorecard)],
+            unscored=[each for each in results if isinstance(each, Unscored)],
+        )
+
+    @property
+    def results(self) -> list[Result]:
+        return [*self.scorecards, *self.unscored]
+
+    def exit_status(self, fail_on: FailOn = "hold") -> int:
+        statuses = [card.exit_status(fail_on) for card in self.scorecards]
+        statuses += [each.status for each in self.unscored]
+        return min(statuses, key=_GRAVEST_STATUS_FIRST.index, default=0)
+
+    def to_json(self) -> str:
+        return msgspec.json.format(msgspec.json.encode(self), indent=2).decode()
