@@ -7,12 +7,13 @@ from shiphold.version import __version__
 
 if TYPE_CHECKING:
     from shiphold.api import compare, gate, regrade, report, run
-    from shiphold.checks.trial import Trial
+    from shiphold.checks.trial import Checked, Trial
     from shiphold.errors import InputError, ShipholdError
     from shiphold.exchange import Outcome, Reply, Request, ToolCall, Usage, current_trial
     from shiphold.scorecard.model import Scorecard
 
 __all__ = [
+    "Checked",
     "InputError",
     "Outcome",
     "Reply",

@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from shiphold import values
+from shiphold.checks.scorebook import Scorebook, Scores
 from shiphold.checks.trial import Trial
 from shiphold.sandbox.watchdog import TimedOut, Watchdog
 from shiphold.sandbox.workspace import Workspace
@@ -31,12 +32,20 @@ Finding = Fault | None
 """None is a pass."""
 
 
+class Scored(Struct, frozen=True):
+    """A finding that comes with scores."""
+
+    finding: Finding
+    scores: Scores
+
+
 class Context(Struct, frozen=True):
     """What a check is built with, besides what the user wrote for it."""
 
     workspace: Workspace
     settings: Settings
     build: Callable[[Check], "Tester"]
+    scorebook: Scorebook
 
 
 class Tester:
@@ -49,7 +58,7 @@ class Tester:
     files: Sequence[Path] = ()
     """The files whose contents decide a pass."""
 
-    def test(self, trial: Trial, watchdog: Watchdog) -> Finding | Awaitable[Finding]:
+    def test(self, trial: Trial, watchdog: Watchdog) -> Finding | Awaitable[Finding | Scored]:
         """Most kinds answer at once, because a coroutine would cost more than their work."""
         raise NotImplementedError
 
@@ -59,9 +68,10 @@ class Tester:
 
 
 async def consult(tester: Tester, trial: Trial, watchdog: Watchdog) -> Finding:
-    """The finding of any kind of check."""
+    """The finding of any kind of check, without its scores."""
     found = tester.test(trial, watchdog)
-    return found if found is None or isinstance(found, Fault) else await found
+    answer = found if found is None or isinstance(found, Fault) else await found
+    return answer.finding if isinstance(answer, Scored) else answer
 
 
 async def limited(match: Callable[[], Finding], watchdog: Watchdog, timeout: float) -> Finding:

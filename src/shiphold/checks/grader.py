@@ -6,11 +6,13 @@ from hashlib import blake2b
 from pathlib import Path
 
 from msgspec import UNSET, Struct
+from msgspec.structs import replace
 
 from shiphold import values
-from shiphold.checks.base import Context, Fault, Tester
+from shiphold.checks.base import Context, Fault, Finding, Scored, Tester
 from shiphold.checks.output import CaseExpect
 from shiphold.checks.registry import KINDS
+from shiphold.checks.scorebook import Scorebook, Scores
 from shiphold.checks.trial import Trial
 from shiphold.records.attempt import CheckVerdict
 from shiphold.sandbox.watchdog import Watchdog
@@ -28,6 +30,7 @@ class Grading(Struct, frozen=True):
     """None when a check erred and none failed."""
     checks: Mapping[str, CheckVerdict]
     detail: str | None
+    scores: Scores | None = None
 
 
 class _Step(Struct, frozen=True):
@@ -63,7 +66,8 @@ class Grader:
 
     def __init__(self, suite: Suite, workspace: Workspace) -> None:
         self._suite = suite
-        self._context = Context(workspace, suite.settings, self._build)
+        self._scorebook = Scorebook()
+        self._context = Context(workspace, suite.settings, self._build, self._scorebook)
         self._hash_of = cache(_hash_of)
         self._steps: dict[bytes, _Step] = {}
         try:
@@ -73,21 +77,30 @@ class Grader:
         self._expect_plan = _Plan([_EXPECT, *self._shared])
         self._bare_plan = _Plan(self._shared)
         self._own_plans = {case.id: self._compile(case) for case in suite.cases if case.checks}
+        for plan in (self._expect_plan, *self._own_plans.values()):
+            self._scorebook.reserve(plan.all_passed.checks)  # a check's rate goes by its name
 
     async def grade(self, trial: Trial, watchdog: Watchdog) -> Grading:
         """Run every check, also those after one that fails."""
         plan = self._plan_of(trial.case)
         faults = {}
+        scores: dict[str, float] = {}
         for name, test in plan.tests:
             try:
                 found = test(trial, watchdog)
                 if found is not None and not isinstance(found, Fault):
-                    found = await found
+                    found = _collect(await found, name, scores)
             except Exception as error:
                 found = Fault(f"`{name}` broke with {type(error).__name__}: {error}", "error")
             if found is not None:
                 faults[name] = found
-        return plan.grading(faults) if faults else plan.all_passed
+        grading = plan.grading(faults) if faults else plan.all_passed
+        return replace(grading, scores=scores) if scores else grading
+
+    def scores(self, grading: Grading, claimed: Scores | None) -> Scores | None:
+        """The checks' scores, with those that the agent claimed under names of its own."""
+        whole = bool(grading.checks) and "error" not in grading.checks.values()
+        return self._scorebook.merge(claimed, grading.scores, whole=whole)
 
     def fingerprint(self, case: Case) -> str:
         """A hash of all that decides whether a trial of this case passes."""
@@ -123,6 +136,17 @@ class Grader:
 
     def _build(self, check: Check) -> Tester:
         return KINDS[check.kind](check, self._context)
+
+
+def _collect(answer: Finding | Scored, check: str, scores: dict[str, float]) -> Finding:
+    """Add the answer's scores to those of the trial, and return its finding."""
+    if not isinstance(answer, Scored):
+        return answer
+    if taken := scores.keys() & answer.scores.keys():
+        message = f"`{check}` gave the score `{min(taken)}`, as another check did. Rename one"
+        return Fault(message, "error")
+    scores.update(answer.scores)
+    return answer.finding
 
 
 def _hash_of(file: Path) -> str:

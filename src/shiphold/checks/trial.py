@@ -1,9 +1,9 @@
-"""What a check looks at."""
+"""What a check looks at, and what it may answer."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
 
-from msgspec import UNSET
+from msgspec import UNSET, Meta
 
 from shiphold.exchange import Keyed, ToolCall, Turn
 from shiphold.suite.schema import Case
@@ -37,3 +37,11 @@ class Trial(Keyed, frozen=True):
 
 
 KEYS = (*Trial.__struct_fields__, "input", "expect")
+
+
+class Checked(Keyed, frozen=True, forbid_unknown_fields=True):
+    """A check's answer, with numbers that `gate.metrics` can bound."""
+
+    passed: bool
+    reason: str | None = None
+    scores: Mapping[str, Annotated[float, Meta(ge=-1e15, le=1e15)]] | None = None

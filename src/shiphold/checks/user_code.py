@@ -1,19 +1,22 @@
 """Checks that the user wrote: a Python function or a command."""
 
 import os
+import re
 import sys
 from pathlib import Path
 
 import msgspec
 
 from shiphold import values
-from shiphold.checks.base import Context, Fault, Finding, Tester
-from shiphold.checks.trial import KEYS, Trial
+from shiphold.checks.base import Context, Fault, Finding, Scored, Tester
+from shiphold.checks.trial import KEYS, Checked, Trial
 from shiphold.sandbox.watchdog import TimedOut, Watchdog
 from shiphold.sandbox.workspace import Finished, FunctionFailed
 from shiphold.suite.check_schema import Check
 
 TRACEBACK = "Traceback (most recent call last)"
+_MEANT_AS_ANSWER = re.compile(r"""["'](passed|scores)["']\s*:""")
+_ANSWER = '{"passed": true or false, "reason": text, "scores": {name: finite number}}'
 
 
 class UserCode(Tester):
@@ -23,27 +26,36 @@ class UserCode(Tester):
 
     def __init__(self, context: Context) -> None:
         self._settings = context.settings
+        self._scorebook = context.scorebook
+        self._scorebook.expect(self)
 
-    async def test(self, trial: Trial, watchdog: Watchdog) -> Finding:
+    async def test(self, trial: Trial, watchdog: Watchdog) -> Finding | Scored:
         for _ in range(self._settings.max_attempts):
-            found = await self._attempt(trial, watchdog)
-            if found is None or found.kind != "error":
-                break
-        return found
+            answer = await self._attempt(trial, watchdog)
+            if isinstance(answer, Checked):
+                return self._finding(answer, trial)
+            error = answer
+        return error
 
-    async def _attempt(self, trial: Trial, watchdog: Watchdog) -> Finding:
+    async def _attempt(self, trial: Trial, watchdog: Watchdog) -> Checked | Fault:
         try:
             return await watchdog.within(self._settings.timeout, self.ask(trial))
         except TimedOut:
             return self.error(f"took over {self._settings.timeout:g} s")
 
-    async def ask(self, trial: Trial) -> Finding:
+    async def ask(self, trial: Trial) -> Checked | Fault:
+        """The check's answer, or the error that kept it from giving one."""
         raise NotImplementedError
 
     def error(self, what: str) -> Fault:
         return Fault(f"`{self.label}` {what}", "error")
 
-    def failure(self, reason: str | None, trial: Trial) -> Fault:
+    def _finding(self, answer: Checked, trial: Trial) -> Finding | Scored:
+        self._scorebook.hear(self, answer.scores)
+        found = None if answer.passed else self._failure(answer.reason, trial)
+        return Scored(found, answer.scores) if answer.scores else found
+
+    def _failure(self, reason: str | None, trial: Trial) -> Fault:
         return Fault(reason or f"expected to pass `{self.label}`, got {self.evidence(trial)}")
 
 
@@ -55,19 +67,24 @@ class Function(UserCode):
         source = getattr(sys.modules[self.label.partition(":")[0]], "__file__", None)
         self.files = [Path(source)] if source else []
 
-    async def ask(self, trial: Trial) -> Finding:
+    async def ask(self, trial: Trial) -> Checked | Fault:
         try:
             answer = await self._function(msgspec.json.decode(values.encode(trial), type=Trial))
         except FunctionFailed as error:
             return self.error(f"raised {error}")
         match _plain(answer):
-            case True | [True, str() | None]:
-                return None
-            case False:
-                return self.failure(None, trial)
-            case [False, str() | None as reason]:
-                return self.failure(reason, trial)
-        return self.error(f"must return a bool, or a bool and a reason, and returned {answer!r}")
+            case bool(passed):
+                return Checked(passed)
+            case [bool(passed), str() | None as reason]:
+                return Checked(passed, reason)
+            case dict(fields):
+                try:
+                    return msgspec.convert(fields, Checked)
+                except msgspec.ValidationError as error:
+                    return self.error(f"returned {answer!r}, which is not {_ANSWER}: {error}")
+        return self.error(
+            f"must return a bool, a bool and a reason, or a Checked, and returned {answer!r}"
+        )
 
 
 class Command(UserCode):
@@ -80,7 +97,7 @@ class Command(UserCode):
             raise ValueError(f"cannot run `{self._argv[0]}`. Install it, or make it executable")
         self.files = _scripts(self._argv, self._workspace.folder)
 
-    async def ask(self, trial: Trial) -> Finding:
+    async def ask(self, trial: Trial) -> Checked | Fault:
         request = values.encode({key: trial[key] for key in KEYS}) + b"\n"
         try:
             finished = await self._workspace.run(self._argv, request)
@@ -88,8 +105,20 @@ class Command(UserCode):
             return self.error(f"could not start: {error}")
         if finished.flooded or finished.status not in (0, 1) or _crashed(finished):
             return self.error(f"gave no verdict: {finished.complaint}")
-        reason = finished.stdout.decode(errors="replace").strip()
-        return self.failure(reason, trial) if finished.status else None
+        printed = finished.stdout.decode(errors="replace").strip()
+        if _MEANT_AS_ANSWER.search(printed):
+            return self._read(printed, finished.status)
+        return Checked(finished.status == 0, printed)
+
+    def _read(self, printed: str, status: int) -> Checked | Fault:
+        """A garbled answer is an error, since exit status 0 would let its failure pass."""
+        try:
+            answer = msgspec.json.decode(printed, type=Checked)
+        except values.NOT_JSON as error:
+            return self.error(f"must print only {_ANSWER} ({error}), and printed {printed}")
+        if answer.passed and status:
+            return self.error(f"printed a pass, and exited with {status}")
+        return answer
 
 
 def _plain(answer: object) -> object:

@@ -28,6 +28,9 @@ class Attempt(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     tokens_output: int | None = None
     tool_calls: int | None = None
     scores: Mapping[str, float] | None = None
+    """Those of the checks, and those of the agent under other names."""
+    agent_scores: Mapping[str, float] | None = None
+    """What the agent itself reported, where that is not `scores`. No metric reads it."""
     model_ids: Sequence[str] | None = None
     trace_id: str | None = None
     grading: int = 0
@@ -37,8 +40,13 @@ class Attempt(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     raw: int | None = None
     """Where this attempt's line starts in `raw/transcripts.jsonl`."""
 
+    @property
+    def claimed(self) -> Mapping[str, float]:
+        """The scores that the agent itself reported."""
+        return (self.scores or {}) if self.agent_scores is None else self.agent_scores
 
-class Grade(Struct, frozen=True, gc=False):
+
+class Grade(Struct, frozen=True, omit_defaults=True, gc=False):
     """A line of `grades.jsonl`: an attempt graded again from its transcript."""
 
     variant: str
@@ -48,6 +56,7 @@ class Grade(Struct, frozen=True, gc=False):
     grading: int
     passed: bool | None
     checks: Mapping[str, CheckVerdict]
+    scores: Mapping[str, float] | None = None
 
 
 class Transcript(Struct, frozen=True, omit_defaults=True, gc=False):

@@ -31,6 +31,7 @@ class RunFolder:
         self.grades_file = path / "grades.jsonl"
         self.raw = path / "raw"
         self.transcripts_file = self.raw / "transcripts.jsonl"
+        self.cases_file = self.raw / "cases.jsonl"
         self.failures_file = self.raw / "failures.jsonl"
 
     @classmethod
@@ -71,7 +72,7 @@ class RunFolder:
             if a.case not in known.cases or a.variant not in known.variants:
                 raise InputError("this attempt belongs to another run", self.outcomes_file, number)
             if grades and (g := grades.get((a.variant, a.case, a.trial, a.attempt))):
-                yield replace(a, passed=g.passed, checks=g.checks, grading=grading)
+                yield _regraded(a, g)
             elif a.grading <= grading:
                 yield a
 
@@ -121,3 +122,15 @@ class RunFolder:
             for f in read_log(self.failures_file, Failure)
             if f.variant == variant and f.case in cases and f.grading in (grading, None)
         }
+
+
+def _regraded(a: Attempt, g: Grade) -> Attempt:
+    claimed = None if a.claimed == (g.scores or {}) else a.claimed
+    return replace(
+        a,
+        passed=g.passed,
+        checks=g.checks,
+        scores=g.scores,
+        agent_scores=claimed,
+        grading=g.grading,
+    )

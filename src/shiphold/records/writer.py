@@ -106,10 +106,9 @@ class RunWriter(ExitStack):
         if detail is not None:
             self._add_failure(attempt, attempt.grading if attempt.checks else None, detail)
         line = encode(attempt)
-        if (attempt.model_ids or attempt.trace_id or attempt.scores) and self.secrets.occur_in(
-            line
-        ):
-            named = ("model_ids", "trace_id", "scores")
+        has_text = attempt.model_ids or attempt.trace_id or attempt.scores or attempt.agent_scores
+        if has_text and self.secrets.occur_in(line):
+            named = ("model_ids", "trace_id", "scores", "agent_scores")
             attempt = replace(
                 attempt, **{n: self.secrets.scrub(getattr(attempt, n)) for n in named}
             )
@@ -121,6 +120,8 @@ class RunWriter(ExitStack):
     def add_grade(self, grade: Grade, detail: str | None) -> None:
         if detail is not None:
             self._add_failure(grade, grade.grading, detail)
+        if grade.scores:
+            grade = replace(grade, scores=self.secrets.scrub(grade.scores))
         self._grades.append(encode(grade))
         self._flush_soon()
 

@@ -1,36 +1,23 @@
 """One attempt, from seeding its world to the line that records it."""
 
 import os
-from collections.abc import Sequence
 from itertools import count
 from time import perf_counter
-from typing import Any
 
-from msgspec import Struct, convert
+from msgspec import convert
 from msgspec.structs import replace
 
 from shiphold import values
-from shiphold.checks.grader import Grading
-from shiphold.checks.trial import Trial
 from shiphold.exchange import Outcome, Reply, Request, Turn, failed
-from shiphold.records.attempt import Attempt, Transcript
+from shiphold.records.attempt import Attempt
 from shiphold.records.writer import RunWriter
 from shiphold.runner.hooks import HookFailed
 from shiphold.runner.pace import Pace
-from shiphold.runner.replies import NO_USAGE, gradable, joined
+from shiphold.runner.recording import Exchange, Recorder
+from shiphold.runner.replies import gradable, joined
 from shiphold.runner.rig import Entrant, Rig
 from shiphold.sandbox.watchdog import TimedOut, Watchdog
 from shiphold.suite.schema import Case
-
-
-class _Exchange(Struct):
-    """What has come of an attempt so far. It outlives a hook that fails."""
-
-    reply: Reply = Reply()
-    history: Sequence[Turn] = ()
-    seconds: float | None = None
-    before: Any = None
-    after: Any = None
 
 
 class Attempts:
@@ -40,10 +27,9 @@ class Attempts:
         self, rig: Rig, writer: RunWriter, watchdog: Watchdog, paces: dict[str, Pace], grading: int
     ) -> None:
         self._rig = rig
-        self._writer = writer
+        self._record = Recorder(rig.grader, writer, watchdog, grading).record
         self._watchdog = watchdog
         self._paces = paces
-        self._grading = grading
         self._timeout = rig.suite.settings.timeout
         self._worlds = map(f"w{os.urandom(4).hex()}_{{}}".format, count())
 
@@ -56,14 +42,14 @@ class Attempts:
             await self._rig.world.run("reset", request, self._watchdog)
 
     async def make(self, entrant: Entrant, case: Case, trial: int, number: int) -> Attempt:
-        request, exchange = entrant.request(case, trial, number, next(self._worlds)), _Exchange()
+        request, exchange = entrant.request(case, trial, number, next(self._worlds)), Exchange()
         if self._rig.world.surrounds_attempts:
             return await self._make_in_world(entrant, case, request, exchange)
         await self._converse(entrant, case, request, exchange)
         return await self._record(case, request, exchange)
 
     async def _make_in_world(
-        self, entrant: Entrant, case: Case, request: Request, exchange: _Exchange
+        self, entrant: Entrant, case: Case, request: Request, exchange: Exchange
     ) -> Attempt:
         hook, watchdog = self._rig.world.run, self._watchdog
         try:
@@ -83,7 +69,7 @@ class Attempts:
         return await self._record(case, request, exchange)
 
     async def _converse(
-        self, entrant: Entrant, case: Case, request: Request, exchange: _Exchange
+        self, entrant: Entrant, case: Case, request: Request, exchange: Exchange
     ) -> None:
         """The first call and its follow-ups. Waiting for the pace is no part of the latency."""
         latest = exchange.reply = await self._call(entrant, request, exchange)
@@ -99,7 +85,7 @@ class Attempts:
             latest = await self._call(entrant, request, exchange)
             exchange.reply = joined(exchange.reply, latest)
 
-    async def _call(self, entrant: Entrant, request: Request, exchange: _Exchange) -> Reply:
+    async def _call(self, entrant: Entrant, request: Request, exchange: Exchange) -> Reply:
         used, started = exchange.seconds or 0.0, perf_counter()
         try:
             reply = await self._watchdog.within(self._timeout - used, entrant.agent.call(request))
@@ -109,35 +95,3 @@ class Attempts:
         if reply.retry_after:
             self._paces[request.variant].pause(reply.retry_after)
         return gradable(reply)
-
-    async def _record(self, case: Case, request: Request, exchange: _Exchange) -> Attempt:
-        reply, usage = exchange.reply, exchange.reply.usage or NO_USAGE
-        said = reply.output, reply.tool_calls, exchange.history, exchange.before, exchange.after
-        raw = self._writer.add_transcript(
-            Transcript(request.variant, request.case, request.trial, request.attempt, *said)
-        )
-        if reply.outcome is Outcome.OK:
-            grading = await self._rig.grader.grade(Trial(case, *said), self._watchdog)
-        else:
-            grading = Grading(None, {}, f"{reply.outcome}: {reply.error or 'no reason given'}")
-        attempt = Attempt(
-            variant=request.variant,
-            case=request.case,
-            trial=request.trial,
-            attempt=request.attempt,
-            outcome=reply.outcome,
-            passed=grading.passed,
-            checks=grading.checks or None,
-            latency_ms=None if exchange.seconds is None else int(exchange.seconds * 1e6) / 1000,
-            cost_usd=usage.cost_usd,
-            tokens_input=usage.tokens_input,
-            tokens_cached=usage.tokens_cached,
-            tokens_output=usage.tokens_output,
-            tool_calls=None if reply.tool_calls is None else len(reply.tool_calls),
-            scores=reply.scores,
-            model_ids=reply.model_ids,
-            trace_id=reply.trace_id,
-            grading=self._grading,
-            raw=raw,
-        )
-        return self._writer.add_attempt(attempt, grading.detail)

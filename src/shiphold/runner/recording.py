@@ -1,0 +1,69 @@
+"""From what an agent answered to the graded line that records it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from shiphold.checks.grader import Grader, Grading
+from shiphold.checks.trial import Trial
+from shiphold.exchange import Outcome, Reply, Request, Turn
+from shiphold.records.attempt import Attempt, Transcript
+from shiphold.records.writer import RunWriter
+from shiphold.runner.replies import NO_USAGE
+from shiphold.sandbox.watchdog import Watchdog
+from shiphold.suite.schema import Case
+
+
+class Exchange(Struct):
+    """What has come of an attempt so far. It outlives a hook that fails."""
+
+    reply: Reply = Reply()
+    history: Sequence[Turn] = ()
+    seconds: float | None = None
+    before: Any = None
+    after: Any = None
+
+
+class Recorder:
+    def __init__(self, grader: Grader, writer: RunWriter, watchdog: Watchdog, grading: int) -> None:
+        self._grader = grader
+        self._writer = writer
+        self._watchdog = watchdog
+        self._grading = grading
+
+    async def record(self, case: Case, request: Request, exchange: Exchange) -> Attempt:
+        reply, usage = exchange.reply, exchange.reply.usage or NO_USAGE
+        said = reply.output, reply.tool_calls, exchange.history, exchange.before, exchange.after
+        raw = self._writer.add_transcript(
+            Transcript(request.variant, request.case, request.trial, request.attempt, *said)
+        )
+        if reply.outcome is Outcome.OK:
+            grading = await self._grader.grade(Trial(case, *said), self._watchdog)
+        else:
+            grading = Grading(None, {}, f"{reply.outcome}: {reply.error or 'no reason given'}")
+        claimed, scores = reply.scores, grading.scores
+        if claimed:
+            scores = self._grader.scores(grading, claimed)
+        attempt = Attempt(
+            variant=request.variant,
+            case=request.case,
+            trial=request.trial,
+            attempt=request.attempt,
+            outcome=reply.outcome,
+            passed=grading.passed,
+            checks=grading.checks or None,
+            latency_ms=None if exchange.seconds is None else int(exchange.seconds * 1e6) / 1000,
+            cost_usd=usage.cost_usd,
+            tokens_input=usage.tokens_input,
+            tokens_cached=usage.tokens_cached,
+            tokens_output=usage.tokens_output,
+            tool_calls=None if reply.tool_calls is None else len(reply.tool_calls),
+            scores=scores,
+            agent_scores=None if scores == claimed else claimed or {},
+            model_ids=reply.model_ids,
+            trace_id=reply.trace_id,
+            grading=self._grading,
+            raw=raw,
+        )
+        return self._writer.add_attempt(attempt, grading.detail)
