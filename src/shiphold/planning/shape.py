@@ -1,0 +1,59 @@
+"""All that the course of a gate depends on, apart from the agent."""
+
+import math
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import msgspec
+import numpy as np
+
+from shiphold.records.manifest import Repeats
+from shiphold.scorecard.finding import FALSE_SHIP
+from shiphold.stats.types import Counts
+from shiphold.suite.policy_schema import Rules
+
+MOST_ROUNDS = 2000
+"""No sequential gate is followed further than this."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shape:
+    cases: int
+    candidates: int
+    repeats: Repeats
+    rules: Rules
+    max_calls: int | None = None
+    stored: Counts = field(default_factory=lambda: np.zeros(0, int))
+    """How many stored baseline trials each case has."""
+
+    def at_margin(self, margin: float) -> Self:
+        return replace(self, rules=msgspec.structs.replace(self.rules, max_pass_drop=margin))
+
+    def unbounded(self) -> Self:
+        """Without the cap and the ceiling. An exact `repeats` stays as it is."""
+        ceiling = self.repeats.max if self.repeats.exact else max(self.repeats.max, MOST_ROUNDS)
+        repeats = msgspec.structs.replace(self.repeats, max=ceiling)
+        return replace(self, repeats=repeats, max_calls=None)
+
+    def baseline_calls(self, rounds: int) -> int:
+        return rounds * self.cases - int(np.minimum(self.stored, rounds).sum())
+
+    def calls(self, rounds: int) -> int:
+        """The calls of this many rounds on every variant, reruns aside."""
+        return self.baseline_calls(rounds) + rounds * self.cases * self.candidates
+
+    def affords(self, calls: int) -> bool:
+        return self.max_calls is None or calls <= self.max_calls
+
+    @property
+    def ceiling_calls(self) -> int:
+        most = self.calls(self.repeats.max)
+        return most if self.max_calls is None else min(most, self.max_calls)
+
+    @property
+    def fewest_cases(self) -> int:
+        """With fewer cases than this, no number of trials ships."""
+        if self.rules.claim == "suite":
+            return self.rules.min_cases
+        for_claim = math.log(FALSE_SHIP / self.candidates) / math.log1p(-self.rules.max_pass_drop)
+        return max(self.rules.min_cases, math.ceil(for_claim))
