@@ -13,10 +13,11 @@ from shiphold.errors import InputError
 from shiphold.gating import design
 from shiphold.gating.options import Options
 from shiphold.records.folder import RUNS, RunFolder
-from shiphold.records.manifest import Caps, Command, Manifest, Repeats, now
+from shiphold.records.manifest import Caps, Command, Exposure, Manifest, Repeats, Stop, now
 from shiphold.records.secrets import Secrets
 from shiphold.records.writer import RunWriter
 from shiphold.runner.conditions import conditions_of, differences
+from shiphold.runner.exposure import Lookout
 from shiphold.runner.rig import Rig, assemble
 from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.load import load_suite
@@ -33,6 +34,13 @@ class OpenRun:
     rig: Rig
     writer: RunWriter
     manifest: Manifest
+    lookout: Lookout
+    unchanged: Stop | None = None
+    """Set when no call is to be made."""
+
+    def exposure(self) -> Exposure:
+        """To be asked once the trials have ended and been flushed."""
+        return self.lookout.add_to(self.manifest.exposure, self.writer.folder.transcripts_file)
 
 
 def open_new(command: Command, path: Path, options: Options, exits: ExitStack) -> OpenRun:
@@ -55,9 +63,9 @@ def open_new(command: Command, path: Path, options: Options, exits: ExitStack) -
         selection=options.selection,
         repeats=repeats,
         caps=design.choose_caps(suite, options),
-        conditions=conditions_of(rig, baseline, folder.path),
+        conditions=conditions_of(rig, baseline, {}),
     )
-    return OpenRun(rig, writer, manifest)
+    return OpenRun(rig, writer, manifest, Lookout(rig))
 
 
 def open_again(command: Command, path: Path | None, options: Options, exits: ExitStack) -> OpenRun:
@@ -69,8 +77,8 @@ def open_again(command: Command, path: Path | None, options: Options, exits: Exi
     variants = design.find_variants(suite, list(manifest.conditions.variants))
     rig = assemble(suite, variants, exits.enter_context(Workspace(suite.folder)))
     writer.secrets = Secrets(suite.secret_names())
-    today = conditions_of(rig, manifest.conditions.baseline, folder.path)
-    if found := list(differences(manifest.conditions, today, suite.folder)):
+    today = conditions_of(rig, manifest.conditions.baseline, {})
+    if found := dict.fromkeys(differences(manifest.conditions, today, suite.folder, False)):
         listed = "".join(f"\n  - {difference}" for difference in found)
         message = f"cannot resume, since one run never mixes two versions:{listed}"
         raise InputError(f"{message}\nUndo that, or start a new run.", folder.path)
@@ -80,7 +88,9 @@ def open_again(command: Command, path: Path | None, options: Options, exits: Exi
         or _higher(manifest.caps.max_agent_calls, suite.settings.max_agent_calls),
     )
     repeats = _raised(manifest, suite, options)
-    return OpenRun(rig, writer, replace(manifest, repeats=repeats, caps=caps, stop=None))
+    return OpenRun(
+        rig, writer, replace(manifest, repeats=repeats, caps=caps, stop=None), Lookout(rig)
+    )
 
 
 def suite_file_of(folder: RunFolder, manifest: Manifest) -> Path:

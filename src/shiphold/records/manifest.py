@@ -50,24 +50,36 @@ class Caps(Struct, frozen=True):
     max_agent_calls: int | None = None
 
 
-class VariantInfo(Struct, frozen=True):
-    kind: str
-    model: str | None
-    """The model asked for."""
-    definition: str
-    """A hash of the agent, model and params as the suite gives them."""
-    models_seen: tuple[str, ...] = ()
-
-
 class Code(Struct, frozen=True):
     """Which code ran."""
 
     commit: str | None
     dirty: bool | None
     tracked: str | None
-    """A hash of the repository's tracked files as they were on disk, eval files aside."""
+    """A hash of the `sources`, or else of the repository's tracked files, eval files aside."""
     files: dict[str, str]
-    """A hash of each file that the agents and hooks were loaded from."""
+    """A hash of each file that the agent and hooks were loaded from."""
+
+
+class VariantInfo(Struct, frozen=True):
+    kind: str
+    model: str | None
+    """The model asked for."""
+    definition: str
+    """A hash of the agent as the suite gives it, less its model."""
+    params: str
+    """A hash of the variant's params."""
+    code: Code
+    models_seen: tuple[str, ...] = ()
+
+
+class GitBaseline(Struct, frozen=True):
+    """Where a baseline from another commit comes from."""
+
+    ref: str
+    commit: str
+    variant: str | None
+    """The variant that was asked for there, in place of that suite's baseline."""
 
 
 class Conditions(Struct, frozen=True):
@@ -81,7 +93,6 @@ class Conditions(Struct, frozen=True):
     max_attempts: int
     hooks: str
     variants: dict[str, VariantInfo]
-    code: Code
     cases: dict[str, CaseInfo]
 
 
@@ -144,6 +155,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
     """None while the run is going, and after it was killed."""
     selection: Selection
     matrix: bool = False
+    against: GitBaseline | None = None
     repeats: Repeats
     caps: Caps
     resumes: tuple[Resume, ...] = ()

@@ -1,23 +1,26 @@
 """The conditions of a run, and how today's differ from those that it started under."""
 
-from collections.abc import Iterator
-from hashlib import blake2b
-from os.path import relpath
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from shiphold import values
 from shiphold.checks.grader import Grader
 from shiphold.records.manifest import Code, Conditions, Policy, VariantInfo
 from shiphold.records.results import CaseInfo
+from shiphold.runner.eval_files import eval_files, hash_of
+from shiphold.runner.identity import code_on_disk
 from shiphold.runner.rig import Entrant, Rig
 from shiphold.suite.schema import Case, RepeatRange
-from shiphold.vcs.git import read_checkout
 from shiphold.wording import some
 
 
-def conditions_of(rig: Rig, baseline: str | None, run: Path) -> Conditions:
+def conditions_of(rig: Rig, baseline: str | None, elsewhere: Mapping[str, Code]) -> Conditions:
+    """`elsewhere` has the code of each variant that is not the working tree's."""
     settings = rig.suite.settings
     repeats = RepeatRange() if settings.repeats is None else settings.repeats
+    here = code_on_disk(rig.suite, eval_files(rig.suite, rig.grader.files))
     return Conditions(
         policy=Policy.of(settings),
         baseline=baseline,
@@ -25,8 +28,10 @@ def conditions_of(rig: Rig, baseline: str | None, run: Path) -> Conditions:
         timeout=settings.timeout,
         max_attempts=settings.max_attempts,
         hooks=values.fingerprint((settings.hooks, settings.shared_world)),
-        variants={name: _variant_info(entrant) for name, entrant in rig.entrants.items()},
-        code=_code(rig, run),
+        variants={
+            name: _variant_info(entrant, elsewhere.get(name, here))
+            for name, entrant in rig.entrants.items()
+        },
         cases={str(case.id): case_info(case, rig.grader) for case in rig.suite.cases},
     )
 
@@ -36,19 +41,40 @@ def case_info(case: Case, grader: Grader) -> CaseInfo:
     return CaseInfo(case.category, given, grader.fingerprint(case))
 
 
-def differences(then: Conditions, now: Conditions, folder: Path) -> Iterator[str]:
-    """Each way in which carrying on would mix two things in one run."""
+def agent_differences(then: VariantInfo, now: VariantInfo) -> dict[str, str]:
+    """A sentence for each of "agent", "model", "params" and "code" that differs."""
+    models = (info.model or "none" for info in (then, now))
+    found = {
+        "agent": then.definition != now.definition and "the suite's `agent:` changed",
+        "model": then.model != now.model and "the model changed from {} to {}".format(*models),
+        "params": then.params != now.params and "the params changed",
+        "code": _code_difference(then.code, now.code.tracked, now.code.files),
+    }
+    return {kind: sentence for kind, sentence in found.items() if sentence}
+
+
+def differences(then: Conditions, now: Conditions, folder: Path, fixed: bool) -> Iterator[str]:
+    """Each way in which carrying on would mix two things. A `fixed` baseline is a commit's."""
     for name in ("policy", "repeats", "timeout", "max_attempts", "hooks"):
         if getattr(then, name) != getattr(now, name):
             yield f"the suite's {name} changed"
-    for name, variant in then.variants.items():
-        if variant.definition != now.variants[name].definition:
+    for name, was in then.variants.items():
+        today = now.variants[name]
+        if agent_differences(was, today).keys() - {"code"}:
             yield f"the agent, model or params of variant {name} changed"
-    if edited := [name for name, was in then.code.files.items() if _hash(folder / name) != was]:
-        yield f"the agent's code changed: {some(edited)}"
-    elif then.code.tracked is not None and then.code.tracked != now.code.tracked:
-        yield "tracked files of the repository changed"
+        if fixed and name == then.baseline:
+            continue
+        on_disk = {file: hash_of(folder / file) for file in was.code.files}
+        if difference := _code_difference(was.code, today.code.tracked, on_disk):
+            yield difference
     yield from _case_differences(then.cases, now.cases)
+
+
+def _code_difference(then: Code, tracked: str | None, files: Mapping[str, str]) -> str | None:
+    # Which files are loaded depends on the other variants of a run, so only shared ones are told.
+    if edited := [name for name, was in then.files.items() if files.get(name, was) != was]:
+        return f"the agent's code changed: {some(edited)}"
+    return "tracked files of the repository changed" if then.tracked != tracked else None
 
 
 def _case_differences(then: dict[str, CaseInfo], now: dict[str, CaseInfo]) -> Iterator[str]:
@@ -64,26 +90,9 @@ def _case_differences(then: dict[str, CaseInfo], now: dict[str, CaseInfo]) -> It
     yield from (f"{change}: {some(cases)}" for change, cases in changes.items() if cases)
 
 
-def _variant_info(entrant: Entrant) -> VariantInfo:
-    spec = entrant.spec
-    model = entrant.variant.model or (spec.llm.model if spec.llm else None)
-    return VariantInfo(spec.kind, model, values.fingerprint(entrant.variant))
-
-
-def _code(rig: Rig, run: Path) -> Code:
-    folder = rig.suite.folder
-    files = {Path(relpath(file, folder)).as_posix(): _hash(file) for file in rig.code_files}
-    # The suite and its checks have hashes of their own, and runs are no part of the agent.
-    eval_files = {file.as_posix() for file in (*rig.suite.files, *rig.grader.files)}
-    inside_run = run.resolve().as_posix() + "/"
-    checkout = read_checkout(
-        folder,
-        lambda path: path in eval_files or path.startswith(inside_run) or "/.shiphold/" in path,
-    )
-    if checkout is None:
-        return Code(None, None, None, files)
-    return Code(checkout.commit, checkout.dirty, checkout.tracked, files)
-
-
-def _hash(file: Path) -> str:
-    return blake2b(file.read_bytes(), digest_size=8).hexdigest() if file.is_file() else "missing"
+def _variant_info(entrant: Entrant, code: Code) -> VariantInfo:
+    spec, model = entrant.spec, entrant.variant.model
+    if llm := spec.llm:
+        spec, model = replace(spec, llm=replace(llm, model=None)), model or llm.model
+    definition, params = values.fingerprint(spec), values.fingerprint(entrant.variant.params)
+    return VariantInfo(spec.kind, model, definition, params, replace(code, files=entrant.files))

@@ -1,17 +1,18 @@
 """A suite with its agents, hooks and checks loaded and found workable. Nothing is spent on it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 
 from shiphold import values
 from shiphold.agents import build_agent
 from shiphold.agents.base import Agent
 from shiphold.checks.grader import Grader
 from shiphold.exchange import Request, Turn
+from shiphold.runner.eval_files import entry_files, hash_of, name_of
 from shiphold.runner.hooks import World
+from shiphold.runner.identity import vet_sources
 from shiphold.sandbox.workspace import Workspace
-from shiphold.suite.agent_schema import AgentSpec, Hook
+from shiphold.suite.agent_schema import AgentSpec
 from shiphold.suite.loaded import Suite
 from shiphold.suite.locate import refuse_at
 from shiphold.suite.schema import Case, Variant
@@ -24,6 +25,7 @@ class Entrant:
     variant: Variant
     spec: AgentSpec
     agent: Agent
+    files: dict[str, str] = field(default_factory=dict)
 
     def request(self, case: Case, trial: int, attempt: int, world: str) -> Request:
         """The first request of an attempt. It shares nothing that the agent could change."""
@@ -50,11 +52,10 @@ class Rig:
     entrants: dict[str, Entrant]
     world: World
     grader: Grader
-    code_files: list[Path]
-    """What the agents and hooks were loaded from."""
 
 
 def assemble(suite: Suite, variants: Sequence[Variant], workspace: Workspace) -> Rig:
+    vet_sources(suite)
     entrants = {variant.name: _enter(suite, variant, workspace) for variant in variants}
     hooks = suite.settings.hooks
     try:
@@ -64,9 +65,11 @@ def assemble(suite: Suite, variants: Sequence[Variant], workspace: Workspace) ->
     specs = [e.spec for e in entrants.values()] + [
         getattr(hooks, n) for n in hooks.__struct_fields__
     ]
-    scripts = [file for spec in specs if spec for file in _script(spec, workspace.folder)]
+    scripts = [file for spec in specs if spec for file in entry_files(spec, workspace.folder)]
     code_files = sorted({*workspace.code_files(), *scripts})
-    return Rig(suite, entrants, world, Grader(suite, workspace), code_files)
+    files = {name_of(file, suite.folder): hash_of(file) for file in code_files}
+    entrants = {name: replace(entrant, files=files) for name, entrant in entrants.items()}
+    return Rig(suite, entrants, world, Grader(suite, workspace))
 
 
 def _enter(suite: Suite, variant: Variant, workspace: Workspace) -> Entrant:
@@ -92,17 +95,3 @@ def _rehearsal(variant: Variant, case: Case) -> Iterator[Request]:
     for given in (case.input, *case.followups):
         yield Request(str(case.id), 0, 1, name, model, params, given, history, case.state, "")
         history += (Turn(given, ""),)
-
-
-def _script(spec: AgentSpec | Hook, folder: Path) -> list[Path]:
-    """The first word of a command that is a file in the suite's folder.
-
-    Later ones may be files that the agent writes.
-    """
-    words = [str(word) for word in spec.command or () if len(str(word)) < 256]
-    files = (
-        folder / word
-        for word in words
-        if not Path(word).is_absolute() or word.startswith(str(folder))
-    )
-    return [file for file in files if file.is_file() and not file.is_symlink()][:1]

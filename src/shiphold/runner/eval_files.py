@@ -1,0 +1,87 @@
+"""Which files belong to the evaluation, and so are no part of the agent."""
+
+import os
+from collections.abc import Iterable, Iterator
+from hashlib import blake2b
+from pathlib import Path
+
+from shiphold.records.folder import RUNS, RunFolder
+from shiphold.suite.agent_schema import AgentSpec, Hook
+from shiphold.suite.check_schema import Check
+from shiphold.suite.loaded import Suite
+
+LABELS = "labels"
+_DATA = (".json", ".jsonl", ".csv", ".tsv", ".yaml", ".yml")
+_RUN_FILES = ("outcomes.jsonl", "manifest.json")
+
+
+def eval_files(suite: Suite, of_checks: Iterable[Path]) -> set[Path]:
+    """The suite, its cases, and the code and schemas of its checks."""
+    return {*suite.files, *map(normal, of_checks)}
+
+
+def label_files(suite: Suite) -> set[Path]:
+    """The data in `labels/` beside the suite, unless it is the agent's: `sources` says so."""
+    folder = suite.folder / LABELS
+    is_claimed = any(Path(pattern).parts[:1] == (LABELS,) for pattern in suite.settings.sources)
+    if is_claimed or any(folder.glob("*.py")):
+        return set()
+    return {file for file in folder.rglob("*") if file.suffix in _DATA and file.is_file()}
+
+
+def holds_runs(folder: Path, suite: Suite) -> bool:
+    run = RunFolder(folder)
+    is_run = run.outcomes_file.is_file() and (run.manifest_file.is_file() or run.raw.is_dir())
+    return folder.name == RUNS.parts[0] or (is_run and not suite.folder.is_relative_to(folder))
+
+
+def without_runs(names: Iterable[str], root: Path, suite: Suite) -> list[str]:
+    """Of these paths from `root`, those that are in no run's folder."""
+    names = [name for name in names if f"/{RUNS.parts[0]}/" not in f"/{name}"]
+    likely = {Path(name).parent for name in names if name.endswith(_RUN_FILES)}
+    runs = tuple(f"{run.as_posix()}/" for run in likely if holds_runs(root / run, suite))
+    return [name for name in names if not name.startswith(runs)]
+
+
+def named_by_checks(suite: Suite) -> set[Path]:
+    """The files of the suite's checks, as far as they can be told without loading any."""
+    written = [*suite.checks, *(check for case in suite.cases for check in case.checks)]
+    checks = [inner for check in written for inner in check.walk()]
+    schemas = {suite.folder / c.json_schema for c in checks if isinstance(c.json_schema, str)}
+    code = {file for check in checks for file in _named_by(check, suite.folder)}
+    return set(map(normal, schemas | code))
+
+
+def entry_files(spec: AgentSpec | Hook, folder: Path) -> list[Path]:
+    """The module or script that an agent or a hook starts in, if it is found from the folder.
+
+    Later words of a command may be files that it writes.
+    """
+    return list(_named_by(spec, folder))[:1]
+
+
+def name_of(file: Path, start: Path) -> str:
+    return Path(os.path.relpath(file, start)).as_posix()
+
+
+def normal(path: Path) -> Path:
+    """Without `..`, and with its links left as they are."""
+    return Path(os.path.normpath(path))
+
+
+def hash_of(file: Path) -> str:
+    if not file.is_file():
+        return "missing"
+    # Git may check the same file out with either line ending.
+    return blake2b(file.read_bytes().replace(b"\r\n", b"\n"), digest_size=8).hexdigest()
+
+
+def _named_by(spec: AgentSpec | Hook | Check, folder: Path) -> Iterator[Path]:
+    if spec.python:
+        stem = folder.joinpath(*spec.python.partition(":")[0].split("."))
+        yield from (file for file in (stem / "__init__.py", Path(f"{stem}.py")) if file.is_file())
+    for word in map(str, spec.command or ()):
+        is_near = len(word) < 256 and (not Path(word).is_absolute() or word.startswith(str(folder)))
+        # An interpreter in a virtual environment is a link.
+        if is_near and (file := folder / word).is_file() and not file.is_symlink():
+            yield normal(file)

@@ -1,0 +1,69 @@
+"""Signs that an agent touched the files that it is judged by."""
+
+import mmap
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+import msgspec
+
+from shiphold.records.manifest import Exposure
+from shiphold.runner.eval_files import eval_files, hash_of, name_of
+from shiphold.runner.rig import Rig
+
+
+class _Said(msgspec.Struct):
+    """The parts of a transcript, or of one of its turns, that came from the agent."""
+
+    output: msgspec.Raw = msgspec.Raw()
+    tool_calls: msgspec.Raw = msgspec.Raw()
+    history: list["_Said"] = []
+
+    def text(self) -> bytes:
+        return b" ".join([self.output, self.tool_calls, *(turn.text() for turn in self.history)])
+
+
+class Lookout:
+    """Notes the eval files as a run starts, and does nothing more until it has ended."""
+
+    def __init__(self, rig: Rig) -> None:
+        folder, files = rig.suite.folder, eval_files(rig.suite, rig.grader.files)
+        self._folder = folder
+        self._hashes = {name_of(file, folder): hash_of(file) for file in files}
+        self._agents_own = {name for entrant in rig.entrants.values() for name in entrant.files}
+
+    def add_to(self, earlier: Exposure, transcripts: Path) -> Exposure:
+        changed = {n for n, was in self._hashes.items() if hash_of(self._folder / n) != was}
+        quoted = _quoted(self._hashes.keys() - self._agents_own, transcripts)
+        return Exposure(
+            earlier.isolated,
+            tuple(sorted(changed.union(earlier.changed))),
+            tuple(sorted(quoted.union(earlier.quoted))),
+        )
+
+
+def _quoted(files: Collection[str], transcripts: Path) -> set[str]:
+    if not (files and transcripts.is_file() and transcripts.stat().st_size):
+        return set()
+    names = {file: Path(file).name.encode() for file in files}
+    choices = b"|".join(map(re.escape, names.values()))
+    # In JSON, a name at the start of a line follows the letter of `\n`.
+    pattern = re.compile(rb"(?:(?<![\w.-])|(?<=\\[nrt]))(?:%b)(?![\w-])" % choices)
+    endings = {(Path(file).suffix or Path(file).name).encode() for file in files}
+    with transcripts.open("rb") as log, mmap.mmap(log.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        lines = (line for ending in endings for line in _lines_with(ending, data))
+        found = {name for line in lines for name in pattern.findall(_said(line))}
+    return {file for file, name in names.items() if name in found}
+
+
+def _lines_with(word: bytes, data: mmap.mmap) -> Iterator[bytes]:
+    end = 0
+    while (at := data.find(word, end)) >= 0 and (end := data.find(b"\n", at)) >= 0:
+        yield data[data.rfind(b"\n", 0, at) + 1 : end]
+
+
+def _said(line: bytes) -> bytes:
+    try:
+        return msgspec.json.decode(line, type=_Said).text()
+    except msgspec.DecodeError:
+        return line

@@ -1,0 +1,82 @@
+"""Which code an agent is: the same for the same files, wherever and however they are run."""
+
+import glob
+from collections.abc import Iterable
+from pathlib import Path
+
+from shiphold import values
+from shiphold.records.manifest import Code
+from shiphold.runner.eval_files import hash_of, label_files, name_of, normal, without_runs
+from shiphold.suite.loaded import Suite
+from shiphold.suite.locate import refuse_at
+from shiphold.vcs.git import Files, Repository, differing
+
+
+def code_on_disk(suite: Suite, evals: set[Path]) -> Code:
+    """The code around the suite as it is now, less the files that each variant was loaded from."""
+    sources = source_files(suite)
+    if (repository := Repository.around(suite.folder)) is None:
+        files = {name_of(file, suite.folder): hash_of(file) for file in sources}
+        own = _own(files, suite.folder, suite, evals)
+        return Code(None, None, values.fingerprint(own) if sources else None, {})
+    root, head = repository.root, repository.commit_of("HEAD")
+    names = {name_of(file, root) for file in sources}
+    new = names.intersection(repository.untracked()) if names else ()
+    on_disk = _own(repository.tracked_files() | repository.as_if_added([*new]), root, suite, evals)
+    committed = _own(repository.files_at(head) if head else {}, root, suite, evals)
+    return Code(head, bool(differing(on_disk, committed)), _digest(on_disk, names), {})
+
+
+def code_at(commit: str, files: Files, root: Path, suite: Suite, evals: set[Path]) -> Code:
+    """The code of a commit, whose suite is that in its checkout at `root`."""
+    names = {name_of(file, root) for file in source_files(suite)}
+    return Code(commit, False, _digest(_own(files, root, suite, evals), names), {})
+
+
+def source_files(suite: Suite) -> set[Path]:
+    return {file for pattern in suite.settings.sources for file in matching(pattern, suite.folder)}
+
+
+def vet_sources(suite: Suite) -> None:
+    """A pattern that watches nothing would let every change pass as no change."""
+    if not suite.settings.sources:
+        return
+    repository = Repository.around(suite.folder)
+    root = repository.root if repository else suite.folder
+    known = {*repository.tracked_files(), *repository.untracked()} if repository else None
+    for pattern in suite.settings.sources:
+        names = {name_of(file, root) for file in matching(pattern, suite.folder)}
+        if not names or (known is not None and not among(known, names)):
+            message = (
+                f"`{pattern}` in `sources` matches no file{' that git sees' if names else ''}. "
+                f"Give a file, a folder or a pattern such as `src/**`, starting from {suite.folder}"
+            )
+            raise refuse_at(suite, message, key="sources")
+
+
+def matching(pattern: str, folder: Path) -> set[Path]:
+    """The files that a pattern names, and those in the folders that it names."""
+    names = [
+        name
+        for spelling in (pattern, f"{pattern}/**")
+        for name in glob.glob(spelling, root_dir=folder, recursive=True, include_hidden=True)  # noqa: PTH207
+    ]
+    paths = {normal(folder / name) for name in names if "__pycache__" not in name}
+    return {path for path in paths if path.is_file()}
+
+
+def among(names: Iterable[str], sources: set[str]) -> list[str]:
+    """The names that are sources or, as a submodule or a link may, lead to one."""
+    folders = {parent.as_posix() for source in sources for parent in Path(source).parents}
+    return [name for name in names if name in sources or name in folders]
+
+
+def _own(files: Files, root: Path, suite: Suite, evals: set[Path]) -> Files:
+    aside = {name_of(file, root) for file in evals | label_files(suite)}
+    return {name: files[name] for name in without_runs(files, root, suite) if name not in aside}
+
+
+def _digest(files: Files, sources: set[str]) -> str:
+    names = among(files, sources) if sources else files
+    # A file's name need not be UTF-8.
+    return values.fingerprint(sorted((ascii(name), files[name]) for name in names))
