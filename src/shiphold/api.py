@@ -5,14 +5,18 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from shiphold.gating.existing import comparison_of, open_source
+from shiphold.gating.existing import comparison_of, report_of
 from shiphold.gating.loop import play
 from shiphold.gating.options import Options
 from shiphold.gating.regrade import regrade as regrade_run
+from shiphold.gating.store import require_outputs
+from shiphold.records.folder import RunFolder
 from shiphold.scorecard.build import score
 from shiphold.scorecard.model import Scorecard
 
 File = str | PathLike[str]
+Source = File | Sequence[File]
+"""A results file, a run, or the runs of one build: in a list, in a folder, or with commas."""
 
 
 def run(suite: File | None = None, **options: Any) -> Scorecard:
@@ -32,34 +36,46 @@ def gate(suite: File | None = None, **options: Any) -> Scorecard:
 
 
 def compare(
-    source: File,
-    second: File | None = None,
+    source: Source,
+    second: Source | None = None,
     *,
     baseline: str | None = None,
     candidate: str | Sequence[str] | None = None,
+    variable: str | Sequence[str] | None = None,
     suite: File | None = None,
     single_trial: bool = False,
 ) -> Scorecard:
     """The verdict on results that exist: within one source, or the second against the first."""
     subject = comparison_of(
-        [Path(each) for each in (source, second) if each is not None],
+        _paths(source),
+        None if second is None else _paths(second),
         baseline=baseline,
-        candidates=[candidate] if isinstance(candidate, str) else candidate or (),
+        candidates=_names(candidate),
+        variables=_names(variable),
         suite=_path(suite),
         single_trial=single_trial,
     )
     return score(subject)
 
 
-def report(source: File, *, grading: int | None = None) -> Scorecard:
+def report(source: Source, *, suite: File | None = None, grading: int | None = None) -> Scorecard:
     """The scorecard of a run or a results file. `grading=0` is a run as it was first graded."""
-    return score(open_source(Path(source), grading))
+    return score(report_of(_paths(source), suite=_path(suite), grading=grading))
 
 
 def regrade(run: File, *, suite: File | None = None) -> Scorecard:
     """Apply today's checks to a run's stored outputs, without calling the agent."""
+    require_outputs(RunFolder.require(Path(run)))
     return regrade_run(Path(run), _path(suite))
 
 
 def _path(file: File | None) -> Path | None:
     return None if file is None else Path(file)
+
+
+def _paths(source: Source) -> list[Path]:
+    return [Path(source)] if isinstance(source, str | PathLike) else [*map(Path, source)]
+
+
+def _names(names: str | Sequence[str] | None) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names or ()

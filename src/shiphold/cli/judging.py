@@ -11,31 +11,41 @@ from shiphold.cli.output import PATH, prints_scorecard
 if TYPE_CHECKING:
     from shiphold.scorecard.model import Scorecard
 
+_policy_option = click.option("--suite", type=PATH, help="Take the policy from this suite.")
+
 
 @click.command()
 @click.argument("source", type=PATH)
 @click.argument("second", type=PATH, required=False, metavar="[SOURCE]")
 @click.option("--baseline", metavar="NAME", help="The variant that runs today.")
 @click.option("--candidate", multiple=True, metavar="NAME", help="[default: all the others]")
-@click.option("--suite", type=PATH, help="Take the policy from this suite.")
+@click.option(
+    "--variable",
+    multiple=True,
+    metavar="KIND",
+    help="What may differ: agent, model, params, code, prompt, tools, config, timeout or hooks.",
+)
+@_policy_option
 @click.option("--single-trial", is_flag=True, help="Give a verdict from one trial a case.")
 @prints_scorecard
 def compare(source: Path, second: Path | None, **options: Any) -> "Scorecard":
     """Give the verdict on results that exist.
 
     A SOURCE is a run, or a CSV or JSON Lines file with the columns variant, case, trial and
-    passed. With two, the baseline is in the first and the candidate in the second.
+    passed. With two, the baseline is in the first and the candidate in the second. The runs
+    of one build made in parts are one SOURCE: RUN,RUN or the folder that holds them.
     """
     return shiphold.compare(source, second, **options)
 
 
 @click.command()
 @click.argument("source", type=PATH)
+@_policy_option
 @click.option("--grading", type=int, metavar="N", help="Grades from before a regrade; 0 is first.")
 @prints_scorecard
-def report(source: Path, grading: int | None) -> "Scorecard":
-    """Show the scorecard of a run or a results file."""
-    return shiphold.report(source, grading=grading)
+def report(source: Path, **options: Any) -> "Scorecard":
+    """Show the scorecard of a results file, a run, or a build's runs (RUN,RUN or their folder)."""
+    return shiphold.report(source, **options)
 
 
 @click.command()

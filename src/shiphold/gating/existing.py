@@ -1,4 +1,4 @@
-"""Reports and verdicts on results that exist."""
+"""Chooses the two sides of a comparison, and its policy, from results that exist."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,129 +7,144 @@ from pathlib import Path
 import numpy as np
 
 from shiphold.errors import InputError
-from shiphold.importers.results import read_results
-from shiphold.records.folder import RunFolder
+from shiphold.gating.builds import declared_kinds, require_comparable
+from shiphold.gating.parts import rewritten
+from shiphold.gating.sources import Source, joint_stop, open_source, require_trials
 from shiphold.records.manifest import Policy
-from shiphold.records.results import CaseInfo
 from shiphold.records.table import Table
-from shiphold.scorecard.subject import FINISHED, Subject
+from shiphold.scorecard.subject import Subject
 from shiphold.suite.load import read_suite_file
+from shiphold.suite.schema import SuiteFile
 from shiphold.wording import some, suggest
 
 _BASELINE_NAMES = ("baseline", "base", "control", "current", "production", "main", "before", "old")
 
 
-def open_source(source: Path, grading: int | None = None) -> Subject:
-    """A run, by its folder or its id, or a results file."""
-    if folder := RunFolder.find(source):
-        manifest = folder.manifest()
-        grading = manifest.grading if grading is None else grading
-        if not 0 <= grading <= manifest.grading:
-            raise InputError(f"this run has the gradings 0 to {manifest.grading}", folder.path)
-        subject = Subject.of_run(manifest, folder.table(manifest, grading), str(folder.path))
-        return replace(subject, grading=grading)
-    if not source.is_file():
-        raise InputError("this is neither a run nor a results file", source)
-    results, table = read_results(source), Table()
-    table.extend(results.attempts)
-    return Subject(name=source.stem, table=table, cases=results.cases, policy=Policy())
+def report_of(source: Sequence[Path], *, suite: Path | None, grading: int | None) -> Subject:
+    policy = Policy.of(read_suite_file(suite)) if suite else None
+    return open_source(source, policy, grading).subject
 
 
 def comparison_of(
-    sources: Sequence[Path],
+    first: Sequence[Path],
+    second: Sequence[Path] | None,
     *,
     baseline: str | None,
     candidates: Sequence[str],
+    variables: Sequence[str],
     suite: Path | None,
     single_trial: bool,
 ) -> Subject:
+    """Within the first source, or the second source's candidates against the first's baseline."""
+    declared = declared_kinds(variables)
     written = read_suite_file(suite) if suite else None
-    subjects = [open_source(source) for source in sources]
-    if len(subjects) == 1:
-        named = written and (written.baseline or next((v.name for v in written.variants), None))
-        usual = named if named in subjects[0].table.variants else None
-        subject = _within(subjects[0], baseline or usual, candidates)
+    policy = Policy.of(written) if written else None
+    after = open_source(first if second is None else second, policy)
+    if second is None:
+        subject = _within(after, baseline or _baseline_in(written, after), candidates, declared)
     else:
-        subject = _across(sources, subjects, baseline, candidates)
-    if written is not None:
-        subject = replace(subject, policy=Policy.of(written))
-    accepted = (
-        single_trial or subject.single_trial or (written is not None and written.repeats == 1)
-    )
-    return replace(subject, single_trial=accepted)
+        before = open_source(first, after.subject.policy)
+        subject = _across(before, after, baseline, candidates, declared)
+    if single_trial or (written is not None and written.repeats == 1):
+        return replace(subject, single_trial=True)
+    return subject
 
 
-def _within(source: Subject, baseline: str | None, candidates: Sequence[str]) -> Subject:
-    names = list(source.table.variants)
-    _require(source, [*filter(None, [baseline]), *candidates])
-    others = [name for name in names if name not in candidates] or names
-    by_name = (name for word in _BASELINE_NAMES for name in others if name.lower() == word)
-    baseline = baseline or (
-        source.baseline if source.baseline in others else next(by_name, others[0])
-    )
-    chosen = tuple(name for name in dict.fromkeys(candidates or names) if name != baseline)
-    if not chosen:
+def _baseline_in(suite: SuiteFile | None, source: Source) -> str | None:
+    """The suite's baseline, if the results have such a variant."""
+    if suite is None:
+        return None
+    name = suite.baseline or next((variant.name for variant in suite.variants), None)
+    return name if name in source.subject.table.variants else None
+
+
+def _within(
+    source: Source, baseline: str | None, candidates: Sequence[str], declared: set[str]
+) -> Subject:
+    subject = source.subject
+    baseline = baseline or _usual_baseline(subject, candidates)
+    _require_variants(subject, [baseline, *candidates])
+    wanted = dict.fromkeys(candidates or subject.table.variants)
+    if not (chosen := tuple(name for name in wanted if name != baseline)):
         message = f"there is nothing to compare {baseline} with. Give another variant or source"
         raise InputError(message)
-    return replace(source, baseline=baseline, candidates=chosen)
+    if declared:  # the variants of one run differ on purpose, unless the caller says how
+        _require_only(declared, source, baseline, source, chosen)
+    return replace(subject, baseline=baseline, candidates=chosen)
+
+
+def _usual_baseline(subject: Subject, candidates: Sequence[str]) -> str:
+    names = list(subject.table.variants)
+    others = [name for name in names if name not in candidates] or names
+    if subject.baseline in others:
+        return subject.baseline
+    by_name = (name for word in _BASELINE_NAMES for name in others if name.lower() == word)
+    return next(by_name, others[0])
 
 
 def _across(
-    paths: Sequence[Path],
-    sources: Sequence[Subject],
+    before: Source,
+    after: Source,
     baseline: str | None,
     candidates: Sequence[str],
+    declared: set[str],
 ) -> Subject:
-    """The baseline from the first source against the candidates from the second."""
-    first, second = sources
-    baseline = baseline or _only_variant(first, "--baseline", candidates)
-    candidates = list(dict.fromkeys(candidates)) or [
-        _only_variant(second, "--candidate", [baseline])
-    ]
-    _require(first, [baseline])
-    _require(second, candidates)
-    if baseline in candidates and Path(first.run or paths[0]).samefile(second.run or paths[1]):
-        raise InputError("both sides are the same results, which cannot differ")
-    rewritten = [c for c in first.cases if _differ(first.cases[c], second.cases.get(c))]
-    if rewritten and len(rewritten) == len(first.cases.keys() & second.cases.keys()):
-        raise InputError(
-            f"the input or checks of every case differ between the runs ({some(rewritten)}). "
-            "For changed checks, run shiphold regrade on both"
-        )
+    require_trials([*before.runs, *after.runs])
+    baseline = baseline or _only_variant(before.subject, "--baseline", candidates)
+    candidates = candidates or [_only_variant(after.subject, "--candidate", [baseline])]
+    _require_variants(before.subject, [baseline])
+    _require_variants(after.subject, candidates)
+    if baseline in candidates and before.overlaps(after):
+        raise InputError("both sides hold the same results, which cannot differ")
+    _require_only(declared, before, baseline, after, candidates)
+    return _paired(before.subject, baseline, after.subject, tuple(dict.fromkeys(candidates)))
+
+
+def _require_only(
+    declared: set[str], before: Source, baseline: str, after: Source, candidates: Sequence[str]
+) -> None:
+    for name in candidates:
+        if (then := before.build(baseline)) and (now := after.build(name)):
+            require_comparable(then, now, declared)
+        elif declared:
+            raise InputError("--variable needs runs, since a results file records no conditions")
+
+
+def _paired(first: Subject, baseline: str, second: Subject, candidates: tuple[str, ...]) -> Subject:
+    unpaired = _unpaired_cases(first, second)
     label = f"{baseline} (baseline)" if baseline in candidates else baseline
     sides = {label: (first, baseline), **{name: (second, name) for name in candidates}}
     return Subject(
         name=second.name,
-        table=_joined(sides, set(rewritten)),
+        table=_joined(sides, set(unpaired), second.policy),
         cases=first.cases | second.cases,
         policy=second.policy,
         baseline=label,
-        candidates=tuple(candidates),
+        candidates=candidates,
         single_trial=first.single_trial and second.single_trial,
-        stop=next(
-            (
-                s.stop
-                for s in sources
-                if s.stop.code != "finished" and not (s.gated and s.stop.planned)
-            ),
-            FINISHED,
-        ),
-        rewritten=tuple(rewritten),
+        stop=joint_stop([first, second]),
+        rewritten=tuple(unpaired),
     )
 
 
-def _joined(sides: dict[str, tuple[Subject, str]], left_out: set[str]) -> Table:
+def _unpaired_cases(first: Subject, second: Subject) -> list[str]:
+    cases = rewritten(first.cases, second.cases)
+    if cases and len(cases) == len(first.cases.keys() & second.cases.keys()):
+        raise InputError(
+            f"the input or checks of every case differ between the runs ({some(cases)}). "
+            "For changed checks, run shiphold regrade on both"
+        )
+    return cases
+
+
+def _joined(sides: dict[str, tuple[Subject, str]], left_out: set[str], policy: Policy) -> Table:
     ids = (case for source, _ in sides.values() for case in source.ids if case not in left_out)
     position = {case: index for index, case in enumerate(dict.fromkeys(ids))}
-    table = Table(sides, position)
+    table = Table(sides, position, named=policy.named_metrics)
     for label, (source, variant) in sides.items():
         cases = np.array([position.get(case, -1) for case in source.ids])
         table.variants[label].adopt(source.table.variants[variant], cases)
     return table
-
-
-def _differ(a: CaseInfo, b: CaseInfo | None) -> bool:
-    return bool(b and a.input and b.input and (a.input, a.checks) != (b.input, b.checks))
 
 
 def _only_variant(source: Subject, option: str, other_side: Sequence[str]) -> str:
@@ -141,7 +156,7 @@ def _only_variant(source: Subject, option: str, other_side: Sequence[str]) -> st
     raise InputError(f"{source.name} has the variants {some(names, 30)}. Choose with {option}")
 
 
-def _require(source: Subject, names: Sequence[str]) -> None:
+def _require_variants(source: Subject, names: Sequence[str]) -> None:
     if unknown := [name for name in names if name not in source.table.variants]:
         hint = suggest(unknown[0], source.table.variants)
         raise InputError(f"{source.name} has no variant `{unknown[0]}`. {hint}")

@@ -9,10 +9,11 @@ from time import monotonic
 from msgspec.structs import replace
 
 from shiphold.errors import InputError
-from shiphold.gating import jobs, steering
-from shiphold.gating.opening import OpenRun, open_again, open_new
+from shiphold.gating import jobs, steering, stocking
+from shiphold.gating.opening import OpenRun
 from shiphold.gating.options import Options
-from shiphold.records.manifest import Command, Manifest, Resume, Stop, now
+from shiphold.gating.store import Store
+from shiphold.records.manifest import Command, Exposure, Manifest, Resume, Stop, now
 from shiphold.records.table import Table
 from shiphold.runner.regrading import grade_again
 from shiphold.runner.runner import Runner
@@ -21,6 +22,7 @@ from shiphold.sandbox.watchdog import Watchdog
 from shiphold.scorecard.build import score
 from shiphold.scorecard.model import Scorecard
 from shiphold.scorecard.subject import FINISHED, Subject
+from shiphold.wording import some
 
 Watcher = Callable[[Manifest, Runner], AbstractContextManager[object]]
 """Entered while trials run, to show the runner's counters."""
@@ -33,17 +35,28 @@ def play(
 ) -> Scorecard:
     with ExitStack() as exits:
         if options.resume is not None:
-            run = open_again(command, suite, options, exits)
+            stocked = stocking.carry_on(command, suite, options, exits)
         elif suite is not None:
-            run = open_new(command, suite, options, exits)
+            stocked = stocking.start(command, suite, options, exits)
         else:
             raise InputError("name a suite file, or a run to carry on with --resume")
-        return run_to_end(lambda interrupts: _play(run, options, watcher, interrupts))
+        if stocked.run.unchanged is not None:
+            return _skip(stocked.run, stocked.run.unchanged)
+        card = run_to_end(lambda interrupts: _play(stocked, options, watcher, interrupts))
+        return replace(card, reasons=[*card.reasons, *stocked.notes])
+
+
+def _skip(run: OpenRun, stop: Stop) -> Scorecard:
+    """End the run before any hook or call."""
+    manifest, folder = replace(run.manifest, stop=stop), run.writer.folder
+    run.writer.save_manifest(manifest)
+    return score(Subject.of_run(manifest, folder.table(manifest), str(folder.path)))
 
 
 async def _play(
-    run: OpenRun, options: Options, watcher: Watcher | None, interrupts: asyncio.Event
+    stocked: stocking.Stocked, options: Options, watcher: Watcher | None, interrupts: asyncio.Event
 ) -> Scorecard:
+    run = stocked.run
     started, manifest, writer = monotonic(), run.manifest, run.writer
     with Watchdog() as watchdog:
         if options.resume:
@@ -54,47 +67,53 @@ async def _play(
         if options.resume:
             manifest = replace(manifest, resumes=(*manifest.resumes, Resume(now(), calls_before)))
         writer.save_manifest(manifest)
+        store = Store(stocked.offers, writer, manifest)
         try:
             with watcher(manifest, runner) if watcher else nullcontext():
-                rounds = _Rounds(run, table, runner).play(options.retry_errors)
+                rounds = _Rounds(run, table, runner, store).play(options.retry_errors)
                 stop = await unless_interrupted(rounds, interrupts) or _INTERRUPTED
         finally:
             await asyncio.gather(*(entrant.agent.close() for entrant in run.rig.entrants.values()))
-    stop = replace(stop, message=writer.secrets.scrub_text(stop.message))
-    manifest = _ended(manifest, table, stop, monotonic() - started)
+    writer.flush()
+    exposure = run.exposure()
+    stop = _tainted(exposure) or replace(stop, message=writer.secrets.scrub_text(stop.message))
+    manifest = _ended(replace(manifest, exposure=exposure), table, stop, monotonic() - started)
     writer.save_manifest(manifest)
     subject = Subject.of_run(manifest, table, str(writer.folder.path))
     return score(subject, agent_calls=runner.budget.calls - calls_before)
 
 
 class _Rounds:
-    def __init__(self, run: OpenRun, table: Table, runner: Runner) -> None:
+    def __init__(self, run: OpenRun, table: Table, runner: Runner, store: Store) -> None:
         by_id = {case.id: case for case in run.rig.suite.cases}
         self._cases = [by_id[case] for case in table.cases]
         self._subject = Subject.of_run(run.manifest, table, None)
         self._conditions = run.manifest.conditions
         self._table = table
         self._runner = runner
+        self._store = store
 
     async def play(self, retry_errors: bool) -> Stop:
         runner, most = self._runner, self._conditions.max_attempts
         pending = jobs.retries(self._table, self._cases, max_attempts=most, afresh=retry_errors)
         await runner.run(pending, len(pending))
-        await self._run(steering.first_batch(self._subject))
+        await self._run(*self._store.split(steering.first_batch(self._subject)))
         cap = None
         while runner.stop is None and (
             batch := steering.next_batch(self._subject, rounds=cap is None)
         ):
+            stored, fresh = self._store.split(batch)
             # Part of a round would not count, so a cap ends the rounds before one that it cuts.
-            if cap is None and (cap := runner.budget.refuses(len(batch))):
+            if cap is None and (cap := runner.budget.refuses(len(fresh))):
                 continue
-            await self._run(batch)
+            await self._run(stored, fresh)
         return runner.stop or cap or FINISHED
 
-    async def _run(self, batch: steering.Batch) -> None:
+    async def _run(self, stored: steering.Batch, fresh: steering.Batch) -> None:
+        self._table.extend(self._store.adopt(stored))
         seed, most = self._conditions.policy.seed, self._conditions.max_attempts
         await self._runner.run(
-            jobs.jobs_of(batch, self._cases, seed=seed, max_attempts=most), len(batch)
+            jobs.jobs_of(fresh, self._cases, seed=seed, max_attempts=most), len(fresh)
         )
 
 
@@ -114,3 +133,8 @@ def _ended(manifest: Manifest, table: Table, stop: Stop, seconds: float) -> Mani
     }
     conditions = replace(manifest.conditions, variants=variants)
     return replace(manifest, stop=stop, seconds=manifest.seconds + seconds, conditions=conditions)
+
+
+def _tainted(exposure: Exposure) -> Stop | None:
+    message = f"eval files changed while the agent ran: {some(exposure.changed)}"
+    return Stop("eval_files_changed", message) if exposure.changed else None

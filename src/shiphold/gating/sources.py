@@ -1,0 +1,109 @@
+"""Opens results that exist: a run, the runs of one build made in parts, or a results file."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from shiphold.errors import InputError
+from shiphold.gating.builds import Build
+from shiphold.gating.parts import Run, find_runs, pooled_attempts, require_one_build
+from shiphold.importers.results import read_results
+from shiphold.records.folder import RunFolder
+from shiphold.records.manifest import Policy, Stop
+from shiphold.records.table import Table
+from shiphold.scorecard.subject import FINISHED, Subject
+
+
+@dataclass(frozen=True)
+class Source:
+    subject: Subject
+    runs: Sequence[Run] = ()
+    file: Path | None = None
+
+    def build(self, variant: str) -> Build | None:
+        """None for a results file, which records no conditions."""
+        having = (run.manifest for run in self.runs if variant in run.manifest.conditions.variants)
+        return next((Build.of(manifest, variant) for manifest in having), None)
+
+    def overlaps(self, other: "Source") -> bool:
+        if self.file and other.file:
+            return self.file.samefile(other.file)
+        return any(a.manifest == b.manifest for a in self.runs for b in other.runs)
+
+
+def open_source(
+    paths: Sequence[Path], policy: Policy | None = None, grading: int | None = None
+) -> Source:
+    """The results under this policy, or else under their own."""
+    if not paths:
+        raise InputError("name a run or a results file")
+    if len(paths) == 1 and not RunFolder.find(paths[0]):
+        if paths[0].is_file():
+            return Source(_of_file(paths[0], policy or Policy()), file=paths[0])
+        if not paths[0].is_dir() and "," not in str(paths[0]):
+            raise InputError("this is neither a run nor a results file", paths[0])
+    runs = find_runs(paths)
+    if len(runs) == 1:
+        return Source(_of_run(runs[0], policy, grading), runs)
+    if grading is not None:
+        raise InputError("--grading is for one run, and these are several")
+    return Source(_of_parts(runs, policy), runs)
+
+
+def joint_stop(subjects: Iterable[Subject]) -> Stop:
+    """The first reason why any of them is incomplete. A gate may end at a cap."""
+    stops = (s.stop for s in subjects if not (s.gated and s.stop.planned))
+    return next((stop for stop in stops if stop.code != "finished"), FINISHED)
+
+
+def require_trials(runs: Iterable[Run]) -> None:
+    """Such a gate ships with no trials, and must not lend that verdict to other results."""
+    for run in runs:
+        if run.manifest.stop and run.manifest.stop.code == "unchanged":
+            message = "this gate found the agent unchanged and made no trials. Leave it out"
+            raise InputError(message, run.folder.path)
+
+
+def _of_file(path: Path, policy: Policy) -> Subject:
+    results, table = read_results(path, policy.named_metrics), Table(named=policy.named_metrics)
+    table.extend(results.attempts)
+    return Subject(name=path.stem, table=table, cases=results.cases, policy=policy)
+
+
+def _of_run(run: Run, policy: Policy | None, grading: int | None) -> Subject:
+    folder, manifest = run.folder, run.manifest
+    grading = manifest.grading if grading is None else grading
+    if not 0 <= grading <= manifest.grading:
+        raise InputError(f"this run has the gradings 0 to {manifest.grading}", folder.path)
+    subject = Subject.of_run(manifest, folder.table(manifest, grading, policy), str(folder.path))
+    return replace(subject, grading=grading, policy=policy or subject.policy)
+
+
+def _of_parts(runs: Sequence[Run], policy: Policy | None) -> Subject:
+    require_trials(runs)
+    require_one_build(runs)
+    policy = policy or _shared_policy(runs)
+    parts = [Subject.of_run(run.manifest, Table(), None) for run in runs]
+    cases = {case: info for part in parts for case, info in part.cases.items()}
+    names = dict.fromkeys(name for run in runs for name in run.manifest.conditions.variants)
+    table = Table(names, cases, named=policy.named_metrics)
+    for name in names:
+        table.extend(pooled_attempts(runs, name))
+    baseline = next((part.baseline for part in parts if part.baseline), None)
+    return Subject(
+        name=parts[0].name,
+        table=table,
+        cases=cases,
+        policy=policy,
+        baseline=baseline,
+        candidates=tuple(name for name in names if baseline and name != baseline),
+        single_trial=all(part.single_trial for part in parts),
+        stop=joint_stop(parts),
+    )
+
+
+def _shared_policy(runs: Sequence[Run]) -> Policy:
+    policy = runs[0].manifest.conditions.policy
+    if any(run.manifest.conditions.policy != policy for run in runs):
+        raise InputError("these runs were made under different policies. Choose one with --suite")
+    return policy
