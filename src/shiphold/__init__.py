@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from shiphold.checks.trial import Checked, Trial
     from shiphold.errors import InputError, ShipholdError
     from shiphold.exchange import Outcome, Reply, Request, ToolCall, Usage, current_trial
+    from shiphold.gating.grade import grade
     from shiphold.scorecard.model import Scorecard
 
 __all__ = [
@@ -27,13 +28,14 @@ __all__ = [
     "compare",
     "current_trial",
     "gate",
+    "grade",
     "regrade",
     "report",
     "run",
 ]
 
 # Searched in this order, lightest first, so `import shiphold` costs an agent next to nothing.
-_HOMES = ("errors", "exchange", "checks.trial", "api")
+_HOMES = ("errors", "exchange", "checks.trial", "api", "gating.grade")
 
 
 def __getattr__(name: str) -> Any:

@@ -9,7 +9,7 @@ import threading
 import click
 
 from shiphold import __version__
-from shiphold.cli import judging, running, starting
+from shiphold.cli import grading, judging, running, starting
 from shiphold.errors import ShipholdError
 
 _EXIT_SECONDS = 3.0
@@ -36,6 +36,7 @@ class _Commands(click.Group):
         starting.check,
         running.run,
         running.gate,
+        grading.grade,
         judging.compare,
         judging.report,
         judging.regrade,

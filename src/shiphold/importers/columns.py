@@ -1,6 +1,6 @@
 """A results file in any of its formats, as batches of named columns."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -43,6 +43,22 @@ class Batch(Struct, frozen=True):
 
     def refuse_columns(self, message: str) -> InputError:
         return self.table.refuse(message) if self.table else self.refuse(message, 0)
+
+    def refuse_near_misses(self, important: Iterable[str]) -> None:
+        """Refuse an ignored column that looks like an important one that is missing."""
+        from difflib import get_close_matches
+
+        unknown = [name for name in self.names if name not in self.columns]
+        for name in important:
+            close = get_close_matches(name, unknown, cutoff=0.8)
+            if name not in self.columns:
+                close += [other for other in unknown if other.startswith(name)]
+            # A JSON row has its own keys, so it can misspell one that the other rows have.
+            if close and None in self.columns.get(name, [None]):
+                raise self.refuse_columns(
+                    f"the column `{close[0]}` would be ignored. Did you mean `{name}`? If not, "
+                    "give it a name that is less alike"
+                )
 
 
 def read_batches(path: Path, known: Collection[str]) -> Iterator[Batch]:

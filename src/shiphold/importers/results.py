@@ -84,24 +84,8 @@ def _vet_columns(batch: Batch, first: Batch) -> None:
         if name in batch.columns and name not in first.columns:
             raise first.refuse(f"`{name}` is missing here, though later rows have it", 0)
     if batch is first or batch.names != first.names:
-        _refuse_near_misses(batch)
-
-
-def _refuse_near_misses(batch: Batch) -> None:
-    """Ignoring one of these columns would merge variants or count failed calls as answers."""
-    from difflib import get_close_matches
-
-    unknown = [name for name in batch.names if name not in batch.columns]
-    for name in ("outcome", "variant", "trial"):
-        close = get_close_matches(name, unknown, cutoff=0.8)
-        if name not in batch.columns:
-            close += [other for other in unknown if other.startswith(name)]
-        # A JSON row has its own keys, so it can misspell one that the other rows have.
-        if close and None in batch.columns.get(name, [None]):
-            raise batch.refuse_columns(
-                f"the column `{close[0]}` would be ignored. Did you mean `{name}`? If not, "
-                "give it a name that is less alike"
-            )
+        # Ignoring one of these would merge variants or count failed calls as answers.
+        batch.refuse_near_misses(("outcome", "variant", "trial"))
 
 
 def _note_cases(batch: Batch, cells: Cells, cases: dict[str, CaseInfo]) -> None:

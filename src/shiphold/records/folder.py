@@ -13,6 +13,7 @@ from shiphold.records.log import read_log
 from shiphold.records.manifest import FORMAT, Manifest, Policy
 from shiphold.records.secrets import Secrets
 from shiphold.records.table import Table
+from shiphold.suite.schema import Case
 
 RUNS = Path(".shiphold", "runs")
 
@@ -85,6 +86,13 @@ class RunFolder:
         table = Table(known.variants, known.cases, has_reruns=True, named=named)
         table.extend(self.attempts(manifest, grading))
         return table
+
+    def cases(self, secrets: Secrets) -> tuple[Case, ...]:
+        """The cases of a run that graded a file of outputs, with any secrets put back."""
+        if not (stored := list(read_log(self.cases_file, Case))):
+            raise InputError("the prompts and references are not here to grade", self.cases_file)
+        restore = secrets.restore
+        return tuple(replace(c, input=restore(c.input), expect=restore(c.expect)) for c in stored)
 
     def transcripts(
         self, attempts: Iterable[Attempt], secrets: Secrets

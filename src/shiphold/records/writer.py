@@ -1,8 +1,11 @@
 """Writing a run folder: by one process at a time, with secrets scrubbed."""
 
 import asyncio
+import os
 import shlex
+from collections.abc import Iterable
 from contextlib import ExitStack
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -13,10 +16,11 @@ from msgspec.structs import replace
 
 from shiphold.errors import InputError, ShipholdError
 from shiphold.records.attempt import Attempt, Failure, Grade, Transcript
-from shiphold.records.folder import RunFolder
+from shiphold.records.folder import RUNS, RunFolder
 from shiphold.records.log import Log
 from shiphold.records.manifest import Manifest
 from shiphold.records.secrets import Secrets
+from shiphold.suite.schema import Case
 from shiphold.values import encode
 from shiphold.wording import clip
 
@@ -93,6 +97,13 @@ class RunWriter(ExitStack):
         draft.write_bytes(msgspec.json.format(encode(manifest), indent=1) + b"\n")
         draft.replace(self.folder.manifest_file)
 
+    def save_cases(self, cases: Iterable[Case]) -> None:
+        """Keep cases that no suite holds, so that the run can be graded again."""
+        log = self._open(self.folder.cases_file)
+        for case in cases:
+            line = encode(case)
+            log.append(encode(self.secrets.scrub(case)) if self.secrets.occur_in(line) else line)
+
     def add_transcript(self, transcript: Transcript) -> int:
         """Write it ahead of its attempt, and return the attempt's `raw`."""
         line = encode(transcript)
@@ -131,3 +142,21 @@ class RunWriter(ExitStack):
         self._failures.append(
             encode(Failure(of.variant, of.case, of.trial, of.attempt, grading, text))
         )
+
+
+def start_run(out: Path | None, secrets: Secrets, exits: ExitStack) -> RunWriter:
+    """The open writer of a new run: in `out`, or else under a new id."""
+    folder = RunFolder(out or RUNS / f"{datetime.now():%Y%m%d-%H%M%S}-{os.urandom(2).hex()}")
+    _require_unused(folder)
+    writer = exits.enter_context(RunWriter(folder, secrets))
+    _require_unused(folder)  # another process may have got there first
+    return writer
+
+
+def _require_unused(folder: RunFolder) -> None:
+    if folder.manifest_file.exists():
+        raise InputError("there is a run here already. Choose another --out", folder.path)
+    results, raw = folder.outcomes_file, folder.raw
+    foreign_raw = raw.exists() and not (raw / ".gitignore").exists()
+    if folder.path.is_file() or foreign_raw or (results.exists() and results.stat().st_size):
+        raise InputError("a run here would mix with other files. Choose another --out", folder.path)

@@ -5,14 +5,17 @@ from pathlib import Path
 
 from msgspec import UNSET, structs
 
+from shiphold.errors import InputError
 from shiphold.formats.documents import Document, open_document
+from shiphold.suite.agent_schema import Hooks
 from shiphold.suite.cases import WrittenCase, gather_cases
 from shiphold.suite.check_schema import STATE_KINDS, Check
 from shiphold.suite.convert import convert
 from shiphold.suite.loaded import Suite
+from shiphold.suite.locate import refuse_at
 from shiphold.suite.matrix import read_cells
-from shiphold.suite.schema import Settings, SuiteFile, Variant
-from shiphold.wording import suggest
+from shiphold.suite.schema import Case, Settings, SuiteFile, Variant
+from shiphold.wording import some, suggest
 
 _NAME_AN_AGENT = (
     'Add `agent: {python: "module:function"}`, or an agent of another kind: `command`, `http` '
@@ -46,8 +49,35 @@ def load_suite(path: Path) -> Suite:
         checks=written.checks,
         variants=variants,
         baseline=baseline,
-        settings=Settings(**{key: getattr(written, key) for key in Settings.__struct_fields__}),
+        settings=_settings(written),
     )
+
+
+def suite_for_outputs(path: Path, written: SuiteFile, cases: tuple[Case, ...]) -> Suite:
+    """The checks and policy of a suite, around cases that were answered elsewhere."""
+    folder = path.parent.resolve()
+    suite = Suite(
+        path=path,
+        folder=folder,
+        files=(folder / path.name,),
+        name=written.suite or path.stem,
+        cases=cases,
+        checks=written.checks,
+        variants=(),
+        baseline="",
+        settings=structs.replace(_settings(written), hooks=Hooks()),
+    )
+    if kinds := [c.kind for check in suite.checks for c in check.walk() if c.kind in STATE_KINDS]:
+        message = f"`{kinds[0]}` looks at the world, and outputs come without one. Remove it"
+        raise refuse_at(suite, message, key="checks")
+    if not suite.checks and (bare := [str(case.id) for case in cases if case.expect is UNSET]):
+        message = f"nothing checks {some(bare)}, for want of a reference. Give the suite `checks`"
+        raise InputError(message, path)
+    return suite
+
+
+def _settings(written: SuiteFile) -> Settings:
+    return Settings(**{key: getattr(written, key) for key in Settings.__struct_fields__})
 
 
 def _vet_cases(document: Document, written: SuiteFile, cases: list[WrittenCase]) -> None:
