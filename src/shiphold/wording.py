@@ -39,3 +39,23 @@ def dollars(amount: float) -> str:
 
 def clip(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def signed_percent(change: float) -> str:
+    return points(change).removesuffix(".0") + "%"
+
+
+def quantity(metric: str, value: float | None) -> str:
+    """A metric's value in the unit that its name implies."""
+    if value is None:
+        return "unknown"
+    number = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    if metric.endswith("_rate") and abs(value) <= 1:
+        return percent(value)
+    if metric in ("cost_usd", "cost_per_answer", "cost_per_success"):
+        return f"${number}"
+    return (
+        f"{number} s"
+        if metric in ("latency_mean", "latency_p50", "latency_p90", "latency_p95")
+        else number
+    )

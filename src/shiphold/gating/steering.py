@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from shiphold.records.manifest import Repeats
-from shiphold.records.marks import FIRST_RERUN, Grid, Mark, Marks
-from shiphold.scorecard.bounds import threshold_standing
-from shiphold.scorecard.finding import Finding, weigh_rounds
+from shiphold.records.marks import FIRST_RERUN, FIRST_SCREEN, Grid, Mark, Marks
+from shiphold.scorecard.finding import Finding
 from shiphold.scorecard.health import too_many_check_errors
+from shiphold.scorecard.scope import SCREENS
 from shiphold.scorecard.subject import Subject
+from shiphold.scorecard.weighing import Weighed, weigh
 from shiphold.stats.types import Counts, Flags
 
 LEAST_RERUN_ALLOWANCE = 50
@@ -29,12 +30,8 @@ class Batch:
 
     def want(self, grids: Mapping[str, Grid], variant: str, trial: int, cases: Flags) -> None:
         """Add those of the cases on which the variant has not run this trial."""
-        grid = grids[variant]
-        marks, column = (
-            (grid.reruns, trial - FIRST_RERUN) if trial >= FIRST_RERUN else (grid.rounds, trial)
-        )
-        if column < marks.shape[1]:
-            cases = cases & (marks[:, column] == Mark.NOT_RUN)
+        if (marks := grids[variant].column(trial)) is not None:
+            cases = cases & (marks == Mark.NOT_RUN)
         if cases.any():
             sides = self.trials.setdefault(trial, {})
             sides[variant] = sides.get(variant, cases) | cases
@@ -45,6 +42,9 @@ def first_batch(subject: Subject) -> Batch:
     batch, grids = Batch(), subject.table.grids()
     for trial in range(subject.repeats.min):
         _want_round(batch, grids, grids, trial)
+    if subject.baseline and subject.policy.gate.flaky == "exclude":
+        for trial in range(FIRST_SCREEN, FIRST_SCREEN + SCREENS):
+            _want_round(batch, grids, [subject.baseline], trial)
     return batch
 
 
@@ -53,26 +53,23 @@ def next_batch(subject: Subject, *, rounds: bool = True) -> Batch:
 
     Without `rounds`, the last round has been played and only reruns are left.
     """
-    batch, baseline, repeats, policy = Batch(), subject.baseline, subject.repeats, subject.policy
+    batch, baseline, repeats = Batch(), subject.baseline, subject.repeats
     if baseline is None:
         return batch
     grids = subject.table.grids()
     for name in subject.candidates:
         before, after = grids[baseline], grids[name]
-        finding = weigh_rounds(
-            before, after, repeats=repeats, rules=policy.gate, candidates=len(subject.candidates)
-        )
-        standing = threshold_standing(policy.threshold, finding.seen.after)
-        if finding.blocks or standing == "wholly_beyond":
+        weighed = weigh(subject, baseline, name)
+        if weighed.blocks:
             continue
-        settled = finding.no_worse and standing != "beyond"
-        last = settled or not rounds or finding.played >= repeats.max
+        finding = weighed.finding
+        last = weighed.is_settled or not rounds or finding.played >= repeats.max
         done = _reruns_done(before.reruns, after.reruns)
         rerun = _to_rerun(finding, last) & (done < max(LEAST_RERUN_ALLOWANCE, repeats.max))
         for number in np.unique(done[rerun]).tolist():
             for side in (baseline, name):
                 batch.want(grids, side, FIRST_RERUN + number, rerun & (done == number))
-        if not rerun.any() and not last and _worth_a_round(finding, before, after, repeats):
+        if not rerun.any() and not last and _worth_a_round(weighed, before, after, repeats):
             _want_round(batch, grids, (baseline, name), finding.played)
     return batch
 
@@ -94,13 +91,14 @@ def _reruns_done(before: Marks, after: Marks) -> Counts:
     return np.asarray(np.minimum(*ran))
 
 
-def _worth_a_round(finding: Finding, before: Grid, after: Grid, repeats: Repeats) -> bool:
+def _worth_a_round(weighed: Weighed, before: Grid, after: Grid, repeats: Repeats) -> bool:
     """Spend no more once rounds keep being lost, or when neither ship nor block is in reach."""
+    finding, kept = weighed.finding, weighed.scope.kept
     recent = slice(max(0, finding.played - MAX_GAPS_IN_A_ROW), finding.played)
     gaps = (before.rounds[:, recent] == Mark.UNMEASURED) | (
         after.rounds[:, recent] == Mark.UNMEASURED
     )
-    if gaps.any(axis=0).sum() == MAX_GAPS_IN_A_ROW:
+    if gaps[kept].any(axis=0).sum() == MAX_GAPS_IN_A_ROW or not kept.any():
         return False
     sides = finding.seen.before, finding.seen.after
     if any(too_many_check_errors(side, finding.rules) for side in sides):

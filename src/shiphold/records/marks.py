@@ -11,6 +11,8 @@ from shiphold.stats.types import Counts, Flags
 
 FIRST_RERUN = 1_000_000
 """Reruns of suspect cases are numbered from here, apart from the trials of the rounds."""
+FIRST_SCREEN = 2_000_000
+"""And from here, the baseline trials that only decide which cases are flaky."""
 
 Marks = NDArray[np.int8]
 
@@ -43,6 +45,10 @@ class Tally(Struct, frozen=True):
 
     def __getitem__(self, cases: Flags | Counts) -> "Tally":
         return Tally(self.counts[cases])
+
+    def only(self, kept: Flags) -> "Tally":
+        """The same cases, with no trials in those that are not kept."""
+        return Tally(self.counts * kept[:, None])
 
     def total(self, *marks: Mark) -> int:
         return int(self.counts[:, marks].sum())
@@ -90,3 +96,10 @@ class Grid(Struct, frozen=True):
 
     rounds: Marks
     reruns: Marks
+    screens: Marks
+
+    def column(self, trial: int) -> Marks | None:
+        """The marks of this trial number, if any case has got that far."""
+        parts = {FIRST_SCREEN: self.screens, FIRST_RERUN: self.reruns, 0: self.rounds}
+        first = next(first for first in parts if trial >= first)
+        return parts[first][:, trial - first] if trial - first < parts[first].shape[1] else None

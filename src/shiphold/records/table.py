@@ -1,6 +1,8 @@
 """Every attempt's scores, as columns. No text of any agent is kept in memory."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -8,8 +10,8 @@ from numpy.typing import NDArray
 
 from shiphold.exchange import UNFINISHED, Outcome
 from shiphold.records.attempt import Attempt, Grade
-from shiphold.records.marks import FIRST_RERUN, Grid, Mark, Marks, Tally
-from shiphold.stats.types import Counts
+from shiphold.records.marks import FIRST_RERUN, FIRST_SCREEN, Grid, Mark, Marks, Tally
+from shiphold.stats.types import Counts, Flags, Floats
 
 COUNTERS = (
     "cost_usd",
@@ -22,15 +24,15 @@ COUNTERS = (
 _OUTCOMES = tuple(Outcome)
 
 Rows = NDArray[Any]
-_ROW = np.dtype(
-    [
-        *[("case", "i4"), ("trial", "i8"), ("attempt", "i4")],
-        *[("outcome", "i1"), ("mark", "i1"), ("stored", "?")],
-        *[(name, "f8") for name in COUNTERS],
-    ]
-)
+_FIELDS = [
+    *[("case", "i4"), ("trial", "i8"), ("attempt", "i4")],
+    *[("outcome", "i1"), ("mark", "i1"), ("stored", "?")],
+    *[(name, "f8") for name in COUNTERS],
+]
+_CHECK_VALUES = {"pass": 1.0, "fail": 0.0, "error": None}
 _OUTCOME_CODES = {outcome: code for code, outcome in enumerate(_OUTCOMES)}
 _CHUNK = 4096
+_counters = attrgetter(*COUNTERS)
 
 
 def mark_of(graded: Attempt | Grade, outcome: Outcome = Outcome.OK) -> Mark:
@@ -43,6 +45,28 @@ def mark_of(graded: Attempt | Grade, outcome: Outcome = Outcome.OK) -> Mark:
     return Mark.FAILED_AND_ERRED if "error" in (graded.checks or {}).values() else Mark.FAILED
 
 
+def _value_named(attempt: Attempt, name: str) -> float | None:
+    if verdict := (attempt.checks or {}).get(name):
+        return _CHECK_VALUES[verdict]
+    return (attempt.scores or {}).get(name)
+
+
+def named_values(rows: Rows, name: str) -> Floats:
+    """Each row's score of this name, or its check's verdict as 1 or 0."""
+    return (
+        rows[f":{name}"] if f":{name}" in (rows.dtype.names or ()) else np.full(len(rows), np.nan)
+    )
+
+
+def answered(rows: Rows) -> Flags:
+    return np.asarray(rows["outcome"] == _OUTCOME_CODES[Outcome.OK])
+
+
+def rank_in_case(cases: Counts) -> Counts:
+    """For rows that are sorted by case: 0 for the first of each case, 1 for its next, and so on."""
+    return np.arange(len(cases)) - np.searchsorted(cases, cases)
+
+
 def count_outcomes(rows: Rows) -> dict[str, int]:
     counts = np.bincount(rows["outcome"]).tolist()
     return {_OUTCOMES[code].value: n for code, n in enumerate(counts) if n}
@@ -51,8 +75,7 @@ def count_outcomes(rows: Rows) -> dict[str, int]:
 def total_cost(attempts: Rows) -> float | None:
     """Unknown unless every attempt that got an answer reported its cost."""
     reported = ~np.isnan(attempts["cost_usd"])
-    answered = attempts["outcome"] == _OUTCOME_CODES[Outcome.OK]
-    if not reported.any() or not reported[answered].all():
+    if not reported.any() or not reported[answered(attempts)].all():
         return None
     return float(attempts["cost_usd"][reported].sum())
 
@@ -60,21 +83,30 @@ def total_cost(attempts: Rows) -> float | None:
 class Column:
     """The attempts of one variant. Unknown counters are NaN."""
 
-    def __init__(self, cases: dict[str, int], has_reruns: bool) -> None:
+    def __init__(self, cases: dict[str, int], has_reruns: bool, named: Sequence[str]) -> None:
         self.models: set[str] = set()
         self._cases = cases
         self._has_reruns = has_reruns
-        self._chunks = [np.empty(0, _ROW)]
+        self._named = named
+        self._row = np.dtype([*_FIELDS, *((f":{name}", "f8") for name in named)])
+        self._chunks = [np.empty(0, self._row)]
         self._pending: list[tuple[Any, ...]] = []
-        self._trials: Rows | None = None
+        self._trials: tuple[Rows, Rows] | None = None
 
     def add(self, a: Attempt) -> None:
         case = self._cases.setdefault(a.case, len(self._cases))
-        ended = _OUTCOME_CODES[a.outcome], mark_of(a, a.outcome), a.stored
-        tokens = a.tokens_input, a.tokens_cached, a.tokens_output
-        self._pending.append(
-            (case, a.trial, a.attempt, *ended, a.cost_usd, a.latency_ms, *tokens, a.tool_calls)
+        row: tuple[Any, ...] = (
+            case,
+            a.trial,
+            a.attempt,
+            _OUTCOME_CODES[a.outcome],
+            mark_of(a, a.outcome),
+            a.stored,
+            *_counters(a),
         )
+        if self._named:
+            row += tuple(_value_named(a, name) for name in self._named)
+        self._pending.append(row)
         if a.model_ids:
             self.models.update(a.model_ids)
         if len(self._pending) >= _CHUNK:
@@ -82,13 +114,16 @@ class Column:
 
     def adopt(self, other: "Column", cases: Counts) -> None:
         """Take the other's attempts, reruns aside. `cases` renumbers; −1 leaves a case out."""
-        rows = other.without_reruns(other.attempts).copy()
+        theirs = other.without_reruns(other.attempts)
+        rows = np.empty(len(theirs), self._row)
+        for field in self._row.names or ():
+            rows[field] = theirs[field] if field in (theirs.dtype.names or ()) else np.nan
         rows["case"] = cases[rows["case"]]
         self._chunks.append(rows[rows["case"] >= 0])
         self.models |= other.models
 
     def _pack(self) -> None:
-        self._chunks.append(np.array(self._pending, _ROW))
+        self._chunks.append(np.array(self._pending, self._row))
         self._pending.clear()
 
     @property
@@ -102,12 +137,20 @@ class Column:
     @property
     def trials(self) -> Rows:
         """The last attempt of each trial, reruns included, by case and then by trial."""
+        return self._sorted()[0]
+
+    @property
+    def retried(self) -> Rows:
+        """The attempts that another one followed."""
+        return self._sorted()[1]
+
+    def _sorted(self) -> tuple[Rows, Rows]:
         rows = self.attempts
         if self._trials is None:
             order = np.lexsort((rows["attempt"], rows["trial"], rows["case"]))
             last = np.ones(len(rows), bool)
             last[:-1] = np.diff(rows["case"][order]) | np.diff(rows["trial"][order])
-            self._trials = rows[order[last]]
+            self._trials = rows[order[last]], rows[order[~last]]
         return self._trials
 
     @property
@@ -121,19 +164,21 @@ class Column:
         reruns = rows["trial"] >= FIRST_RERUN
         return rows[~reruns] if self._has_reruns and reruns.any() else rows
 
-    def tally(self) -> Tally:
-        rows = self.without_reruns(self.trials)
+    def tally(self, rows: Rows | None = None) -> Tally:
+        """Of these trials, or else of all but the reruns."""
+        rows = self.without_reruns(self.trials) if rows is None else rows
         return Tally.of(rows["case"].astype(np.int64), rows["mark"], len(self._cases))
 
     def grid(self) -> Grid:
-        rows = self.trials
-        reruns = rows["trial"] >= FIRST_RERUN
-        return Grid(self._spread(rows[~reruns], 0), self._spread(rows[reruns], FIRST_RERUN))
+        ranges = pairwise((0, FIRST_RERUN, FIRST_SCREEN, 2 * FIRST_SCREEN))
+        return Grid(*(self._spread(first, end) for first, end in ranges))
 
-    def _spread(self, rows: Rows, first: int) -> Marks:
-        columns = rows["trial"] - first
+    def _spread(self, first: int, end: int) -> Marks:
+        rows = self.trials
+        within = (rows["trial"] >= first) & (rows["trial"] < end)
+        columns = rows["trial"][within] - first
         marks = np.full((len(self._cases), columns.max(initial=-1) + 1), Mark.NOT_RUN, np.int8)
-        marks[rows["case"], columns] = rows["mark"]
+        marks[rows["case"][within], columns] = rows["mark"][within]
         return marks
 
 
@@ -151,7 +196,8 @@ class Table:
         """Of the attempts' checks and scores, only the `named` ones are kept."""
         self._cases = {case: index for index, case in enumerate(cases)}
         self._has_reruns = has_reruns
-        self.variants = {name: Column(self._cases, has_reruns) for name in variants}
+        self._named = named
+        self.variants = {name: Column(self._cases, has_reruns, named) for name in variants}
 
     @property
     def cases(self) -> list[str]:
@@ -162,7 +208,7 @@ class Table:
 
     def add(self, attempt: Attempt) -> None:
         if attempt.variant not in self.variants:
-            self.variants[attempt.variant] = Column(self._cases, self._has_reruns)
+            self.variants[attempt.variant] = Column(self._cases, self._has_reruns, self._named)
         self.variants[attempt.variant].add(attempt)
 
     def extend(self, attempts: Iterable[Attempt]) -> None:

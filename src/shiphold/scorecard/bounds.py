@@ -1,52 +1,55 @@
-"""Absolute bounds: statements about the candidate alone, judged on its observed value."""
+"""A threshold, a limit, a budget and a metric rule are one thing: a bound on a metric."""
 
 from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import Struct
 
-from shiphold.records.marks import Mark, Tally
-from shiphold.scorecard.model import Reason
-from shiphold.stats.rates import pass_rate
-from shiphold.stats.types import Estimate
-from shiphold.wording import count, percent
+from shiphold.records.manifest import Policy
+from shiphold.suite.policy import ALL, HIGHER_IS_BETTER
 
-Standing = Literal["met", "beyond", "wholly_beyond", "unknown"]
-
-_ROUNDING = 1e-9
+Kind = Literal["min", "max", "max_drop", "max_increase"]
+Source = Literal["threshold", "limit", "budget", "metric"]
 
 
 class Bound(Struct, frozen=True):
-    """A floor on a metric."""
+    source: Source
+    metric: str
+    kind: Kind
+    line: float
+    category: str | None = None
+    higher_is_better: bool | None = None
 
-    min: float
-
-    def judge(self, observed: Estimate) -> Standing:
-        if observed.value is None:
-            return "unknown"
-        if observed.value >= self.min - _ROUNDING:
-            return "met"
-        return (
-            "wholly_beyond" if observed.high is not None and observed.high < self.min else "beyond"
-        )
-
-
-def threshold_standing(threshold: float | None, tally: Tally) -> Standing:
-    if threshold is None:
-        return "met"
-    return Bound(threshold).judge(pass_rate(tally.passed, tally.graded))
+    @property
+    def is_absolute(self) -> bool:
+        """Whether it is about the candidate alone."""
+        return self.kind in ("min", "max")
 
 
-def threshold_reasons(threshold: float | None, tally: Tally, *, last: bool) -> Iterator[Reason]:
-    """Before the `last` round, a bound blocks only once its whole interval is beyond it."""
-    if threshold is None or (rate := pass_rate(tally.passed, tally.graded)).value is None:
-        return
-    floor, standing = percent(threshold), Bound(threshold).judge(rate)
-    if standing != "met":
-        message = f"the pass rate of {percent(rate.value)} is below the threshold of {floor}"
-        broken = last or standing == "wholly_beyond"
-        yield Reason("block" if broken else "undecided", "below_threshold", message)
-    elif Bound(threshold).judge(pass_rate(tally.passed, tally.measured)) != "met":
-        left_out = count(tally.total(Mark.UNFINISHED, Mark.ERRED), "trial")
-        message = f"the threshold of {floor} is met only by leaving out {left_out} with no result"
-        yield Reason("unmeasured", "threshold_unproven", message, "fix what kept them from one")
+def bounds_of(policy: Policy) -> Iterator[Bound]:
+    rules = policy.gate
+    if policy.threshold is not None:
+        yield Bound("threshold", "pass_rate", "min", policy.threshold)
+    limits = {
+        "cost_per_answer": rules.max_cost_increase,
+        "tokens_per_answer": rules.max_tokens_increase,
+        "latency_mean": rules.max_latency_increase,
+        "tool_calls_per_answer": rules.max_tool_calls_increase,
+    }
+    yield from (
+        Bound("limit", name, "max_increase", x) for name, x in limits.items() if x is not None
+    )
+    for category, budget in policy.budgets.items():
+        for name, line in budget.items():
+            kind: Kind = "min" if HIGHER_IS_BETTER[name] else "max"
+            yield Bound("budget", name, kind, line, None if category == ALL else category)
+    for rule in rules.metrics:
+        higher = HIGHER_IS_BETTER.get(rule.name, rule.higher_is_better)
+        lines: dict[Kind, float | None] = {
+            "min": rule.min,
+            "max": rule.max,
+            "max_drop": rule.max_drop,
+        }
+        for kind, x in lines.items():
+            if x is not None:
+                yield Bound("metric", rule.name, kind, x, higher_is_better=higher)

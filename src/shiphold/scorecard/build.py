@@ -4,28 +4,37 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from shiphold.scorecard.bounds import threshold_reasons
+from shiphold.scorecard.bound_reasons import bound_reasons, result_of
 from shiphold.scorecard.comparison import compare_variants
 from shiphold.scorecard.figures import score_variant
 from shiphold.scorecard.health import health_reasons, stop_reasons
-from shiphold.scorecard.model import Reason, Scorecard, conclude, gravest_first
+from shiphold.scorecard.model import BoundResult, Reason, Scorecard, conclude, gravest_first
+from shiphold.scorecard.rulings import rule_on
 from shiphold.scorecard.subject import Subject
 
 
 def score(subject: Subject, *, agent_calls: int = 0) -> Scorecard:
     if (baseline := subject.baseline) is None:
         shown, comparisons = list(subject.table.variants), []
-        reasons = gravest_first(_without_comparison(subject))
+        bounds = list(_bounds_alone(subject))
+        found = list(_reasons_alone(subject, bounds))
     else:
         shown = [baseline, *subject.candidates]
         comparisons = [compare_variants(subject, baseline, name) for name in subject.candidates]
-        reasons = gravest_first(reason for each in comparisons for reason in each.reasons)
+        bounds = [bound for each in comparisons for bound in each.bounds]
+        found = [reason for each in comparisons for reason in each.reasons]
+    reasons = gravest_first(found)
+    is_unmeasured = any(reason.effect == "unmeasured" for reason in reasons)
     verdict, hold = conclude(reasons)
     return Scorecard(
         suite=subject.name,
         verdict=verdict,
         hold=hold,
+        blocking=subject.policy.gate.mode == "block" or is_unmeasured,
         reasons=reasons,
+        gate_changes=list(subject.gate_changes),
+        exposure=subject.exposure,
+        bounds=bounds,
         agent_calls=agent_calls,
         run=subject.run,
         grading=subject.grading,
@@ -36,15 +45,20 @@ def score(subject: Subject, *, agent_calls: int = 0) -> Scorecard:
     )
 
 
-def _without_comparison(subject: Subject) -> Iterator[Reason]:
+def _bounds_alone(subject: Subject) -> Iterator[BoundResult]:
+    if subject.stop.code == "finished":
+        for name, column in subject.table.variants.items():
+            rulings = rule_on(subject, column.without_reruns(column.trials))
+            yield from (result_of(ruling, name, last=True) for ruling in rulings)
+
+
+def _reasons_alone(subject: Subject, bounds: list[BoundResult]) -> Iterator[Reason]:
     """What bounds and gaps say of each variant by itself. Low scores alone are no reason."""
-    whole = subject.stop.code == "finished"
-    yield from stop_reasons(subject, enough=whole)
+    yield from stop_reasons(subject, enough=subject.stop.code == "finished")
     for name, column in subject.table.variants.items():
         tally = column.tally()
         found = list(health_reasons(subject, name, tally))
-        if subject.run is None and tally.graded.any():  # results from outside are only described
+        if subject.run is None and not bounds and tally.graded.any():  # a mere description
             found = [replace(reason, effect="note", next=None) for reason in found]
-        if whole:
-            found += threshold_reasons(subject.policy.threshold, tally, last=True)
+        found += bound_reasons([bound for bound in bounds if bound.variant == name], tally, None)
         yield from (replace(reason, variant=name) for reason in found)

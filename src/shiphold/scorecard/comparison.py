@@ -5,19 +5,19 @@ import math
 import numpy as np
 from msgspec.structs import replace
 
-from shiphold.records.table import Column, total_cost
+from shiphold.records.table import Column, Rows, total_cost
 from shiphold.scorecard.figures import case_scores
 from shiphold.scorecard.finding import (
     FALSE_BLOCK_ON_DELTA,
     Finding,
     Sides,
     success,
-    weigh_results,
-    weigh_rounds,
 )
-from shiphold.scorecard.model import CaseChange, Change, Comparison, Shortfall, conclude
+from shiphold.scorecard.metrics import BUILT_IN, OPERATIONS, Metric
+from shiphold.scorecard.model import CaseChange, Comparison, Shortfall, conclude
 from shiphold.scorecard.subject import Subject
-from shiphold.scorecard.verdict import give_reasons
+from shiphold.scorecard.verdict import Wording
+from shiphold.scorecard.weighing import Weighed, weigh
 from shiphold.stats import paired
 from shiphold.stats.one_look import OneLook
 from shiphold.stats.types import Estimate, Flags, Floats
@@ -25,30 +25,33 @@ from shiphold.stats.types import Estimate, Flags, Floats
 
 def compare_variants(subject: Subject, baseline: str, candidate: str) -> Comparison:
     before, after = subject.table.variants[baseline], subject.table.variants[candidate]
-    finding = _weigh(subject, before, after)
-    delta, lack = _delta(finding), _shortfall(finding, before, after)
-    reasons = give_reasons(subject, (baseline, candidate), finding, delta, lack)
+    weighed = weigh(subject, baseline, candidate)
+    finding, lack = weighed.finding, _shortfall(weighed, before, after)
+    wording = Wording(subject, baseline, candidate, weighed, _delta(finding), lack)
+    delta, reasons = wording.delta, wording.reasons()
     verdict, hold = conclude(reasons)
     gains, losses = _flips(finding.counted)
     differences = finding.counted.differences[finding.counted.shared]
     compared = len(differences) > 0
-    sequential = subject.gated and subject.repeats and not subject.repeats.exact
+    sequential = subject.gated and not subject.repeats.exact
     return Comparison(
         baseline=baseline,
         candidate=candidate,
         verdict=verdict or "hold",
         hold=hold,
         reasons=[replace(reason, variant=reason.variant or candidate) for reason in reasons],
-        change=_change(delta),
+        bounds=wording.bounds,
+        change=wording.change,
         delta=delta,
         method="sequential" if sequential else "one_look",
+        excluded_cases=subject.named(~weighed.scope.kept),
         cases=len(differences),
         rounds=finding.rounds,
         gains=subject.named(gains),
         losses=subject.named(losses),
         regressed_cases=subject.named(finding.regressed),
         suspect_cases=subject.named(finding.suspects),
-        case_changes=_case_changes(subject, finding, gains | losses),
+        case_changes=_case_changes(subject, finding, gains | losses | weighed.scope.accepted),
         supported_margin=None if delta.low is None else max(0.0, -delta.low),
         shortfall=lack if hold == "undecided" else None,
         detectable_effect=_detectable_effect(finding.counted) if compared else None,
@@ -60,21 +63,6 @@ def compare_variants(subject: Subject, baseline: str, candidate: str) -> Compari
     )
 
 
-def _weigh(subject: Subject, before: Column, after: Column) -> Finding:
-    rules, candidates = subject.policy.gate, len(subject.candidates)
-    if subject.gated and subject.repeats:
-        return weigh_rounds(
-            before.grid(), after.grid(), repeats=subject.repeats, rules=rules, candidates=candidates
-        )
-    return weigh_results(
-        before.tally(),
-        after.tally(),
-        rules=rules,
-        candidates=candidates,
-        single_trial=subject.single_trial,
-    )
-
-
 def _delta(finding: Finding) -> Estimate:
     if finding.bounds is None:
         return Estimate(finding.delta)
@@ -82,14 +70,8 @@ def _delta(finding: Finding) -> Estimate:
     return Estimate(finding.delta, low, high)
 
 
-def _change(delta: Estimate) -> Change:
-    if delta.low is not None and delta.low > 0:
-        return "better"
-    return "worse" if delta.high is not None and delta.high < 0 else "indistinguishable"
-
-
-def _shortfall(finding: Finding, before: Column, after: Column) -> Shortfall | None:
-    more = min(finding.to_ship, finding.to_block)
+def _shortfall(weighed: Weighed, before: Column, after: Column) -> Shortfall | None:
+    finding, more = weighed.finding, weighed.shortfall
     if not 0 < more < math.inf:
         return None
     sides = (before, finding.counted.before), (after, finding.counted.after)
@@ -124,20 +106,17 @@ def _detectable_effect(sides: Sides) -> float:
 
 
 def _operations(before: Column, after: Column, cases: int) -> dict[str, Estimate]:
-    was, now = _per_case(before, cases), _per_case(after, cases)
-    return {name: paired.relative_change(was[name], now[name]) for name in was}
+    sides = [column.without_reruns(column.trials) for column in (before, after)]
+    return {
+        name: paired.relative_change(*(_per_case(BUILT_IN[metric], rows, cases) for rows in sides))
+        for name, metric in OPERATIONS.items()
+    }
 
 
-def _per_case(column: Column, cases: int) -> dict[str, Floats]:
-    """Each case's mean of each counter, over the trials that reported it."""
-    rows = column.without_reruns(column.trials)
-
-    def mean(values: Floats) -> Floats:
-        known = ~np.isnan(values)
-        trials = np.bincount(rows["case"][known], minlength=cases)
-        totals = np.bincount(rows["case"][known], values[known], minlength=cases)
-        return np.where(trials > 0, totals / np.maximum(trials, 1), np.nan)
-
-    tokens = rows["tokens_input"] + np.nan_to_num(rows["tokens_cached"]) + rows["tokens_output"]
-    plain = {name: mean(rows[name]) for name in ("cost_usd", "latency_ms", "tool_calls")}
-    return {**plain, "tokens": mean(tokens)}
+def _per_case(metric: Metric, rows: Rows, cases: int) -> Floats:
+    """Each case's mean, over the trials that reported the metric."""
+    terms = metric.terms(rows)
+    known = ~np.isnan(terms)
+    trials = np.bincount(rows["case"][known], minlength=cases)
+    totals = np.bincount(rows["case"][known], terms[known], minlength=cases)
+    return np.where(trials > 0, totals / np.maximum(trials, 1), np.nan)

@@ -6,6 +6,7 @@ import numpy as np
 
 from shiphold.records.marks import Mark, Tally
 from shiphold.records.table import COUNTERS, Column, Rows, count_outcomes, total_cost
+from shiphold.scorecard.metrics import BUILT_IN, metric_named, quantiles
 from shiphold.scorecard.model import CaseScore, CategoryScore, Spread, VariantScore
 from shiphold.scorecard.subject import Subject
 from shiphold.stats import rates
@@ -18,10 +19,12 @@ def score_variant(subject: Subject, column: Column) -> VariantScore:
     tally, trials = column.tally(), column.without_reruns(column.trials)
     tried, passes = int(tally.tried.sum()), int(tally.passed.sum())
     cost = total_cost(column.without_reruns(column.attempts))
+    metrics = [*BUILT_IN, *subject.policy.named_metrics]
     return VariantScore(
         cases=int((tally.tried > 0).sum()),
         trials=len(column.trials),
         reruns=len(column.trials) - tried,
+        stored=len(column.attempts) - len(column.made),
         outcomes=count_outcomes(column.attempts),
         pass_rate=rates.pass_rate(tally.passed, tally.graded),
         success_rate=rates.pass_rate(tally.passed, tally.known),
@@ -33,9 +36,10 @@ def score_variant(subject: Subject, column: Column) -> VariantScore:
         categories=_categories(subject, tally),
         flaky_cases=subject.named((tally.passed > 0) & (tally.passed < tally.graded)),
         missed_cases=_missed(subject, tally),
-        cost_usd=total_cost(column.attempts),
+        cost_usd=0.0 if cost is not None and not len(column.made) else total_cost(column.made),
         cost_per_success_usd=cost / passes if cost is not None and passes else None,
         counters={name: _spread(trials[name]) for name in COUNTERS},
+        metrics={name: metric_named(name, trials).estimate(trials) for name in metrics},
         models=sorted(column.models),
     )
 
@@ -79,8 +83,8 @@ def _noise_band(trials: Rows) -> float | None:
 
 
 def _spread(values: Floats) -> Spread | None:
-    known = np.sort(values[~np.isnan(values)])
+    known = values[~np.isnan(values)]
     if not (n := len(known)):
         return None
-    p50, p90 = np.interp([0.5 * (n - 1), 0.9 * (n - 1)], np.arange(n), known).tolist()
+    p50, p90 = quantiles(known, [0.5, 0.9])
     return Spread(n=n, total=float(known.sum()), mean=float(known.mean()), p50=p50, p90=p90)

@@ -12,6 +12,7 @@ import numpy as np
 from shiphold.records.manifest import Repeats
 from shiphold.records.marks import Grid, Mark, Marks, Tally
 from shiphold.stats.betting import Betting
+from shiphold.stats.mixture import Mixture
 from shiphold.stats.one_look import OneLook
 from shiphold.stats.single_cases import worse_by_betting, worse_by_fisher
 from shiphold.stats.types import Counts, Evidence, Flags, Floats
@@ -21,8 +22,20 @@ from shiphold.suite.policy_schema import Rules
 FALSE_SHIP = 0.025
 FALSE_BLOCK_ON_DELTA = 0.025
 FALSE_BLOCK_ON_CASES = 0.015
+FALSE_BLOCK_ON_LIMITS = 0.01
 
 _ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Terms:
+    """The terms on which a candidate is compared."""
+
+    rules: Rules
+    candidates: int
+    """How many share the error rates."""
+    kept: Flags
+    """The cases that the claims are about."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +52,9 @@ class Sides:
     def differences(self) -> Floats:
         """Each case's change in success rate, and 0 where it is not shared."""
         return np.where(self.shared, success(self.after) - success(self.before), 0.0)
+
+    def only(self, kept: Flags) -> "Sides":
+        return self if kept.all() else Sides(self.before.only(kept), self.after.only(kept))
 
     def dropped(self, by: float) -> Flags:
         """The cases whose observed drop is at least this. One trial shows nothing of a case."""
@@ -118,32 +134,31 @@ class Finding:
         return self.bounds.rise.shortfall(-self.rules.max_pass_drop) if self.bounds else math.inf
 
 
-def weigh_rounds(
-    before: Grid, after: Grid, *, repeats: Repeats, rules: Rules, candidates: int
-) -> Finding:
+def weigh_rounds(before: Grid, after: Grid, repeats: Repeats, terms: Terms) -> Finding:
     """The finding of a gate, whose trials come in rounds and whose suspects are rerun."""
     b, a = _whole_rounds(before.rounds, after.rounds)
+    whole = ~((b == Mark.UNMEASURED) | (a == Mark.UNMEASURED))[terms.kept].any(axis=0)
     seen = counted = Sides(Tally.of_rows(b), Tally.of_rows(a))
-    whole = ~((b == Mark.UNMEASURED) | (a == Mark.UNMEASURED)).any(axis=0)
-    bounds = None
-    if repeats.exact and b.shape[1] >= repeats.min:
-        bounds = _look_once(seen, seen.before.tried, seen.after.tried, candidates)
-    elif not repeats.exact and whole.sum() >= repeats.min:
-        bounds = _bet(b[:, whole], a[:, whole], rules, candidates)
     if not repeats.exact and not whole.all():
         counted = Sides(Tally.of_rows(b[:, whole]), Tally.of_rows(a[:, whole]))
+    counted, bounds = counted.only(terms.kept), None
+    if terms.kept.any() and (b.shape[1] if repeats.exact else whole.sum()) >= repeats.min:
+        if repeats.exact or terms.rules.claim == "population":
+            bounds = _from_totals(counted, counted.before.tried, counted.after.tried, terms)
+        else:
+            bounds = _bet(b[terms.kept][:, whole], a[terms.kept][:, whole], terms)
 
     extra_b, extra_a = _finished_reruns(before.reruns, after.reruns)
     singles = _known_pairs(np.hstack([b, extra_b]), np.hstack([a, extra_a]))
-    dropped = singles.dropped(rules.case_regression)
+    dropped = singles.dropped(terms.rules.case_regression) & terms.kept
     confirmed = worse_by_betting(
         singles.before.passed,
         singles.after.passed,
         singles.before.known,
-        alpha=FALSE_BLOCK_ON_CASES / candidates,
+        alpha=FALSE_BLOCK_ON_CASES / terms.candidates,
     )
     return Finding(
-        rules=rules,
+        rules=terms.rules,
         rounds=int(whole.sum()),
         played=b.shape[1],
         seen=seen,
@@ -156,33 +171,30 @@ def weigh_rounds(
     )
 
 
-def weigh_results(
-    before: Tally, after: Tally, *, rules: Rules, candidates: int, single_trial: bool
-) -> Finding:
+def weigh_results(before: Tally, after: Tally, terms: Terms, *, single_trial: bool) -> Finding:
     """The finding on results that exist: one look, and no case can be run again."""
-    sides = Sides(before, after)
-    fewest = np.minimum(before.measured, after.measured)
-    paired = fewest > 0
+    seen = Sides(before, after)
+    counted = seen.only(terms.kept)
+    b, a = counted.before, counted.after
+    fewest = np.minimum(b.measured, a.measured)
     bounds = None
-    if paired.any() and (single_trial or not mostly_single(sides)):
-        b, a = before[paired], after[paired]
-        bounds = _look_once(Sides(b, a), b.measured, a.measured, candidates)
-    dropped = sides.dropped(rules.case_regression)
+    if fewest.any() and (single_trial or not mostly_single(counted)):
+        bounds = _from_totals(counted, b.measured, a.measured, terms)
+    dropped = counted.dropped(terms.rules.case_regression)
     confirmed = dropped.any() and worse_by_fisher(
-        *(before.passed, before.known, after.passed, after.known),
-        alpha=FALSE_BLOCK_ON_CASES / candidates,
+        b.passed, b.known, a.passed, a.known, alpha=FALSE_BLOCK_ON_CASES / terms.candidates
     )
     suspects = dropped & np.logical_not(confirmed)
     return Finding(
-        rules=rules,
-        rounds=int(fewest[paired].min()) if paired.any() else 0,
-        seen=sides,
-        counted=sides,
+        rules=terms.rules,
+        rounds=int(fewest[fewest > 0].min()) if fewest.any() else 0,
+        seen=seen,
+        counted=counted,
         bounds=bounds,
-        singles=sides,
+        singles=seen,
         regressed=dropped & confirmed,
         suspects=suspects,
-        open=suspects & sides.dropped(1.0) & (np.minimum(before.known, after.known) >= 3),
+        open=suspects & counted.dropped(1.0) & (np.minimum(b.known, a.known) >= 3),
     )
 
 
@@ -192,25 +204,36 @@ def mostly_single(sides: Sides) -> bool:
     return bool((fewest == 1).sum() > (fewest > 1).sum())
 
 
-def _look_once(sides: Sides, before_n: Counts, after_n: Counts, candidates: int) -> Bounds:
-    b, a = sides.before, sides.after
-    b_most, a_most = b.passed + before_n - b.known, a.passed + after_n - a.known
-    return Bounds(
-        rise=OneLook(a.passed, after_n, b_most, before_n, alpha=FALSE_SHIP / candidates),
-        fall=OneLook(b.passed, before_n, a_most, after_n, alpha=FALSE_BLOCK_ON_DELTA / candidates),
-    )
+def _from_totals(sides: Sides, before_n: Counts, after_n: Counts, terms: Terms) -> Bounds:
+    """From each case's successes out of these many trials, in whatever order they came."""
+    paired = np.minimum(before_n, after_n) > 0
+    before, after = (sides.before[paired], before_n[paired]), (sides.after[paired], after_n[paired])
+
+    def lead(ahead: tuple[Tally, Counts], behind: tuple[Tally, Counts], alpha: float) -> Evidence:
+        (a, a_n), (b, b_n), alpha = ahead, behind, alpha / terms.candidates
+        b_most = b.passed + b_n - b.known
+        if terms.rules.claim == "suite":
+            return OneLook(a.passed, a_n, b_most, b_n, alpha=alpha)
+        # A case's running mean is a reverse martingale, and so is the wealth from independent
+        # cases at a fixed stake. Ville's inequality therefore covers a look after every round.
+        return Mixture(a.passed / a_n - b_most / b_n, least=-1, alpha=alpha)
+
+    return Bounds(lead(after, before, FALSE_SHIP), lead(before, after, FALSE_BLOCK_ON_DELTA))
 
 
-def _bet(before: Marks, after: Marks, rules: Rules, candidates: int) -> Bounds:
+def _bet(before: Marks, after: Marks, terms: Terms) -> Bounds:
+    margin = terms.rules.max_pass_drop
+
     def lead(ahead: Marks, behind: Marks, line: float, alpha: float) -> Betting:
         won, matched = ahead == Mark.PASSED, (behind == Mark.PASSED) | (behind == Mark.ERRED)
         ups, downs = (won & ~matched).sum(axis=0), (matched & ~won).sum(axis=0)
-        gap = rules.max_pass_drop
-        return Betting(ups, downs, len(ahead), line=line, gap=gap, alpha=alpha / candidates)
+        return Betting(
+            ups, downs, len(ahead), line=line, gap=margin, alpha=alpha / terms.candidates
+        )
 
     return Bounds(
-        rise=lead(after, before, -rules.max_pass_drop, FALSE_SHIP),
-        fall=lead(before, after, rules.tolerated_drop, FALSE_BLOCK_ON_DELTA),
+        rise=lead(after, before, -margin, FALSE_SHIP),
+        fall=lead(before, after, terms.rules.tolerated_drop, FALSE_BLOCK_ON_DELTA),
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from msgspec.structs import replace
 
 from shiphold.records.marks import Mark, Tally
 from shiphold.records.table import count_outcomes
@@ -10,6 +11,11 @@ from shiphold.scorecard.model import Reason
 from shiphold.scorecard.subject import Subject
 from shiphold.suite.policy_schema import Rules
 from shiphold.wording import count, percent, some
+
+_NO_RESUME = {
+    "cost_not_reported": "report it, or start a run with no cap",
+    "eval_files_changed": "undo the change and start a new run, perhaps with `isolate: true`",
+}
 
 
 def too_many_check_errors(tally: Tally, rules: Rules) -> bool:
@@ -19,14 +25,17 @@ def too_many_check_errors(tally: Tally, rules: Rules) -> bool:
 def stop_reasons(subject: Subject, *, enough: bool) -> Iterator[Reason]:
     """A run that broke off is unmeasured. One that met a cap is so only without `enough` rounds."""
     stop = subject.stop
+    if quoted := subject.exposure.quoted:
+        message = f"the agent named eval files, so it may have read them: {some(quoted)}"
+        yield Reason("note", "eval_files_quoted", message, "set `isolate: true`")
     if stop.code == "finished":
         return
     if stop.planned and enough:
         yield Reason("note", stop.code, stop.message)
-    elif stop.code == "cost_not_reported":
-        yield Reason("unmeasured", stop.code, stop.message, "report it, or start a run with no cap")
+    elif stop.code in _NO_RESUME:
+        yield Reason("unmeasured", stop.code, stop.message, _NO_RESUME[stop.code])
     else:
-        rounds = subject.repeats.max if subject.repeats else 1
+        rounds = subject.repeats.max
         options = (
             "--retry-errors" if stop.code == "failures_in_a_row" else room_for(subject, rounds)
         )
@@ -36,10 +45,10 @@ def stop_reasons(subject: Subject, *, enough: bool) -> Iterator[Reason]:
 def room_for(subject: Subject, rounds: int) -> str:
     """The option that lifts the cap at which the run stopped, if it did, for this many rounds."""
     columns = subject.table.variants.values()
-    made = sum(len(column.attempts) for column in columns)
+    made = sum(len(column.made) for column in columns)
     trials = sum(len(column.without_reruns(column.trials)) for column in columns)
     calls = made + max(len(subject.ids) * len(columns) * rounds - trials, made // 2)
-    spent = sum(float(np.nansum(column.attempts["cost_usd"])) for column in columns)
+    spent = sum(float(np.nansum(column.made["cost_usd"])) for column in columns)
     return {
         "max_agent_calls": f"--max-agent-calls {calls}",
         "max_cost_usd": f"--max-cost-usd {spent * calls / max(1, made) + 0.01:.2f}",
@@ -47,6 +56,10 @@ def room_for(subject: Subject, rounds: int) -> str:
 
 
 def health_reasons(subject: Subject, variant: str, tally: Tally) -> Iterator[Reason]:
+    return (replace(reason, variant=variant) for reason in _health(subject, variant, tally))
+
+
+def _health(subject: Subject, variant: str, tally: Tally) -> Iterator[Reason]:
     rules, tried = subject.policy.gate, int(tally.tried.sum())
     retry = subject.resume("--retry-errors") or "run those trials again"
     cut_short = subject.named(tally.cases_with(Mark.UNFINISHED, Mark.UNMEASURED))
@@ -67,6 +80,9 @@ def health_reasons(subject: Subject, variant: str, tally: Tally) -> Iterator[Rea
         yield Reason(
             "note", "unfinished", f"{message}: {_endings(subject, variant)}", again, cut_short
         )
+    if retried := count_outcomes(subject.table.variants[variant].retried):
+        endings = ", ".join(f"{n:,} {outcome}" for outcome, n in retried.items())
+        yield Reason("note", "retried", f"attempts of {variant} that were retried: {endings}")
     if tally.check_errors:
         yield _check_errors(subject, variant, tally)
 
@@ -78,7 +94,7 @@ def _check_errors(subject: Subject, variant: str, tally: Tally) -> Reason:
         return Reason("note", "check_errors", f"{message}, which is allowed", cases=cases)
     step = "give each trial a result"
     if subject.run:
-        step = f"{subject.resume()}, or fix the check and run shiphold regrade on the same run"
+        step = f"{subject.resume()}, or fix the check and regrade, or fix the agent and start anew"
     return Reason("unmeasured", "check_errors", message, step, cases)
 
 

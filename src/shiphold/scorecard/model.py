@@ -6,7 +6,8 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from shiphold.records.manifest import Policy
+from shiphold.records.manifest import Exposure, Policy
+from shiphold.scorecard.bounds import Kind, Source
 from shiphold.stats.types import Estimate
 
 Verdict = Literal["ship", "hold", "block"]
@@ -42,6 +43,27 @@ def conclude(reasons: Iterable[Reason]) -> tuple[Verdict | None, Hold | None]:
             return None, None
 
 
+class BoundResult(Struct, frozen=True, kw_only=True):
+    """Where a variant stands against a threshold, a limit, a budget or a metric rule."""
+
+    variant: str
+    source: Source
+    metric: str
+    category: str | None
+    kind: Kind
+    line: float
+    standing: Literal["met", "open", "broken", "unmeasured"]
+    outvoted: bool
+    value: Estimate
+    baseline: float | None
+    change: Estimate
+    """Relative for `max_increase`, and in the metric's own units for `max_drop`."""
+    approximate: bool
+    """Whether the interval of `change` assumes that no trial is worse than the worst one seen."""
+    missing: int
+    """Trials that should have reported the metric, and did not."""
+
+
 class CaseScore(Struct, frozen=True, gc=False):
     succeeded: int
     trials: int
@@ -68,6 +90,8 @@ class VariantScore(Struct, frozen=True, kw_only=True):
     trials: int
     reruns: int
     """How many of `trials` were reruns of suspect cases, which stay out of every rate."""
+    stored: int
+    """How many of `trials` an earlier run made. Their cost is not in `cost_usd`."""
     outcomes: dict[str, int]
     """Counts every attempt, retries included."""
     pass_rate: Estimate
@@ -86,6 +110,7 @@ class VariantScore(Struct, frozen=True, kw_only=True):
     cost_usd: float | None
     cost_per_success_usd: float | None
     counters: dict[str, Spread | None]
+    metrics: dict[str, Estimate]
     models: list[str]
 
 
@@ -107,9 +132,12 @@ class Comparison(Struct, frozen=True, kw_only=True):
     verdict: Verdict
     hold: Hold | None
     reasons: list[Reason]
+    bounds: list[BoundResult]
     change: Change
     delta: Estimate
     method: Literal["sequential", "one_look"]
+    excluded_cases: list[str]
+    """Accepted regressions, and flaky cases under `gate.flaky: exclude`."""
     cases: int
     rounds: int
     gains: list[str]
@@ -136,7 +164,13 @@ class Scorecard(Struct, frozen=True, kw_only=True):
     verdict: Verdict | None
     """None when nothing was compared and nothing is wrong."""
     hold: Hold | None
+    blocking: bool
+    """False under `gate.mode: warn`, unless something is unmeasured."""
     reasons: list[Reason]
+    gate_changes: list[str]
+    """How the gate itself differs from the baseline commit's, for a person to sign off."""
+    exposure: Exposure
+    bounds: list[BoundResult]
     agent_calls: int
     run: str | None
     grading: int
@@ -147,6 +181,8 @@ class Scorecard(Struct, frozen=True, kw_only=True):
 
     def exit_status(self, fail_on: Literal["hold", "block"] = "hold") -> int:
         """0 for ship or done, 3 for block, 4 for hold."""
+        if not self.blocking:
+            return 0
         if self.verdict == "block":
             return 3
         excused = fail_on == "block" and self.hold == "undecided"

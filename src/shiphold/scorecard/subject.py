@@ -7,13 +7,14 @@ from typing import Self
 
 import numpy as np
 
-from shiphold.records.manifest import Manifest, Policy, Repeats, Stop
+from shiphold.records.manifest import Exposure, Manifest, Policy, Repeats, Stop
 from shiphold.records.results import CaseInfo
 from shiphold.records.table import Table
 from shiphold.stats.types import Counts, Flags
 
 FINISHED = Stop("finished")
 ONCE = Repeats.exactly(1)
+_UNEXPOSED = Exposure()
 _KILLED = Stop("interrupted", "the run was killed, or is still going")
 
 
@@ -33,6 +34,10 @@ class Subject:
     stop: Stop = FINISHED
     rewritten: tuple[str, ...] = ()
     """Cases whose content differs between two runs, which are therefore not paired."""
+    gate_changes: tuple[str, ...] = ()
+    exposure: Exposure = _UNEXPOSED
+    run_policy: Policy | None = None
+    """The policy that the run was made under, which `policy` may have replaced."""
     run: str | None = None
     grading: int = 0
     seconds: float | None = None
@@ -52,10 +57,17 @@ class Subject:
             gated=manifest.command == "gate",
             single_trial=manifest.repeats.max == 1,
             stop=manifest.stop or _KILLED,
+            gate_changes=manifest.gate_changes,
+            exposure=manifest.exposure,
+            run_policy=conditions.policy,
             run=run,
             grading=manifest.grading,
             seconds=manifest.seconds,
         )
+
+    @property
+    def is_own_policy(self) -> bool:
+        return self.policy == self.run_policy
 
     @cached_property
     def ids(self) -> list[str]:

@@ -2,106 +2,129 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
 from shiphold.records.marks import Mark
-from shiphold.scorecard.bounds import threshold_reasons
+from shiphold.scorecard.bound_reasons import bound_reasons, result_of
+from shiphold.scorecard.coverage import coverage_reasons
 from shiphold.scorecard.finding import Finding, mostly_single
 from shiphold.scorecard.health import health_reasons, room_for, stop_reasons
-from shiphold.scorecard.model import Reason, Shortfall, gravest_first
+from shiphold.scorecard.model import BoundResult, Change, Reason, Shortfall, gravest_first
 from shiphold.scorecard.subject import Subject
+from shiphold.scorecard.weighing import Weighed
 from shiphold.stats.types import Estimate
+from shiphold.suite.schema import MAX_REPEATS
 from shiphold.wording import count, dollars, points, some
 
 
-def give_reasons(
-    subject: Subject,
-    names: tuple[str, str],
-    finding: Finding,
-    delta: Estimate,
-    lack: Shortfall | None,
-) -> list[Reason]:
-    """Every reason that bears on the verdict between the baseline and the candidate `names`."""
-    enough = not (subject.gated and subject.repeats) or finding.played >= subject.repeats.min
-    found = [*_on_cases(subject, finding), *_on_delta(subject, finding, delta, lack)]
-    if enough:
-        last = subject.stop.planned
-        found += threshold_reasons(subject.policy.threshold, finding.seen.after, last=last)
-    found += stop_reasons(subject, enough=enough)
-    for name, seen in zip(names, (finding.seen.before, finding.seen.after), strict=True):
-        found += health_reasons(
-            subject, name, seen if enough else subject.table.variants[name].tally()
+@dataclass(frozen=True)
+class Wording:
+    """Puts into words what was weighed."""
+
+    subject: Subject
+    baseline: str
+    candidate: str
+    weighed: Weighed
+    delta: Estimate
+    lack: Shortfall | None
+
+    def reasons(self) -> list[Reason]:
+        if self.subject.stop.code == "unchanged":
+            return [Reason("ship", "unchanged", self.subject.stop.message)]
+        found = gravest_first(self._all())
+        if not found or found[0].effect == "note":
+            found.insert(
+                0, Reason("unmeasured", "no_evidence", "too few trials", self.subject.resume())
+            )
+        # Under a graver reason, that the candidate might or would have shipped is beside the point.
+        moot = {"ship", "undecided"} - {found[0].effect}
+        return [reason for reason in found if reason.effect not in moot]
+
+    @cached_property
+    def bounds(self) -> list[BoundResult]:
+        # A gate that blocked on something else has not played its last round.
+        blocked = self.subject.gated and not self.subject.repeats.exact and self.weighed.blocks
+        last = self.subject.stop.planned and not blocked
+        rulings = self.weighed.rulings if self._has_enough else []
+        return [result_of(ruling, self.candidate, last=last) for ruling in rulings]
+
+    @property
+    def change(self) -> Change:
+        costs_more = any(
+            b.source in ("limit", "budget") and b.standing == "broken" for b in self.bounds
         )
-    found += _on_coverage(subject, names[1], finding)
-    if all(reason.effect == "note" for reason in found):
-        found.append(Reason("unmeasured", "no_evidence", "too few trials", subject.resume()))
-    # Under a graver reason, that the candidate might or would have shipped is beside the point.
-    found = gravest_first(found)
-    moot = {"ship", "undecided"} - {found[0].effect}
-    return [reason for reason in found if reason.effect not in moot]
+        if self.delta.low is not None and self.delta.low > 0:
+            return "trade" if costs_more else "better"
+        fell = self.delta.high is not None and self.delta.high < 0
+        return "worse" if fell or costs_more else "indistinguishable"
 
+    @property
+    def _finding(self) -> Finding:
+        return self.weighed.finding
 
-def _on_cases(subject: Subject, finding: Finding) -> Iterator[Reason]:
-    if regressed := subject.named(finding.regressed):
-        message = f"{count(len(regressed), 'case')} regressed: {some(regressed)}"
-        if finding.too_many_regressed:
-            yield Reason("block", "cases_regressed", message, cases=regressed)
-        else:
-            yield Reason("note", "cases_regressed", f"{message}, which is allowed", cases=regressed)
-    if finding.too_many_open and (finding.no_worse or not subject.gated):
-        cases = subject.named(finding.open)
-        message = f"{some(cases)} may have regressed, and the trials so far cannot tell"
-        step = _more_rounds(subject, int(finding.singles.after.known[finding.open].max()), 1.0)
-        yield Reason("undecided", "suspect_cases", message, step, cases)
+    @property
+    def _has_enough(self) -> bool:
+        return not self.subject.gated or self._finding.played >= self.subject.repeats.min
 
+    def _all(self) -> Iterator[Reason]:
+        subject, seen = self.subject, self._finding.seen
+        yield from self._on_cases()
+        yield from self._on_delta()
+        yield from bound_reasons(self.bounds, seen.after, self._more(self.weighed.shortfall))
+        if self.change == "trade":
+            gain = _size(self.delta.value or 0)
+            yield Reason("block", "trade", f"this is a trade: in return, success rose by {gain}")
+        yield from stop_reasons(subject, enough=self._has_enough)
+        for name, tally in ((self.baseline, seen.before), (self.candidate, seen.after)):
+            whole = tally if self._has_enough else subject.table.variants[name].tally()
+            yield from health_reasons(subject, name, whole)
+        yield from coverage_reasons(subject, self.candidate, self.weighed)
 
-def _on_delta(
-    subject: Subject, finding: Finding, delta: Estimate, lack: Shortfall | None
-) -> Iterator[Reason]:
-    margin = _size(finding.rules.max_pass_drop)
-    gaps = finding.seen.before.total(Mark.UNMEASURED) + finding.seen.after.total(Mark.UNMEASURED)
-    if finding.worse and delta.value is not None:
-        message = f"success fell by {_size(delta.value)}{_what_moved(finding)}"
-        yield Reason("block", "worse", message)
-    elif finding.no_worse:
-        yield Reason("ship", "no_worse", f"a drop of {margin} or more is ruled out")
-    elif gaps and subject.gated:
-        message = f"{count(gaps, 'trial')} could not be measured, so their rounds do not count"
-        yield Reason("unmeasured", "gaps", message, subject.resume("--retry-errors"))
-    elif delta.low is not None:
-        more = min(finding.to_ship, finding.to_block)
-        message = f"a drop of {margin} is not ruled out{_supported(delta.low)}{_price(lack)}"
-        yield Reason(
-            "undecided",
-            "undecided",
-            message,
-            _more_rounds(subject, max(finding.played, finding.rounds), more),
+    def _on_cases(self) -> Iterator[Reason]:
+        finding, named = self._finding, self.subject.named
+        if regressed := named(finding.regressed):
+            message = f"{count(len(regressed), 'case')} regressed: {some(regressed)}"
+            if finding.too_many_regressed:
+                yield Reason("block", "cases_regressed", message, cases=regressed)
+            else:
+                yield Reason(
+                    "note", "cases_regressed", f"{message}, which is allowed", cases=regressed
+                )
+        telling = finding.open if finding.no_worse else finding.open & finding.singles.dropped(1.0)
+        if finding.too_many_open and (cases := named(telling)):
+            message = f"{some(cases)} may have regressed, and the trials so far cannot tell"
+            step = _more_rounds(self.subject, int(finding.singles.after.known[telling].max()), 1.0)
+            yield Reason("undecided", "suspect_cases", message, step, cases)
+
+    def _on_delta(self) -> Iterator[Reason]:
+        finding, delta = self._finding, self.delta
+        margin, population = _size(finding.rules.max_pass_drop), finding.rules.claim == "population"
+        scope = " on cases like these" if population else ""
+        gaps = finding.seen.before.total(Mark.UNMEASURED) + finding.seen.after.total(
+            Mark.UNMEASURED
         )
-    elif not subject.gated and mostly_single(finding.seen):
-        message = "one trial a case cannot tell a change from a flaky case"
-        step = "repeat each case, or accept an overall verdict with --single-trial"
-        yield Reason("unmeasured", "single_trial", message, step)
+        if finding.worse and delta.value is not None:
+            yield Reason(
+                "block", "worse", f"success fell by {_size(delta.value)}{_what_moved(finding)}"
+            )
+        elif finding.no_worse:
+            yield Reason("ship", "no_worse", f"a drop of {margin} or more{scope} is ruled out")
+        elif gaps:
+            message = f"{count(gaps, 'trial')} could not be measured, and the rest settle nothing"
+            step = self.subject.resume("--retry-errors") or "run those trials again"
+            yield Reason("unmeasured", "gaps", message, step)
+        elif delta.low is not None:
+            message = f"a drop of {margin}{scope} is not ruled out{_supported(delta.low)}"
+            more = "add cases" if population else self._more(self.weighed.shortfall)
+            yield Reason("undecided", "undecided", message + _price(self.lack), more)
+        elif not self.subject.gated and mostly_single(finding.counted):
+            message = "one trial a case cannot tell a change from a flaky case"
+            step = "repeat each case, or accept an overall verdict with --single-trial"
+            yield Reason("unmeasured", "single_trial", message, step)
 
-
-def _on_coverage(subject: Subject, candidate: str, finding: Finding) -> Iterator[Reason]:
-    before, after = finding.seen.before, finding.seen.after
-    if rewritten := list(subject.rewritten):
-        message = f"{some(rewritten)} changed between the runs, so the results do not pair"
-        yield Reason(
-            "unmeasured", "cases_rewritten", message, "run both on today's cases", rewritten
-        )
-    if missing := subject.named((before.tried > 0) & (after.tried == 0)):
-        message = f"{candidate} has no trial of {some(missing)}"
-        yield Reason("unmeasured", "cases_missing", message, f"run {candidate} on them", missing)
-    if added := subject.named((before.tried == 0) & (after.tried > 0)):
-        message = f"left out, since only {candidate} has them: {some(added)}"
-        yield Reason("note", "cases_added", message, cases=added)
-    if after.graded.any() and not after.passed.any():
-        message = f"{candidate} passed no trial at all"
-        yield Reason("unmeasured", "passes_nothing", message, "check the agent and the checks")
-    shared, least = int(((before.tried > 0) & (after.tried > 0)).sum()), finding.rules.min_cases
-    if before.tried.any() and shared < least:
-        message = f"a verdict needs {count(least, 'case')} on both sides, and has {shared}"
-        yield Reason("unmeasured", "too_few_cases", message, "add cases, or lower gate.min_cases")
+    def _more(self, more: float) -> str | None:
+        return _more_rounds(self.subject, max(self._finding.played, self._finding.rounds), more)
 
 
 def _size(change: float) -> str:
@@ -136,8 +159,8 @@ def _price(lack: Shortfall | None) -> str:
 
 def _more_rounds(subject: Subject, have: int, more: float) -> str | None:
     """What to run to have `more` times the rounds that we `have` in addition, and some to spare."""
-    rounds = math.ceil(have * (1 + 1.5 * min(more, 100))) + 1
-    if subject.repeats is None or not subject.gated:
+    rounds = min(MAX_REPEATS, math.ceil(have * (1 + 1.5 * (more if more < math.inf else 1))) + 1)
+    if not subject.gated:
         return f"collect about {rounds:,} trials a case, or let shiphold gate decide when to stop"
     if subject.repeats.exact:
         return f"start a new gate with `repeats: {{min: 2, max: {rounds}}}`, which can be extended"

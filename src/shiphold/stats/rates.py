@@ -8,7 +8,7 @@ import numpy as np
 from shiphold.stats.types import Z_95, Counts, Estimate, Floats
 
 
-def pass_rate(passes: Counts, trials: Counts) -> Estimate:
+def pass_rate(passes: Counts | Floats, trials: Counts) -> Estimate:
     """The mean of the cases' pass rates. A case with no trials is left out."""
     tried = trials > 0
     if not tried.any():
@@ -62,3 +62,18 @@ def wilson(rate: float, n: float) -> Estimate:
     centre = (rate + pull / 2) / (1 + pull)
     half = math.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
     return Estimate(rate, max(0.0, min(rate, centre - half)), min(1.0, max(rate, centre + half)))
+
+
+def clustered_mean(totals: Counts | Floats, sizes: Counts) -> Estimate:
+    """The mean over all trials, with a t interval from the cases' totals and sizes."""
+    totals, sizes = totals[sizes > 0], sizes[sizes > 0]
+    if not len(sizes):
+        return Estimate()
+    mean, freedom = float(totals.sum() / sizes.sum()), len(sizes) - 1
+    if not freedom:
+        return Estimate(mean)
+    error = math.sqrt(((totals - mean * sizes) ** 2).sum() * len(sizes) / freedom) / int(
+        sizes.sum()
+    )
+    t = Z_95 + 2.372 / freedom + 2.823 / freedom**2 + 5.55 / freedom**3  # Student's, to about 5%
+    return Estimate(mean, mean - t * error, mean + t * error)

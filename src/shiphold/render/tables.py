@@ -1,0 +1,109 @@
+"""The tables of a result, as plain cells. The first row of each is its header."""
+
+from collections.abc import Callable
+from functools import partial
+
+from msgspec.structs import astuple
+
+from shiphold.scorecard.model import BoundResult, Scorecard, VariantScore
+from shiphold.stats.types import Estimate
+from shiphold.wording import dollars, percent, points, quantity, signed_percent
+
+MOST_CATEGORIES = 20
+UNKNOWN = "–"
+
+Row = tuple[str, ...]
+
+
+def tables_of(card: Scorecard) -> list[list[Row]]:
+    if not any(variant.trials for variant in card.variants.values()):
+        return []
+    return [
+        table for table in (_variants(card), _categories(card), _bounds(card)) if len(table) > 1
+    ]
+
+
+def _variants(card: Scorecard) -> list[Row]:
+    variants = card.variants.values()
+    k = str(min(5, *(len(variant.pass_pow_k) for variant in variants)))
+    columns: dict[str, Callable[[VariantScore], str | None]] = {
+        "pass rate": lambda v: _rate(v.pass_rate) or UNKNOWN,
+        f"pass^{k}": lambda v: percent(v.pass_pow_k[k].value or 0) if int(k) > 1 else None,
+        "trials": lambda v: f"{v.trials:,}",
+        "finished": lambda v: None if v.finished_rate is None else percent(v.finished_rate),
+        "cost": lambda v: None if v.cost_usd is None else dollars(v.cost_usd),
+        "$/success": lambda v: None if (c := v.cost_per_success_usd) is None else f"{c:.4f}",
+        "p90": lambda v: duration(ms.p90 / 1000) if (ms := v.counters["latency_ms"]) else None,
+    }
+    if all(variant.finished_rate == 1 for variant in variants):
+        del columns["finished"]
+    cells = {title: [*map(cell, variants)] for title, cell in columns.items()}
+    shown = [
+        (title, *(c or UNKNOWN for c in column)) for title, column in cells.items() if any(column)
+    ]
+    if len(card.comparisons) > 1:
+        shown.append(
+            ("change", "", *(change_in_points(c.delta) or UNKNOWN for c in card.comparisons))
+        )
+        shown.append(("verdict", "baseline", *(each.verdict for each in card.comparisons)))
+    return list(zip(("", *card.variants), *shown, strict=True))
+
+
+def _categories(card: Scorecard) -> list[Row]:
+    variants = card.variants.values()
+    names = sorted({name for variant in variants for name in variant.categories})
+    if not 1 < len(names) <= MOST_CATEGORIES or len(variants) > 4:
+        return []
+
+    def cell(variant: VariantScore, name: str) -> str:
+        return (name in variant.categories and _rate(variant.categories[name].pass_rate)) or UNKNOWN
+
+    return [("category", *card.variants), *((n, *(cell(v, n) for v in variants)) for n in names)]
+
+
+def _bounds(card: Scorecard) -> list[Row]:
+    rows = [("bound", "variant", "line", "observed", "standing"), *map(_bound, card.bounds)]
+    several = len({bound.variant for bound in card.bounds}) > 1
+    return [row if several else (row[0], *row[2:]) for row in rows]
+
+
+def _bound(bound: BoundResult) -> Row:
+    unit = partial(quantity, bound.metric)
+    name = bound.metric + (f" in {bound.category}" if bound.category else "")
+    standing = bound.standing + (", outvoted: not blocking" if bound.outvoted else "")
+    if bound.kind in ("min", "max"):
+        return (
+            name,
+            bound.variant,
+            f"{bound.kind} {unit(bound.line)}",
+            unit(bound.value.value),
+            standing,
+        )
+    show = signed_percent if bound.kind == "max_increase" else unit
+    value, low, high = (UNKNOWN if x is None else show(x) for x in astuple(bound.change))
+    interval = f" ({low} to {high}{', approximate' * bound.approximate})" * (
+        bound.change.low is not None
+    )
+    line = f"{bound.kind.replace('_', ' ')} {show(bound.line)}"
+    return name, bound.variant, line, f"change {value}{interval}", standing
+
+
+def _rate(rate: Estimate) -> str | None:
+    if rate.value is None or rate.low is None or rate.high is None:
+        return None
+    return f"{rate.value:.1%} ({rate.low * 100:.0f}–{rate.high * 100:.0f})"
+
+
+def change_in_points(delta: Estimate) -> str | None:
+    if delta.value is None:
+        return None
+    if delta.low is None or delta.high is None:
+        return f"{points(delta.value)} points (too few trials for an interval)"
+    return f"{points(delta.value)} points ({points(delta.low)} to {points(delta.high)})"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 1:
+        return f"{seconds * 1000:.{0 if seconds >= 0.01 else 1}f} ms"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes}m {rest}s" if minutes else f"{seconds:.1f} s"

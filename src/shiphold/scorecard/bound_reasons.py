@@ -1,0 +1,94 @@
+"""Rulings on bounds, as the scorecard gives them."""
+
+from collections.abc import Iterator
+
+from shiphold.records.marks import Mark, Tally
+from shiphold.scorecard.model import BoundResult, Effect, Reason
+from shiphold.scorecard.rulings import Ruling
+from shiphold.stats.rates import pass_rate
+from shiphold.wording import count, quantity, signed_percent
+
+_CODES = {
+    "threshold": "below_threshold",
+    "limit": "limit_exceeded",
+    "budget": "over_budget",
+    "metric": "metric_failed",
+}
+
+
+def result_of(ruling: Ruling, variant: str, *, last: bool) -> BoundResult:
+    """Before the `last` round, an absolute bound is broken only once its whole interval is."""
+    bound, standing = ruling.bound, ruling.standing
+    return BoundResult(
+        variant=variant,
+        source=bound.source,
+        metric=bound.metric,
+        category=bound.category,
+        kind=bound.kind,
+        line=bound.line,
+        standing=("broken" if last else "open") if standing == "beyond" else standing,
+        outvoted=ruling.is_outvoted,
+        value=ruling.value,
+        baseline=ruling.baseline,
+        change=ruling.change(),
+        approximate=ruling.is_approximate,
+        missing=ruling.missing,
+    )
+
+
+def bound_reasons(results: list[BoundResult], tally: Tally, more: str | None) -> Iterator[Reason]:
+    """`more` is the step that would bring more trials."""
+    for result in results:
+        if result.standing == "unmeasured":
+            yield from _unmeasured(result, tally)
+        elif result.standing == "met":
+            yield from _met_only_in_part(result, tally)
+        elif result.outvoted:
+            yield Reason("note", "outvoted", f"outvoted, so not blocking: {_statement(result)}")
+        else:
+            effect: Effect = "block" if result.standing == "broken" else "undecided"
+            code = _CODES[result.source] if effect == "block" else "bound_open"
+            yield Reason(effect, code, _statement(result), None if effect == "block" else more)
+
+
+def _subject(result: BoundResult) -> str:
+    within = f" in {result.category}" if result.category else ""
+    return f"{'the pass rate' if result.metric == 'pass_rate' else result.metric}{within}"
+
+
+def _statement(result: BoundResult) -> str:
+    name, value = result.metric, quantity(result.metric, result.value.value)
+    if result.kind in ("min", "max"):
+        side, noun = ("below", "floor") if result.kind == "min" else ("above", "ceiling")
+        noun = noun if result.source == "metric" else result.source
+        line = quantity(name, result.line)
+        return f"{_subject(result)} of {result.variant} is {value}, {side} its {noun} of {line}"
+    line = (
+        signed_percent(result.line)
+        if result.kind == "max_increase"
+        else quantity(name, result.line)
+    )
+    allowed = f"limit of {line}" if result.kind == "max_increase" else f"allowed drop of {line}"
+    verb = "is beyond" if result.standing == "broken" else "is not yet shown to be within"
+    moved = f"from {quantity(name, result.baseline)} to {value}"
+    return f"{_subject(result)} went {moved}, which {verb} the {allowed}"
+
+
+def _unmeasured(result: BoundResult, tally: Tally) -> Iterator[Reason]:
+    if tally.graded.any():  # otherwise the reason is that nothing was graded
+        known = result.value.value is not None and result.missing
+        where = f"by {count(result.missing, 'trial')}" if known else "at all"
+        message = f"{_subject(result)} has a {result.source} bound, but was not reported {where}"
+        step = "have the agent or a check report it on every trial, or remove the bound"
+        yield Reason("unmeasured", "metric_missing", message.replace("metric bound", "bound"), step)
+
+
+def _met_only_in_part(result: BoundResult, tally: Tally) -> Iterator[Reason]:
+    """A candidate must not clear a floor on the pass rate by dropping its hard cases."""
+    if (result.metric, result.kind, result.category) != ("pass_rate", "min", None):
+        return
+    if (pass_rate(tally.passed, tally.measured).value or 0) < result.line - 1e-9:
+        left_out = count(tally.total(Mark.UNFINISHED, Mark.ERRED), "trial")
+        floor = quantity(result.metric, result.line)
+        message = f"{result.variant} reaches {floor} only by leaving out {left_out} with no result"
+        yield Reason("unmeasured", "threshold_unproven", message, "fix what kept them from one")

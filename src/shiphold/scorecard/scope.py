@@ -1,0 +1,48 @@
+"""Which cases a comparison is about."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shiphold.records.marks import FIRST_SCREEN, Tally
+from shiphold.records.table import Column, rank_in_case
+from shiphold.scorecard.subject import Subject
+from shiphold.stats.types import Flags
+
+SCREENS = 4
+"""Extra baseline trials of each case, on which a gate decides whether it is flaky."""
+
+
+@dataclass(frozen=True)
+class Scope:
+    accepted: Flags
+    flaky: Flags
+    baseline: Tally
+    """The baseline's trials, less those that were spent on finding the flaky cases."""
+
+    @property
+    def kept(self) -> Flags:
+        return ~(self.accepted | self.flaky)
+
+
+def scope_of(subject: Subject, baseline: Column) -> Scope:
+    """Flaky cases are chosen on trials that the comparison does not use.
+
+    On the same trials it would keep the cases on which the baseline was lucky, and those would
+    then seem to fall back.
+    """
+    rules, size = subject.policy.gate, len(subject.ids)
+    accepted = np.zeros(size, bool)
+    if names := {str(each.case) for each in rules.accept}:
+        accepted = np.array([case in names for case in subject.ids])
+    if rules.flaky == "keep":
+        return Scope(accepted, np.zeros(size, bool), baseline.tally())
+    if subject.gated:
+        screens, used = baseline.trials[baseline.trials["trial"] >= FIRST_SCREEN], baseline.tally()
+    else:
+        rows = baseline.without_reruns(baseline.trials)
+        trials = np.bincount(rows["case"])[rows["case"]]
+        spent = (trials >= SCREENS) & (rank_in_case(rows["case"]) < trials // 2)
+        screens, used = rows[spent], baseline.tally(rows[~spent])
+    seen = baseline.tally(screens)
+    return Scope(accepted, (seen.passed > 0) & (seen.passed < seen.known) & ~accepted, used)
