@@ -9,7 +9,7 @@ import threading
 import click
 
 from shiphold import __version__
-from shiphold.cli import grading, judging, running, starting
+from shiphold.cli import commenting, grading, judging, running, starting
 from shiphold.errors import ShipholdError
 
 _EXIT_SECONDS = 3.0
@@ -40,6 +40,8 @@ class _Commands(click.Group):
         judging.compare,
         judging.report,
         judging.regrade,
+        commenting.comment,
+        commenting.action,
         starting.schema,
     ],
     context_settings={"help_option_names": ["-h", "--help"]},

@@ -1,27 +1,44 @@
 """The starter suite that `shiphold init` writes."""
 
+import re
+from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
 
 from shiphold.errors import InputError
 from shiphold.suite.editor import schema_text
 
+_VARIANTS = re.compile(r"^# The first variant .*?\n\n", re.MULTILINE | re.DOTALL)
+_AGAINST = "# The baseline is the agent of the base commit. Break it on a branch to see a block.\n"
 
-def write_starter(folder: Path) -> list[Path]:
-    """Write the files, the suite first, or none of them if one is in the way."""
-    sources = files("shiphold.suite") / "starter_files"
-    texts = {
-        folder / name: (sources / name).read_text("utf-8")
-        for name in ("suite.yaml", "starter_agent.py")
-    }
-    texts[folder / "suite.schema.json"] = schema_text()
-    if taken := next((path for path in texts if path.exists() or path.is_symlink()), None):
-        raise InputError(
-            "this file exists, so nothing was written. Try: shiphold init FOLDER", taken
-        )
-    if folder.is_file():
-        raise InputError("this is a file, and a folder is needed", folder)
-    folder.mkdir(parents=True, exist_ok=True)
+
+def template(name: str) -> str:
+    return (files("shiphold.suite") / "starter_files" / name).read_text("utf-8")
+
+
+def starter(folder: Path) -> dict[Path, str]:
+    """The text of each file, the suite first."""
+    texts = {folder / name: template(name) for name in ("suite.yaml", "starter_agent.py")}
+    return texts | {folder / "suite.schema.json": schema_text()}
+
+
+def starter_for_ci(folder: Path, max_agent_calls: int, margin: float | None) -> dict[Path, str]:
+    """With one variant, since the other is a commit, and with its budget."""
+    budget = f"max_agent_calls: {max_agent_calls}\n"
+    if margin is not None:
+        budget += f"gate: {{max_pass_drop: {margin:g}}}  # what that many calls can settle\n"
+    suite = _VARIANTS.sub(f"{_AGAINST}{budget}\n", template("suite.yaml"))
+    return starter(folder) | {folder / "suite.yaml": suite}
+
+
+def write_new(texts: Mapping[Path, str]) -> None:
+    """Write all of the files, or none of them if something is in the way."""
+    for path in texts:
+        if path.exists() or path.is_symlink():
+            advice = "Move it away, or try: shiphold init FOLDER"
+            raise InputError(f"this file exists, so nothing was written. {advice}", path)
+        if file := next((parent for parent in path.parents if parent.is_file()), None):
+            raise InputError("this is a file, and a folder is needed", file)
     for path, text in texts.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
-    return list(texts)

@@ -1,0 +1,89 @@
+"""The commands that put a result on a pull request."""
+
+import os
+from pathlib import Path
+
+import click
+
+from shiphold.cli.output import PATH, json_option
+from shiphold.errors import InputError
+
+
+@click.command()
+@click.argument("runs", type=PATH, nargs=-1, metavar="[RUN]...")
+@click.option("--file", type=PATH, help="Post this Markdown as it is, in place of runs.")
+@click.option("--key", default="gate", show_default=True, help="Each key has its own comment.")
+@click.option("--pr", type=click.IntRange(min=1), metavar="N", help="[default: the job's]")
+@click.option("--repo", envvar="GITHUB_REPOSITORY", show_envvar=True, metavar="OWNER/NAME")
+@click.option("--api-url", envvar="GITHUB_API_URL", show_envvar=True, metavar="URL")
+@click.option("--token-env", default="GITHUB_TOKEN", show_default=True, metavar="NAME")
+@click.option("--author", metavar="LOGIN", help="The token's owner, if it may not ask who it is.")
+@click.option("--update-only", is_flag=True, help="Do nothing where there is no comment yet.")
+@json_option
+def comment(
+    runs: tuple[Path, ...],
+    file: Path | None,
+    key: str,
+    pr: int | None,
+    repo: str | None,
+    api_url: str | None,
+    token_env: str,
+    author: str | None,
+    update_only: bool,
+    as_json: bool,
+) -> None:
+    """Keep one comment up to date on a GitHub or Gitea pull request."""
+    from shiphold.values import show
+    from shiphold.vcs.forge import Forge
+    from shiphold.vcs.forge_comment import KeptComment
+
+    if not api_url:
+        raise InputError("there is no API address. Give --api-url, or set GITHUB_API_URL")
+    if not repo:
+        raise InputError("there is no repository. Give --repo, or set GITHUB_REPOSITORY")
+    kept = KeptComment(Forge(api_url, repo, token_env), pr or _pull_of_job(), key, author)
+    posted = kept.show(_markdown(runs, file), create=not update_only)
+    text = f"{posted.action.capitalize()} {posted.url or 'it: there is no comment to update.'}"
+    click.echo(show(posted) if as_json else text)
+
+
+@click.command(hidden=True)
+@click.argument("step", type=click.Choice(["prepare", "measure", "publish"]))
+def action(step: str) -> None:
+    """One step of action.yml."""
+    from shiphold.vcs import forge_steps
+    from shiphold.vcs.forge_job import Job
+
+    if "RUNNER_TEMP" not in os.environ:
+        raise InputError("this command is for the Action. Try: shiphold init --ci")
+    getattr(forge_steps, step)(Job.of_runner())
+
+
+def _pull_of_job() -> int:
+    from shiphold.vcs.forge_event import read_event
+
+    if pull := read_event().pull_request:
+        return pull.number
+    raise InputError("there is no pull request. Give --pr N, or run on a `pull_request` event")
+
+
+def _markdown(runs: tuple[Path, ...], file: Path | None) -> str:
+    if bool(runs) == bool(file):
+        raise InputError("give either runs or --file FILE")
+    if file is None:
+        return _rendered(runs)
+    if file.is_file() and (text := file.read_text("utf-8-sig", errors="replace")).strip():
+        return text
+    raise InputError("this file is missing or empty, so there is nothing to post", file)
+
+
+def _rendered(runs: tuple[Path, ...]) -> str:
+    from shiphold.api import report
+    from shiphold.render import markdown
+
+    folders = [
+        folder
+        for run in runs
+        for folder in sorted(found.parent for found in run.glob("*/manifest.json")) or [run]
+    ]
+    return markdown.render(*map(report, folders))

@@ -1,0 +1,76 @@
+"""`shiphold init --ci`: which suites get workflows, and what their owner should do next."""
+
+from collections.abc import Iterator, Sequence
+from os.path import relpath
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from msgspec.structs import replace
+
+from shiphold.errors import InputError
+from shiphold.planning.margin import recommend_margin
+from shiphold.suite.load import load_suite
+from shiphold.suite.loaded import Suite
+from shiphold.suite.starter import starter_for_ci, write_new
+from shiphold.suite.starter_workflows import INSTALL_VARIABLE, Workflows, looks_like_a_suite
+from shiphold.vcs.forge_clone import files_in, main_branches, root_of
+from shiphold.wording import count
+
+
+def set_up(
+    folder: Path, max_agent_calls: int, action: str | None, install: str | None
+) -> tuple[list[Path], list[str]]:
+    """The files that were written, and the next steps."""
+    root = Path(relpath(root_of(folder)))
+    workflows = Workflows(root, main_branches(root), max_agent_calls, action, install)
+    found = filter(looks_like_a_suite, files_in(folder, "*.yaml", "*.yml", "*.json"))
+    texts: dict[Path, str] = {}
+    if not (suites := [load_suite(path) for path in found]):
+        texts, suite = _new_starter(folder, max_agent_calls)
+        suites = [suite]
+    texts |= workflows.texts(suites)
+    steps = list(_steps(workflows, suites))
+    write_new(texts)
+    return list(texts), steps
+
+
+def _new_starter(folder: Path, max_agent_calls: int) -> tuple[dict[Path, str], Suite]:
+    """Its files, and the suite that they will be. It is tried elsewhere, to find its margin."""
+    with TemporaryDirectory() as scratch:
+        write_new(starter_for_ci(Path(scratch), max_agent_calls, None))
+        suite = load_suite(Path(scratch, "suite.yaml"))
+        margin = recommend_margin(suite, max_agent_calls)
+    if margin is None:
+        raise InputError(
+            f"{count(max_agent_calls, 'call')} settle nothing. Raise --max-agent-calls"
+        )
+    path = folder / "suite.yaml"
+    settings = replace(suite.settings, gate=replace(suite.settings.gate, max_pass_drop=margin))
+    placed = replace(suite, path=path, files=(path.resolve(),), settings=settings)
+    return starter_for_ci(folder, max_agent_calls, margin), placed
+
+
+def _steps(workflows: Workflows, suites: Sequence[Suite]) -> Iterator[str]:
+    for suite in suites:
+        yield from _on_budget(suite, workflows.cap_for(suite, suites))
+        if suite.settings.layer != "golden" and suite.settings.threshold is None:
+            yield f"Give {suite.path} a `threshold`: at night there is no baseline to fall behind."
+    if workflows.action is None and workflows.install is None:
+        yield (
+            f"Set the repository variable {INSTALL_VARIABLE} to the path or URL that pip can "
+            "install shiphold from, such as git+https://HOST/OWNER/shiphold@COMMIT."
+        )
+    yield "In the workflows, install what your agent needs and pass its keys."
+    yield "Commit these files to the main branch. The next pull request is gated against it."
+
+
+def _on_budget(suite: Suite, cap: int) -> Iterator[str]:
+    """A wider margin is a looser policy, so it is only ever proposed."""
+    calls, now = count(cap, "agent call"), suite.settings.gate.max_pass_drop
+    if (margin := recommend_margin(suite, cap)) is None:
+        yield f"{suite.path} is capped at {calls}, too few to settle any margin. Raise the cap."
+    elif margin > now:
+        yield (
+            f"{suite.path} is capped at {calls}, so its margin of {now:g} will often end in a "
+            f"hold. Raise the cap, or set this under its `gate:`\n      max_pass_drop: {margin:g}"
+        )

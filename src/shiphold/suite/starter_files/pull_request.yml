@@ -1,0 +1,30 @@
+name: shiphold
+
+on: pull_request
+
+permissions:
+  contents: read
+  pull-requests: write
+
+concurrency:
+  group: shiphold-${{ github.event.pull_request.number }}
+  cancel-in-progress: true
+
+jobs:
+  gate:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 2 # the trial merge and its base
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "%python"
+      # Install what your agent needs here.
+      - uses: %action
+        # env:
+        #   MODEL_API_KEY: ${{ secrets.MODEL_API_KEY }}
+        with:
+          %inputs
