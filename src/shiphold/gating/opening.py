@@ -103,7 +103,7 @@ def suite_file_of(folder: RunFolder, manifest: Manifest) -> Path:
 
 
 def _load(path: Path, selection: Selection, options: Options) -> Suite:
-    suite = select(load_suite(path), selection)
+    suite = select(load_suite(path, options.given(path)), selection)
     concurrency = options.concurrency or suite.settings.concurrency
     return replace(suite, settings=replace(suite.settings, concurrency=concurrency))
 

@@ -10,7 +10,10 @@ from msgspec.structs import replace
 
 from shiphold.errors import InputError
 from shiphold.records.folder import RunFolder
-from shiphold.suite.fields import Positive, Quantity
+from shiphold.sandbox.held import Held
+from shiphold.suite.agent_schema import AgentSpec
+from shiphold.suite.fields import Positive, Quantity, Text
+from shiphold.suite.given import Given
 from shiphold.suite.schema import RepeatCount
 from shiphold.suite.select import Selection
 from shiphold.wording import suggest
@@ -23,6 +26,8 @@ class Options(Struct, frozen=True, kw_only=True):
     resume: Path | None = None
     resume_or_start: bool = False
     retry_errors: bool = False
+    agent: Held | None = None
+    variants: dict[Text, Held] = {}
     variant: Names = ()
     baseline: str | None = None
     candidate: Names = ()
@@ -41,6 +46,8 @@ class Options(Struct, frozen=True, kw_only=True):
     max_agent_calls: Positive | None = None
 
     def __post_init__(self) -> None:
+        if self.agent and self.variants:
+            raise ValueError("give either `agent` or `variants`")
         if self.resume_or_start and (self.out is None or self.resume is not None):
             raise ValueError("--resume-or-start goes with --out DIR, and not with --resume")
         if self.retry_errors and self.resume is None and not self.resume_or_start:
@@ -56,7 +63,7 @@ class Options(Struct, frozen=True, kw_only=True):
             raise InputError(f"there is no option `{unknown[0]}`. {suggest(unknown[0], defaults)}")
         values = {
             name: (str(value),) if defaults[name] == () and isinstance(value, str | Path) else value
-            for name, value in given.items()
+            for name, value in _with_variants(given).items()
             if value is not None
         }
         try:
@@ -70,6 +77,15 @@ class Options(Struct, frozen=True, kw_only=True):
             return replace(self, resume=self.out, resume_or_start=False)
         return self
 
+    def given(self, suite: Path) -> Given:
+        """The functions that stand in for this suite's agents."""
+
+        def spec(function: Held) -> AgentSpec:
+            return AgentSpec(python=function.name(suite.parent.resolve()))
+
+        variants = {name: spec(function) for name, function in self.variants.items()}
+        return Given(spec(self.agent) if self.agent else None, variants)
+
     @property
     def selection(self) -> Selection:
         return Selection(self.case, self.tag, self.category, self.sample)
@@ -77,3 +93,13 @@ class Options(Struct, frozen=True, kw_only=True):
     @property
     def exact_repeats(self) -> int | None:
         return 1 if self.single_trial else self.repeats
+
+
+def _with_variants(given: Mapping[str, Any]) -> Mapping[str, Any]:
+    """`baseline` and `candidate` as functions are short for two variants of those names."""
+    sides = {name: given.get(name) for name in ("baseline", "candidate")}
+    if not any(map(callable, sides.values())):
+        return given
+    if not all(map(callable, sides.values())) or given.get("variants"):
+        raise InputError("give both `baseline` and `candidate` as functions, or give `variants`")
+    return {**given, "variants": sides, "baseline": "baseline", "candidate": None}

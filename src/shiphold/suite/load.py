@@ -11,6 +11,7 @@ from shiphold.suite.agent_schema import Hooks
 from shiphold.suite.cases import WrittenCase, gather_cases
 from shiphold.suite.check_schema import STATE_KINDS, Check
 from shiphold.suite.convert import convert
+from shiphold.suite.given import NOTHING, Given
 from shiphold.suite.loaded import Suite
 from shiphold.suite.locate import refuse_at
 from shiphold.suite.matrix import read_cells
@@ -32,9 +33,9 @@ def read_suite_file(path: Path) -> SuiteFile:
     return convert(open_document(path), SuiteFile)
 
 
-def load_suite(path: Path) -> Suite:
+def load_suite(path: Path, given: Given = NOTHING) -> Suite:
     document = open_document(path)
-    written = convert(document, SuiteFile)
+    written = given.put_into(document, convert(document, SuiteFile))
     cases = gather_cases(document, written)
     _vet_cases(document, written, cases)
     variants, baseline = _lineup(document, written)
