@@ -40,6 +40,7 @@ from shiphold.scorecard.model import Scorecard
 from shiphold.scorecard.subject import FINISHED, Subject
 from shiphold.suite.load import read_suite_file, suite_for_outputs
 from shiphold.suite.loaded import Suite
+from shiphold.suite.policy import vet_policy
 from shiphold.suite.schema import SuiteFile
 from shiphold.suite.select import Selection, select
 from shiphold.version import __version__
@@ -56,8 +57,10 @@ def grade(
     started, written = monotonic(), _read(Path(suite) if suite else None)
     named = Policy.of(written).named_metrics
     source = Outputs(Path(outputs), named, needs_reference=not written.checks)
+    whole = suite_for_outputs(Path(suite or outputs), written, source.cases)
+    vet_policy(whole)
     selection = Selection(sample=sample)
-    chosen = select(suite_for_outputs(Path(suite or outputs), written, source.cases), selection)
+    chosen = select(whole, selection)
     with ExitStack() as exits:
         grader = Grader(chosen, exits.enter_context(Workspace(chosen.folder)))
         writer = start_run(Path(out) if out else None, Secrets(chosen.secret_names()), exits)

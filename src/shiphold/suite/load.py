@@ -15,6 +15,7 @@ from shiphold.suite.given import NOTHING, Given
 from shiphold.suite.loaded import Suite
 from shiphold.suite.locate import refuse_at
 from shiphold.suite.matrix import read_cells
+from shiphold.suite.policy import vet_policy, vet_rules
 from shiphold.suite.schema import Case, Settings, SuiteFile, Variant
 from shiphold.wording import some, suggest
 
@@ -29,8 +30,10 @@ _NEEDS_OBSERVE = (
 
 
 def read_suite_file(path: Path) -> SuiteFile:
-    """The file as written, checked against the schema only. It needs no agent and no cases."""
-    return convert(open_document(path), SuiteFile)
+    """The file as written, with a sound policy. It needs no agent and no cases."""
+    written = convert(open_document(path), SuiteFile)
+    vet_rules(written, path)
+    return written
 
 
 def load_suite(path: Path, given: Given = NOTHING) -> Suite:
@@ -41,7 +44,7 @@ def load_suite(path: Path, given: Given = NOTHING) -> Suite:
     variants, baseline = _lineup(document, written)
     folder = path.parent.resolve()
     case_files = dict.fromkeys(entry.document.path for entry in cases)
-    return Suite(
+    suite = Suite(
         path=path,
         folder=folder,
         files=(folder / path.name, *(file.resolve() for file in case_files if file != path)),
@@ -52,6 +55,8 @@ def load_suite(path: Path, given: Given = NOTHING) -> Suite:
         baseline=baseline,
         settings=_settings(written),
     )
+    vet_policy(suite)
+    return suite
 
 
 def suite_for_outputs(path: Path, written: SuiteFile, cases: tuple[Case, ...]) -> Suite:
