@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from shiphold.errors import InputError, ShipholdError
     from shiphold.exchange import Outcome, Reply, Request, ToolCall, Usage, current_trial
     from shiphold.gating.grade import grade
+    from shiphold.planning.build import plan
     from shiphold.scorecard.model import Scorecard
 
 __all__ = [
@@ -29,13 +30,14 @@ __all__ = [
     "current_trial",
     "gate",
     "grade",
+    "plan",
     "regrade",
     "report",
     "run",
 ]
 
 # Searched in this order, lightest first, so `import shiphold` costs an agent next to nothing.
-_HOMES = ("errors", "exchange", "checks.trial", "api", "gating.grade")
+_HOMES = ("errors", "exchange", "checks.trial", "api", "gating.grade", "planning.build")
 
 
 def __getattr__(name: str) -> Any:

@@ -9,7 +9,7 @@ import threading
 import click
 
 from shiphold import __version__
-from shiphold.cli import commenting, grading, judging, running, starting
+from shiphold.cli import commenting, grading, judging, planning, running, starting
 from shiphold.errors import ShipholdError
 
 _EXIT_SECONDS = 3.0
@@ -34,6 +34,7 @@ class _Commands(click.Group):
     commands=[
         starting.init,
         starting.check,
+        planning.plan,
         running.run,
         running.gate,
         grading.grade,

@@ -3,7 +3,7 @@
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import click
 
@@ -18,8 +18,18 @@ _LOG_SECONDS = 30.0
 @contextmanager
 def show_progress(manifest: Manifest, runner: Runner) -> Iterator[None]:
     click.echo(describe(manifest), err=True)
+    if manifest.command == "gate":
+        _warn_of_hold(manifest)
     with (_bar if sys.stderr.isatty() else _log)(runner):
         yield
+
+
+def _warn_of_hold(manifest: Manifest) -> None:
+    from shiphold.planning.warning import hold_warning
+
+    with suppress(Exception):  # it is only advice, and reads runs that may hold anything
+        if warning := hold_warning(manifest):
+            click.echo(f"warning: {warning}", err=True)
 
 
 def _status(runner: Runner) -> str:

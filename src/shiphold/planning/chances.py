@@ -42,6 +42,12 @@ class Belief:
         weights = np.exp(fit - fit.max())
         return cls(wins, losses, np.stack([a, b], axis=1), weights / weights.sum())
 
+    @property
+    def variance(self) -> float:
+        """That of one trial, averaged over the cases, under the likeliest distribution."""
+        a, b = self.priors[self.weights.argmax(), :, None] + np.stack([self.wins, self.losses])
+        return float((a * b / ((a + b) * (a + b + 1))).mean())
+
     def draw(self, suites: int, rng: np.random.Generator) -> Floats:
         """A row of chances for each simulated suite."""
         a, b = rng.choice(self.priors, suites, p=self.weights).T[:, :, None]

@@ -65,13 +65,11 @@ def _of_one_candidate(shape: Shape, trials: Trials) -> Endings:
         ended.close(going & look.worse, End.BLOCK, rounds, trials.on_the_way(rounds - 1))
         going &= ~look.worse
         reruns = trials.on_the_way(rounds)
-        settled = look.no_worse & (shape.cases >= shape.fewest_cases)
         last = going & (look.no_worse | reruns.blocks | ~_has_room(shape, following, reruns))
         if last.any():
             reruns = trials.closing(rounds)
-            ends = np.select(
-                [reruns.blocks, settled & ~reruns.open], [End.BLOCK, End.SHIP], End.HOLD
-            )
+            ends = np.where(look.no_worse & ~reruns.open, End.SHIP, End.HOLD)
+            ends[reruns.blocks] = End.BLOCK
             ended.close(last, ends, rounds, reruns)
         if not (going := going & ~last).any():
             break

@@ -7,8 +7,9 @@ from typing import Self
 import msgspec
 import numpy as np
 
-from shiphold.records.manifest import Repeats
+from shiphold.records.manifest import Caps, Repeats
 from shiphold.scorecard.finding import FALSE_SHIP
+from shiphold.stats.mixture import fewest_values
 from shiphold.stats.types import Counts
 from shiphold.suite.policy_schema import Rules
 
@@ -28,6 +29,12 @@ class Shape:
 
     def at_margin(self, margin: float) -> Self:
         return replace(self, rules=msgspec.structs.replace(self.rules, max_pass_drop=margin))
+
+    def within(self, caps: Caps, price: float | None) -> Self:
+        """Under these caps. That on cost is left out where the price of a call is unknown."""
+        paid_for = caps.max_cost_usd / price + 1e-6 if caps.max_cost_usd and price else math.inf
+        calls = min(caps.max_agent_calls or math.inf, paid_for)
+        return replace(self, max_calls=None if calls == math.inf else int(min(calls, 1e15)))
 
     def unbounded(self) -> Self:
         """Without the cap and the ceiling. An exact `repeats` stays as it is."""
@@ -55,5 +62,5 @@ class Shape:
         """With fewer cases than this, no number of trials ships."""
         if self.rules.claim == "suite":
             return self.rules.min_cases
-        for_claim = math.log(FALSE_SHIP / self.candidates) / math.log1p(-self.rules.max_pass_drop)
-        return max(self.rules.min_cases, math.ceil(for_claim))
+        for_claim = fewest_values(self.rules.max_pass_drop, FALSE_SHIP / self.candidates)
+        return max(self.rules.min_cases, for_claim)

@@ -3,32 +3,19 @@
 None of them depends on the margin or on a cap, so one set serves to try them all.
 """
 
-from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
+from shiphold.planning.looks import Look, look_at_population, look_at_rounds, look_once
 from shiphold.planning.reruns import Cases, Reruns
 from shiphold.planning.shape import MOST_ROUNDS, Shape
-from shiphold.scorecard.finding import FALSE_BLOCK_ON_DELTA, FALSE_SHIP
-from shiphold.stats.betting import Betting
-from shiphold.stats.one_look import OneLook
 from shiphold.stats.types import Counts, Flags, Floats
 
 _ROUNDS_BY_CASE = 20
 """Later rounds are drawn as totals, since chance alone makes hardly any suspects by then."""
-_LOOK_AGAIN = 1.08
+_LOOK_AGAIN = 1.12
 """A long gate is looked at only when it has grown by this factor, which errs towards longer."""
-_NEAR = 1.6
-"""Wealth is about exp(z²/2) at best, so a gate whose z² is below this × ln(1/α) is not asked."""
-
-
-@dataclass(frozen=True)
-class Look:
-    """What Δ is shown to be, in each gate."""
-
-    worse: Flags
-    no_worse: Flags
 
 
 class Trials(Protocol):
@@ -50,18 +37,16 @@ def simulate(shape: Shape, chances: Floats, drop: float = 0.0) -> Trials:
     """The candidate loses `drop` on average, each case in proportion to its chance."""
     rate = np.maximum(chances.mean(axis=1, keepdims=True), 1e-9)
     after = chances * np.maximum(0, 1 - drop / rate)
-    return (_Exact if shape.repeats.exact else _Sequential)(shape, chances, after)
+    if shape.repeats.exact:
+        return _Exact(shape, chances, after)
+    return (_Sequential if shape.rules.claim == "suite" else _Population)(shape, chances, after)
 
 
 class _Exact:
     def __init__(self, shape: Shape, before: Floats, after: Floats) -> None:
         rng, rounds = np.random.default_rng(1), shape.repeats.max
-        b, a = rng.binomial(rounds, before), rng.binomial(rounds, after)
-        n = np.full(shape.cases, rounds)
-        rise, fall = (alpha / shape.candidates for alpha in (FALSE_SHIP, FALSE_BLOCK_ON_DELTA))
         self.gates = len(before)
-        self._rise = [OneLook(x, n, y, n, alpha=rise) for x, y in zip(a, b, strict=True)]
-        self._fall = [OneLook(y, n, x, n, alpha=fall) for x, y in zip(a, b, strict=True)]
+        self._wins = b, a = rng.binomial(rounds, before), rng.binomial(rounds, after)
         cases = Cases(before, after, b - a, np.full(b.shape, rounds))
         self._reruns = cases.rerun(shape.rules.case_regression, shape, rng)
 
@@ -69,10 +54,10 @@ class _Exact:
         return [shape.repeats.max]
 
     def look(self, rounds: int, shape: Shape, among: Flags) -> Look:
-        return Look(
-            np.array([each.exceeds(shape.rules.tolerated_drop) for each in self._fall]),
-            np.array([each.exceeds(-shape.rules.max_pass_drop) for each in self._rise]),
-        )
+        before, after = self._wins
+        if shape.rules.claim == "population":
+            return look_at_population((after - before) / rounds, shape, among)
+        return look_once(before, after, shape)
 
     def on_the_way(self, rounds: int) -> Reruns:
         return Reruns.none(self.gates)
@@ -99,11 +84,7 @@ class _Sequential:
 
     def look(self, rounds: int, shape: Shape, among: Flags) -> Look:
         self._play_to(rounds)
-        ups, downs, rules = self._ups[:, :rounds], self._downs[:, :rounds], shape.rules
-        return Look(
-            _shown(downs, ups, rules.tolerated_drop, FALSE_BLOCK_ON_DELTA, shape, among),
-            _shown(ups, downs, -rules.max_pass_drop, FALSE_SHIP, shape, among),
-        )
+        return look_at_rounds(self._ups[:, :rounds], self._downs[:, :rounds], shape, among)
 
     def on_the_way(self, rounds: int) -> Reruns:
         return self._on_the_way[min(rounds, _ROUNDS_BY_CASE)]
@@ -140,19 +121,17 @@ class _Sequential:
         return ups, self._rng.binomial(self._shape.cases - ups, np.minimum(1, down / (1 - up)))
 
 
-def _shown(
-    ups: Counts, downs: Counts, line: float, alpha: float, shape: Shape, among: Flags
-) -> Flags:
-    """The gates whose mean difference is established to be above the line."""
-    alpha, gap = alpha / shape.candidates, shape.rules.max_pass_drop
-    pairs, up, down = shape.cases * ups.shape[1], ups.sum(axis=1), downs.sum(axis=1)
-    ahead = up - down - line * pairs
-    squares = up + down - 2 * line * (up - down) + line**2 * pairs
-    near = among & (ahead > 0) & (ahead**2 >= -_NEAR * np.log(alpha) * squares)
-    shown, known = np.zeros(len(ups), bool), dict[bytes, bool]()
-    for gate in np.flatnonzero(near).tolist():
-        if (key := ups[gate].tobytes() + downs[gate].tobytes()) not in known:
-            bet = Betting(ups[gate], downs[gate], shape.cases, line=line, gap=gap, alpha=alpha)
-            known[key] = bet.exceeds(line)
-        shown[gate] = known[key]
-    return shown
+class _Population(_Sequential):
+    """This claim needs each case's own total, which is drawn from one look to the next."""
+
+    def __init__(self, shape: Shape, before: Floats, after: Floats) -> None:
+        super().__init__(shape, before, after)
+        self._gains = {0: np.zeros(before.shape, np.int16)}
+
+    def look(self, rounds: int, shape: Shape, among: Flags) -> Look:
+        self._play_to(min(rounds, _ROUNDS_BY_CASE))
+        if rounds not in self._gains:
+            last, cases = max(each for each in self._gains if each < rounds), self._cases[0]
+            b, a = (self._rng.binomial(rounds - last, p) for p in (cases.before, cases.after))
+            self._gains[rounds] = self._gains[last] + (a - b).astype(np.int16)
+        return look_at_population(self._gains[rounds] / rounds, shape, among)

@@ -1,0 +1,100 @@
+"""The plan for a terminal."""
+
+from collections.abc import Callable, Iterator
+
+import click
+
+from shiphold.planning.model import Amount, Forecast, Plan
+from shiphold.render.terminal import _aligned, plain
+from shiphold.wording import count, dollars, some
+
+_HEADER = ("candidate", "ship", "hold", "block", "agent calls", "cost", "minutes")
+_RELIABLY = 0.9
+
+
+def render(plan: Plan) -> str:
+    header, *rows = _aligned([_HEADER, *_rows(plan)], "  ")
+    legend = "  Typical amounts, and in brackets what 9 gates in 10 stay within."
+    blocks = [
+        [f"{click.style(plain(plan.suite), bold=True)}   {_facts(plan)}"],
+        _indented(_basis(plan)),
+        [click.style(header, dim=True), *rows, click.style(legend, dim=True)],
+        _indented(note.message for note in plan.notes),
+        _indented(_findings(plan)),
+        [f"    {line}" for line in plan.suite_lines],
+    ]
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def _indented(lines: Iterator[str]) -> list[str]:
+    return [f"  {plain(line)}" for line in lines]
+
+
+def _facts(plan: Plan) -> str:
+    repeats, cost = plan.repeats, plan.caps.max_cost_usd
+    size = f"{count(plan.cases, 'case')} × {count(len(plan.candidates) + 1, 'variant')}"
+    rounds = ("" if repeats.exact else f"{repeats.min} to ") + count(repeats.max, "round")
+    ceiling = count(plan.ceiling_calls, "agent call") + (f" and {dollars(cost)}" if cost else "")
+    return f"{size}, {rounds}, up to {ceiling}; margin {_points(plan.margin)}"
+
+
+def _basis(plan: Plan) -> Iterator[str]:
+    if basis := plan.basis:
+        trials = f"{count(basis.trials, 'trial')} of {basis.cases:,} of the cases"
+        yield f"From {trials} ({basis.success_rate:.0%} succeeded) in {some(basis.sources, 2)}."
+        return
+    yield "No earlier run, so every case is taken to pass half the time: the hardest to gate."
+    if plan.steady_margin and plan.steady_margin != plan.recommended_margin:
+        yield f"An agent that passes 97% of the time could settle {_points(plan.steady_margin)}."
+    yield "For your agent's own figures, plan again after `shiphold run` with `--repeats 2`."
+
+
+def _rows(plan: Plan) -> Iterator[tuple[str, ...]]:
+    yield _row("unchanged", plan.unchanged)
+    yield _row(f"{_points(plan.worse.drop)} worse", plan.worse)
+    if plan.unchanged.ship < _RELIABLY and plan.needed:
+        yield _row("unchanged, no ceiling", plan.without_ceiling)
+    if (best := plan.at_recommended_margin) and best.margin != plan.margin:
+        yield _row(f"unchanged, margin {_points(best.margin)}", best)
+
+
+def _row(label: str, forecast: Forecast) -> tuple[str, ...]:
+    return (
+        label,
+        *(f"{chance:.0%}" for chance in (forecast.ship, forecast.hold, forecast.block)),
+        _amount(forecast.agent_calls, "{:,.0f}".format),
+        _amount(forecast.cost_usd, dollars),
+        _amount(forecast.minutes, _minutes),
+    )
+
+
+def _amount(amount: Amount | None, show: Callable[[float], str]) -> str:
+    return "unknown" if amount is None else f"{show(amount.typical)} ({show(amount.p90)})"
+
+
+def _minutes(minutes: float) -> str:
+    return "<0.1" if minutes < 0.1 else f"{minutes:,.{1 if minutes < 10 else 0}f}"
+
+
+def _findings(plan: Plan) -> Iterator[str]:
+    if drop := plan.detectable_drop:
+        yield f"This gate blocks a drop of {_points(drop)} or more at least 8 times in 10."
+    else:
+        yield "This gate blocks no drop as often as 8 times in 10."
+    margin = f"The margin of {_points(plan.margin)}"
+    if plan.unchanged.ship >= _RELIABLY:
+        yield f"{margin} is within reach, and can stay."
+    elif needed := plan.needed:
+        cost = "" if needed.cost_usd is None else f" ({dollars(needed.cost_usd)})"
+        calls = count(needed.agent_calls, "agent call")
+        yield f"{margin} needs a ceiling of {count(needed.rounds, 'round')} and {calls}{cost}."
+    else:
+        yield f"{margin} is out of reach."
+    if plan.recommended_margin:
+        yield "The narrowest margin at which this budget ships 9 unchanged agents in 10:"
+    else:
+        yield "With these cases and this budget, no margin up to 50 points ships 9 times in 10."
+
+
+def _points(share: float) -> str:
+    return f"{share * 100:.3g} point{'' if share == 0.01 else 's'}"
