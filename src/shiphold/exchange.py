@@ -79,7 +79,9 @@ class Usage(Keyed, frozen=True, omit_defaults=True):
     cost_usd: Amount | None = None
 
 
-class ToolCall(Keyed, frozen=True):
+class ToolCall(Keyed, frozen=True, forbid_unknown_fields=True):
+    """Strict, since arguments under another key would hide from `tool_forbidden`."""
+
     name: str
     args: Any = msgspec.field(default_factory=dict)
     result: Any = None

@@ -40,7 +40,8 @@ def test_the_manifest_records_the_conditions(project, dirty):
     project.write("prompt.txt", "Be brief." if dirty else "Be kind.")
     run(project)
     conditions = manifest(project)["conditions"]
-    code, variant = conditions["code"], conditions["variants"]["main"]
+    variant = conditions["variants"]["main"]
+    code = variant["code"]
     assert (manifest(project)["format"], conditions["policy"]["seed"]) == ("shiphold/run@1", 7)
     assert (code["commit"], code["dirty"]) == (git(project, "rev-parse", "HEAD").strip(), dirty)
     assert (variant["model"], variant["models_seen"]) == ("small-1", ["small-1-0102"])

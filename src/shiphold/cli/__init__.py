@@ -5,6 +5,7 @@ import io
 import os
 import sys
 import threading
+from typing import NoReturn
 
 import click
 
@@ -13,6 +14,7 @@ from shiphold.cli import commenting, grading, judging, planning, running, starti
 from shiphold.errors import ShipholdError
 
 _EXIT_SECONDS = 3.0
+_exit = os._exit
 
 
 class _Commands(click.Group):
@@ -58,6 +60,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):  # whatever the console's code page is
             stream.reconfigure(encoding="utf-8", errors="replace")
     gc.set_threshold(20_000)  # at the default of 700, loading a large suite is mostly collecting
+    _forbid_silent_success()
     try:
         cli(prog_name="shiphold")
     except SystemExit as ending:
@@ -66,8 +69,18 @@ def main() -> None:
         raise
 
 
+def _forbid_silent_success() -> None:
+    """An agent that calls `os._exit(0)` would end the command with the status of a ship."""
+    own = os.getpid()
+
+    def leave(status: int) -> NoReturn:
+        _exit(1 if os.getpid() == own else status)
+
+    os._exit = leave
+
+
 def _leave_soon(status: int) -> None:
     """Python waits at exit for an agent's own threads, and one of them may hang for ever."""
-    timer = threading.Timer(_EXIT_SECONDS, os._exit, [status])
+    timer = threading.Timer(_EXIT_SECONDS, _exit, [status])
     timer.daemon = True
     timer.start()

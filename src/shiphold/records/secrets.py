@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import quote, quote_plus
 
 from shiphold import values
+from shiphold.errors import InputError
 
 _SECRET_NAME = re.compile(
     r"(^|_)(KEY|APIKEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|PAT|DSN)($|_)", re.IGNORECASE
@@ -47,7 +48,12 @@ class Secrets:
         """Undo `scrub` in memory, so that a regrade sees what the first grading saw."""
 
         def known(match: re.Match[str]) -> str:
-            return self._values.get(match[1], match[0])
+            if match[1] not in self._values:
+                raise InputError(
+                    f"an output held the value of {match[1]}, which was not stored. "
+                    "Set that variable as it was, so that the checks see what the agent said"
+                )
+            return self._values[match[1]]
 
         return _map_text(value, lambda text: _PLACEHOLDER.sub(known, text))
 

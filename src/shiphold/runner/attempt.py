@@ -58,7 +58,7 @@ class Attempts:
                 exchange.before = await hook("observe", request, watchdog)
                 await self._converse(entrant, case, request, exchange)
                 if exchange.reply.outcome is Outcome.OK:
-                    exchange.after = await hook("observe", request, watchdog)
+                    await self._observe_after(request, exchange)
             finally:
                 await self._rig.world.reset(request, watchdog)
         except HookFailed as error:
@@ -67,6 +67,19 @@ class Attempts:
                     exchange.reply, outcome=Outcome.HARNESS_ERROR, error=str(error)
                 )
         return await self._record(case, request, exchange)
+
+    async def _observe_after(self, request: Request, exchange: Exchange) -> None:
+        """A world that could be read before the agent ran, and not after, is the agent's doing.
+
+        Running the agent again would let it try until it left one that can be read.
+        """
+        for _ in range(self._rig.suite.settings.max_attempts):
+            try:
+                exchange.after = await self._rig.world.run("observe", request, self._watchdog)
+                return
+            except HookFailed as failure:
+                error = f"after the agent ran, {failure}"
+        exchange.reply = replace(exchange.reply, outcome=Outcome.UNPARSEABLE, error=error)
 
     async def _converse(
         self, entrant: Entrant, case: Case, request: Request, exchange: Exchange

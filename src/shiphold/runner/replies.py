@@ -15,7 +15,7 @@ _NO_OUTPUT = "the agent gave no output and no tool call"
 
 def gradable(reply: Reply) -> Reply:
     """The reply with an output that checks can read, or else with an outcome other than `ok`."""
-    if type(reply.output) is str and not reply.tool_calls:
+    if type(reply.output) is str and reply.output and not reply.tool_calls:
         return reply
     parts = [part for call in reply.tool_calls or () for part in (call.args, call.result)]
     if is_too_deep(reply.output, *parts):
@@ -23,7 +23,7 @@ def gradable(reply: Reply) -> Reply:
         return replace(
             reply, output=None, tool_calls=None, outcome=Outcome.UNPARSEABLE, error=error
         )
-    return _without_output(reply) if reply.output is None else reply
+    return _without_output(reply) if reply.output in (None, "") else reply
 
 
 def is_too_deep(*json: Any) -> bool:

@@ -92,6 +92,8 @@ class Check(OneOf, frozen=True):
             raise ValueError("`ignore_case` applies to `exact`, `contains` and `regex` only")
         if kind in ("expect", "end_state"):
             require_expectation(kind, self.setting)
+        if kind in TOOL_KINDS and isinstance(self.setting, str) and "," in self.setting:
+            raise ValueError(f"no tool has a comma in its name. Write `{kind}: [{self.setting}]`")
         if self.valid_json is False:
             raise ValueError("write `valid_json: true`, or `not: {valid_json: true}`")
         if self.regex:

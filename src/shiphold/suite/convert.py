@@ -90,6 +90,8 @@ def _fix(problem: str, value: Any) -> str:
     if "str" in wanted and isinstance(value, int | float):
         return ". Put it in quotes"
     if "array" in wanted and "str" not in wanted:
+        if isinstance(value, str) and " " in value.strip():
+            return ". Write it as a list, with commas between the items, as in [python, agent.py]"
         return f". Write it as [{_show(value)}]"
     if isinstance(value, str) and re.fullmatch(r"[\d.]+ *%", value) and "float" in wanted:
         return ". Write a share, such as 0.85 for 85%"
