@@ -1,54 +1,63 @@
-"""Prints the tables of docs/verdicts.md: python -m benchmarks.verdicts [calls] [promise]"""
+"""Prints the tables of docs/benchmarks.md on verdicts."""
 
-import argparse
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
 from functools import partial
 
+import click
+
 from benchmarks.verdicts import scenarios
-from benchmarks.verdicts.measure import measure
+from benchmarks.verdicts.measure import Rates, measure
+
+Table = Iterator[list[str]]
 
 
-def calls_table(pool: Executor, runs: int) -> Iterator[list[str]]:
-    yield [
-        "Suite",
-        "Fixed design",
-        *(name.capitalize() for name in scenarios.reference("noisy-50")),
-    ]
+def calls_table(pool: Executor, runs: int) -> Table:
+    changes = list(scenarios.reference("noisy-50"))
+    yield ["Suite", "Fixed design", *map(str.capitalize, changes)]
     for suite, fixed in scenarios.FIXED_CALLS.items():
-        same, margin, *bad = pool.map(
-            partial(measure, runs=runs), scenarios.reference(suite).values()
-        )
-        ships = [f"{rates.calls:,.0f}; ships {rates.ship:.1%}" for rates in (same, margin)]
-        blocks = [f"{rates.calls:,.0f}; blocks {rates.block:.1%}" for rates in bad]
-        yield [suite, f"{fixed:,}", f"{ships[0]}, blocks {same.block:.1%}", ships[1], *blocks]
+        found = pool.map(partial(_measure_reference, suite, runs), changes)
+        cells = (f"{r.calls:,.0f} ({r.ship:.1%} / {r.block:.1%})" for r in found)
+        yield [suite, f"{fixed:,}", *cells]
 
 
-def promise_table(pool: Executor, runs: int) -> Iterator[list[str]]:
+def promise_table(pairs: Callable[[], dict], pool: Executor, runs: int) -> Table:
     yield [
         "Suite",
-        "Unchanged: blocked",
-        "Unchanged: shipped",
-        "5 points worse: shipped",
+        "Unchanged: blocks",
+        "Unchanged: ships",
+        "At the line: ships",
         "Interval covers",
     ]
-    for name, pair in scenarios.promise().items():
-        same, worse = pool.map(partial(measure, runs=runs), pair)
+    found = pool.map(partial(_measure_pair, pairs, runs), pairs())
+    for name, (same, worse) in zip(pairs(), found, strict=True):
         shares = same.block, same.ship, worse.ship, min(same.covered, worse.covered)
         yield [name, *(f"{share:.1%}" for share in shares)]
 
 
-TABLES = {"calls": calls_table, "promise": promise_table}
+def _measure_reference(suite: str, runs: int, change: str) -> Rates:
+    return measure(scenarios.reference(suite)[change], runs)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", help="default: both")
-    parser.add_argument("--runs", type=int, default=1500, help="simulated gates for each figure")
-    arguments = parser.parse_args()
+def _measure_pair(pairs: Callable[[], dict], runs: int, name: str) -> list[Rates]:
+    return [measure(scenario, runs) for scenario in pairs()[name]]
+
+
+TABLES = {
+    "calls": calls_table,
+    "promise": partial(promise_table, scenarios.promise),
+    "options": partial(promise_table, scenarios.options),
+}
+
+
+@click.command()
+@click.argument("names", nargs=-1, type=click.Choice(list(TABLES)))
+@click.option("--runs", default=1000, help="Simulated gates behind each figure.")
+def main(names: tuple[str, ...], runs: int) -> None:
+    """Simulate these tables, or all of them."""
     with ProcessPoolExecutor() as pool:
-        for name in arguments.tables or TABLES:
-            for number, row in enumerate(TABLES[name](pool, arguments.runs)):
+        for name in names or TABLES:
+            for number, row in enumerate(TABLES[name](pool, runs)):
                 rule = "\n|" + " --- |" * len(row) if number == 0 else ""
                 print(f"| {' | '.join(row)} |{rule}", flush=True)
             print()

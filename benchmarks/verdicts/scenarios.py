@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.verdicts import suites
-from benchmarks.verdicts.simulation import Agent, Scenario
+from benchmarks.verdicts.agents import Agent, spiky_cost, varied_cost
+from benchmarks.verdicts.simulation import Scenario
 from shiphold.records.manifest import Repeats
-from shiphold.suite.policy_schema import Rules
+from shiphold.suite.policy_schema import Accepted, MetricRule, Rules
 
 MARGIN = Rules().max_pass_drop
 
@@ -29,6 +30,7 @@ def reference(suite: str) -> dict[str, Scenario]:
     p = REFERENCE[suite]
     return {
         "unchanged": versus(p, p),
+        "unchanged, 20 stored rounds": versus(p, p, stored_rounds=20),
         "5 points worse": versus(p, suites.spread_drop(p, MARGIN)),
         "15 points worse": versus(p, suites.spread_drop(p, 0.15)),
         "one case broken": versus(p, suites.broken(p)),
@@ -82,5 +84,65 @@ def promise() -> dict[str, tuple[Scenario, ...]]:
         "compare, 3 to 30 trials, noisy": _pair(noisy, trials=(3, 30)),
         "compare, timeouts and 5% unmeasured": _pair(
             golden, faults={"timeouts": 0.5, "unmeasured": 0.05}, trials=(5, 12)
+        ),
+    }
+
+
+def _at_a_bound(rules: Rules, base: dict, at_the_line: dict):
+    """An unchanged candidate, and one that is as good but for sitting exactly on a bound."""
+    agent = Agent(suites.golden(50), **base)
+    repeats = Repeats(2, 20, exact=False)
+    return tuple(
+        Scenario(agent, (c,), repeats, rules) for c in (agent, replace(agent, **at_the_line))
+    )
+
+
+def options() -> dict[str, tuple[Scenario, ...]]:
+    golden, short = suites.golden(100), Repeats(2, 20, exact=False)
+    drops = tuple(MetricRule(name, max_drop=0.05, higher_is_better=True) for name in "abc")
+    scores = dict.fromkeys("abc", 0.8)
+    last_broken = np.append(golden[:-1], 0.0)
+    return {
+        "20 stored baseline rounds": _pair(suites.noisy(50), stored_rounds=20),
+        "matrix of six cells": _pair(
+            suites.golden(50), candidates=5, repeats=Repeats(2, 40, exact=False)
+        ),
+        "cost limit of 20%": _at_a_bound(
+            Rules(max_cost_increase=0.2), {"cost": varied_cost(1)}, {"cost": varied_cost(1.2)}
+        ),
+        "cost limit, rare dear trials, capped": _at_a_bound(
+            Rules(max_cost_increase=0.2, trial_caps={"cost_per_answer": 21}),
+            {"cost": spiky_cost(0)},
+            {"cost": spiky_cost(0.01)},
+        ),
+        "cost limit, rare dear trials, no cap": _at_a_bound(
+            Rules(max_cost_increase=0.2), {"cost": spiky_cost(0)}, {"cost": spiky_cost(0.01)}
+        ),
+        "three scores with max_drop": _at_a_bound(
+            Rules(metrics=drops), {"scores": scores}, {"scores": scores | {"a": 0.75}}
+        ),
+        "the same, by majority": _at_a_bound(
+            Rules(metrics=drops, aggregate="majority"),
+            {"scores": scores},
+            {"scores": scores | {"a": 0.75, "b": 0.75}},
+        ),
+        "claim: population, 200 cases": _pair(
+            suites.golden(200), repeats=short, rules=Rules(claim="population")
+        ),
+        "claim: population, 1 case in 20 broken": _pair(
+            suites.flat(100, 1),
+            lambda p, drop: p * (np.arange(100) >= 100 * drop),
+            repeats=Repeats(2, 5, exact=False),
+            rules=Rules(claim="population", max_regressed_cases=100),
+        ),
+        "flaky: exclude": _pair(golden, lambda p, drop: p - drop, rules=Rules(flaky="exclude")),
+        "flaky: exclude, in compare": _pair(
+            golden, lambda p, drop: p - drop, rules=Rules(flaky="exclude"), trials=(8, 8)
+        ),
+        "an accepted regression": _pair(
+            golden,
+            lambda p, drop: np.maximum(0, last_broken - drop),
+            same=last_broken,
+            rules=Rules(accept=(Accepted("99", "intended"),)),
         ),
     }

@@ -17,6 +17,7 @@ def at_most(rate, runs):
     [
         ("golden-20", "unchanged", 670, "ship"),
         ("golden-100", "unchanged", 880, "ship"),
+        ("golden-100", "unchanged, 20 stored rounds", 440, "ship"),
         ("noisy-50", "15 points worse", 440, "block"),
         ("golden-20", "one case broken", 90, "block"),
         ("golden-100", "one case broken", 420, "block"),
@@ -36,11 +37,16 @@ def test_a_gate_reaches_the_right_verdict_in_few_calls(suite, change, calls, ver
         "failures are timeouts",
         "0.2% of trials unmeasured",
         "exactly 5 repeats",
+        "cost limit of 20%",
+        "flaky: exclude",
+        "claim: population, 1 case in 20 broken",
         "compare, 3 to 30 trials, noisy",
         "compare, timeouts and 5% unmeasured",
     ],
 )
 def test_the_promise_is_kept(name):
-    unchanged, at_the_margin = (measure(each, runs=120) for each in scenarios.promise()[name])
+    unchanged, at_the_margin = (
+        measure(each, runs=120) for each in (scenarios.promise() | scenarios.options())[name]
+    )
     assert unchanged.block <= at_most(0.05, 120)
     assert at_the_margin.ship <= at_most(0.025, 120)
