@@ -73,4 +73,4 @@ def _write(
     if markdown or junit:
         from shiphold.render.files import write_reports
 
-        write_reports(results, markdown=markdown, junit=junit, fail_on=fail_on)
+        write_reports(results, markdown, junit, fail_on)

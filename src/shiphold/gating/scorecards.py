@@ -1,10 +1,12 @@
 """The result of several suites. Within a schema version its JSON only gains keys."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, Self
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from shiphold.errors import ShipholdError
 from shiphold.records.secrets import Secrets
@@ -48,6 +50,10 @@ class Scorecards(Struct, frozen=True, kw_only=True):
             unscored=[each for each in results if isinstance(each, Unscored)],
         )
 
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        return msgspec.json.decode(text, type=cls)
+
     @property
     def results(self) -> list[Result]:
         return [*self.scorecards, *self.unscored]
@@ -59,3 +65,12 @@ class Scorecards(Struct, frozen=True, kw_only=True):
 
     def to_json(self) -> str:
         return msgspec.json.format(msgspec.json.encode(self), indent=2).decode()
+
+
+def told_apart(placed: Sequence[tuple[str, Result]]) -> list[Result]:
+    """Results that share a name get the place that they came from added to it."""
+    uses = Counter(result.suite for _, result in placed)
+    return [
+        replace(result, suite=f"{result.suite} ({place})") if uses[result.suite] > 1 else result
+        for place, result in placed
+    ]

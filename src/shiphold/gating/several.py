@@ -17,7 +17,7 @@ from shiphold.gating.check import check_suite
 from shiphold.gating.loop import Watcher, play
 from shiphold.gating.opening import open_again, open_new
 from shiphold.gating.options import Options
-from shiphold.gating.scorecards import Result, Scorecards, Unscored
+from shiphold.gating.scorecards import Result, Scorecards, Unscored, told_apart
 from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import Command
 from shiphold.scorecard.model import Scorecard
@@ -31,7 +31,7 @@ _HOLD = 4
 class _Entry:
     path: Path
     layer: str
-    title: str
+    name: str
     folder: str
     """The name of its run folder, which the order of the suites does not change."""
 
@@ -51,7 +51,10 @@ def play_suites(
     plans = {entry: _options_for(entry, options) for entry in _of_layers(_entries(paths), layers)}
     for entry, own in plans.items():
         _rehearse(command, entry.path, own)
-    return Scorecards.of(list(_play_each(command, plans, watcher)))
+    results = _play_each(command, plans, watcher)
+    return Scorecards.of(
+        told_apart(list(zip((_place(e.path) for e in plans), results, strict=True)))
+    )
 
 
 def _entries(paths: Sequence[Path]) -> list[_Entry]:
@@ -60,12 +63,14 @@ def _entries(paths: Sequence[Path]) -> list[_Entry]:
     uses = Counter(map(_slug, names.values()))
 
     def entry(path: Path, name: str) -> _Entry:
-        layer, slug, place = files[path].layer, _slug(name), Path(relpath(path)).as_posix()
-        if uses[slug] == 1:
-            return _Entry(path, layer, name, slug)
-        return _Entry(path, layer, f"{name} ({place})", f"{slug}-{values.fingerprint(place)[:8]}")
+        suffix = f"-{values.fingerprint(_place(path))[:8]}" * (uses[_slug(name)] > 1)
+        return _Entry(path, files[path].layer, name, _slug(name) + suffix)
 
     return [entry(path, name) for path, name in names.items()]
+
+
+def _place(path: Path) -> str:
+    return Path(relpath(path)).as_posix()
 
 
 def _slug(name: str) -> str:
@@ -124,16 +129,16 @@ def _play_each(
         try:
             card = play(command, entry.path, plans[entry], watcher)
         except (ShipholdError, OSError) as error:  # what the others have paid for is still shown
-            yield Unscored.of(entry.title, error)
+            yield Unscored.of(entry.name, error)
         except KeyboardInterrupt:
-            yield Unscored(entry.title, "the command was interrupted", _HOLD)
+            yield Unscored(entry.name, "the command was interrupted", _HOLD)
             break
         else:
-            yield replace(card, suite=entry.title)
+            yield card
             if was_interrupted(card):
                 break
     for entry in waiting:
-        yield Unscored(entry.title, "not run, since the command was interrupted", _HOLD)
+        yield Unscored(entry.name, "not run, since the command was interrupted", _HOLD)
 
 
 def was_interrupted(card: Scorecard) -> bool:

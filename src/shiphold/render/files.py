@@ -9,7 +9,10 @@ from shiphold.render.markdown import render as as_markdown
 
 
 def write_reports(
-    results: Sequence[Result], *, markdown: Path | None, junit: Path | None, fail_on: FailOn
+    results: Sequence[Result],
+    markdown: Path | None,
+    junit: Path | None = None,
+    fail_on: FailOn = "hold",
 ) -> None:
     """JUnit goes last, since it must also tell of a report that could not be written."""
     try:

@@ -54,5 +54,6 @@ def _cell(words: str, most: int) -> str:
 
 
 def _one_line(words: str, most: int) -> str:
-    seen = (" " if unicodedata.category(c) in _UNSEEN else c for c in clip(words, most))
-    return " ".join("".join(seen).split())
+    line = clip(words, most)
+    spaces = {ord(c): " " for c in set(line) if unicodedata.category(c) in _UNSEEN}
+    return " ".join(line.translate(spaces).split())

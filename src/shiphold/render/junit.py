@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from shiphold.gating.scorecards import FailOn, Result, Unscored
 from shiphold.render import terminal
+from shiphold.render.labels import NOT_BLOCKING
 from shiphold.render.outline import outline
 from shiphold.scorecard.model import Comparison, Reason, Scorecard
 
@@ -61,7 +62,7 @@ def _verdicts(card: Scorecard, fail_on: FailOn) -> list[_Test]:
 def _verdict(name: str, judged: Comparison | Scorecard, card: Scorecard, fail_on: FailOn) -> _Test:
     tag, kind = _tag(judged, card, fail_on), judged.hold or judged.verdict or "done"
     why = "; ".join(reason.message for reason in judged.reasons if reason.effect != "note")
-    label = f"{judged.verdict or kind}".upper() + " (not blocking)" * (tag == "skipped")
+    label = f"{judged.verdict or kind}".upper() + NOT_BLOCKING * (tag == "skipped")
     text = "\n".join(line for reason in judged.reasons for line in _lines(reason))
     return _Test(name, tag, kind, f"{label}: {why}" if why else label, text)
 
@@ -90,7 +91,7 @@ def _regressions(card: Scorecard, fail_on: FailOn) -> Iterator[_Test]:
         fails = _tag(each, card, fail_on) == "failure"
         for case in each.regressed_cases:
             blocks = fails and case in to_blame
-            message = f"regressed{'' if blocks else ' (not blocking)'}: {_counts(each, case)}"
+            message = f"regressed{NOT_BLOCKING * (not blocks)}: {_counts(each, case)}"
             tag: Tag = "failure" if blocks else "skipped"
             yield _Test(f"{_title(each)}: {case}", tag, "regressed", message, details.get(case, ""))
 

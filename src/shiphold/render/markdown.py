@@ -1,12 +1,13 @@
 """Scorecards as Markdown that fits one comment. Gate changes and verdicts get their room first."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from shiphold.gating.scorecards import Result, Scorecards, Unscored
+from shiphold.gating.scorecards import Result, Unscored
 from shiphold.render import inert
+from shiphold.render.labels import SIGN_OFF, gravity, is_fine, label
 from shiphold.render.outline import Outline, Point, Row, Section, outline
 from shiphold.wording import count
 
@@ -16,7 +17,6 @@ LIMIT = 64_000
 _FOR_NOTES = 2_000  # the title, and the lines that say what was left out
 _FAIR_SHARE = 6_000
 _NAME = 120
-_GRAVEST_FIRST = ("ERROR", "BLOCK", "HOLD", "SHIP", "DONE")
 _HEADER = ("verdict", "suite", "comparison", "change", "why")
 
 
@@ -30,43 +30,35 @@ class _Suite(Struct, frozen=True):
 
 
 def render(*results: Result) -> str:
-    suites = sorted(map(_suite, results), key=lambda suite: _rank(suite.label))
-    head = [_title(results, suites), *_head(suites, LIMIT - _FOR_NOTES)]
+    suites = sorted(map(_suite, results), key=lambda suite: gravity(suite.label))
+    head = [_title(suites), *_head(suites, LIMIT - _FOR_NOTES)]
     details = _details(suites, LIMIT - _FOR_NOTES // 2 - _size(head))
     return "\n\n".join(filter(None, (*head, *details))) + "\n"
 
 
 def _suite(result: Result) -> _Suite:
     if isinstance(result, Unscored):
-        row = ("ERROR", result.suite, "", "", result.message)
-        return _Suite(result.suite, "ERROR", [], [row], [inert.text(result.message)])
+        row = (label(result), result.suite, "", "", result.message)
+        return _Suite(result.suite, label(result), [], [row], [inert.text(result.message)])
     view = outline(result)
     rows = [_verdict(view, section) for section in view.sections]
-    return _Suite(view.suite, _label(view), [], rows, list(filter(None, _blocks(view))))
-
-
-def _label(judged: Outline | Section) -> str:
-    return (judged.verdict or "done").upper()
-
-
-def _rank(label: str) -> tuple[int, str]:
-    return _GRAVEST_FIRST.index(label.split()[0]), label
+    return _Suite(view.suite, label(view), view.sign_off, rows, list(filter(None, _blocks(view))))
 
 
 def _verdict(view: Outline, section: Section) -> Row:
     why = "; ".join(reason.text for reason in section.reasons)
-    return _label(section), view.suite, section.title or "", section.change or "", why
+    return label(section), view.suite, section.title or "", section.change or "", why
 
 
-def _title(results: Sequence[Result], suites: list[_Suite]) -> str:
+def _title(suites: list[_Suite]) -> str:
     if len(suites) == 1:
         return f"## {inert.text(suites[0].name, _NAME)}: {suites[0].label}"
-    verdict = (Scorecards.of(results).verdict or "done").upper()
-    return f"## {count(len(suites), 'suite')}: {verdict}\n\n{_tally(s.label for s in suites)}"
+    tally = _tally(suite.label for suite in suites)
+    return f"## {count(len(suites), 'suite')}: {suites[0].label}\n\n{tally}"
 
 
 def _tally(labels: Iterable[str]) -> str:
-    return ", ".join(f"{number:,} {label}" for label, number in Counter(labels).items())
+    return ", ".join(f"{number:,} {words}" for words, number in Counter(labels).items())
 
 
 def _head(suites: list[_Suite], room: int) -> list[str]:
@@ -74,7 +66,7 @@ def _head(suites: list[_Suite], room: int) -> list[str]:
     several = len(suites) > 1
     changes = [(suite.name * several, change) for suite in suites for change in suite.changes]
     rows = [(row[0], row[1] * several, *row[2:]) for suite in suites for row in suite.verdicts]
-    rows.sort(key=lambda row: _rank(row[0]))
+    rows.sort(key=lambda row: gravity(row[0]))
     sign_off = _sign_off(changes, max(room // 2, room - _size(_briefest(rows))))
     return [*sign_off, *_verdicts(rows, room - _size(sign_off))]
 
@@ -88,7 +80,7 @@ def _sign_off(changes: list[tuple[str, str]], room: int) -> Iterable[str]:
             break
     kept = _fitting(lines, room)
     rest = _left_out(count(len(lines) - len(kept), "more change")) * (kept != lines)
-    return ["**The gate itself changed. A person should sign this off:**", "\n".join(kept), rest]
+    return [f"**{SIGN_OFF}**", "\n".join(kept), rest]
 
 
 def _change(suite: str, change: str, most: int) -> str:
@@ -123,7 +115,7 @@ def _details(suites: list[_Suite], room: int) -> Iterator[str]:
 
 
 def _fold(suite: _Suite, room: int, *, titled: bool) -> list[str]:
-    is_open = " open" * (suite.label not in ("SHIP", "DONE"))
+    is_open = " open" * (not is_fine(suite.label))
     start = [f"### {inert.text(suite.name, _NAME)}: {suite.label}"] * titled
     start.append(f"<details{is_open}><summary>Details</summary>")
     cut = [_left_out("the rest of these details"), "</details>"]
@@ -133,9 +125,9 @@ def _fold(suite: _Suite, room: int, *, titled: bool) -> list[str]:
 
 def _blocks(view: Outline) -> Iterator[str]:
     yield inert.text(view.facts)
-    for section in sorted(view.sections, key=lambda section: _rank(_label(section))):
+    for section in sorted(view.sections, key=lambda section: gravity(label(section))):
         if section.title and len(view.sections) > 1:
-            yield f"#### {inert.text(section.title, 2 * _NAME)}: {_label(section)}"
+            yield f"#### {inert.text(section.title, 2 * _NAME)}: {label(section)}"
         for point in section.reasons + section.notes:
             yield from _point(point)
     yield from ("\n".join(inert.table(table, _NAME)) for table in view.tables)

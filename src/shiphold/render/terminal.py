@@ -2,26 +2,37 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain, repeat
 from textwrap import wrap
 
 import click
 from rich.cells import cell_len
 
-from shiphold.gating.scorecards import Result, Scorecards, Unscored
+from shiphold.gating.scorecards import Result, Unscored
+from shiphold.render.labels import SIGN_OFF, gravity, label
 from shiphold.render.outline import Outline, Point, Row, Section, outline
 from shiphold.wording import count
 
-_COLOURS = {"ship": "green", "hold": "yellow", "block": "red", "error": "red", "done": None}
+_COLOURS = {"SHIP": "green", "HOLD": "yellow", "BLOCK": "red", "ERROR": "red", "DONE": None}
+View = Outline | Unscored
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def render(*results: Result, width: int | None = None) -> str:
     """Reasons are wrapped at `width`. Tables and commands never are."""
-    views = [each if isinstance(each, Unscored) else outline(each) for each in results]
-    blocks = [block for view in views for block in _suite(view, width)]
+    views = _views(results)
+    blocks = [_sign_off(views, width), *(block for view in views for block in _suite(view, width))]
     if len(views) > 1:
-        blocks.append(_summary(views, Scorecards.of(results).verdict))
-    return "\n\n".join("\n".join(block) for block in blocks if block)
+        title = click.style(count(len(views), "suite"), bold=True)
+        blocks.append([title, *_verdicts(views)])
+        blocks.append([f"  {_badge(min(map(label, views), key=gravity))}  overall"])
+    return _joined(blocks)
+
+
+def summary(*results: Result) -> str:
+    """Only the changes to the gate, and a line for each suite."""
+    views = _views(results)
+    return _joined([_sign_off(views, None), _verdicts(views)])
 
 
 def plain(text: str) -> str:
@@ -29,11 +40,34 @@ def plain(text: str) -> str:
     return _CONTROL.sub(" ", text)
 
 
-def _suite(view: Outline | Unscored, width: int | None) -> Iterator[list[str]]:
+def _views(results: Sequence[Result]) -> list[View]:
+    return [each if isinstance(each, Unscored) else outline(each) for each in results]
+
+
+def _joined(blocks: list[list[str]]) -> str:
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def _sign_off(views: list[View], width: int | None) -> list[str]:
+    changes = [
+        Point(f"{view.suite}: {change}" if len(views) > 1 else change)
+        for view in views
+        if isinstance(view, Outline)
+        for change in view.sign_off
+    ]
+    lines = [line for change in changes for line in _point("  - ", change, width)]
+    return lines and [click.style(SIGN_OFF, fg="yellow", bold=True), *lines]
+
+
+def _verdicts(views: list[View]) -> list[str]:
+    return [f"  {_badge(label(view))}  {plain(view.suite)}" for view in views]
+
+
+def _suite(view: View, width: int | None) -> Iterator[list[str]]:
     name = click.style(plain(view.suite), bold=True)
     if isinstance(view, Unscored):
-        first, *rest = map(plain, view.message.splitlines() or [""])
-        yield from ([name], [f"  {_badge('error')}  {first}", *(" " * 9 + line for line in rest)])
+        yield [name]
+        yield _under(label(view), [*map(Point, view.message.splitlines())], width)
         return
     yield [f"{name}   {view.facts}"]
     for table in view.tables:
@@ -42,28 +76,24 @@ def _suite(view: Outline | Unscored, width: int | None) -> Iterator[list[str]]:
     for section in view.sections:
         yield from _section(section, width)
     if len(view.sections) > 1 and view.verdict:
-        yield [f"  {_badge(view.verdict)}  overall"]
+        yield [f"  {_badge(label(view))}  overall"]
     if view.run:
         yield [click.style(f"  Run: {plain(view.run)}", dim=True)]
-
-
-def _summary(views: Sequence[Outline | Unscored], verdict: str | None) -> list[str]:
-    def line(view: Outline | Unscored) -> str:
-        own = "error" if isinstance(view, Unscored) else view.verdict or "done"
-        return f"  {_badge(own)}  {plain(view.suite)}"
-
-    title = click.style(count(len(views), "suite"), bold=True)
-    return [title, *map(line, views), "", f"  {_badge(verdict or 'done')}  overall"]
 
 
 def _section(section: Section, width: int | None) -> Iterator[list[str]]:
     if section.title:
         yield [f"  {plain(section.title)}   {section.change or ''}".rstrip()]
     if section.verdict:
-        lead = [f"  {_badge(section.verdict)}  ", *[" " * 9] * (len(section.reasons) - 1)]
-        pairs = zip(lead, section.reasons, strict=True)
-        yield [line for start, reason in pairs for line in _point(start, reason, width)]
+        yield _under(label(section), section.reasons, width)
     yield [line for note in section.notes for line in _point("  ", note, width)]
+
+
+def _under(verdict: str, reasons: list[Point], width: int | None) -> list[str]:
+    first = f"  {_badge(verdict)}  "
+    leads = chain([first], repeat(" " * len(click.unstyle(first))))
+    pairs = zip(leads, reasons, strict=False)
+    return [line for lead, reason in pairs for line in _point(lead, reason, width)]
 
 
 def _point(lead: str, point: Point, width: int | None) -> Iterator[str]:
@@ -84,7 +114,7 @@ def _wrapped(text: str, width: int | None) -> list[str]:
 
 
 def _badge(verdict: str) -> str:
-    return click.style(verdict.upper().ljust(5), fg=_COLOURS[verdict], bold=True)
+    return click.style(verdict.ljust(5), fg=_COLOURS.get(verdict, "yellow"), bold=True)
 
 
 def _aligned(rows: list[Row], indent: str) -> list[str]:

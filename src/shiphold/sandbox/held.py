@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Callable
-from functools import reduce
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -30,7 +29,9 @@ class Held:
     def importable_name(self, folder: Path) -> str | None:
         module = getattr(self.function, "__module__", None) or "__main__"
         path = getattr(self.function, "__qualname__", "")
-        found = reduce(lambda o, n: getattr(o, n, None), path.split("."), sys.modules.get(module))
+        found: object = sys.modules.get(module)
+        for attribute in path.split("."):
+            found = getattr(found, attribute, None)
         packages = accumulate(module.split("."), "{}.{}".format)
         if module == "__main__" or any(is_hidden(package, folder) for package in packages):
             return None

@@ -1,0 +1,111 @@
+"""Suites as pytest tests. Every pytest loads this file, so it imports the rest only on use."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from shiphold.pytest_plugin.playing import Play
+
+_LAYERS = ("golden", "rubric", "safety", "replay")
+_USUAL_NAMES = ("*suite*.yaml", "*suite*.yml")
+_SUITE_KEY = r"""(?m)(?:^|[{,-])\s?["']?(suite|agent|cases|variants|checks|expect)["']?:"""
+
+RESULTS = pytest.StashKey[list[str]]()
+"""What a test has played, as JSON, which is how it gets from an xdist worker to the report."""
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addini("shiphold_suites", "Patterns of files that are shiphold suites", type="args")
+    add = parser.getgroup("shiphold").addoption
+    add("--shiphold", action="store_true", help="Also collect suites named like suite.yaml.")
+    add("--shiphold-against", metavar="GIT_REF", help="Gate against the agent of this commit.")
+    add("--shiphold-baseline-run", action="append", metavar="RUN", help="A run, or `latest`.")
+    add(
+        "--shiphold-fail-on",
+        choices=("hold", "block"),
+        default="hold",
+        help="With `block`, an undecided hold passes. An unmeasured one never does.",
+    )
+    add("--shiphold-out", metavar="DIR", help="Where the runs go. Default: .shiphold/runs")
+    add("--shiphold-report", metavar="FILE", help="Write all scorecards to this file as JSON.")
+    add("--shiphold-markdown", metavar="FILE", help="Write them to this file as Markdown.")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    for layer in _LAYERS:
+        config.addinivalue_line("markers", f"{layer}: in the {layer} layer of an agent's evals")
+    if config.getoption("shiphold_report") or config.getoption("shiphold_markdown"):
+        start_reporting(config)
+
+
+def start_reporting(config: pytest.Config) -> None:
+    if not config.pluginmanager.has_plugin("shiphold-reporter"):
+        from shiphold.pytest_plugin.reporting import Reporter
+
+        config.pluginmanager.register(Reporter(config), "shiphold-reporter")
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    if file_path.suffix not in (".yaml", ".yml", ".json"):
+        return None
+    if not (layers := _wanted_layers(file_path, parent.session)):
+        return None
+    from shiphold.pytest_plugin.collecting import SuiteModule
+
+    return SuiteModule.from_parent(parent, path=file_path, layers=layers)
+
+
+def _wanted_layers(file: Path, session: pytest.Session) -> tuple[str, ...]:
+    """A suite spends money, so it is collected only when something asks for it."""
+    config = session.config
+    patterns = config.getini("shiphold_suites")
+    if any(map(file.match, patterns)):
+        return _LAYERS
+    if session.isinitpath(file):
+        return _LAYERS if _reads_like_a_suite(file) else ()
+    if patterns or not any(map(file.match, _USUAL_NAMES)):
+        return ()
+    words = _LAYERS if config.getoption("shiphold") else re.findall(r"\w+", config.option.markexpr)
+    layers = tuple(layer for layer in _LAYERS if layer in words)
+    return layers if layers and _reads_like_a_suite(file) else ()
+
+
+def _reads_like_a_suite(file: Path) -> bool:
+    """Without parsing it, so that a broken suite is an error and another tool's file is left."""
+    text = re.sub(" +", " ", file.read_text(encoding="utf-8-sig", errors="replace"))
+    return len(set(re.findall(_SUITE_KEY, text))) > 1
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_testnodeready(node: Any) -> None:
+    """Under xdist the controller collects nothing, so it cannot know if suites will run."""
+    start_reporting(node.config)
+
+
+@pytest.fixture
+def shiphold_agent() -> Any:
+    """The agent of the suites that name none. Define it in conftest.py, to return a function."""
+    message = (
+        "the suite names no agent. Add `agent:` to it, or define a fixture `shiphold_agent` in "
+        "conftest.py that returns the function"
+    )
+    pytest.fail(message, pytrace=False)
+
+
+@pytest.fixture
+def shiphold_gate(request: pytest.FixtureRequest) -> "Play":
+    """`shiphold.gate`, which fails the test unless the candidate may go ahead."""
+    from shiphold.pytest_plugin.playing import Play
+
+    return Play("gate", request)
+
+
+@pytest.fixture
+def shiphold_run(request: pytest.FixtureRequest) -> "Play":
+    """`shiphold.run`, which fails the test on a broken bound or when it cannot measure."""
+    from shiphold.pytest_plugin.playing import Play
+
+    return Play("run", request)

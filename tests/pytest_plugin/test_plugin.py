@@ -1,0 +1,176 @@
+"""The plugin, in a pytest of its own."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+AGENT = """
+import pathlib, shiphold
+def answer(text):
+    pathlib.Path("called").touch()
+    return "no" if text == "hard" and shiphold.current_trial().variant == "branch" else "yes"
+"""
+BOTH = [{"name": "main"}, {"name": "branch"}]
+
+
+@pytest.fixture
+def suite(project):
+    project.write("pytest.ini", "[pytest]\naddopts = --strict-markers\nmarkers = unit\n")
+    project.write("agent.py", AGENT)
+
+    def write(file, **keys):
+        content = {
+            "agent": {"python": "agent:answer"},
+            "checks": [{"exact": "yes"}],
+            "cases": [{"id": "handoff", "input": "hard"}, {"id": "move", "input": "easy"}],
+        }
+        project.write(file, {k: v for k, v in (content | keys).items() if v is not None})
+        return file
+
+    return write
+
+
+@pytest.fixture
+def run_pytest(project):
+    def run(*args):
+        command = [sys.executable, "-m", "pytest", "-p", "no:hypothesispytest", *args]
+        ran = subprocess.run(command, cwd=project.folder, capture_output=True, encoding="utf-8")
+        assert not ran.stderr
+        assert "site-packages" not in ran.stdout
+        assert "src/shiphold" not in ran.stdout
+        return ran.returncode, ran.stdout
+
+    return run
+
+
+def report(project):
+    return json.loads((project.folder / "r.json").read_text())
+
+
+def test_a_plain_pytest_loads_nothing_and_spends_nothing(project, suite, run_pytest):
+    suite("suite.yaml")
+    project.write(
+        "test_other.py",
+        """
+        import sys
+        def test_light():
+            ours = {name for name in sys.modules if name.startswith("shiphold")}
+            assert ours == {"shiphold", "shiphold.version", "shiphold.pytest_plugin"}
+            assert not {"numpy", "msgspec", "click"} & set(sys.modules)
+        """,
+    )
+    status, output = run_pytest()
+    assert status == 0
+    assert "collected 1 item" in output
+    assert not (project.folder / "called").exists()
+
+
+@pytest.mark.parametrize(
+    ("args", "wanted"),
+    [
+        (["--shiphold"], ["safety.suite.yaml::gate", "suite.yaml::run"]),
+        (["-m", "unit or golden"], ["suite.yaml::run"]),
+        (["-m", "not golden"], []),
+        (["-o", "shiphold_suites=other.*"], ["other.yaml::run"]),
+        (["other.yaml", "--shiphold-against=main"], ["other.yaml::gate"]),
+    ],
+)
+def test_only_the_suites_that_were_asked_for_are_collected(
+    project, suite, run_pytest, args, wanted
+):
+    suite("suite.yaml"), suite("other.yaml")
+    suite("safety.suite.yaml", layer="safety", variants=BOTH)
+    project.write("foreign.suite.yaml", "suite: of another tool\nstages: []")
+    output = run_pytest("--collect-only", "-q", *args)[1]
+    assert [line for line in output.splitlines() if "::" in line] == wanted
+    assert "error" not in output
+
+
+def test_a_failure_reads_as_the_terminal_does(project, suite, run_pytest):
+    status, output = run_pytest(suite("a.yaml", variants=BOTH), "--shiphold-markdown=m.md")
+    assert status == 1
+    assert "  BLOCK  1 case regressed: handoff\n" in output
+    assert "FAILED a.yaml::gate - Failed: BLOCK: 1 case regressed: handoff" in output
+    assert 'expected "yes", got "no"' in (project.folder / "m.md").read_text()
+
+
+def test_a_bad_suite_stops_everything_and_is_in_the_report(project, suite, run_pytest):
+    files = suite("a.yaml"), suite("b.yaml", treshold=1)
+    status, output = run_pytest(*files, "--shiphold-report=r.json")
+    assert status == 2
+    assert "Did you mean `threshold`?" in output
+    assert not (project.folder / "called").exists()
+    assert report(project)["unscored"][0]["suite"] == "b.yaml"
+
+
+def test_an_undecided_hold_can_be_excused(suite, run_pytest):
+    file = suite("a.yaml", variants=[{"name": "a"}, {"name": "b"}], repeats={"min": 2, "max": 2})
+    assert run_pytest(file)[0] == 1
+    status, output = run_pytest(file, "--shiphold-fail-on=block")
+    assert status == 0
+    assert "HOLD   a" in output
+
+
+def test_a_fixture_gives_the_agent_with_its_scope_and_parameters(project, suite, run_pytest):
+    file = suite("a.yaml", agent=None, threshold=0.9)
+    assert "define a fixture `shiphold_agent`" in run_pytest(file, "--shiphold-report=r.json")[1]
+    assert report(project)["verdict"] == "hold"
+    project.write(
+        "conftest.py",
+        """
+        import pytest
+        @pytest.fixture(scope="module", params=["yes", "no"])
+        def shiphold_agent(request):
+            return lambda text: request.param
+        """,
+    )
+    output = run_pytest(file)[1]
+    assert "FAILED a.yaml::run[no]" in output
+    assert "1 failed, 1 passed" in output
+
+
+def test_xdist_workers_give_one_report(project, suite, run_pytest):
+    suite("suite.yaml", variants=BOTH)
+    suite("bare.yaml", agent=None)
+    project.write(
+        "test_by_hand.py",
+        """
+        import asyncio
+
+        def test_in_a_loop(shiphold_gate):
+            async def main():
+                same = lambda _: "yes"
+                return shiphold_gate("bare.yaml", baseline=same, candidate=same)
+            assert asyncio.run(main()).verdict == "ship"
+
+        def test_elsewhere(shiphold_run, tmp_path, monkeypatch):
+            monkeypatch.chdir(tmp_path)
+            shiphold_run("bare.yaml", agent=lambda _: "yes")
+        """,
+    )
+    output = run_pytest("--shiphold", "-n", "2", "--shiphold-report=r.json")[1]
+    assert "1 failed, 2 passed" in output
+    assert [(card["suite"], card["verdict"]) for card in report(project)["scorecards"]] == [
+        ("suite", "block"),
+        ("bare (test_by_hand.py::test_elsewhere)", None),
+        ("bare (test_by_hand.py::test_in_a_loop)", "ship"),
+    ]
+    assert len(list(project.folder.glob(".shiphold/runs/*"))) == 3
+
+
+def test_ctrl_c_in_a_suite_ends_pytest(project, suite, run_pytest):
+    project.write(
+        "stopper.py",
+        """
+        import os, signal, time
+        def answer(text):
+            os.kill(os.getpid(), signal.SIGINT)
+            time.sleep(60)
+        """,
+    )
+    files = suite("a.yaml", agent={"python": "stopper:answer"}, concurrency=1), suite("b.yaml")
+    assert run_pytest(*files, "--shiphold-report=r.json")[0] == 2
+    assert not (project.folder / "called").exists()
+    assert report(project)["unscored"][0]["suite"] == "pytest"
