@@ -20,6 +20,10 @@ class _Comment(Struct, frozen=True):
     html_url: str = ""
 
 
+class _Issue(Struct, frozen=True):
+    pull_request: object = None
+
+
 class Posted(Struct, frozen=True):
     action: Literal["created", "updated", "skipped"]
     url: str | None = None
@@ -39,11 +43,13 @@ class KeptComment:
 
     def __init__(self, forge: Forge, pull: int, key: str, author: str | None = None) -> None:
         self._forge = forge
-        self._thread = f"{forge.repository}/issues/{pull}/comments"
+        self._issue = f"{forge.repository}/issues/{pull}"
+        self._thread = f"{self._issue}/comments"
         self._marker = f"<!-- shiphold:{require_key(key)} -->"
         self._author = author
 
     def show(self, markdown: str, *, create: bool = True) -> Posted:
+        self._require_pull()
         body = _fitted(f"{self._marker}\n\n{self._forge.secrets.scrub_text(markdown)}")
         if earlier := self._written_by(self._author or self._token_owner()):
             return Posted("updated", self._keep_first(earlier, body))
@@ -55,6 +61,11 @@ class KeptComment:
         return Posted(
             "created" if ours[0].id == new.id else "updated", self._keep_first(ours, body)
         )
+
+    def _require_pull(self) -> None:
+        """Asked for the comments of a number that does not exist, Gitea answers 500."""
+        if self._forge.call("GET", self._issue, _Issue).pull_request is None:
+            raise InputError(f"{self._issue} is an issue, and a pull request is needed")
 
     def _token_owner(self) -> str:
         try:
