@@ -17,7 +17,13 @@ from shiphold.planning.content import content_of
 from shiphold.planning.endings import endings
 from shiphold.planning.forecast import Clock, Tariff
 from shiphold.planning.history import History, Today, named_history, recent_history
-from shiphold.planning.margin import detectable_drop, narrowest_margin, suites_like
+from shiphold.planning.margin import (
+    HOLDS,
+    HOLDS_IF_LEARNT,
+    detectable_drop,
+    narrowest_margin,
+    suites_like,
+)
 from shiphold.planning.model import Basis, Forecast, Plan
 from shiphold.planning.shape import Shape
 from shiphold.planning.trials import simulate
@@ -76,7 +82,7 @@ class _Planner:
         chances = suites_like(history.belief or cautious(shape.cases))
         unchanged = simulate(shape, chances)
         unbounded = endings(shape.unbounded(), unchanged)
-        margin = narrowest_margin(shape, unchanged)
+        margin = narrowest_margin(shape, unchanged, HOLDS_IF_LEARNT if history.sources else HOLDS)
         best = None if margin is None else shape.at_margin(margin)
         return Plan(
             suite=self._suite.name,
@@ -94,7 +100,7 @@ class _Planner:
             without_ceiling=tariff.forecast(unbounded, shape),
             needed=tariff.ceiling(unbounded),
             recommended_margin=margin,
-            at_recommended_margin=best and tariff.forecast(endings(best, unchanged), best),
+            at_recommended_margin=tariff.forecast(endings(best, unchanged), best) if best else None,
             steady_margin=None if history.sources else _steady_margin(shape),
             suite_lines=[] if margin is None else list(self._suite_lines(margin)),
             notes=[

@@ -13,7 +13,7 @@ import numpy as np
 from shiphold.stats.types import Counts, Floats
 
 _MEANS = 1 / (1 + np.exp(-np.sinh(np.linspace(-2.8, 2.8, 61))))
-_STRENGTHS = np.array([0.02, 0.06, 0.15, 0.3, 0.5, 0.8, 1.2, 2, 3, 5, 10, 30, 100, 1000])
+_STRENGTHS = np.array([0.02, 0.06, 0.15, 0.3, 0.5, 0.8, 1.2, 2, 3, 5, 10, 20, 50, 100, 300, 1000])
 _MOST_TRIALS = 100
 """A case's trials weigh no more than this many: the agent has moved on since."""
 
@@ -39,7 +39,9 @@ class Belief:
         means, strengths = (grid.ravel() for grid in np.meshgrid(_MEANS, _STRENGTHS))
         a, b = means * strengths, (1 - means) * strengths
         fit = _log_rising(a, wins) + _log_rising(b, losses) - _log_rising(a + b, wins + losses)
-        weights = np.exp(fit - fit.max())
+        # Too steady a belief costs a hold and too noisy a one a few points, so lean to the noisy.
+        variances = means * (1 - means) * strengths / (strengths + 1)
+        weights = np.exp(fit - fit.max()) * variances
         return cls(wins, losses, np.stack([a, b], axis=1), weights / weights.sum())
 
     @property
@@ -51,7 +53,7 @@ class Belief:
     def draw(self, suites: int, rng: np.random.Generator) -> Floats:
         """A row of chances for each simulated suite."""
         a, b = rng.choice(self.priors, suites, p=self.weights).T[:, :, None]
-        return rng.beta(a + self.wins, b + self.losses).astype(np.float32)
+        return np.asarray(rng.beta(a + self.wins, b + self.losses), np.float32)
 
 
 def _log_rising(starts: Floats, counts: Counts) -> Floats:

@@ -1,13 +1,12 @@
 """From the endings of simulated gates to calls, dollars and minutes."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from shiphold.planning.endings import End, Endings
-from shiphold.planning.margin import SHIPS
+from shiphold.planning.margin import HOLDS
 from shiphold.planning.model import Amount, Ceiling, Forecast
 from shiphold.planning.shape import Shape
 from shiphold.stats.types import Counts, Floats
@@ -28,7 +27,7 @@ class Clock:
         return np.asarray(rounds + self._batches(ended.rerun_waves, ended.rerun_calls)) / 60
 
     def _batches(self, batches: Counts, calls: Counts) -> Floats:
-        """Each batch keeps the workers busy, or the rate limit, and then awaits its slowest call."""
+        """Each batch keeps the workers busy, or the rate limit, then awaits its slowest call."""
         size = np.maximum(1, calls / np.maximum(batches, 1))
         mean = np.mean([each.mean() for each in self.seconds])
         start_of_last = (np.ceil(size / self.concurrency) - 1) * mean
@@ -57,16 +56,16 @@ class Tariff:
             rounds=_amount(ended.rounds),
             agent_calls=_amount(ended.calls),
             cost_usd=None if self.price is None else _amount(ended.calls * self.price),
-            minutes=self.clock and _amount(self.clock.minutes(ended, shape)),
+            minutes=_amount(self.clock.minutes(ended, shape)) if self.clock else None,
         )
 
     def ceiling(self, unbounded: Endings) -> Ceiling | None:
-        """The ceiling within which these gates ship as often as at a recommended margin."""
-        shipped = unbounded.ends == End.SHIP
-        if shipped.sum() < (enough := math.ceil(SHIPS * len(shipped))):
+        """The ceiling within which all but a few of these gates are decided."""
+        if unbounded.chance(End.HOLD) > HOLDS:
             return None
         rounds, calls = (
-            int(np.sort(each[shipped])[enough - 1]) for each in (unbounded.rounds, unbounded.calls)
+            int(np.quantile(each, 1 - HOLDS, method="higher"))
+            for each in (unbounded.rounds, unbounded.calls)
         )
         return Ceiling(rounds, calls, None if self.price is None else calls * self.price)
 

@@ -1,6 +1,5 @@
 """What earlier runs tell of today's cases."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -117,7 +116,7 @@ def recent_history(today: Today, *, folders: int = 200, attempts: int | None = N
 
 def _newest_first() -> Iterator[RunFolder]:
     manifests = [file for file in RUNS.glob("*/manifest.json") if file.is_file()]
-    manifests.sort(key=lambda file: (os.path.getmtime(file), file), reverse=True)
+    manifests.sort(key=lambda file: (file.stat().st_mtime, file), reverse=True)
     return (RunFolder(file.parent) for file in manifests)
 
 

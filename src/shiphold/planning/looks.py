@@ -13,9 +13,6 @@ from shiphold.stats.mixture import Mixture
 from shiphold.stats.one_look import OneLook
 from shiphold.stats.types import Counts, Evidence, Flags, Floats
 
-_NEAR = 1.6
-"""Wealth is about exp(z²/2) at best, so a gate whose z² is below this × ln(1/α) is not asked."""
-
 
 @dataclass(frozen=True)
 class Look:
@@ -72,8 +69,9 @@ def _both_ways(shown: Callable[[int, float, float], Flags], shape: Shape) -> Loo
 def _near(
     total: Counts | Floats, squares: Counts | Floats, size: int, line: float, alpha: float
 ) -> Flags:
+    """The gates that are worth asking: wealth is about exp(z²/2) at best."""
     ahead, spread = total - line * size, squares - 2 * line * total + line**2 * size
-    return np.asarray((ahead > 0) & (ahead**2 >= -_NEAR * np.log(alpha) * spread))
+    return np.asarray((ahead > 0) & (ahead**2 >= -2 * np.log(alpha) * spread))
 
 
 def _ask(

@@ -14,10 +14,12 @@ from shiphold.planning.trials import Trials, simulate
 from shiphold.stats.types import Floats
 from shiphold.suite.loaded import Suite
 
-SHIPS = 0.94
-"""Above the 90% that is promised, to allow for the error of the simulation and of the rates."""
-POWER = 0.8
-MARGINS = [points / 100 for points in range(1, 51)]
+HOLDS = 0.05
+"""The share of simulated gates that may hold. At most as many again are blocked."""
+HOLDS_IF_LEARNT = 0.03
+"""Less, since rates from earlier runs may be steadier than the agent is."""
+_POWER = 0.8
+_MARGINS = [points / 100 for points in range(1, 51)]
 _DROPS = [points / 100 for points in range(1, 101)]
 _MOST_GATES, _FEWEST_GATES, _MOST_CELLS = 500, 100, 400_000
 
@@ -44,10 +46,11 @@ def suites_like(belief: Belief, most: int = _MOST_GATES) -> Floats:
 
 
 def narrowest_margin(
-    shape: Shape, unchanged: Trials, margins: Sequence[float] = MARGINS
+    shape: Shape, unchanged: Trials, holds: float = HOLDS, margins: Sequence[float] = _MARGINS
 ) -> float | None:
     def ships(margin: float) -> bool:
-        return endings(shape.at_margin(margin), unchanged).chance(End.SHIP) >= SHIPS
+        ended = endings(shape.at_margin(margin), unchanged)
+        return ended.chance(End.HOLD) <= holds
 
     return _first([margin for margin in margins if margin > shape.rules.tolerated_drop], ships)
 
@@ -57,7 +60,7 @@ def detectable_drop(shape: Shape, chances: Floats) -> float | None:
     some = chances[: len(chances) // 3]
 
     def blocks(drop: float) -> bool:
-        return endings(shape, simulate(shape, some, drop), alone=True).chance(End.BLOCK) >= POWER
+        return endings(shape, simulate(shape, some, drop), alone=True).chance(End.BLOCK) >= _POWER
 
     return _first([drop for drop in _DROPS if drop <= chances.mean()], blocks)
 

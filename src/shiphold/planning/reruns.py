@@ -49,9 +49,8 @@ class Cases:
     def rerun(self, drop: float, shape: Shape, rng: np.random.Generator) -> Reruns:
         """Rerun each case that is down by `drop` until it is confirmed or no longer is."""
         gates, allowed = len(self.lead), shape.rules.max_regressed_cases
-        before, after, lead, pairs = (
-            each.ravel() for each in (self.before, self.after, self.lead, self.pairs)
-        )
+        before, after = self.before.ravel(), self.after.ravel()
+        lead, pairs = self.lead.ravel(), self.pairs.ravel()
         calls, waves, regressed = np.zeros((3, gates), int)
         at = np.flatnonzero(_down(lead, pairs, drop))
         for wave in range(LEAST_RERUN_ALLOWANCE + 1):

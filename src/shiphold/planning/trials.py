@@ -14,7 +14,7 @@ from shiphold.stats.types import Counts, Flags, Floats
 
 _ROUNDS_BY_CASE = 20
 """Later rounds are drawn as totals, since chance alone makes hardly any suspects by then."""
-_LOOK_AGAIN = 1.12
+_LOOK_AGAIN = 1.15
 """A long gate is looked at only when it has grown by this factor, which errs towards longer."""
 
 

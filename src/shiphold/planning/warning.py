@@ -16,7 +16,7 @@ from shiphold.scorecard.finding import FALSE_SHIP
 from shiphold.stats.one_look import OneLook
 from shiphold.wording import count
 
-_GATES, _FOLDERS, _ATTEMPTS = 34, 12, 2000
+_GATES, _FOLDERS, _ATTEMPTS = 40, 12, 2000
 _PROBABLY = 0.6
 _MARGINS = (0.02, 0.03, 0.05, 0.08, 0.1, 0.12, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5)
 _PLAN = "See `shiphold plan`"
@@ -75,7 +75,7 @@ def _ample(shape: Shape, variance: float) -> bool:
 
 def _remedy(shape: Shape, trials: Trials) -> str:
     wider = [margin for margin in _MARGINS if margin > shape.rules.max_pass_drop]
-    if margin := narrowest_margin(shape, trials, wider):
+    if margin := narrowest_margin(shape, trials, margins=wider):
         return f"Its ceiling suits a `max_pass_drop` of about {margin}. "
     if needed := Tariff(price=None).ceiling(endings(shape.unbounded(), trials)):
         rounds, calls = count(needed.rounds, "round"), count(needed.agent_calls, "agent call")
