@@ -12,9 +12,11 @@ _KINDS = {
     "http": "shiphold.agents.http:HttpAgent",
     "llm": "shiphold.agents.llm:LlmAgent",
 }
+_HOSTED = "shiphold.agents.hosted:HostedAgent"
 
 
 def build_agent(spec: AgentSpec, workspace: Workspace) -> Agent:
     """Raises ValueError, with a sentence for the user, when the agent cannot work."""
-    agent: Agent = resolve_name(_KINDS[spec.kind])(spec, workspace)
+    kind = _HOSTED if spec.python and workspace.redirect else _KINDS[spec.kind]
+    agent: Agent = resolve_name(kind)(spec, workspace)
     return agent

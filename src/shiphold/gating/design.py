@@ -6,7 +6,11 @@ from collections.abc import Sequence
 from shiphold.errors import InputError
 from shiphold.gating.options import Options
 from shiphold.records.manifest import Caps, Command, Manifest, Repeats
+from shiphold.scorecard.finding import FALSE_SHIP
+from shiphold.scorecard.scope import SCREENS
+from shiphold.stats.mixture import fewest_values
 from shiphold.suite.loaded import Suite
+from shiphold.suite.locate import refuse_at
 from shiphold.suite.schema import MAX_REPEATS, RepeatRange, Variant
 from shiphold.wording import count, dollars, suggest
 
@@ -14,6 +18,8 @@ RUN_REPEATS = 5
 GATE_ROUNDS, GATE_TRIALS = 20, 1000
 
 _NO_BASELINE = """a gate compares a candidate with a baseline, and there is only one variant. Either
+  - take the baseline from git:  shiphold gate SUITE --against main
+  - take it from an earlier run:  shiphold gate SUITE --baseline-run RUN
   - list both in the suite:  variants: [{name: current, ...}, {name: candidate, ...}]
   - or run each version by itself, then:  shiphold compare BASELINE_RUN CANDIDATE_RUN"""
 
@@ -32,6 +38,26 @@ def choose_variants(
     if len(variants := find_variants(suite, [baseline, *wanted])) < 2:
         raise InputError(_NO_BASELINE, suite.path)
     return baseline, variants
+
+
+def choose_candidates(suite: Suite, options: Options) -> list[Variant]:
+    """The variants to run beside a baseline that is not one of the suite's."""
+    cells = [variant.name for variant in suite.variants] if options.matrix else []
+    named = (*options.candidate, *options.variant)
+    return find_variants(suite, named or cells or [options.baseline or suite.baseline])
+
+
+def require_population(suite: Suite, candidates: int) -> None:
+    """With too few cases, a claim about others like them fails even if every trial passes."""
+    rules = suite.settings.gate
+    needed = fewest_values(rules.max_pass_drop, FALSE_SHIP / candidates)
+    if rules.claim == "population" and len(suite.cases) < needed:
+        message = (
+            f"`gate.claim: population` cannot ship with fewer than {count(needed, 'case')} at this "
+            f"margin, and this run has {len(suite.cases):,}. Add cases, raise "
+            "`gate.max_pass_drop`, or make the claim about the suite"
+        )
+        raise refuse_at(suite, message, key="gate")
 
 
 def find_variants(suite: Suite, names: Sequence[str]) -> list[Variant]:
@@ -75,6 +101,9 @@ def describe(manifest: Manifest) -> str:
         count(repeats.max, "round") if repeats.exact else f"{repeats.min} to {repeats.max} rounds"
     )
     calls = cases * variants * repeats.max
+    if manifest.conditions.baseline and manifest.conditions.policy.gate.flaky == "exclude":
+        rounds += f" and {SCREENS} baseline trials a case to find flaky ones"
+        calls += cases * SCREENS
     ceiling = f"{count(calls, 'agent call')}, plus retries"
     ceiling += " and reruns" if manifest.command == "gate" else ""
     if caps.max_agent_calls is not None and caps.max_agent_calls <= calls:

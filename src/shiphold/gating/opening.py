@@ -1,6 +1,7 @@
 """Opens a run for writing: a new one, or an earlier one under the conditions that it had."""
 
 import os
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,6 +12,8 @@ from msgspec.structs import replace
 
 from shiphold.errors import InputError
 from shiphold.gating import design
+from shiphold.gating.casting import Casting, git_baseline, how_built
+from shiphold.gating.lineup import UNNAMED, WORKING_TREE, Lineup
 from shiphold.gating.options import Options
 from shiphold.records.folder import RUNS, RunFolder
 from shiphold.records.manifest import Caps, Command, Exposure, Manifest, Repeats, Stop, now
@@ -18,10 +21,10 @@ from shiphold.records.secrets import Secrets
 from shiphold.records.writer import RunWriter
 from shiphold.runner.conditions import conditions_of, differences
 from shiphold.runner.exposure import Lookout
-from shiphold.runner.rig import Rig, assemble
-from shiphold.sandbox.workspace import Workspace
+from shiphold.runner.rig import Rig
 from shiphold.suite.load import load_suite
 from shiphold.suite.loaded import Suite
+from shiphold.suite.matrix import expand_matrix
 from shiphold.suite.schema import RepeatRange
 from shiphold.suite.select import Selection, select
 from shiphold.version import __version__
@@ -44,15 +47,16 @@ class OpenRun:
 
 
 def open_new(command: Command, path: Path, options: Options, exits: ExitStack) -> OpenRun:
-    suite = _load(path, options.selection, options)
-    baseline, variants = design.choose_variants(command, suite, options)
+    whole = _load(path, options.matrix, options)
+    suite = select(whole, options.selection)
     repeats = design.choose_repeats(command, suite, options)
-    rig = assemble(suite, variants, exits.enter_context(Workspace(suite.folder)))
     folder = RunFolder(
         options.out or RUNS / f"{datetime.now():%Y%m%d-%H%M%S}-{os.urandom(2).hex()}"
     )
     _require_unused(folder)
-    writer = exits.enter_context(RunWriter(folder, Secrets(suite.secret_names())))
+    source = git_baseline(command, suite, options)
+    lineup = Casting(whole, suite, options, exits).new(command, source)
+    writer = exits.enter_context(RunWriter(folder, _secrets(lineup.rig)))
     _require_unused(folder)  # another process may have got there first
     manifest = Manifest(
         shiphold=__version__,
@@ -61,11 +65,15 @@ def open_new(command: Command, path: Path, options: Options, exits: ExitStack) -
         suite_file=Path(os.path.relpath(suite.files[0], folder.path.resolve())).as_posix(),
         started=now(),
         selection=options.selection,
+        matrix=options.matrix,
+        against=source,
         repeats=repeats,
         caps=design.choose_caps(suite, options),
-        conditions=conditions_of(rig, baseline, {}),
+        gate_changes=tuple(map(writer.secrets.scrub_text, lineup.gate_changes)),
+        exposure=Exposure(isolated=suite.settings.isolate),
+        conditions=conditions_of(lineup.rig, lineup.baseline, lineup.elsewhere),
     )
-    return OpenRun(rig, writer, manifest, Lookout(rig))
+    return OpenRun(lineup.rig, writer, manifest, Lookout(lineup.rig), lineup.unchanged)
 
 
 def open_again(command: Command, path: Path | None, options: Options, exits: ExitStack) -> OpenRun:
@@ -73,12 +81,11 @@ def open_again(command: Command, path: Path | None, options: Options, exits: Exi
     writer = exits.enter_context(RunWriter(folder, Secrets()))
     manifest = folder.manifest()
     _require_same_options(command, folder, manifest, options)
-    suite = _load(path or suite_file_of(folder, manifest), manifest.selection, options)
-    variants = design.find_variants(suite, list(manifest.conditions.variants))
-    rig = assemble(suite, variants, exits.enter_context(Workspace(suite.folder)))
-    writer.secrets = Secrets(suite.secret_names())
-    today = conditions_of(rig, manifest.conditions.baseline, {})
-    if found := dict.fromkeys(differences(manifest.conditions, today, suite.folder, False)):
+    whole = _load(path or suite_file_of(folder, manifest), manifest.matrix, options)
+    suite = select(whole, manifest.selection)
+    lineup = Casting(whole, suite, options, exits).again(manifest)
+    writer.secrets = _secrets(lineup.rig)
+    if found := dict.fromkeys(_differences(manifest, lineup)):
         listed = "".join(f"\n  - {difference}" for difference in found)
         message = f"cannot resume, since one run never mixes two versions:{listed}"
         raise InputError(f"{message}\nUndo that, or start a new run.", folder.path)
@@ -87,10 +94,15 @@ def open_again(command: Command, path: Path | None, options: Options, exits: Exi
         options.max_agent_calls
         or _higher(manifest.caps.max_agent_calls, suite.settings.max_agent_calls),
     )
-    repeats = _raised(manifest, suite, options)
-    return OpenRun(
-        rig, writer, replace(manifest, repeats=repeats, caps=caps, stop=None), Lookout(rig)
+    changes = (*manifest.gate_changes, *map(writer.secrets.scrub_text, lineup.gate_changes))
+    manifest = replace(
+        manifest,
+        repeats=_raised(manifest, suite, options),
+        caps=caps,
+        stop=None,
+        gate_changes=tuple(dict.fromkeys(changes)),
     )
+    return OpenRun(lineup.rig, writer, manifest, Lookout(lineup.rig), lineup.unchanged)
 
 
 def suite_file_of(folder: RunFolder, manifest: Manifest) -> Path:
@@ -102,8 +114,24 @@ def suite_file_of(folder: RunFolder, manifest: Manifest) -> Path:
     return path
 
 
-def _load(path: Path, selection: Selection, options: Options) -> Suite:
-    suite = select(load_suite(path, options.given(path)), selection)
+def _secrets(rig: Rig) -> Secrets:
+    """A baseline from another commit may name variables that today's suite does not."""
+    variants = (*rig.suite.variants, *(entrant.variant for entrant in rig.entrants.values()))
+    return Secrets(replace(rig.suite, variants=variants).secret_names())
+
+
+def _differences(run: Manifest, lineup: Lineup) -> Iterator[str]:
+    suite, today = lineup.rig.suite, conditions_of(lineup.rig, lineup.baseline, lineup.elsewhere)
+    yield from differences(run.conditions, today, suite.folder, fixed=run.against is not None)
+    if run.exposure.isolated != suite.settings.isolate:
+        yield "the suite's isolate changed"
+    if run.against and run.against.built != how_built(suite):
+        yield "the suite's against changed"
+
+
+def _load(path: Path, matrix: bool, options: Options) -> Suite:
+    suite = load_suite(path, options.given(path))
+    suite = expand_matrix(suite) if matrix else suite
     concurrency = options.concurrency or suite.settings.concurrency
     return replace(suite, settings=replace(suite.settings, concurrency=concurrency))
 
@@ -128,11 +156,16 @@ def _require_same_options(
         )
     baseline, variants = run.conditions.baseline, set(run.conditions.variants)
     named = {*options.variant, *options.candidate}
+    if WORKING_TREE in variants and named == {UNNAMED}:
+        named = {WORKING_TREE}
+    ref, chosen = (run.against.ref, run.against.variant) if run.against else (None, baseline)
     changed = {
         "--out": options.out and options.out.resolve() != folder.path.resolve(),
         "the choice of cases": options.selection not in (Selection(), run.selection),
         "the choice of variants": named and named - {baseline} != variants - {baseline},
-        "the baseline": options.baseline not in (None, baseline),
+        "the baseline": options.baseline not in (None, chosen),
+        "--against": options.against not in (None, ref),
+        "--matrix": options.matrix and not run.matrix,
         "--repeats": (n := options.exact_repeats) and run.repeats != Repeats.exactly(n),
     }
     if what := next((name for name, differs in changed.items() if differs), None):

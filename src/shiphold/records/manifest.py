@@ -80,6 +80,8 @@ class GitBaseline(Struct, frozen=True):
     commit: str
     variant: str | None
     """The variant that was asked for there, in place of that suite's baseline."""
+    built: str
+    """A hash of the suite's `against`."""
 
 
 class Conditions(Struct, frozen=True):

@@ -52,7 +52,7 @@ class World:
 
     def _load(self, name: str, hook: Hook) -> _Call:
         if hook.python:
-            return self._workspace.function(hook.python).__call__
+            return self._workspace.hook(hook.python)
         if not self._workspace.can_run(hook.setting):
             raise ValueError(f"the `{name}` hook's program `{hook.setting[0]}` was not found")
 

@@ -3,16 +3,20 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from msgspec.structs import astuple
+
 from shiphold import values
 from shiphold.agents import build_agent
 from shiphold.agents.base import Agent
+from shiphold.agents.stand_in import Renamed
 from shiphold.checks.grader import Grader
 from shiphold.exchange import Request, Turn
 from shiphold.runner.eval_files import entry_files, hash_of, name_of
 from shiphold.runner.hooks import World
 from shiphold.runner.identity import vet_sources
+from shiphold.runner.worlds import Worlds
 from shiphold.sandbox.workspace import Workspace
-from shiphold.suite.agent_schema import AgentSpec
+from shiphold.suite.agent_schema import AgentSpec, Hook
 from shiphold.suite.loaded import Suite
 from shiphold.suite.locate import refuse_at
 from shiphold.suite.schema import Case, Variant
@@ -26,6 +30,7 @@ class Entrant:
     spec: AgentSpec
     agent: Agent
     files: dict[str, str] = field(default_factory=dict)
+    """A hash of each file that it was loaded from, by its path from the suite's folder."""
 
     def request(self, case: Case, trial: int, attempt: int, world: str) -> Request:
         """The first request of an attempt. It shares nothing that the agent could change."""
@@ -50,33 +55,41 @@ class Entrant:
 class Rig:
     suite: Suite
     entrants: dict[str, Entrant]
-    world: World
+    world: World | Worlds
     grader: Grader
 
+    def with_baseline(self, entrant: Entrant, known_as: str, world: World | None = None) -> "Rig":
+        """With a baseline that is not one of the suite's variants, and perhaps its own world."""
+        assert isinstance(self.world, World), "a run has one baseline"
+        name, entrant = (
+            entrant.variant.name,
+            replace(entrant, agent=Renamed(entrant.agent, known_as)),
+        )
+        worlds = Worlds(self.world, name, world or self.world, known_as)
+        return Rig(self.suite, {name: entrant, **self.entrants}, worlds, self.grader)
 
-def assemble(suite: Suite, variants: Sequence[Variant], workspace: Workspace) -> Rig:
+
+def assemble(
+    suite: Suite, variants: Sequence[Variant], workspace: Workspace, site: Workspace | None = None
+) -> Rig:
+    """Checks run in `workspace`, and so do agents and hooks unless they are given a `site`."""
     vet_sources(suite)
-    entrants = {variant.name: _enter(suite, variant, workspace) for variant in variants}
-    hooks = suite.settings.hooks
-    try:
-        world = World(hooks, workspace, suite.settings.timeout)
-    except ValueError as error:
-        raise refuse_at(suite, str(error), key="hooks") from None
-    specs = [e.spec for e in entrants.values()] + [
-        getattr(hooks, n) for n in hooks.__struct_fields__
+    site, hooks = site or workspace, suite.settings.hooks
+    entered = [
+        enter(suite, variant, site, f"variant {variant.name}: " if suite.variants[1:] else "")
+        for variant in variants
     ]
-    scripts = [file for spec in specs if spec for file in entry_files(spec, workspace.folder)]
-    code_files = sorted({*workspace.code_files(), *scripts})
-    files = {name_of(file, suite.folder): hash_of(file) for file in code_files}
-    entrants = {name: replace(entrant, files=files) for name, entrant in entrants.items()}
+    world = build_world(suite, site)
+    files = loaded_files(site, [*(e.spec for e in entered), *filter(None, astuple(hooks))])
+    entrants = {entrant.variant.name: replace(entrant, files=files) for entrant in entered}
     return Rig(suite, entrants, world, Grader(suite, workspace))
 
 
-def _enter(suite: Suite, variant: Variant, workspace: Workspace) -> Entrant:
+def enter(suite: Suite, variant: Variant, site: Workspace, prefix: str) -> Entrant:
+    """The variant's agent, vetted on every case. `prefix` starts a refusal."""
     assert variant.agent is not None, "loading gives every variant an agent"
-    prefix = f"variant {variant.name}: " if len(suite.variants) > 1 else ""
     try:
-        entrant = Entrant(variant, variant.agent, build_agent(variant.agent, workspace))
+        entrant = Entrant(variant, variant.agent, build_agent(variant.agent, site))
     except ValueError as error:
         raise refuse_at(suite, f"{prefix}{error}", key="agent") from None
     for case in suite.cases:
@@ -86,6 +99,19 @@ def _enter(suite: Suite, variant: Variant, workspace: Workspace) -> Entrant:
         except ValueError as error:
             raise refuse_at(suite, f"{prefix}{error}", case=str(case.id)) from None
     return entrant
+
+
+def build_world(suite: Suite, site: Workspace, prefix: str = "") -> World:
+    try:
+        return World(suite.settings.hooks, site, suite.settings.timeout)
+    except ValueError as error:
+        raise refuse_at(suite, f"{prefix}{error}", key="hooks") from None
+
+
+def loaded_files(site: Workspace, specs: Sequence[AgentSpec | Hook]) -> dict[str, str]:
+    scripts = [file for spec in specs for file in entry_files(spec, site.folder)]
+    files = sorted({*site.code_files(), *scripts})
+    return {name_of(file, site.folder): hash_of(file) for file in files}
 
 
 def _rehearsal(variant: Variant, case: Case) -> Iterator[Request]:

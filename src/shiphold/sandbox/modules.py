@@ -18,12 +18,12 @@ _NOT_THE_USERS = (
 def is_own(path: str, folder: Path) -> bool:
     """Whether this is under the folder, and not an installed package that happens to be."""
     inside = (path + os.sep).startswith(str(folder).rstrip(os.sep) + os.sep)
-    return inside and not _is_installed(path)
+    return inside and not is_installed(path)
 
 
 def loaded_from(folder: Path) -> list[Path]:
     """The source files of the loaded modules that are the folder's own."""
-    files = {file for module in list(sys.modules.values()) if (file := _source_of(module))}
+    files = {file for module in list(sys.modules.values()) if (file := source_of(module))}
     return sorted(Path(file) for file in files if is_own(file, folder))
 
 
@@ -33,7 +33,7 @@ def is_hidden(name: str, folder: Path) -> bool:
         return False
     stem = folder.joinpath(*name.split("."))
     offered = [f.resolve() for f in (stem / "__init__.py", Path(f"{stem}.py")) if f.is_file()]
-    return bool(offered) and Path(_source_of(sys.modules[name]) or "").resolve() not in offered
+    return bool(offered) and Path(source_of(sys.modules[name]) or "").resolve() not in offered
 
 
 @contextmanager
@@ -54,7 +54,7 @@ def importing_from(folder: Path) -> Iterator[None]:
         _reload(set_aside)
 
 
-def _is_installed(path: str) -> bool:
+def is_installed(path: str) -> bool:
     parts = path.split(os.sep)  # noqa: PTH206 (asked of every loaded module, and Path is slow)
     in_packages = "site-packages" in parts or "dist-packages" in parts
     return in_packages or (path + os.sep).startswith(_NOT_THE_USERS)
@@ -65,13 +65,13 @@ def _attributes(module: object) -> dict[str, Any]:
     return object.__getattribute__(module, "__dict__") if isinstance(module, ModuleType) else {}
 
 
-def _source_of(module: object) -> str | None:
+def source_of(module: object) -> str | None:
     file = _attributes(module).get("__file__")
     return file if isinstance(file, str) and file.endswith(".py") else None
 
 
 def _comes_from(module: object, roots: list[Path]) -> bool:
-    file = _source_of(module)
+    file = source_of(module)
     places = [file] if file else _namespace_folders(module)
     return any(is_own(place, root) for place in places for root in roots)
 
@@ -87,8 +87,8 @@ def _namespace_folders(module: object) -> list[str]:
 
 def _namesakes(folder: Path) -> list[str]:
     """The caller's modules that would hide the folder's, with their submodules."""
-    sources = {name: _source_of(module) for name, module in list(sys.modules.items())}
-    callers = [name for name, file in sources.items() if file and not _is_installed(file)]
+    sources = {name: source_of(module) for name, module in list(sys.modules.items())}
+    callers = [name for name, file in sources.items() if file and not is_installed(file)]
     hiding = tuple(f"{name}." for name in callers if is_hidden(name, folder))
     return [name for name in sources if f"{name}.".startswith(hiding)]
 

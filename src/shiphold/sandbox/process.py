@@ -5,7 +5,7 @@ import errno
 import os
 import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Self, cast
@@ -54,17 +54,24 @@ class Process(asyncio.SubprocessProtocol):
 
     @classmethod
     async def start(
-        cls, argv: Sequence[str], folder: Path, threads: Threads, keep_children: bool
+        cls,
+        argv: Sequence[str],
+        folder: Path,
+        threads: Threads,
+        keep_children: bool,
+        env: Mapping[str, str] | None = None,
     ) -> Self:
         if any("\0" in item for item in argv):
             raise OSError(errno.EINVAL, "an argument holds a null character")
         process = cls(keep_children)
         if sys.platform == "win32":
-            await asyncio.get_running_loop().subprocess_exec(lambda: process, *argv, cwd=folder)
+            await asyncio.get_running_loop().subprocess_exec(
+                lambda: process, *argv, cwd=folder, env=env
+            )
         else:
             from shiphold.sandbox.spawn import Spawned
 
-            Spawned(process, argv, folder, threads)
+            Spawned(process, argv, folder, threads, env)
         return process
 
     async def until(self, condition: Callable[[], object], seconds: float | None = None) -> None:
@@ -126,7 +133,7 @@ class Process(asyncio.SubprocessProtocol):
 
     def _kill(self) -> None:
         if self.status is None:  # once it has exited, its id may be another's
-            _kill_tree(self._transport.get_pid())
+            kill_tree(self._transport.get_pid())
 
     def _tail(self) -> str:
         was_cut = len(self._stderr) == _STDERR_BYTES
@@ -140,7 +147,7 @@ def _kill_group(leader: int) -> None:
             os.killpg(leader, signal.SIGKILL)
 
 
-def _kill_tree(root: int) -> None:
+def kill_tree(root: int) -> None:
     """Descendants are listed first, since nothing leads to them once their parent is gone."""
     import psutil
 

@@ -9,7 +9,7 @@ import fcntl
 import os
 import sys
 import termios
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from subprocess import PIPE, Popen
 from typing import IO, cast
@@ -28,11 +28,19 @@ class Spawned(asyncio.SubprocessTransport):
         argv: Sequence[str],
         folder: Path,
         threads: Threads,
+        env: Mapping[str, str] | None,
     ) -> None:
         self._loop = loop = asyncio.get_running_loop()
         self._protocol = protocol
         self._child = child = Popen(
-            argv, 0, stdin=PIPE, stdout=PIPE, stderr=PIPE, cwd=folder, start_new_session=True
+            argv,
+            0,
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=PIPE,
+            cwd=folder,
+            env=env,
+            start_new_session=True,
         )
         self._stdin = _Stdin(cast(IO[bytes], child.stdin), loop)
         self._outputs = cast(dict[int, IO[bytes]], {1: child.stdout, 2: child.stderr})

@@ -8,6 +8,7 @@ import asyncio
 import threading
 from collections.abc import Coroutine
 from contextlib import ExitStack
+from contextvars import ContextVar
 from time import monotonic
 from typing import Any, Self, TypeVar
 from weakref import WeakKeyDictionary
@@ -27,6 +28,10 @@ _PATIENCE = 0.1
 """How long an overdue task must block before it is interrupted, so that brief work never is."""
 _GRACE = 1.0
 """How long a cancelled task has to clean up."""
+_BACKSTOP = 100
+"""How many times its limit a call may take once another process keeps its time."""
+
+_RUNNING: ContextVar["Watchdog"] = ContextVar("shiphold.watchdog")
 
 
 class TimedOut(Exception):
@@ -60,6 +65,7 @@ class Watchdog:
         self._stopping = STOPPING.get(threading.Event())
         with ExitStack() as exits:
             self._interrupt = exits.enter_context(interrupter(self._is_still_blocking))
+            exits.callback(_RUNNING.reset, _RUNNING.set(self))
             self._follow_new_tasks(exits)
             self._start_ticking(exits)
             self._exits = exits.pop_all()
@@ -158,6 +164,14 @@ class Watchdog:
     def _is_still_blocking(self) -> bool:
         task = asyncio.current_task(self._loop)
         return task is self._blocker and self._blocked_for < 0 and self._owner(task) is not None
+
+
+def hand_over_limit() -> float:
+    """The seconds that the current call has, which it now sees to by raising TimedOut itself."""
+    call = _RUNNING.get()._owner(asyncio.current_task())
+    assert call is not None, "only a call has a limit"
+    call.deadline += _BACKSTOP * (call.patience + _GRACE)
+    return call.patience
 
 
 def _discard_result(task: Task) -> None:

@@ -2,15 +2,17 @@
 
 import asyncio
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from contextlib import ExitStack, closing
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Self
 
+from shiphold.exchange import Request
 from shiphold.sandbox import modules
 from shiphold.sandbox.function import FunctionFailed, UserFunction, describe
 from shiphold.sandbox.process import Finished, Process
+from shiphold.sandbox.redirect import Redirect
 from shiphold.sandbox.threads import Threads
 from shiphold.wording import suggest
 
@@ -22,43 +24,54 @@ Arguments = Sequence[str | int | float]
 class Workspace:
     """A suite's folder. While it is open, modules are imported from there first."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, redirect: Redirect | None = None) -> None:
         self.folder = folder.resolve()
+        self.homes: dict[str, Path] = {}
+        """The file of each function that was asked for, unless it is an installed package's."""
+        self.redirect = redirect
         self._threads = Threads()
         self._listeners: list[asyncio.Task[None]] = []
         self._exits = ExitStack()
 
     def __enter__(self) -> Self:
         self._exits.enter_context(modules.importing_from(self.folder))
-        self._exits.callback(self._threads.close)
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._threads.close()
         self._exits.close()
 
     def function(self, name: str) -> UserFunction:
         """The function at `module:function`. Raises ValueError when there is none."""
         module, _, path = name.partition(":")
         found = self._import(module)
+        if (file := modules.source_of(found)) and not modules.is_installed(file):
+            self.homes[name] = Path(file)
         for attribute in path.split("."):
             found = self._attribute(found, attribute, name)
         if not callable(found):
             raise ValueError(f"`{name}` is not a function: its type is {type(found).__name__}")
         return UserFunction(found, self.folder, self._threads)
 
+    def hook(self, name: str) -> Callable[[Request], Coroutine[Any, Any, Any]]:
+        """The function at `module:function`, which takes a request."""
+        return self.function(name).__call__
+
     def code_files(self) -> list[Path]:
-        """The source files of all modules now loaded from the folder."""
-        return modules.loaded_from(self.folder)
+        """The source files of all modules now loaded from the folder, and of the functions."""
+        return sorted({*modules.loaded_from(self.folder), *self.homes.values()})
 
     def can_run(self, argv: Arguments) -> bool:
-        program = str(argv[0])
+        program = self._words(argv)[0]
         is_bare = Path(program).name == program
         return shutil.which(program if is_bare else self.folder / program) is not None
 
     async def start(self, argv: Arguments, *, keep_children: bool = False) -> Process:
         """Start a command in the folder. Raises OSError when it cannot start."""
-        words = [str(item) for item in argv]
-        return await Process.start(words, self.folder, self._threads, keep_children)
+        env = self.redirect.environment if self.redirect else None
+        return await Process.start(
+            self._words(argv), self.folder, self._threads, keep_children, env
+        )
 
     async def run(self, argv: Arguments, stdin: bytes, *, keep_children: bool = False) -> Finished:
         """Run a command to its end. Cancelling this ends all that the command started."""
@@ -72,6 +85,10 @@ class Workspace:
                 self._listeners.append(asyncio.create_task(_listen(process)))
             else:
                 process.close()
+
+    def _words(self, argv: Arguments) -> list[str]:
+        words = [str(item) for item in argv]
+        return self.redirect.argv(words) if self.redirect else words
 
     def _import(self, name: str) -> Any:
         package = name.partition(".")[0]

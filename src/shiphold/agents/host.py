@@ -1,0 +1,135 @@
+"""A process that runs a Python agent and its hooks as shiphold's own process would.
+
+It loads and vets first, with no event loop running, and from the first call on serves many at once.
+"""
+
+import asyncio
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from functools import cache
+from itertools import chain
+from pathlib import Path
+from queue import SimpleQueue
+from typing import IO, Any
+
+import msgspec
+
+from shiphold import values
+from shiphold.agents.host_messages import Answer, Order
+from shiphold.agents.python import PythonAgent
+from shiphold.exchange import Request
+from shiphold.sandbox.loop import run_to_end
+from shiphold.sandbox.modules import loaded_from
+from shiphold.sandbox.strays import Strays
+from shiphold.sandbox.threads import notify
+from shiphold.sandbox.watchdog import TimedOut, Watchdog
+from shiphold.sandbox.workspace import FunctionFailed, Workspace
+from shiphold.suite.agent_schema import AgentSpec
+
+_EXIT_SECONDS = 1.0
+
+
+def main() -> None:
+    requests, answers = _take_standard_streams()
+    inbox: SimpleQueue[Order | None] = SimpleQueue()
+    threading.Thread(target=_read, args=[requests, inbox], daemon=True).start()
+    orders = iter(inbox.get, None)
+    if opening := next(orders, None):
+        folder, *path = opening.paths
+        sys.path[:] = path or sys.path
+        with Workspace(Path(folder)) as workspace:
+            _Host(workspace, answers).serve(orders)
+
+
+def _take_standard_streams() -> tuple[IO[bytes], IO[bytes]]:
+    """The agent is left with an empty stdin, and what it prints goes to stderr."""
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    answers.write(b"\n")  # ends whatever was printed as the interpreter started
+    return requests, answers
+
+
+def _read(requests: IO[bytes], inbox: SimpleQueue[Order | None]) -> None:
+    try:
+        for line in requests:
+            inbox.put(msgspec.json.decode(line, type=Order))
+    finally:  # shiphold is done or dead, and the agent may be hanging
+        inbox.put(None)
+        threading.Event().wait(_EXIT_SECONDS)
+        os._exit(0)
+
+
+class _Host:
+    def __init__(self, workspace: Workspace, answers: IO[bytes]) -> None:
+        self._workspace = workspace
+        self._answers = answers
+        self._strays = Strays()
+        self._function = cache(workspace.function)
+        self._agent = cache(lambda name: PythonAgent(AgentSpec(python=name), workspace))
+        self._tasks: dict[int, asyncio.Task[None]] = {}
+
+    def serve(self, orders: Iterator[Order]) -> None:
+        for order in orders:
+            if order.verb not in ("load", "vet", "files"):
+                calls = chain([order], orders)
+                return run_to_end(lambda ended: self._serve_calls(calls, ended))  # noqa: B023
+            try:
+                self._send(Answer(order.id, self._prepare(order)))
+            except ValueError as error:
+                self._send(Answer(order.id, str(error), "refused"))
+        return None
+
+    def _prepare(self, order: Order) -> Any:
+        if order.verb == "files":
+            files = {*self._workspace.code_files(), *loaded_from(self._strays.target)}
+            return [*map(str, files)]
+        if order.request:
+            return self._agent(order.function).vet(order.request)
+        self._function(order.function)
+        home = self._workspace.homes.get(order.function)
+        return home and str(home)
+
+    async def _serve_calls(self, orders: Iterator[Order], ended: asyncio.Event) -> None:
+        loop = asyncio.get_running_loop()
+
+        def relay() -> None:
+            for order in orders:
+                notify(loop, self._start, order, watchdog)
+            notify(loop, ended.set)
+
+        with Watchdog() as watchdog:
+            threading.Thread(target=relay, daemon=True).start()
+            await ended.wait()
+
+    def _start(self, order: Order, watchdog: Watchdog) -> None:
+        if order.verb != "cancel":
+            self._tasks[order.id] = asyncio.create_task(self._answer(order, watchdog))
+        elif task := self._tasks.pop(order.id, None):
+            task.cancel()
+
+    async def _answer(self, order: Order, watchdog: Watchdog) -> None:
+        assert order.request is not None
+        try:
+            value = await watchdog.within(order.seconds, self._call(order, order.request))
+            self._send(Answer(order.id, value))
+        except TimedOut as error:
+            self._send(Answer(order.id, str(error), "timed_out"))
+        except (FunctionFailed, *values.NOT_JSON) as error:
+            self._send(Answer(order.id, str(error), "failed"))
+        self._tasks.pop(order.id, None)
+
+    async def _call(self, order: Order, request: Request) -> Any:
+        if order.verb == "agent":
+            return values.encode(await self._agent(order.function).call(request)).decode()
+        returned = await self._function(order.function)(request)
+        return values.copy(returned) if order.verb == "observe" else None
+
+    def _send(self, answer: Answer) -> None:
+        if self._strays.found:
+            answer = Answer(answer.id, self._strays.found, "strayed")
+        self._answers.write(values.encode(answer) + b"\n")
+        self._answers.flush()

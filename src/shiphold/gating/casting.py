@@ -1,0 +1,83 @@
+"""From the options of a new run, or the manifest of an earlier one, to who takes part."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+
+from msgspec.structs import replace
+
+from shiphold import values
+from shiphold.errors import InputError
+from shiphold.gating import design
+from shiphold.gating.lineup import STORED, UNNAMED, WORKING_TREE, Lineup, Stage
+from shiphold.gating.options import Options
+from shiphold.gating.past import Past, repository_of
+from shiphold.records.manifest import Command, GitBaseline, Manifest
+from shiphold.suite.loaded import Suite
+from shiphold.suite.schema import Variant
+from shiphold.vcs.git_export import require_commit
+
+
+def git_baseline(command: Command, suite: Suite, options: Options) -> GitBaseline | None:
+    if options.against is None:
+        return None
+    if command == "run":
+        raise InputError("`run` compares nothing, so it takes no --against. Use `gate`")
+    if not options.against:
+        raise InputError("--against is empty. Give a branch, a tag or a commit")
+    commit = require_commit(repository_of(suite), options.against)
+    return GitBaseline(options.against, commit, options.baseline, how_built(suite))
+
+
+def how_built(suite: Suite) -> str:
+    return values.fingerprint(suite.settings.against)
+
+
+class Casting:
+    """`whole` is the suite with all its cases, and `suite` has those that are to run."""
+
+    def __init__(self, whole: Suite, suite: Suite, options: Options, exits: ExitStack) -> None:
+        self._whole, self._suite, self._options, self._exits = whole, suite, options, exits
+        self._stage = Stage(suite, exits)
+
+    def new(self, command: Command, source: GitBaseline | None) -> Lineup:
+        suite, options = self._suite, self._options
+        if source:
+            candidates = design.choose_candidates(suite, options)
+            design.require_population(suite, len(candidates))
+            return self._against(source, candidates, options.matrix, may_skip=True)
+        if command == "gate" and options.baseline_run and len(suite.variants) == 1:
+            design.require_population(suite, 1)
+            return self._with_twin(*design.choose_candidates(suite, options))
+        baseline, variants = design.choose_variants(command, suite, options)
+        if baseline:
+            design.require_population(suite, len(variants) - 1)
+        return self._stage.of_suite(variants, baseline)
+
+    def again(self, run: Manifest) -> Lineup:
+        suite, baseline = self._suite, run.conditions.baseline
+        others = [name for name in run.conditions.variants if name != baseline]
+        known = {variant.name for variant in suite.variants}
+        if run.against:
+            names = [UNNAMED if n == WORKING_TREE and n not in known else n for n in others]
+            was_skipped = run.stop is not None and run.stop.code == "unchanged"
+            return self._against(
+                run.against, design.find_variants(suite, names), run.matrix, was_skipped
+            )
+        if baseline == STORED and STORED not in known:
+            return self._with_twin(design.find_variants(suite, others)[0])
+        variants = design.find_variants(suite, list(run.conditions.variants))
+        return self._stage.of_suite(variants, baseline)
+
+    def _with_twin(self, variant: Variant) -> Lineup:
+        if variant.name == STORED:
+            raise InputError(f"`{STORED}` names a stored baseline. Rename it", self._suite.path)
+        return self._stage.with_twin(variant)
+
+    def _against(
+        self, source: GitBaseline, candidates: Sequence[Variant], matrix: bool, may_skip: bool
+    ) -> Lineup:
+        past = Past(self._whole, source, self._exits)
+        was = past.read(self._options.given(self._whole.path), matrix)
+        if [variant.name for variant in self._suite.variants] == [UNNAMED]:
+            candidates = [replace(candidates[0], name=WORKING_TREE)]
+        return self._stage.against(past, was, candidates, may_skip)

@@ -1,0 +1,82 @@
+"""How today's gate is not that of the baseline's commit, in sentences for a person to sign off."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from msgspec import UNSET
+from msgspec.structs import asdict
+
+from shiphold import values
+from shiphold.gating.policy_changes import changed, loosened_settings
+from shiphold.runner.eval_files import hash_of, name_of
+from shiphold.runner.identity import matching, source_files
+from shiphold.suite.check_schema import Check
+from shiphold.suite.loaded import Suite
+from shiphold.suite.schema import Case
+from shiphold.wording import clip, count, some
+
+_NAMED = 20
+
+
+def gate_changes(then: Suite, now: Suite, check_files: Iterable[Path]) -> Iterator[str]:
+    """`check_files` are those that the earlier checks were built from, in their checkout."""
+    yield from loosened_settings(then.settings, now.settings)
+    yield from _narrower_sources(then, now)
+    yield from _cases(then, now)
+    for check in _lacking(then.checks, now.checks):
+        yield f"The suite's check {clip(check, 120)} was removed or changed."
+    names = sorted(name_of(file, then.folder) for file in check_files)
+    if edited := [n for n in names if hash_of(then.folder / n) != hash_of(now.folder / n)]:
+        yield f"The code or schema of a check changed: {some(edited, _NAMED)}."
+    for name, was in asdict(then.settings.hooks).items():
+        if was != (today := getattr(now.settings.hooks, name)):
+            yield changed(f"hooks.{name}", was, today)
+
+
+def _narrower_sources(then: Suite, now: Suite) -> Iterator[str]:
+    was, today = then.settings.sources, now.settings.sources
+    if not today or set(was or ["the whole repository"]) <= set(today):
+        return
+    watched = {file for pattern in was for file in matching(pattern, now.folder)}
+    if not was:
+        yield f"Only `sources` now count as the agent, and not the whole repository: {some(today)}."
+    elif lost := sorted(name_of(file, now.folder) for file in watched - source_files(now)):
+        yield f"`sources` no longer covers {some(lost)}."
+
+
+def _cases(then: Suite, now: Suite) -> Iterator[str]:
+    today = {case.id: case for case in now.cases}
+    kept = [(case, today[case.id]) for case in then.cases if case.id in today]
+    groups = {
+        "Removed {}": [case for case in then.cases if case.id not in today],
+        "Rewrote the input of {}": [a for a, b in kept if _given(a) != _given(b)],
+        "Changed the expected outcome of {}": [a for a, b in kept if _expects_otherwise(a, b)],
+        "Removed or changed checks of {}": [
+            a for a, b in kept if _lacking(a.checks, (*b.checks, *now.checks))
+        ],
+        "Changed the category or tags of {}": [a for a, b in kept if _left_a_group(a, b)],
+    }
+    for what, cases in groups.items():
+        if ids := [str(case.id) for case in cases]:
+            yield f"{what.format(count(len(ids), 'case'))}: {some(ids, _NAMED)}."
+
+
+def _given(case: Case) -> str:
+    return values.fingerprint((case.input, case.followups, case.state))
+
+
+def _expects_otherwise(then: Case, now: Case) -> bool:
+    if then.expect is UNSET or now.expect is UNSET:
+        return then.expect is not UNSET
+    return values.fingerprint(then.expect) != values.fingerprint(now.expect)
+
+
+def _left_a_group(then: Case, now: Case) -> bool:
+    """Budgets go by category, and a job may run only some tags."""
+    return then.category not in (None, now.category) or not set(then.tags) <= set(now.tags)
+
+
+def _lacking(then: Iterable[Check], now: Iterable[Check]) -> list[str]:
+    earlier = {values.fingerprint(check): check for check in then}
+    today = set(map(values.fingerprint, now)) if earlier else set()
+    return [values.show(check) for key, check in earlier.items() if key not in today]

@@ -1,0 +1,161 @@
+"""Who takes part in a run, and where each of them runs."""
+
+import dataclasses
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from shiphold import values
+from shiphold.agents.stand_in import HOW_TO_BUILD, Probation
+from shiphold.errors import InputError
+from shiphold.gating import isolation
+from shiphold.gating.baseline_hooks import install_hooks
+from shiphold.gating.disguises import refuse_held_functions, refuse_one_url, vet_command
+from shiphold.gating.furnishing import furnish, left_behind, shortcomings
+from shiphold.gating.past import Past
+from shiphold.records.manifest import Code, Stop
+from shiphold.records.secrets import Secrets
+from shiphold.runner.eval_files import name_of
+from shiphold.runner.rig import Entrant, Rig, assemble, build_world, enter, loaded_files
+from shiphold.sandbox.redirect import Redirect
+from shiphold.sandbox.workspace import Workspace
+from shiphold.suite.loaded import Suite
+from shiphold.suite.schema import Variant
+
+UNNAMED, WORKING_TREE, STORED = "default", "working tree", "stored"
+
+
+@dataclass(frozen=True)
+class Lineup:
+    rig: Rig
+    baseline: str | None
+    elsewhere: dict[str, Code] = field(default_factory=dict)
+    """The code of a baseline from another commit."""
+    gate_changes: tuple[str, ...] = ()
+    unchanged: Stop | None = None
+
+
+class Stage:
+    """Sets up the variants of `suite`. All that it starts or copies ends with `exits`."""
+
+    def __init__(self, suite: Suite, exits: ExitStack) -> None:
+        self._suite = suite
+        self._exits = exits
+        # Checks may import the candidate, which may set variables for itself.
+        self._inherited = dict(os.environ)
+        self._workspace = exits.enter_context(Workspace(suite.folder))
+
+    def of_suite(self, variants: Sequence[Variant], baseline: str | None) -> Lineup:
+        return Lineup(self._assemble(variants, self._site(variants)), baseline)
+
+    def with_twin(self, variant: Variant) -> Lineup:
+        """The one variant on both sides, for stored trials to stand in for the baseline."""
+        rig = self.of_suite([variant], None).rig
+        twin = dataclasses.replace(
+            rig.entrants[variant.name], variant=replace(variant, name=STORED)
+        )
+        return Lineup(rig.with_baseline(twin, variant.name), STORED)
+
+    def against(
+        self, past: Past, was: Variant, variants: Sequence[Variant], may_skip: bool
+    ) -> Lineup:
+        """Beside `was`, the baseline of another commit."""
+        refuse_one_url(self._suite, was, variants)
+        baseline = replace(was, name=_name_of(past, variants))
+        site = self._site(variants, past)
+        rig = self._assemble(variants, site)
+        elsewhere, changes = {baseline.name: past.code(rig)}, [*past.changes(rig)]
+        is_same = may_skip and all(_does(variant) == _does(was) for variant in variants)
+        known_as = baseline.name if was.name == UNNAMED else was.name
+        if unchanged := past.unchanged(rig) if is_same else None:
+            idle = dataclasses.replace(rig.entrants[variants[0].name], variant=baseline)
+            rig = rig.with_baseline(idle, known_as)
+        elif _has_code(was):
+            rig = self._with_checkout(rig, site, past, baseline, known_as, changes)
+        else:
+            entrant = enter(self._suite, baseline, self._workspace, _whose(baseline))
+            rig = rig.with_baseline(entrant, known_as)
+        return Lineup(rig, baseline.name, elsewhere, tuple(changes), unchanged)
+
+    def _with_checkout(
+        self,
+        rig: Rig,
+        site: Workspace,
+        past: Past,
+        baseline: Variant,
+        known_as: str,
+        changes: list[str],
+    ) -> Rig:
+        """Adds to `changes` how the checkout falls short of the commit as it was run."""
+        suite, redirect = self._suite, furnish(past, self._inherited)
+        if suite.settings.isolate:
+            isolation.strip(past.root, past.suite, self._hidden, suite)
+        own = self._hosted(past.folder, redirect, f"the baseline `{baseline.name}`")
+        missing = left_behind(past)
+        entrant = self._enter_baseline(baseline, own, missing)
+        changes += install_hooks(suite, site, past.folder, entrant.files)
+        changes += shortcomings(past, missing)
+        return rig.with_baseline(entrant, known_as, build_world(suite, own, _whose(baseline)))
+
+    def _enter_baseline(self, baseline: Variant, site: Workspace, missing: list[str]) -> Entrant:
+        suite = self._suite
+        try:
+            entrant = enter(suite, baseline, site, _whose(baseline))
+            if argv := entrant.spec.command:
+                vet_command(suite, [*map(str, argv)], site, _whose(baseline))
+        except InputError as error:
+            raise InputError(f"{error}\n{HOW_TO_BUILD}.") from None
+        calls = min(suite.settings.stop_after, 2 * len(suite.cases))
+        agent = Probation(entrant.agent, calls, missing, Secrets(suite.secret_names()))
+        return dataclasses.replace(entrant, agent=agent, files=loaded_files(site, [entrant.spec]))
+
+    def _assemble(self, variants: Sequence[Variant], site: Workspace) -> Rig:
+        return assemble(self._suite, variants, self._workspace, site)
+
+    def _site(self, variants: Sequence[Variant], past: Past | None = None) -> Workspace:
+        """Beside a hosted baseline the candidates are hosted too, so that neither is the slower."""
+        suite = self._suite
+        if suite.settings.isolate and any(map(_has_code, variants)):
+            origin = isolation.root_of(suite)
+            target = isolation.copy_without(self._hidden, suite, self._exits)
+            folder = target / name_of(suite.folder, origin)
+        elif past and any(map(_has_code, (*variants, *past.suite.variants))):
+            origin, target, folder = past.root, past.repository.root, suite.folder
+        else:
+            return self._workspace
+        refuse_held_functions(suite, variants)
+        return self._hosted(folder, Redirect(origin, target, self._inherited), "the agent")
+
+    def _hosted(self, folder: Path, redirect: Redirect, owner: str) -> Workspace:
+        from shiphold.agents.hosted import HostedWorkspace
+
+        folder.mkdir(parents=True, exist_ok=True)
+        site = HostedWorkspace(folder, redirect, self._suite.settings.hooks, owner)
+        return self._exits.enter_context(site)
+
+    @cached_property
+    def _hidden(self) -> set[Path]:
+        return isolation.hidden_files(self._suite, self._workspace)
+
+
+def _name_of(past: Past, candidates: Sequence[Variant]) -> str:
+    ref, commit = past.source.ref, past.source.commit
+    name = commit[:12] if ref == commit else ref
+    return f"{name}@{commit[:7]}" if any(each.name == name for each in candidates) else name
+
+
+def _whose(baseline: Variant) -> str:
+    return f"the baseline `{baseline.name}` cannot run: "
+
+
+def _does(variant: Variant) -> str:
+    return values.fingerprint((variant.agent, variant.model, variant.params))
+
+
+def _has_code(variant: Variant) -> bool:
+    return variant.agent is not None and variant.agent.endpoint is None
