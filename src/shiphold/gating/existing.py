@@ -9,7 +9,7 @@ import numpy as np
 from shiphold.errors import InputError
 from shiphold.gating.builds import declared_kinds, require_comparable
 from shiphold.gating.parts import rewritten
-from shiphold.gating.sources import Source, joint_stop, open_source, require_trials
+from shiphold.gating.sources import Source, open_source, require_trials, with_caveats
 from shiphold.records.manifest import Policy
 from shiphold.records.table import Table
 from shiphold.scorecard.subject import Subject
@@ -114,17 +114,17 @@ def _paired(first: Subject, baseline: str, second: Subject, candidates: tuple[st
     unpaired = _unpaired_cases(first, second)
     label = f"{baseline} (baseline)" if baseline in candidates else baseline
     sides = {label: (first, baseline), **{name: (second, name) for name in candidates}}
-    return Subject(
+    whole = Subject(
         name=second.name,
         table=_joined(sides, set(unpaired), second.policy),
         cases=first.cases | second.cases,
         policy=second.policy,
         baseline=label,
         candidates=candidates,
-        single_trial=first.single_trial and second.single_trial,
-        stop=joint_stop([first, second]),
         rewritten=tuple(unpaired),
+        run_policy=second.run_policy,
     )
+    return with_caveats(whole, [first, second])
 
 
 def _unpaired_cases(first: Subject, second: Subject) -> list[str]:

@@ -9,7 +9,7 @@ from shiphold.gating.builds import Build
 from shiphold.gating.parts import Run, find_runs, pooled_attempts, require_one_build
 from shiphold.importers.results import read_results
 from shiphold.records.folder import RunFolder
-from shiphold.records.manifest import Policy, Stop
+from shiphold.records.manifest import Exposure, Policy
 from shiphold.records.table import Table
 from shiphold.scorecard.subject import FINISHED, Subject
 
@@ -50,10 +50,24 @@ def open_source(
     return Source(_of_parts(runs, policy), runs)
 
 
-def joint_stop(subjects: Iterable[Subject]) -> Stop:
-    """The first reason why any of them is incomplete. A gate may end at a cap."""
-    stops = (s.stop for s in subjects if not (s.gated and s.stop.planned))
-    return next((stop for stop in stops if stop.code != "finished"), FINISHED)
+def with_caveats(whole: Subject, parts: Sequence[Subject]) -> Subject:
+    """What casts doubt on any part casts it on the whole. A gate may end at a cap."""
+    stops = (part.stop for part in parts if not (part.gated and part.stop.planned))
+    return replace(
+        whole,
+        single_trial=all(part.single_trial for part in parts),
+        stop=next((stop for stop in stops if stop.code != "finished"), FINISHED),
+        gate_changes=_merged(part.gate_changes for part in parts),
+        exposure=Exposure(
+            isolated=all(part.exposure.isolated for part in parts),
+            changed=_merged(part.exposure.changed for part in parts),
+            quoted=_merged(part.exposure.quoted for part in parts),
+        ),
+    )
+
+
+def _merged(lists: Iterable[Sequence[str]]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(item for items in lists for item in items))
 
 
 def require_trials(runs: Iterable[Run]) -> None:
@@ -90,16 +104,16 @@ def _of_parts(runs: Sequence[Run], policy: Policy | None) -> Subject:
     for name in names:
         table.extend(pooled_attempts(runs, name))
     baseline = next((part.baseline for part in parts if part.baseline), None)
-    return Subject(
+    whole = Subject(
         name=parts[0].name,
         table=table,
         cases=cases,
         policy=policy,
         baseline=baseline,
         candidates=tuple(name for name in names if baseline and name != baseline),
-        single_trial=all(part.single_trial for part in parts),
-        stop=joint_stop(parts),
+        run_policy=parts[0].run_policy,
     )
+    return with_caveats(whole, parts)
 
 
 def _shared_policy(runs: Sequence[Run]) -> Policy:

@@ -10,6 +10,7 @@ from msgspec import structs
 
 from shiphold.errors import InputError
 from shiphold.gating.builds import Build
+from shiphold.gating.lineup import STORED
 from shiphold.gating.offers import Offer, finished_runs
 from shiphold.gating.opening import OpenRun, open_again, open_new
 from shiphold.gating.options import Options
@@ -20,7 +21,6 @@ from shiphold.scorecard.model import Reason
 from shiphold.wording import some
 
 LATEST = "latest"
-_TWIN = "stored"
 _NOTHING_STORED = (
     "the suite has one variant, and no stored run has trials of these cases to compare it with. "
     "Store some with `shiphold run`, or name the baseline's commit with --against"
@@ -108,7 +108,7 @@ def _remove_unless_started(folder: RunFolder) -> None:
 def _baseline_is_twin(manifest: Manifest) -> bool:
     """Whether the baseline is only the suite's one variant under another name."""
     first, *others = (Build.of(manifest, name) for name in manifest.conditions.variants)
-    return manifest.conditions.baseline == _TWIN and not any(map(first.differences, others))
+    return manifest.conditions.baseline == STORED and not any(map(first.differences, others))
 
 
 def _offers(run: OpenRun, runs: Iterable[Run]) -> list[Offer]:
@@ -130,7 +130,7 @@ def _stock(run: OpenRun, offers: Sequence[Offer], twin: bool) -> Stocked:
         offer.require_usable()
     if twin and not any(offer.trials for offer in offers):
         raise InputError(_NOTHING_STORED, run.rig.suite.path)
-    if twin and run.manifest.conditions.variants[_TWIN].kind == "http":
+    if twin and run.manifest.conditions.variants[STORED].kind == "http":
         raise InputError(_ONE_URL, run.rig.suite.path)
     notes = list(_notes(offers))
     if twin:
