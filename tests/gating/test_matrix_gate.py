@@ -1,5 +1,7 @@
 import pytest
 
+import shiphold
+
 AGENT = """
     import shiphold
     def run(text):
@@ -40,3 +42,15 @@ def test_check_loads_every_cell(matrix):
     ran = matrix.shiphold("check", "suite.yaml")
     assert ran.status == 2
     assert "echo/small/p" in ran.stderr
+
+
+def test_an_agent_given_as_a_function_is_the_one_in_the_cells(project):
+    keys = {"agent": {"command": ["false"]}, "matrix": {"models": ["x", "y"]}}
+    card = shiphold.run(
+        project.write("suite.yaml", SUITE | keys),
+        agent=lambda text: shiphold.current_trial().model,
+        matrix=True,
+        repeats=1,
+        out=project.folder / "run",
+    )
+    assert {name: cell.pass_rate.value for name, cell in card.variants.items()} == {"x": 1, "y": 0}

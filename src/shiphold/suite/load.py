@@ -14,7 +14,7 @@ from shiphold.suite.convert import convert
 from shiphold.suite.given import NOTHING, Given
 from shiphold.suite.loaded import Suite
 from shiphold.suite.locate import refuse_at
-from shiphold.suite.matrix import read_cells
+from shiphold.suite.matrix import read_cells, with_agent
 from shiphold.suite.policy import vet_policy, vet_rules
 from shiphold.suite.schema import Case, Settings, SuiteFile, Variant
 from shiphold.wording import some, suggest
@@ -39,6 +39,8 @@ def read_suite_file(path: Path) -> SuiteFile:
 def load_suite(path: Path, given: Given = NOTHING) -> Suite:
     document = open_document(path)
     written = given.put_into(document, convert(document, SuiteFile))
+    if written.matrix:
+        written = structs.replace(written, matrix=with_agent(written.matrix, written.agent))
     cases = gather_cases(document, written)
     _vet_cases(document, written, cases)
     variants, baseline = _lineup(document, written)
@@ -138,7 +140,7 @@ def _refuse_state_checks(checks: Sequence[Check], owner: Document | WrittenCase)
 def _lineup(document: Document, written: SuiteFile) -> tuple[tuple[Variant, ...], str]:
     """The variants and their baseline. A matrix stands in when it alone names agents."""
     if written.matrix and not (written.agent or written.variants or written.baseline):
-        return read_cells(document, written)
+        return read_cells(document, written.matrix)
     variants = _variants(document, written)
     return variants, _baseline(document, written, variants)
 

@@ -11,10 +11,9 @@ from shiphold import values
 from shiphold.formats.documents import Document, open_document
 from shiphold.formats.tree import Steps
 from shiphold.suite.agent_schema import AgentSpec
-from shiphold.suite.convert import convert
 from shiphold.suite.loaded import Suite
 from shiphold.suite.matrix_schema import Matrix, MatrixAgent, MatrixProvider
-from shiphold.suite.schema import SuiteFile, Variant
+from shiphold.suite.schema import Variant
 from shiphold.wording import suggest
 
 MAX_CELLS = 100
@@ -44,16 +43,21 @@ class _Row(Struct, frozen=True):
 
 def expand_matrix(suite: Suite) -> Suite:
     """The suite with the cells of its matrix in place of its variants."""
-    document = open_document(suite.path)
-    cells, baseline = read_cells(document, convert(document, SuiteFile))
+    cells, baseline = read_cells(open_document(suite.path), suite.settings.matrix)
     return replace(suite, variants=cells, baseline=baseline)
 
 
-def read_cells(document: Document, written: SuiteFile) -> tuple[tuple[Variant, ...], str]:
-    """The cells, and the name of the baseline among them."""
-    if (matrix := written.matrix) is None:
+def with_agent(matrix: Matrix, usual: AgentSpec | None) -> Matrix:
+    """The matrix with an axis of agents, and the suite's agent wherever it names none."""
+    entries = matrix.agents or (_SUITE_AGENT,)
+    return replace(matrix, agents=tuple(replace(e, agent=e.agent or usual) for e in entries))
+
+
+def read_cells(document: Document, matrix: Matrix | None) -> tuple[tuple[Variant, ...], str]:
+    """The cells of a loaded matrix, and the name of the baseline among them."""
+    if matrix is None:
         raise document.refuse(_NO_MATRIX)
-    rows = list(_rows(document, matrix, written.agent))
+    rows = list(_rows(document, matrix))
     if (size := len(rows) * (len(matrix.providers) or 1)) > MAX_CELLS:
         message = f"the matrix has {size:,} cells, and the most is {MAX_CELLS}. Shorten an axis"
         raise document.refuse(message, "matrix")
@@ -66,11 +70,11 @@ def read_cells(document: Document, written: SuiteFile) -> tuple[tuple[Variant, .
     return cells, baseline
 
 
-def _rows(document: Document, matrix: Matrix, usual: AgentSpec | None) -> Iterator[_Row]:
-    for index, entry in enumerate(matrix.agents or [_SUITE_AGENT]):
-        steps: Steps = ("matrix", "agents", index) if matrix.agents else ("matrix",)
-        if not (agent := entry.agent or usual):
-            who = f"`{entry.name}`" if matrix.agents else "the matrix"
+def _rows(document: Document, matrix: Matrix) -> Iterator[_Row]:
+    for index, entry in enumerate(matrix.agents):
+        steps: Steps = ("matrix", "agents", index) if entry.name else ("matrix",)
+        if not (agent := entry.agent):
+            who = f"`{entry.name}`" if entry.name else "the matrix"
             raise document.refuse(f"{who} {_NO_AGENT}", *steps)
         for model in entry.models or matrix.models or (None,):
             yield _Row(entry, agent, model, steps)
@@ -87,7 +91,7 @@ def _refuse_idle_settings(document: Document, matrix: Matrix, rows: list[_Row]) 
         if key := _idle_key(provider, [row.agent for row in rows]):
             message = f"no agent of the matrix has a `{key}` to replace. Pass it in `params`"
             raise document.refuse(message, *steps, key)
-    if matrix.models and matrix.agents and all(entry.models for entry in matrix.agents):
+    if matrix.models and all(entry.models for entry in matrix.agents):
         message = "every agent lists its own models, so these would not be tried. Remove them"
         raise document.refuse(message, "matrix", "models")
 
