@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from shiphold.checks.grader import Grader
 from shiphold.errors import InputError, ShipholdError
 from shiphold.exchange import Outcome
+from shiphold.gating.grade import is_graded_outputs, suite_to_regrade
 from shiphold.gating.opening import suite_file_of
 from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import Manifest, Regrade, now
@@ -25,6 +26,7 @@ from shiphold.scorecard.model import Scorecard
 from shiphold.scorecard.subject import Subject
 from shiphold.suite.load import load_suite
 from shiphold.suite.loaded import Suite
+from shiphold.suite.matrix import expand_matrix
 from shiphold.wording import some
 
 
@@ -33,7 +35,7 @@ def regrade(run: Path, suite_file: Path | None) -> Scorecard:
     with ExitStack() as exits:
         writer = exits.enter_context(RunWriter(folder, Secrets()))
         manifest = folder.manifest()
-        suite = load_suite(suite_file or suite_file_of(folder, manifest))
+        suite = _todays_suite(folder, manifest, suite_file)
         grader = Grader(suite, exits.enter_context(Workspace(suite.folder)))
         writer.secrets = Secrets(suite.secret_names())
         regraded = _with_new_checks(manifest, suite, grader)
@@ -56,6 +58,15 @@ def regrade(run: Path, suite_file: Path | None) -> Scorecard:
         run_to_end(grade)
         writer.save_manifest(regraded)  # the new grades count from this moment, all at once
     return score(Subject.of_run(regraded, folder.table(regraded), str(folder.path)))
+
+
+def _todays_suite(folder: RunFolder, manifest: Manifest, path: Path | None) -> Suite:
+    if is_graded_outputs(manifest):
+        its_own = suite_file_of(folder, manifest) if manifest.suite_file and not path else None
+        return suite_to_regrade(folder, path or its_own)
+    suite = load_suite(path or suite_file_of(folder, manifest))
+    # The cells name the providers' keys, which the stored outputs may need put back.
+    return expand_matrix(suite) if manifest.matrix and suite.settings.matrix else suite
 
 
 def _with_new_checks(manifest: Manifest, suite: Suite, grader: Grader) -> Manifest:
