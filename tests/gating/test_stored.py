@@ -230,7 +230,8 @@ def test_latest_is_the_newest_finished_run_of_this_baseline(project, suite):
 
 
 def test_without_a_latest_run_the_baseline_is_run_afresh(project, suite):
-    assert (codes(gate("latest")), adopted(project)) == (["no_worse", "no_stored_baseline"], [])
+    ran = project.shiphold("gate", "suite.yaml", "--baseline-run=latest", "--out=gate")
+    assert (ran.status, "run afresh" in ran.stdout, adopted(project)) == (0, True, [])
 
 
 def test_the_gate_can_be_regraded_without_the_stored_run(suite):

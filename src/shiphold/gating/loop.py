@@ -1,7 +1,7 @@
 """Plays a run to its end, and scores it."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from pathlib import Path
 from time import monotonic
@@ -20,7 +20,7 @@ from shiphold.runner.runner import Runner
 from shiphold.sandbox.loop import run_to_end, unless_interrupted
 from shiphold.sandbox.watchdog import Watchdog
 from shiphold.scorecard.build import score
-from shiphold.scorecard.model import Scorecard
+from shiphold.scorecard.model import Reason, Scorecard
 from shiphold.scorecard.subject import FINISHED, Subject
 from shiphold.wording import some
 
@@ -43,7 +43,12 @@ def play(
         if stocked.run.unchanged is not None:
             return _skip(stocked.run, stocked.run.unchanged)
         card = run_to_end(lambda interrupts: _play(stocked, options, watcher, interrupts))
-        return replace(card, reasons=[*card.reasons, *stocked.notes])
+        return _noted(card, stocked.notes)
+
+
+def _noted(card: Scorecard, notes: Sequence[Reason]) -> Scorecard:
+    comparisons = [replace(each, reasons=[*each.reasons, *notes]) for each in card.comparisons]
+    return replace(card, reasons=[*card.reasons, *notes], comparisons=comparisons)
 
 
 def _skip(run: OpenRun, stop: Stop) -> Scorecard:
