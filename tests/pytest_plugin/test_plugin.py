@@ -174,3 +174,14 @@ def test_ctrl_c_in_a_suite_ends_pytest(project, suite, run_pytest):
     assert run_pytest(*files, "--shiphold-report=r.json")[0] == 2
     assert not (project.folder / "called").exists()
     assert report(project)["unscored"][0]["suite"] == "pytest"
+
+
+def test_the_agent_of_a_fixture_is_gated_against_its_last_commit(project, suite, run_pytest):
+    suite("a.yaml", agent=None)
+    fixture = "import agent, pytest\n@pytest.fixture\ndef shiphold_agent(): return agent.answer"
+    project.write("conftest.py", fixture)
+    git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+    for words in (["init", "-qb", "main"], ["add", "."], ["commit", "-qm", "Start"]):
+        subprocess.run([*git, *words], cwd=project.folder, check=True)
+    project.write("agent.py", "def answer(text): return 'no' if text == 'hard' else 'yes'")
+    assert "BLOCK  1 case regressed: handoff" in run_pytest("a.yaml", "--shiphold-against=main")[1]

@@ -150,6 +150,12 @@ def test_plain_words_are_left_plain(text):
     assert inert.text(text) == text
 
 
+def test_a_sentence_keeps_its_own_code_spans_and_no_other_markup():
+    assert inert.sentence("`gate.mode` went to `@warn`.") == "`gate.mode` went to `@warn`."
+    for text in ("`a` @b `c`", "`a``@b`", "\\`@a`", "$`a`$"):
+        assert not prose(inert.sentence(text))
+
+
 def test_invisible_controls_are_dropped():
     assert inert.text("a\u202eb\u2066c\x00d\ud800e") == "a b c d e"
 

@@ -13,7 +13,6 @@ from msgspec.structs import replace
 
 from shiphold import values
 from shiphold.errors import InputError, ShipholdError
-from shiphold.gating.check import check_suite
 from shiphold.gating.loop import Watcher, play
 from shiphold.gating.opening import open_again, open_new
 from shiphold.gating.options import Options
@@ -111,14 +110,18 @@ def _rehearse(command: Command, path: Path, options: Options) -> None:
     if options.resume is None and options.out and RunFolder(options.out).manifest_file.exists():
         message = "there is a run here already. Use --resume-or-start, or choose another --out"
         raise InputError(message, options.out)
-    with ExitStack() as exits:
-        if options.against:  # opening it would build the baseline's environment a second time
-            check_suite(path)
-        elif options.resume:
+    if options.against:  # opening it as it is would build the baseline's environment twice
+        command, options = "run", _working_tree_only(options)
+    with TemporaryDirectory() as scratch, ExitStack() as exits:
+        if options.resume:
             open_again(command, path, options, exits)
         else:
-            scratch = Path(exits.enter_context(TemporaryDirectory()))
-            open_new(command, path, replace(options, out=scratch), exits)
+            open_new(command, path, replace(options, out=Path(scratch)), exits)
+
+
+def _working_tree_only(options: Options) -> Options:
+    alone = replace(options, against=None, baseline_run=(), resume=None, retry_errors=False)
+    return replace(alone, baseline=None, candidate=(), variant=options.candidate)
 
 
 def _play_each(

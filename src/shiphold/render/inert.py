@@ -24,13 +24,20 @@ _ACTIVE = re.compile(
     """,
     re.VERBOSE,
 )
+_QUOTED = re.compile(r"(?<![^ (])`[^`]+`(?![^ .,:;)])")
 _UNSEEN = {"Cc", "Cf", "Cs"}  # controls, among them those that reverse the text that follows
 
 
 def text(words: str, most: int = MOST_TEXT) -> str:
     """Plain words as they are, and anything else as code, where forges link nothing."""
     line = _one_line(words, most)
-    return line if _PLAIN.fullmatch(line) and not _ACTIVE.search(line) else code(line, most)
+    return line if _is_plain(line) else code(line, most)
+
+
+def sentence(words: str, most: int = MOST_TEXT) -> str:
+    """As `text`, for shiphold's own sentences, whose backticks are meant as code."""
+    line = _one_line(words, most)
+    return line if _is_plain(_QUOTED.sub("x", line)) else code(line, most)
 
 
 def code(words: str, most: int = MOST_TEXT) -> str:
@@ -51,6 +58,10 @@ def table(rows: Sequence[Row], most: int = MOST_TEXT) -> list[str]:
 def _cell(words: str, most: int) -> str:
     # Parsers disagree on whether a backslash before an escaped pipe undoes the escape.
     return text(words, most).replace("\\|", "\\ |").replace("|", "\\|")
+
+
+def _is_plain(line: str) -> bool:
+    return bool(_PLAIN.fullmatch(line)) and not _ACTIVE.search(line)
 
 
 def _one_line(words: str, most: int) -> str:

@@ -39,7 +39,7 @@ def render(*results: Result) -> str:
 def _suite(result: Result) -> _Suite:
     if isinstance(result, Unscored):
         row = (label(result), result.suite, "", "", result.message)
-        return _Suite(result.suite, label(result), [], [row], [inert.text(result.message)])
+        return _Suite(result.suite, label(result), [], [row], [inert.sentence(result.message)])
     view = outline(result)
     rows = [_verdict(view, section) for section in view.sections]
     return _Suite(view.suite, label(view), view.sign_off, rows, list(filter(None, _blocks(view))))
@@ -85,7 +85,7 @@ def _sign_off(changes: list[tuple[str, str]], room: int) -> Iterable[str]:
 
 def _change(suite: str, change: str, most: int) -> str:
     owner = f"{inert.text(suite, min(_NAME, most // 2))}: " if suite else ""
-    return f"- {owner}{inert.text(change, most)}"
+    return f"- {owner}{inert.sentence(change, most)}"
 
 
 def _verdicts(rows: list[Row], room: int) -> list[str]:
@@ -135,7 +135,7 @@ def _blocks(view: Outline) -> Iterator[str]:
 
 def _point(point: Point) -> Iterator[str]:
     step = f"\n- Next: {inert.code(point.next)}" if point.next else ""
-    yield f"- {inert.text(point.text)}{step}"
+    yield f"- {inert.sentence(point.text)}{step}"
     yield "\n".join(inert.table([("case", "succeeded", "why"), *point.cases], 2 * _NAME))
 
 
