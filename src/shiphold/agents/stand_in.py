@@ -1,5 +1,6 @@
 """Agents that stand in front of a baseline's own."""
 
+import re
 from collections.abc import Sequence
 from itertools import count
 
@@ -50,7 +51,8 @@ class Probation(Agent):
             raise self._refusal(request, reply, "cannot be started")
         if reply.outcome in _BROKEN:
             self._to_fail -= is_early
-            if name := next((n for n in self._missing if n in (reply.error or "")), None):
+            words = re.findall(r"[\w.-]+", reply.error or "")
+            if name := next((name for name in self._missing if name in words), None):
                 raise self._refusal(request, reply, f"lacks `{name}`, which git ignores")
             if not self._to_fail:
                 raise self._refusal(request, reply, "failed each of its first calls")

@@ -58,7 +58,7 @@ def shortcomings(past: Past, missing: list[str]) -> Iterator[str]:
         yield f"The baseline ran without {some(missing)}, which git ignores (see `against.share`)."
     locks = [name for name in past.edited if _is_like(Path(name).name, _DEPENDENCIES)]
     if locks and not past.today.settings.against.setup:
-        yield f"{some(locks)} changed, and the baseline ran on today's packages (no `against.setup`)."
+        yield f"{some(locks)} changed; without `against.setup`, the baseline had today's packages."
 
 
 def _shared(past: Past) -> Iterator[Path]:

@@ -21,6 +21,7 @@ from shiphold.gating.past import Past
 from shiphold.records.manifest import Code, Stop
 from shiphold.records.secrets import Secrets
 from shiphold.runner.eval_files import name_of
+from shiphold.runner.hooks import World
 from shiphold.runner.rig import Entrant, Rig, assemble, build_world, enter, loaded_files
 from shiphold.sandbox.redirect import Redirect
 from shiphold.sandbox.workspace import Workspace
@@ -38,6 +39,15 @@ class Lineup:
     """The code of a baseline from another commit."""
     gate_changes: tuple[str, ...] = ()
     unchanged: Stop | None = None
+
+
+@dataclass(frozen=True)
+class _Seat:
+    """A baseline that is ready, and what a person should know of how it was made so."""
+
+    entrant: Entrant
+    world: World | None = None
+    notes: tuple[str, ...] = ()
 
 
 class Stage:
@@ -69,38 +79,28 @@ class Stage:
         baseline = replace(was, name=_name_of(past, variants))
         site = self._site(variants, past)
         rig = self._assemble(variants, site)
-        elsewhere, changes = {baseline.name: past.code(rig)}, [*past.changes(rig)]
+        code, changes = past.code(rig), tuple(past.changes(rig))
         is_same = may_skip and all(_does(variant) == _does(was) for variant in variants)
-        known_as = baseline.name if was.name == UNNAMED else was.name
         if unchanged := past.unchanged(rig) if is_same else None:
-            idle = dataclasses.replace(rig.entrants[variants[0].name], variant=baseline)
-            rig = rig.with_baseline(idle, known_as)
+            seat = _Seat(dataclasses.replace(rig.entrants[variants[0].name], variant=baseline))
         elif _has_code(was):
-            rig = self._with_checkout(rig, site, past, baseline, known_as, changes)
+            seat = self._in_checkout(baseline, past, site)
         else:
-            entrant = enter(self._suite, baseline, self._workspace, _whose(baseline))
-            rig = rig.with_baseline(entrant, known_as)
-        return Lineup(rig, baseline.name, elsewhere, tuple(changes), unchanged)
+            seat = _Seat(enter(self._suite, baseline, self._workspace, _whose(baseline)))
+        known_as = baseline.name if was.name == UNNAMED else was.name
+        rig = rig.with_baseline(seat.entrant, known_as, seat.world)
+        return Lineup(rig, baseline.name, {baseline.name: code}, changes + seat.notes, unchanged)
 
-    def _with_checkout(
-        self,
-        rig: Rig,
-        site: Workspace,
-        past: Past,
-        baseline: Variant,
-        known_as: str,
-        changes: list[str],
-    ) -> Rig:
-        """Adds to `changes` how the checkout falls short of the commit as it was run."""
+    def _in_checkout(self, baseline: Variant, past: Past, candidates: Workspace) -> _Seat:
         suite, redirect = self._suite, furnish(past, self._inherited)
         if suite.settings.isolate:
             isolation.strip(past.root, past.suite, self._hidden, suite)
-        own = self._hosted(past.folder, redirect, f"the baseline `{baseline.name}`")
+        site = self._hosted(past.folder, redirect, f"the baseline `{baseline.name}`")
         missing = left_behind(past)
-        entrant = self._enter_baseline(baseline, own, missing)
-        changes += install_hooks(suite, site, past.folder, entrant.files)
-        changes += shortcomings(past, missing)
-        return rig.with_baseline(entrant, known_as, build_world(suite, own, _whose(baseline)))
+        entrant = self._enter_baseline(baseline, site, missing)
+        of_hooks = install_hooks(suite, candidates, entrant, past.folder)
+        world = build_world(suite, site, _whose(baseline))
+        return _Seat(entrant, world, (*of_hooks, *shortcomings(past, missing)))
 
     def _enter_baseline(self, baseline: Variant, site: Workspace, missing: list[str]) -> Entrant:
         suite = self._suite

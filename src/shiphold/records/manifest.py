@@ -12,6 +12,8 @@ from shiphold.suite.select import Selection
 
 FORMAT = "shiphold/run@1"
 
+NO_AGENT = "outputs"
+
 Command = Literal["run", "gate"]
 
 
@@ -170,6 +172,11 @@ class Manifest(Struct, frozen=True, kw_only=True):
     stored_since: datetime | None = None
     """When the oldest of those trials was made."""
     conditions: Conditions
+
+    @property
+    def has_agent(self) -> bool:
+        """False for a run of outputs that existed, which `grade` made."""
+        return any(info.kind != NO_AGENT for info in self.conditions.variants.values())
 
     @property
     def grading(self) -> int:

@@ -1,0 +1,404 @@
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from shiphold.gating.policy_changes import loosened_settings
+from shiphold.records.folder import RunFolder
+from shiphold.runner.conditions import agent_differences
+from shiphold.suite.policy_schema import Accepted, MetricRule, Rules
+from shiphold.suite.schema import Settings
+from tests.gating.git_project import BROKEN, CASES, GOOD, Repo, rates, wait_until
+
+ONCE = ("--repeats", 1)
+APART = {"main": 1, "working tree": pytest.approx(5 / 6)}
+AS_TEXT = "import sys\nfrom pkg.logic import run\nprint(run(sys.stdin.read()))\n"
+FINDER = """
+import sys
+from importlib.util import spec_from_file_location
+
+class Finder:
+    @staticmethod
+    def find_spec(name, path=None, target=None):
+        return spec_from_file_location(name, {init!r}) if name == "pkg" else None
+
+sys.meta_path.append(Finder)
+"""
+SHOP = """
+ORDERS = {}
+def seed(request): ORDERS[request.world] = request.input
+def fetch(world): return ORDERS[world].upper()
+"""
+SHOPPER = "import shiphold, shop\ndef run(text): return shop.fetch(shiphold.current_trial().world)"
+
+
+@pytest.fixture
+def repo(project, tmp_path_factory):
+    return Repo(project, tmp_path_factory.mktemp("temporary"))
+
+
+def git_state(repo):
+    return {file: file.read_bytes() for file in (repo.folder / ".git").rglob("*") if file.is_file()}
+
+
+def make_venv(folder):
+    subprocess.check_call([sys.executable, "-m", "venv", "--without-pip", folder])
+    return folder / "bin/python", next(folder.glob("lib/*/site-packages"))
+
+
+def test_a_broken_case_is_blocked_by_name_and_the_repository_is_left_alone(repo):
+    repo.write("agent.py", "import os\nprint('{'); os.write(1, b'noise')\n" + GOOD)
+    repo.commit()
+    for hook in ("post-checkout", "post-index-change"):
+        repo.write(f".git/hooks/{hook}", "#!/bin/sh\ntouch .git/hook-ran\n").chmod(0o755)
+    repo.write("agent.py", BROKEN)
+    os.utime(repo.folder / "suite.yaml", (1, 1))
+    before = git_state(repo)
+    ran = repo.gate()
+    assert ran.status == 3
+    assert ran.card["comparisons"][0]["regressed_cases"] == ["c3"]
+    assert ran.card["gate_changes"] == []
+    assert git_state(repo) == before
+    assert not list(repo.temporary.iterdir())
+
+
+def test_a_harmless_change_ships(repo):
+    repo.commit()
+    repo.write("agent.py", GOOD + "# tidied\n")
+    ran = repo.gate()
+    assert (ran.status, rates(ran)) == (0, {"main": 1, "working tree": 1})
+
+
+def test_the_baseline_has_the_name_model_and_params_of_its_commit(repo):
+    agent = """
+        import shiphold
+        def run(text):
+            trial = shiphold.current_trial()
+            is_right = (trial.variant, trial.model, trial.params) == ("live", "m1", {"k": 1})
+            return shiphold.Reply(text.upper() if is_right else text, usage={"cost_usd": 1})
+    """
+    repo.write("agent.py", agent)
+    repo.suite(variants=[{"name": "live", "model": "m1", "params": {"k": 1}}])
+    repo.commit()
+    repo.suite(variants=[{"name": "live", "model": "m2"}])
+    assert rates(repo.gate(*ONCE)) == {"main": 1, "live": 0}
+
+
+@pytest.mark.parametrize("install", ["pth", "finder"])
+def test_a_console_script_imports_its_own_commit_under_an_editable_install(repo, install):
+    python, packages = make_venv(repo.folder / ".venv")
+    if install == "pth":
+        (packages / "project.pth").write_text(str(repo.folder / "src"))
+    else:
+        (packages / "finder.py").write_text(
+            FINDER.format(init=f"{repo.folder}/src/pkg/__init__.py")
+        )
+        (packages / "project.pth").write_text("import finder")
+    repo.write(".venv/bin/answer", f"#!{python}\n{AS_TEXT}").chmod(0o755)
+    repo.project.env["PATH"] += f":{python.parent}"
+    repo.write(".gitignore", ".venv\n__pycache__\n")
+    repo.write("src/pkg/__init__.py", "")
+    repo.write("src/pkg/logic.py", GOOD)
+    repo.suite(agent={"command": ["answer"], "io": "text"})
+    repo.commit()
+    repo.write("src/pkg/logic.py", BROKEN)
+    assert rates(repo.gate(*ONCE)) == APART
+
+
+@pytest.mark.parametrize("kind", ["python", "command"])
+def test_absolute_paths_into_the_working_tree_lead_to_the_checkout(repo, kind):
+    repo.project.env["PYTHONPATH"] = str(repo.folder / "src")
+    repo.write("src/pkg/logic.py", GOOD)
+    script = repo.write("main.py", AS_TEXT)
+    command = {"command": [sys.executable, str(script)], "io": "text"}
+    repo.suite(agent={"python": "pkg.logic:run"} if kind == "python" else command)
+    repo.commit()
+    repo.write("src/pkg/logic.py", BROKEN)
+    assert rates(repo.gate(*ONCE)) == APART
+
+
+@pytest.mark.parametrize(
+    "agent",
+    [
+        "import runpy\nrun = runpy.run_path({!r})['run']",
+        "def run(text): return open({!r}).read()",
+    ],
+)
+def test_a_baseline_that_reaches_into_the_working_tree_is_refused(repo, agent):
+    repo.write("agent.py", agent.format(str(repo.write("logic.py", GOOD))))
+    repo.commit()
+    repo.write("logic.py", BROKEN)
+    ran = repo.gate()
+    assert ran.status == 2
+    assert "logic.py, which is outside its own copy" in ran.stderr
+
+
+def test_setup_builds_an_interpreter_that_lacks_shiphold(repo):
+    agent = "import sys, shiphold\ndef run(t): return t.upper() if 'own' in sys.prefix else t"
+    repo.write("agent.py", agent)
+    repo.commit()
+    setup = [sys.executable, "-m", "venv", "--without-pip", "own"]
+    repo.suite(against={"setup": setup, "python": "own/bin/python"})
+    assert rates(repo.gate(*ONCE)) == {"main": 1, "working tree": 0}
+    assert not (repo.folder / "own").exists()
+
+
+@pytest.mark.parametrize(
+    ("agent", "keys", "words"),
+    [
+        ("import absent", {}, "No module named 'absent'"),
+        ("import os; os._exit(7)", {}, "ended with status 7"),
+        ("def run(other, more): ...", {}, "cannot take this input"),
+        ("def run(text): raise KeyError", {}, "failed each of its first calls"),
+        (GOOD, {"against": {"setup": ["sh", "-c", "echo no disk; exit 3"]}}, "no disk"),
+        (GOOD, {"against": {"python": "venv/bin/python"}}, "checkout lacks"),
+        (GOOD, {"agent": {"command": ["./absent"]}}, "was not found"),
+        (GOOD, {"agent": {"command": [sys.executable, "-I", "agent.py"]}}, "-I or -E"),
+        (GOOD, {"agent": {"http": "http://127.0.0.1:9/agent"}}, "one URL"),
+        (GOOD, {"sources": ["agnet.py"]}, "matches no file"),
+    ],
+)
+def test_a_baseline_that_cannot_run_is_refused(repo, agent, keys, words):
+    repo.write("agent.py", agent)
+    repo.suite(**keys)
+    repo.commit()
+    repo.write("agent.py", BROKEN)
+    ran = repo.gate()
+    assert ran.status == 2
+    assert words in ran.stderr
+
+
+def test_settings_come_along_and_other_ignored_files_only_when_shared(repo):
+    repo.write(".gitignore", ".env\nindex.db\n")
+    repo.write(".env", "")
+    repo.write("index.db", "")
+    repo.write(
+        "agent.py", "def run(t): return open('.env').read() + open('index.db').read() + t.upper()"
+    )
+    repo.commit()
+    repo.write("notes.txt", "")
+    assert "lacks `index.db`" in repo.gate().stderr
+    repo.suite(against={"share": ["index.db"]})
+    assert rates(repo.gate(*ONCE)) == {"main": 1, "working tree": 1}
+
+
+def test_a_workspace_package_in_node_modules_is_the_baselines_own(repo):
+    repo.write(".gitignore", "node_modules\n")
+    repo.write("packages/own/run.sh", "tr a-z A-Z")
+    repo.write("node_modules/other/run.sh", "sh node_modules/@app/own/run.sh")
+    (repo.folder / "node_modules/@app").mkdir()
+    (repo.folder / "node_modules/@app/own").symlink_to("../../packages/own")
+    repo.suite(agent={"command": ["sh", "node_modules/other/run.sh"], "io": "text"})
+    repo.commit()
+    repo.write("packages/own/run.sh", "cat")
+    assert rates(repo.gate(*ONCE)) == {"main": 1, "working tree": 0}
+
+
+def test_hooks_share_memory_with_each_side_and_never_bring_the_candidate_along(repo):
+    repo.write("shop.py", SHOP)
+    repo.write("agent.py", SHOPPER)
+    repo.suite(hooks={"seed": {"python": "shop:seed"}})
+    repo.commit()
+    repo.write("shop.py", SHOP.replace("upper", "lower"))
+    assert rates(repo.gate(*ONCE)) == {"main": 1, "working tree": 0}
+    repo.write("shop.py", SHOP.replace("request.input", "'x'"))
+    assert "Move the hooks" in repo.gate().stderr
+
+
+def test_todays_hooks_apply_to_the_baseline(repo):
+    hooks = "import shop\ndef seed(request): shop.ORDERS[request.world] = {}"
+    repo.write("shop.py", SHOP)
+    repo.write("agent.py", SHOPPER)
+    repo.write("world.py", hooks.format("'stale'"))
+    repo.suite(hooks={"seed": {"python": "world:seed"}})
+    repo.commit()
+    repo.write("agent.py", SHOPPER + "\n")
+    repo.write("world.py", hooks.format("request.input"))
+    ran = repo.gate(*ONCE)
+    assert rates(ran) == {"main": 1, "working tree": 1}
+    assert ran.card["gate_changes"] == ["The code of a hook changed: world.py."]
+
+
+def test_a_call_that_blocks_the_hosts_loop_times_out_alone(repo):
+    agent = """
+        import asyncio, time
+        async def run(text):
+            await asyncio.sleep(0.02)
+            time.sleep(60 if text == "word3" else 0)
+            await asyncio.sleep(0.02)
+            return text.upper()
+    """
+    repo.write("agent.py", agent)
+    repo.suite(timeout=1)
+    repo.commit()
+    repo.write("agent.py", GOOD)
+    assert repo.gate(*ONCE).card["variants"]["main"]["outcomes"] == {"ok": 5, "timeout": 1}
+
+
+def test_without_sources_any_file_is_a_change(repo):
+    repo.commit()
+    assert repo.gate("--out", "first").codes == repo.gate().codes == ["unchanged"]
+    repo.write("README.md", "new")
+    assert repo.gate(*ONCE).card["agent_calls"] == 12
+
+
+@pytest.mark.parametrize(
+    ("file", "is_change"),
+    [("README.md", False), ("labels/a.csv", False), ("prompts/new.txt", True), ("agent.py", True)],
+)
+def test_with_sources_only_they_and_the_entry_file_are_changes(repo, file, is_change):
+    repo.write("prompts/old.txt", "")
+    repo.suite(sources=["prompts"])
+    repo.commit()
+    repo.write(file, GOOD + "\n")
+    assert repo.gate(*ONCE).card["agent_calls"] == (12 if is_change else 0)
+
+
+def test_another_variant_is_run_though_no_file_differs(repo):
+    repo.suite(variants=[{"name": "main"}, {"name": "next", "model": "m2"}])
+    commit = repo.commit()
+    assert list(rates(repo.gate("--candidate", "next", *ONCE))) == ["main", "next"]
+    assert list(repo.gate().card["variants"]) == [f"main@{commit[:7]}", "main"]
+
+
+def test_the_pull_request_that_adds_the_suite_says_so(repo):
+    (repo.folder / "suite.yaml").unlink()
+    repo.commit()
+    repo.suite()
+    repo.write("agent.py", BROKEN)
+    ran = repo.gate(*ONCE)
+    assert rates(ran) == APART
+    assert "does not exist at main" in ran.card["gate_changes"][0]
+
+
+def test_changes_to_the_gate_are_listed(repo):
+    repo.write("judge.py", "def fine(trial): return True")
+    repo.suite(threshold=0.9, checks=[{"python": "judge:fine"}, {"regex": "W"}], sources=["*.py"])
+    repo.commit()
+    repo.write("judge.py", "def fine(trial): return 1 == 1")
+    cases = [CASES[0] | {"input": "other", "expect": "OTHER"}, *CASES[2:]]
+    repo.suite(cases=cases, checks=[{"python": "judge:fine"}], sources=["agent.py"])
+    assert repo.gate("--case", "c[23]", *ONCE).card["gate_changes"] == [
+        "`threshold` was removed; it was 0.9.",
+        "`sources` no longer covers judge.py.",
+        "Removed 1 case: c1.",
+        "Rewrote the input of 1 case: c0.",
+        "Changed the expected outcome of 1 case: c0.",
+        'The suite\'s check {"regex": "W"} was removed or changed.',
+        "The code or schema of a check changed: judge.py.",
+    ]
+
+
+STRICT_AND_LOOSE = {
+    "max_pass_drop": (0.05, 0.1),
+    "tolerated_drop": (0, 0.01),
+    "case_regression": (0.5, 0.9),
+    "max_regressed_cases": (0, 1),
+    "min_cases": (5, 2),
+    "min_finished": (0.9, 0.5),
+    "max_check_errors": (0, 0.1),
+    "claim": ("population", "suite"),
+    "flaky": ("keep", "exclude"),
+    "accept": ((), (Accepted("c1", "intended"),)),
+    "max_cost_increase": (0.1, None),
+    "max_tokens_increase": (0, 0.1),
+    "max_latency_increase": (0.1, 0.2),
+    "max_tool_calls_increase": (0, None),
+    "trial_caps": ({"cost_usd": 1}, {"cost_usd": 2}),
+    "metrics": ((MetricRule("a", min=0.9),), (MetricRule("a", min=0.8),)),
+    "aggregate": ("all", "majority"),
+    "mode": ("block", "warn"),
+}
+
+
+@pytest.mark.parametrize("key", Rules.__struct_fields__)
+def test_every_rule_is_listed_when_loosened_and_not_when_tightened(key):
+    strict, loose = (Settings(gate=Rules(**{key: value})) for value in STRICT_AND_LOOSE[key])
+    assert len(list(loosened_settings(strict, loose))) == 1
+    assert not list(loosened_settings(loose, strict))
+
+
+def test_a_budget_is_loosened_in_the_direction_of_its_metric():
+    strict = Settings(budgets={"all": {"cost_usd": 1, "cache_hit_rate": 0.8}})
+    loose = Settings(budgets={"all": {"cost_usd": 2, "cache_hit_rate": 0.5}})
+    assert len(list(loosened_settings(strict, loose))) == 2
+    assert not list(loosened_settings(loose, strict))
+
+
+def test_a_run_at_a_commit_has_the_identity_of_that_commits_baseline(repo):
+    repo.write("cases.yaml", CASES)
+    repo.suite(cases="cases.yaml")
+    repo.commit()
+    repo.project.shiphold("run", "suite.yaml", "--out", "runs/then", *ONCE)
+    repo.write("labels/batch.jsonl", "{}")
+    repo.write("cases.yaml", CASES[1:])
+    repo.commit()
+    repo.write("agent.py", BROKEN)
+    repo.gate("--out", "runs/now", *ONCE)
+    then, now = (RunFolder(repo.folder / "runs" / n).manifest().conditions for n in ("then", "now"))
+    assert agent_differences(then.variants["default"], now.variants["main"]) == {}
+    assert list(agent_differences(then.variants["default"], now.variants["working tree"])) == [
+        "code"
+    ]
+
+
+def test_a_resume_keeps_to_the_recorded_commit(repo):
+    repo.commit()
+    repo.write("agent.py", BROKEN)
+    assert repo.gate("--out", ".shiphold/run", "--max-agent-calls", 12).status == 4
+    repo.git("commit", "-qam", "merged")
+    resume = ("gate", "--resume", ".shiphold/run", "--json", "--max-agent-calls", 500)
+    assert "cannot change --against" in repo.project.shiphold(*resume, "--against", "HEAD").stderr
+    assert repo.project.shiphold(*resume).status == 3
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_nothing_is_left_of_a_gate_that_is_stopped(repo, stop):
+    import psutil
+
+    mark = repo.temporary.with_suffix(".called")
+    repo.write("agent.py", f"import time\ndef run(t): open({str(mark)!r}, 'w'); time.sleep(60)")
+    repo.commit()
+    repo.write("notes.txt", "")
+    before = git_state(repo)
+    process = repo.project.start("gate", "suite.yaml", "--against", "main")
+    wait_until(mark.exists)
+    children = psutil.Process(process.pid).children()
+    process.send_signal(stop)
+    repo.project.finish(process)
+    wait_until(lambda: not list(repo.temporary.iterdir()))
+    wait_until(lambda: all(not c.is_running() or c.status() == "zombie" for c in children))
+    assert git_state(repo) == before
+
+
+def test_one_variant_is_shown_the_ways_to_give_a_baseline(repo):
+    said = repo.project.shiphold("gate", "suite.yaml").stderr
+    assert "--against" in said
+    assert "--baseline-run" in said
+
+
+def test_a_claim_about_a_population_needs_enough_cases(repo):
+    repo.suite(gate={"claim": "population"})
+    repo.commit()
+    assert "fewer than 72 cases" in repo.gate().stderr
+
+
+def test_command_hooks_prepare_the_folder_of_each_side(repo):
+    repo.write(".gitignore", "made\n")
+    repo.write("prepare.sh", "echo cat > made")
+    hooks = {"setup": {"command": ["sh", "prepare.sh"]}}
+    repo.suite(agent={"command": ["sh", "made"], "io": "text"}, hooks=hooks)
+    repo.commit()
+    repo.write("prepare.sh", "echo tr a-z A-Z > made")
+    assert rates(repo.gate(*ONCE)) == {"main": 1, "working tree": 1}
+
+
+def test_a_matrix_is_gated_against_the_baseline_cell_of_the_commit(repo):
+    repo.suite(matrix={"models": ["m1", "m2"]})
+    repo.commit()
+    repo.gate("--matrix", "--out", "out", *ONCE)
+    variants = repo.manifest("out")["conditions"]["variants"]
+    models = {name: variant["model"] for name, variant in variants.items()}
+    assert models == {"main": "m1", "m1": "m1", "m2": "m2"}
