@@ -9,8 +9,6 @@ from shiphold.gating.existing import comparison_of, report_of
 from shiphold.gating.loop import play
 from shiphold.gating.options import Options
 from shiphold.gating.regrade import regrade as regrade_run
-from shiphold.gating.store import require_outputs
-from shiphold.records.folder import RunFolder
 from shiphold.scorecard.build import score
 from shiphold.scorecard.model import Scorecard
 
@@ -65,7 +63,6 @@ def report(source: Source, *, suite: File | None = None, grading: int | None = N
 
 def regrade(run: File, *, suite: File | None = None) -> Scorecard:
     """Apply today's checks to a run's stored outputs, without calling the agent."""
-    require_outputs(RunFolder.require(Path(run)))
     return regrade_run(Path(run), _path(suite))
 
 

@@ -118,3 +118,18 @@ def test_a_cost_that_is_partly_unknown_has_no_total(project):
     path = project.write("r.csv", "variant,case,trial,passed,cost_usd\na,x,0,1,2\na,x,1,1,\n")
     variant = shiphold.report(path).variants["a"]
     assert (variant.cost_usd, variant.counters["cost_usd"].n) == (None, 1)
+
+
+def test_a_variant_named_like_a_candidate_is_never_taken_as_the_baseline(results):
+    card = shiphold.compare(results(candidate=["pf"] * 50, v1=["pp"] * 50))
+    assert (card.comparisons[0].baseline, card.verdict) == ("v1", "block")
+
+
+def test_a_baseline_that_is_a_guess_is_called_one(results):
+    assert shiphold.compare(results(a=GOOD, b=GOOD)).reasons[-1].code == "baseline_guessed"
+
+
+def test_a_later_attempt_cannot_hide_a_result(project):
+    path = project.write("r.csv", "variant,case,trial,attempt,passed\na,x,0,1,0\na,x,0,2,1\n")
+    with pytest.raises(shiphold.InputError, match="further attempt"):
+        shiphold.report(path)

@@ -79,3 +79,9 @@ def test_a_leak_is_not_regraded_away_where_the_secret_is_unknown(run, project):
     del project.env["SOME_API_KEY"]
     ran = project.shiphold("regrade", "run")
     assert (ran.status, "SOME_API_KEY" in ran.stderr) == (2, True)
+
+
+def test_a_candidate_listed_first_is_not_taken_as_the_baseline(run):
+    variants = [{"name": "candidate"}, {"name": "current"}]
+    ran = run("def answer(text): return 'ok'", "gate", variants=variants)
+    assert (ran.status, "`baseline:`" in ran.stderr) == (2, True)

@@ -14,10 +14,8 @@ from shiphold.records.manifest import Policy
 from shiphold.records.table import Table
 from shiphold.scorecard.subject import Subject
 from shiphold.suite.load import read_suite_file
-from shiphold.suite.schema import SuiteFile
+from shiphold.suite.schema import BASELINE_NAMES, CANDIDATE_NAMES, SuiteFile
 from shiphold.wording import some, suggest
-
-_BASELINE_NAMES = ("baseline", "base", "control", "current", "production", "main", "before", "old")
 
 
 def report_of(source: Sequence[Path], *, suite: Path | None, grading: int | None) -> Subject:
@@ -62,7 +60,7 @@ def _within(
     source: Source, baseline: str | None, candidates: Sequence[str], declared: set[str]
 ) -> Subject:
     subject = source.subject
-    baseline = baseline or _usual_baseline(subject, candidates)
+    baseline, *rivals = [baseline] if baseline else _likely_baselines(subject, candidates)
     _require_variants(subject, [baseline, *candidates])
     wanted = dict.fromkeys(candidates or subject.table.variants)
     if not (chosen := tuple(name for name in wanted if name != baseline)):
@@ -70,16 +68,17 @@ def _within(
         raise InputError(message)
     if declared:  # the variants of one run differ on purpose, unless the caller says how
         _require_only(declared, source, baseline, source, chosen)
-    return replace(subject, baseline=baseline, candidates=chosen)
+    return replace(subject, baseline=baseline, candidates=chosen, baseline_is_guess=bool(rivals))
 
 
-def _usual_baseline(subject: Subject, candidates: Sequence[str]) -> str:
+def _likely_baselines(subject: Subject, candidates: Sequence[str]) -> list[str]:
+    """One name where the run or the variants' names tell, and otherwise several, in order."""
     names = list(subject.table.variants)
     others = [name for name in names if name not in candidates] or names
     if subject.baseline in others:
-        return subject.baseline
-    by_name = (name for word in _BASELINE_NAMES for name in others if name.lower() == word)
-    return next(by_name, others[0])
+        return [subject.baseline]
+    by_name = [name for word in BASELINE_NAMES for name in others if name.lower() == word]
+    return by_name[:1] or [name for name in others if name.lower() not in CANDIDATE_NAMES] or others
 
 
 def _across(

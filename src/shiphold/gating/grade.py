@@ -17,6 +17,7 @@ from shiphold.importers.output_rows import Row
 from shiphold.importers.outputs import Outputs
 from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import (
+    NO_AGENT,
     Caps,
     Code,
     Conditions,
@@ -47,7 +48,7 @@ from shiphold.version import __version__
 
 File = str | PathLike[str]
 
-_UNKNOWN_AGENT = VariantInfo("outputs", None, "", "", Code(None, None, None, {}))
+_UNKNOWN_AGENT = VariantInfo(NO_AGENT, None, "", "", Code(None, None, None, {}))
 
 
 def grade(
@@ -74,10 +75,6 @@ def grade(
         writer.save_cases(chosen.cases)
         writer.save_manifest(manifest)  # only now is the folder a run
     return score(Subject.of_run(manifest, table, str(writer.folder.path)))
-
-
-def is_graded_outputs(manifest: Manifest) -> bool:
-    return all(info.kind == _UNKNOWN_AGENT.kind for info in manifest.conditions.variants.values())
 
 
 def suite_to_regrade(folder: RunFolder, path: Path | None) -> Suite:

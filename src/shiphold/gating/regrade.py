@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from shiphold.checks.grader import Grader
 from shiphold.errors import InputError, ShipholdError
 from shiphold.exchange import Outcome
-from shiphold.gating.grade import is_graded_outputs, suite_to_regrade
+from shiphold.gating.grade import suite_to_regrade
 from shiphold.gating.opening import suite_file_of
+from shiphold.gating.store import require_outputs
 from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import Manifest, Regrade, now
 from shiphold.records.results import CaseInfo
@@ -22,16 +23,18 @@ from shiphold.sandbox.loop import run_to_end, unless_interrupted
 from shiphold.sandbox.watchdog import Watchdog
 from shiphold.sandbox.workspace import Workspace
 from shiphold.scorecard.build import score
-from shiphold.scorecard.model import Scorecard
+from shiphold.scorecard.model import Reason, Scorecard
 from shiphold.scorecard.subject import Subject
 from shiphold.suite.load import load_suite
 from shiphold.suite.loaded import Suite
 from shiphold.suite.matrix import expand_matrix
+from shiphold.suite.select import Selection
 from shiphold.wording import some
 
 
 def regrade(run: Path, suite_file: Path | None) -> Scorecard:
     folder = RunFolder.require(run)
+    require_outputs(folder)
     with ExitStack() as exits:
         writer = exits.enter_context(RunWriter(folder, Secrets()))
         manifest = folder.manifest()
@@ -57,11 +60,18 @@ def regrade(run: Path, suite_file: Path | None) -> Scorecard:
 
         run_to_end(grade)
         writer.save_manifest(regraded)  # the new grades count from this moment, all at once
-    return score(Subject.of_run(regraded, folder.table(regraded), str(folder.path)))
+    card = score(Subject.of_run(regraded, folder.table(regraded), str(folder.path)))
+    chosen = suite.cases if manifest.selection == Selection() else ()
+    if added := [str(case.id) for case in chosen if case.id not in manifest.conditions.cases]:
+        note = Reason(
+            "note", "cases_not_run", f"the run has no trial of {some(added)}", cases=added
+        )
+        card = replace(card, reasons=[*card.reasons, note])
+    return card
 
 
 def _todays_suite(folder: RunFolder, manifest: Manifest, path: Path | None) -> Suite:
-    if is_graded_outputs(manifest):
+    if not manifest.has_agent:
         its_own = suite_file_of(folder, manifest) if manifest.suite_file and not path else None
         return suite_to_regrade(folder, path or its_own)
     suite = load_suite(path or suite_file_of(folder, manifest))

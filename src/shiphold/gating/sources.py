@@ -10,6 +10,7 @@ from shiphold.gating.parts import Run, find_runs, pooled_attempts, require_one_b
 from shiphold.importers.results import read_results
 from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import Exposure, Policy
+from shiphold.records.marks import Mark
 from shiphold.records.table import Table
 from shiphold.scorecard.subject import FINISHED, Subject
 
@@ -81,6 +82,14 @@ def require_trials(runs: Iterable[Run]) -> None:
 def _of_file(path: Path, policy: Policy) -> Subject:
     results, table = read_results(path, policy.named_metrics), Table(named=policy.named_metrics)
     table.extend(results.attempts)
+    for variant, column in table.variants.items():
+        if len(redone := column.retried[column.retried["mark"] != Mark.UNMEASURED]):
+            where = f"{variant}, case {table.cases[redone['case'][0]]}, trial {redone['trial'][0]}"
+            raise InputError(
+                f"{where} has a further attempt after one that gave a result, which would hide "
+                "that result. Number repeats with `trial`; `attempt` is for retries",
+                path,
+            )
     return Subject(name=path.stem, table=table, cases=results.cases, policy=policy)
 
 

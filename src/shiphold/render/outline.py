@@ -64,11 +64,11 @@ def _facts(card: Scorecard) -> Iterator[str]:
     yield count(max(variant.cases for variant in variants), "case")
     if card.run and card.comparisons:
         yield count(max(each.rounds for each in card.comparisons), "round")
-    if card.run is None:
+    if card.run_calls is None:
         yield count(sum(variant.trials for variant in variants), "trial")
     else:
         stored = sum(variant.stored for variant in variants)
-        yield count(sum(sum(v.outcomes.values()) for v in variants) - stored, "agent call")
+        yield count(card.run_calls, "agent call")
         yield from [count(stored, "stored trial")] * bool(stored)
     if len(costs := [v.cost_usd for v in variants if v.cost_usd is not None]) == len(variants):
         yield dollars(sum(costs))

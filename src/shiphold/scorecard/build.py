@@ -36,6 +36,9 @@ def score(subject: Subject, *, agent_calls: int = 0) -> Scorecard:
         exposure=subject.exposure,
         bounds=bounds,
         agent_calls=agent_calls,
+        run_calls=sum(len(c.made) for c in subject.table.variants.values())
+        if subject.has_agent
+        else None,
         run=subject.run,
         grading=subject.grading,
         seconds=subject.seconds,
@@ -58,7 +61,7 @@ def _reasons_alone(subject: Subject, bounds: list[BoundResult]) -> Iterator[Reas
     for name, column in subject.table.variants.items():
         tally = column.tally()
         found = list(health_reasons(subject, name, tally))
-        if subject.run is None and not bounds and tally.graded.any():  # a mere description
+        if subject.run_policy is None and not bounds and tally.graded.any():  # a mere description
             found = [replace(reason, effect="note", next=None) for reason in found]
         found += bound_reasons([bound for bound in bounds if bound.variant == name], tally, None)
         yield from (replace(reason, variant=name) for reason in found)

@@ -12,6 +12,9 @@ from shiphold.wording import count, some
 
 def coverage_reasons(subject: Subject, candidate: str, weighed: Weighed) -> Iterator[Reason]:
     before, after = weighed.finding.seen.before, weighed.finding.seen.after
+    if subject.baseline_is_guess:
+        message = f"{subject.baseline} was taken as the baseline only because it comes first"
+        yield Reason("note", "baseline_guessed", message, "name it with --baseline")
     if rewritten := list(subject.rewritten):
         message = f"{some(rewritten)} changed between the runs, so the results do not pair"
         yield Reason(

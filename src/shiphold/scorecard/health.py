@@ -76,7 +76,7 @@ def _health(subject: Subject, variant: str, tally: Tally) -> Iterator[Reason]:
         yield Reason("unmeasured", "case_unmeasured", message, retry, cases)
     elif tally.finished < tried:
         message = f"{variant} did not finish {tried - tally.finished:,} of {count(tried, 'trial')}"
-        again = retry if subject.run and tally.total(Mark.UNMEASURED) else None
+        again = retry if subject.has_agent and tally.total(Mark.UNMEASURED) else None
         yield Reason(
             "note", "unfinished", f"{message}: {_endings(subject, variant)}", again, cut_short
         )
@@ -93,7 +93,7 @@ def _check_errors(subject: Subject, variant: str, tally: Tally) -> Reason:
     if tally.graded.any() and not too_many_check_errors(tally, subject.policy.gate):
         return Reason("note", "check_errors", f"{message}, which is allowed", cases=cases)
     step = "give each trial a result"
-    if subject.run:
+    if subject.has_agent:
         step = f"{subject.resume()}, or fix the check and regrade, or fix the agent and start anew"
     return Reason("unmeasured", "check_errors", message, step, cases)
 

@@ -172,6 +172,8 @@ class Scorecard(Struct, frozen=True, kw_only=True):
     exposure: Exposure
     bounds: list[BoundResult]
     agent_calls: int
+    run_calls: int | None
+    """The attempts of the whole run, over all its resumes. None where no agent was called."""
     run: str | None
     grading: int
     seconds: float | None

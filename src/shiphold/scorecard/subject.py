@@ -25,6 +25,7 @@ class Subject:
     cases: dict[str, CaseInfo]
     policy: Policy
     baseline: str | None = None
+    baseline_is_guess: bool = False
     candidates: tuple[str, ...] = ()
     repeats: Repeats = ONCE
     """The rounds that were planned."""
@@ -39,6 +40,8 @@ class Subject:
     run_policy: Policy | None = None
     """The policy that the run was made under, which `policy` may have replaced."""
     run: str | None = None
+    has_agent: bool = False
+    """Whether the trials were calls that the run made, so that it could make more."""
     grading: int = 0
     seconds: float | None = None
 
@@ -61,6 +64,7 @@ class Subject:
             exposure=manifest.exposure,
             run_policy=conditions.policy,
             run=run,
+            has_agent=manifest.has_agent,
             grading=manifest.grading,
             seconds=manifest.seconds,
         )
@@ -88,7 +92,7 @@ class Subject:
 
     def resume(self, options: str = "") -> str | None:
         """The command that carries this run on."""
-        if self.run is None:
+        if self.run is None or not self.has_agent:
             return None
         command = "gate" if self.gated else "run"
         return f"shiphold {command} --resume {shlex.quote(self.run)} {options}".rstrip()

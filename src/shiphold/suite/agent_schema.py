@@ -15,6 +15,8 @@ from shiphold.suite.fields import (
     VariableName,
 )
 
+WireName = Literal["openai-chat", "openai-responses", "anthropic-messages"]
+
 
 class Endpoint(Strict, frozen=True, kw_only=True):
     """An address, and the names of the variables that hold its keys."""
@@ -43,7 +45,7 @@ class Tool(Strict, frozen=True):
 class Llm(Endpoint, frozen=True, kw_only=True):
     """A model behind one of the three wires. `url` is the base, such as `http://host/v1`."""
 
-    wire: Literal["openai-chat", "openai-responses", "anthropic-messages"] = "openai-chat"
+    wire: WireName = "openai-chat"
     model: Text | None = None
     system: str | None = None
     prompt: Text | None = None

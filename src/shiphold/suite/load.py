@@ -16,7 +16,7 @@ from shiphold.suite.loaded import Suite
 from shiphold.suite.locate import refuse_at
 from shiphold.suite.matrix import read_cells, with_agent
 from shiphold.suite.policy import vet_policy, vet_rules
-from shiphold.suite.schema import Case, Settings, SuiteFile, Variant
+from shiphold.suite.schema import CANDIDATE_NAMES, Case, Settings, SuiteFile, Variant
 from shiphold.wording import some, suggest
 
 _NAME_AN_AGENT = (
@@ -163,6 +163,10 @@ def _variants(document: Document, written: SuiteFile) -> tuple[Variant, ...]:
 def _baseline(document: Document, written: SuiteFile, variants: Sequence[Variant]) -> str:
     names = [variant.name for variant in variants]
     baseline = written.baseline or names[0]
+    is_backwards = baseline.lower() in CANDIDATE_NAMES and names[1:]
+    if is_backwards and not written.baseline:
+        message = f"the first variant is the baseline, and this one is named `{baseline}`"
+        raise document.refuse(f"{message}. Say which runs today with `baseline:`", "variants")
     if baseline not in names:
         message = f"the baseline `{baseline}` is not a variant. {suggest(baseline, names)}"
         raise document.refuse(message, "baseline")

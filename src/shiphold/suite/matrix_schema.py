@@ -1,10 +1,10 @@
 """How a suite writes its matrix."""
 
-from typing import Any, Literal
+from typing import Any
 
 from msgspec import field
 
-from shiphold.suite.agent_schema import AgentSpec
+from shiphold.suite.agent_schema import AgentSpec, WireName
 from shiphold.suite.fields import Strict, Text, Url, VariableName
 
 
@@ -23,7 +23,7 @@ class MatrixProvider(Strict, frozen=True):
     name: Text
     aliases: dict[str, Text] = field(default_factory=dict)
     url: Url | None = None
-    wire: Literal["openai-chat", "openai-responses", "anthropic-messages"] | None = None
+    wire: WireName | None = None
     api_key_env: VariableName | None = None
     params: dict[str, Any] = field(default_factory=dict)
 

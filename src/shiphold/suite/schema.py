@@ -11,6 +11,13 @@ from shiphold.suite.fields import Natural, Positive, Quantity, Share, Strict, Te
 from shiphold.suite.matrix_schema import Matrix
 from shiphold.suite.policy_schema import Budgets, Rules
 
+BASELINE_NAMES = (
+    *("baseline", "base", "control", "current", "production", "prod"),
+    *("main", "master", "before", "old"),
+)
+CANDIDATE_NAMES = ("candidate", "branch", "pr", "treatment", "after", "new")
+"""Names that tell which side a variant is on. The wrong way round, a regression would ship."""
+
 MAX_REPEATS = 100_000
 RepeatCount = Annotated[int, Meta(ge=1, le=MAX_REPEATS)]
 
