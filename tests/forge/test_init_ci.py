@@ -59,6 +59,12 @@ def test_a_suites_own_cap_is_never_raised(project):
     assert last_step(project, QUICK)["with"]["max-agent-calls"] == 200
 
 
+def test_the_nightly_rounds_fit_the_cap(project):
+    project.write("a.yaml", suite(layer="rubric"))
+    project.shiphold("init", "--ci", "--max-agent-calls", 80)
+    assert "'--repeats 3'" in last_step(project, SLOW)["with"]["args"]
+
+
 def test_workflows_go_to_the_root_and_name_suites_from_there(project):
     root = project.folder
     project.folder = project.write("deep/er/suite.yaml", suite(layer="replay")).parent

@@ -100,7 +100,8 @@ def test_a_narrow_token_keeps_one_comment_and_refusals_are_explained(project, gi
 
 
 @pytest.mark.parametrize(
-    "options", [(), ("--action", "acme/shiphold@v1"), ("--install", "./vendor/shiphold")]
+    "options",
+    [(), ("--action", "acme/shiphold@v1"), ("--install", "./vendor", "--max-agent-calls", 4)],
 )
 def test_actionlint_passes_the_workflows(project, options):
     git(project.folder, "init", "--quiet")

@@ -8,6 +8,8 @@ from tempfile import TemporaryDirectory
 from msgspec.structs import replace
 
 from shiphold.errors import InputError
+from shiphold.gating.design import choose_repeats
+from shiphold.gating.options import Options
 from shiphold.planning.margin import recommend_margin
 from shiphold.suite.load import load_suite
 from shiphold.suite.loaded import Suite
@@ -15,6 +17,9 @@ from shiphold.suite.starter import starter_for_ci, write_new
 from shiphold.suite.starter_workflows import INSTALL_VARIABLE, Workflows, looks_like_a_suite
 from shiphold.vcs.forge_clone import files_in, main_branches, root_of
 from shiphold.wording import count
+
+_FOR_ROUNDS = 0.9
+"""The share of a cap that a night's rounds may take. The rest is for retries."""
 
 
 def set_up(
@@ -28,7 +33,7 @@ def set_up(
     if not (suites := [load_suite(path) for path in found]):
         texts, suite = _new_starter(folder, max_agent_calls)
         suites = [suite]
-    texts |= workflows.texts(suites)
+    texts |= workflows.texts(suites, _nightly_repeats(workflows, suites))
     steps = list(_steps(workflows, suites))
     write_new(texts)
     return list(texts), steps
@@ -48,6 +53,17 @@ def _new_starter(folder: Path, max_agent_calls: int) -> tuple[dict[Path, str], S
     settings = replace(suite.settings, gate=replace(suite.settings.gate, max_pass_drop=margin))
     placed = replace(suite, path=path, files=(path.resolve(),), settings=settings)
     return starter_for_ci(folder, max_agent_calls, margin), placed
+
+
+def _nightly_repeats(workflows: Workflows, suites: Sequence[Suite]) -> int | None:
+    """Fewer rounds where the usual ones do not fit, since a run that meets its cap is a hold."""
+    fewer = []
+    for suite in (each for each in suites if each.settings.layer != "golden"):
+        calls = int(_FOR_ROUNDS * workflows.cap_for(suite, suites))
+        rounds = calls // (len(suite.cases) * len(suite.variants))
+        if rounds < choose_repeats("run", suite, Options()).max:
+            fewer.append(max(1, rounds))
+    return min(fewer, default=None)
 
 
 def _steps(workflows: Workflows, suites: Sequence[Suite]) -> Iterator[str]:

@@ -43,10 +43,10 @@ class Workflows:
         if self.install is not None and re.search(r"https?://[^/@]*:[^/@]*@", self.install):
             raise InputError("--install would put a password in a workflow. Use a secret there")
 
-    def texts(self, suites: Sequence[Suite]) -> dict[Path, str]:
+    def texts(self, suites: Sequence[Suite], nightly_repeats: int | None) -> dict[Path, str]:
         folder = self.root / ".github" / "workflows"
         texts = {
-            folder / name: self._workflow(source, group)
+            folder / name: self._workflow(source, group, nightly_repeats)
             for (name, source), group in _groups(suites).items()
         }
         if self.action is None:
@@ -61,11 +61,15 @@ class Workflows:
         own = filter(None, (suite.settings.max_agent_calls for suite in group))
         return min([self.max_agent_calls, *own])
 
-    def _workflow(self, source: str, group: Sequence[Suite]) -> str:
+    def _workflow(self, source: str, group: Sequence[Suite], nightly_repeats: int | None) -> str:
+        fewer = (
+            f"args: ${{{{ github.event_name != 'push' && '--repeats {nightly_repeats}' || '' }}}}"
+        )
         return _Workflow(template(source)).substitute(
             action=self.action or f"./{_LOCAL_ACTION}",
             branches=json.dumps(list(self.branches)),
             python=f"{sys.version_info.major}.{sys.version_info.minor}",
+            nightly=f"{_NEXT_INPUT}{fewer}" if nightly_repeats else "",
             inputs=_NEXT_INPUT.join(self._inputs(group)),
         )
 

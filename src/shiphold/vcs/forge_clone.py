@@ -2,11 +2,11 @@
 
 import re
 import shlex
-import subprocess
 from pathlib import Path
 
 from shiphold.errors import InputError
 from shiphold.vcs.forge_event import Event, PullRequest
+from shiphold.vcs.git import GitFailed, Repository
 
 
 def base_of(event: Event) -> str:
@@ -40,24 +40,24 @@ def fetched(ref: str) -> str:
 def root_of(folder: Path) -> Path:
     """The top of the repository in which this folder is, or will be."""
     nearest = next(path for path in (folder.resolve(), *folder.resolve().parents) if path.is_dir())
-    return Path(git("-C", str(nearest), "rev-parse", "--show-toplevel"))
+    return Path(git("rev-parse", "--show-toplevel", folder=nearest))
 
 
 def files_in(folder: Path, *patterns: str) -> list[Path]:
     """Those that are tracked or could be."""
     listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *patterns)
-    names = git("-C", str(folder), *listing).split("\0") if folder.is_dir() else []
+    names = git(*listing, folder=folder).split("\0") if folder.is_dir() else []
     return sorted({folder / name for name in names if (folder / name).is_file()})
 
 
 def main_branches(root: Path) -> list[str]:
     """The default branch of `origin`, or the usual names where the clone does not know it."""
     named = ("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/origin/HEAD")
-    return git("-C", str(root), *named).split() or ["main", "master"]
+    return git(*named, folder=root).split() or ["main", "master"]
 
 
-def git(*args: str) -> str:
-    done = subprocess.run(["git", *args], capture_output=True, encoding="utf-8", errors="replace")
-    if done.returncode:
-        raise InputError(f"git {shlex.join(args)} failed: {done.stderr.strip()}")
-    return done.stdout.rstrip("\n")
+def git(*args: str, folder: Path = Path()) -> str:
+    try:
+        return Repository(folder).git(*args).rstrip("\n")
+    except GitFailed as error:
+        raise InputError(f"git {shlex.join(args)} failed: {error}") from None

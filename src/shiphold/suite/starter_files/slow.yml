@@ -33,5 +33,5 @@ jobs:
         with:
           key: slow
           # A merge is compared with the commit before it. At night, only absolute bounds apply.
-          command: ${{ github.event_name == 'push' && 'gate' || 'run' }}
+          command: ${{ github.event_name == 'push' && 'gate' || 'run' }}%nightly
           %inputs
