@@ -102,7 +102,7 @@ def _row(name: str, chances: np.ndarray, gates: int, earlier_run: bool) -> list[
     ]
 
 
-def main(gates: int = 120) -> None:
+def main(gates: int = 150) -> None:
     header = ["Suite", "Earlier run", "Margin", "Ships, planned", "Ships, real"]
     header += ["Calls, planned", "Calls, real", "Ships at ⅔ of the margin"]
     print(f"| {' | '.join(header)} |\n|{' --- |' * len(header)}")

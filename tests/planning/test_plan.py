@@ -137,3 +137,8 @@ def test_a_cap_below_the_first_look_settles_nothing(project, write):
     ran = project.shiphold("plan", "suite.yaml", "--max-agent-calls", 100)
     assert "first look needs 240" in ran.stdout
     assert "max_pass_drop" not in ran.stdout
+
+
+def test_the_search_for_flaky_cases_is_paid_from_the_cap(write):
+    plan = shiphold.plan(write(max_agent_calls=260, gate={"flaky": "exclude"}))
+    assert codes(plan) == ["cap_too_low", "not_simulated"]

@@ -58,7 +58,7 @@ class _Planner:
     def __init__(self, suite: Suite, options: Options, sources: Sequence[File]) -> None:
         self._suite, self._options = suite, options
         self._baseline, self._candidates = _sides(suite, options)
-        self._variants = [self._baseline or suite.baseline, *self._candidates]
+        self._variants = [self._baseline or options.baseline or suite.baseline, *self._candidates]
         today = Today(suite.name, content_of(suite), self._variants[0])
         stored = _stored(options.baseline_run, today)
         self._history = named_history(map(Path, sources), today) if sources else stored
@@ -139,9 +139,7 @@ class _Planner:
 def _sides(suite: Suite, options: Options) -> tuple[str | None, list[str]]:
     """The baseline, unless it is another version of a variant, and the candidates."""
     if options.against or len(suite.variants) == 1:
-        design.find_variants(suite, [options.baseline or suite.baseline])
-        names = (*options.candidate, *options.variant) or [each.name for each in suite.variants]
-        return None, [variant.name for variant in design.find_variants(suite, names)]
+        return None, [variant.name for variant in design.choose_candidates(suite, options)]
     baseline, variants = design.choose_variants("gate", suite, options)
     return baseline, [variant.name for variant in variants if variant.name != baseline]
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from shiphold.records.manifest import Caps, Repeats
 from shiphold.scorecard.finding import FALSE_SHIP
+from shiphold.scorecard.scope import SCREENS
 from shiphold.stats.mixture import fewest_values
 from shiphold.stats.types import Counts
 from shiphold.suite.policy_schema import Rules
@@ -43,7 +44,8 @@ class Shape:
         return replace(self, repeats=repeats, max_calls=None)
 
     def baseline_calls(self, rounds: int) -> int:
-        return rounds * self.cases - int(np.minimum(self.stored, rounds).sum())
+        screens = SCREENS if self.rules.flaky == "exclude" else 0
+        return (screens + rounds) * self.cases - int(np.minimum(self.stored, rounds).sum())
 
     def calls(self, rounds: int) -> int:
         """The calls of this many rounds on every variant, reruns aside."""

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 
 import click
 
+from shiphold.planning.margin import HOLDS
 from shiphold.planning.model import Amount, Forecast, Plan
 from shiphold.render.terminal import _aligned, plain
 from shiphold.wording import count, dollars, some
 
 _HEADER = ("candidate", "ship", "hold", "block", "agent calls", "cost", "minutes")
-_RELIABLY = 0.9
 
 
 def render(plan: Plan) -> str:
@@ -52,7 +52,7 @@ def _basis(plan: Plan) -> Iterator[str]:
 def _rows(plan: Plan) -> Iterator[tuple[str, ...]]:
     yield _row("unchanged", plan.unchanged)
     yield _row(f"{_points(plan.worse.drop)} worse", plan.worse)
-    if plan.unchanged.ship < _RELIABLY and plan.needed:
+    if plan.unchanged.hold > HOLDS and plan.needed:
         yield _row("unchanged, no ceiling", plan.without_ceiling)
     if (best := plan.at_recommended_margin) and best.margin != plan.margin:
         yield _row(f"unchanged, margin {_points(best.margin)}", best)
@@ -82,7 +82,7 @@ def _findings(plan: Plan) -> Iterator[str]:
     else:
         yield "This gate blocks no drop as often as 8 times in 10."
     margin = f"The margin of {_points(plan.margin)}"
-    if plan.unchanged.ship >= _RELIABLY:
+    if plan.unchanged.hold <= HOLDS:
         yield f"{margin} is within reach, and can stay."
     elif needed := plan.needed:
         cost = "" if needed.cost_usd is None else f" ({dollars(needed.cost_usd)})"
@@ -91,7 +91,7 @@ def _findings(plan: Plan) -> Iterator[str]:
     else:
         yield f"{margin} is out of reach."
     if plan.recommended_margin:
-        yield "The narrowest margin at which this budget ships 9 unchanged agents in 10:"
+        yield "The narrowest margin at which this budget safely ships 9 unchanged agents in 10:"
     else:
         yield "With these cases and this budget, no margin up to 50 points ships 9 times in 10."
 
