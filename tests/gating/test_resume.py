@@ -74,8 +74,8 @@ def decided(card):
     """The scorecard, less what depends on the clock or the command."""
 
     def timeless(mapping):
-        varying = ("seconds", "latency_ms", "run", "agent_calls", "next")
-        return {key: value for key, value in mapping.items() if key not in varying}
+        varying = ("seconds", "latency", "run", "agent_calls", "next")
+        return {key: value for key, value in mapping.items() if not key.startswith(varying)}
 
     return json.loads(card.to_json(), object_hook=timeless)
 

@@ -64,7 +64,8 @@ def test_attempts_that_were_retried_are_told(run):
     agent = """
         import shiphold
         def answer(text):
-            return "ok" if shiphold.current_trial().attempt > 1 else shiphold.Reply(outcome="provider_error")
+            first = shiphold.current_trial().attempt == 1
+            return shiphold.Reply(outcome="provider_error") if first else "ok"
     """
     ran = run(agent)
     assert (ran.status, ran.codes) == (0, ["retried"])
@@ -85,3 +86,18 @@ def test_a_candidate_listed_first_is_not_taken_as_the_baseline(run):
     variants = [{"name": "candidate"}, {"name": "current"}]
     ran = run("def answer(text): return 'ok'", "gate", variants=variants)
     assert (ran.status, "`baseline:`" in ran.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "agent",
+    [
+        {"command": ["cat"], "io": "text"},
+        {"http": {"url": "http://127.0.0.1:9", "body": {"q": "{{input}}"}}},
+    ],
+)
+def test_a_model_that_the_agent_is_never_sent_is_not_gated(project, agent):
+    variants = [{"name": "a", "model": "old"}, {"name": "b", "model": "new"}]
+    cases = [{"id": 1, "input": "x", "expect": "x"}]
+    project.write("suite.yaml", {"agent": agent, "variants": variants, "cases": cases})
+    ran = project.shiphold("check", "suite.yaml")
+    assert (ran.status, "never sent" in ran.stderr) == (2, True)

@@ -42,6 +42,11 @@ def fill_text(template: str, request: Request, *, vetting: bool = False) -> str:
     return "".join(pieces)
 
 
+def fields_used(template: Any) -> set[str]:
+    """The fields of a request that the template's placeholders read."""
+    return {path.partition(".")[0] for path in _PLACEHOLDER.findall(values.show(template))}
+
+
 @cache
 def _split(template: str) -> tuple[str, ...]:
     """Literal text at even positions, and the paths of placeholders at odd ones."""

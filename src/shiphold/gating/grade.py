@@ -29,7 +29,7 @@ from shiphold.records.manifest import (
 )
 from shiphold.records.secrets import Secrets
 from shiphold.records.table import Table
-from shiphold.records.writer import RunWriter, start_run
+from shiphold.records.writer import RunWriter, start_run, unused_folder
 from shiphold.runner.conditions import case_info
 from shiphold.runner.recording import Exchange, Recorder
 from shiphold.runner.regrading import grade_each
@@ -64,7 +64,9 @@ def grade(
     chosen = select(whole, selection)
     with ExitStack() as exits:
         grader = Grader(chosen, exits.enter_context(Workspace(chosen.folder)))
-        writer = start_run(Path(out) if out else None, Secrets(chosen.secret_names()), exits)
+        writer = start_run(
+            unused_folder(Path(out) if out else None), Secrets(chosen.secret_names()), exits
+        )
         manifest = _manifest(chosen, grader, source, selection)
         if suite:
             relative = os.path.relpath(chosen.files[0], writer.folder.path.resolve())

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,10 +14,10 @@ from shiphold.gating import design
 from shiphold.gating.casting import Casting, git_baseline, how_built
 from shiphold.gating.lineup import UNNAMED, WORKING_TREE, Lineup
 from shiphold.gating.options import Options
-from shiphold.records.folder import RUNS, RunFolder
+from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import Caps, Command, Exposure, Manifest, Repeats, Stop, now
 from shiphold.records.secrets import Secrets
-from shiphold.records.writer import RunWriter
+from shiphold.records.writer import RunWriter, start_run, unused_folder
 from shiphold.runner.conditions import conditions_of, differences
 from shiphold.runner.exposure import Lookout
 from shiphold.runner.rig import Rig
@@ -50,14 +49,10 @@ def open_new(command: Command, path: Path, options: Options, exits: ExitStack) -
     whole = _load(path, options.matrix, options)
     suite = select(whole, options.selection)
     repeats = design.choose_repeats(command, suite, options)
-    folder = RunFolder(
-        options.out or RUNS / f"{datetime.now():%Y%m%d-%H%M%S}-{os.urandom(2).hex()}"
-    )
-    _require_unused(folder)
+    folder = unused_folder(options.out)
     source = git_baseline(command, suite, options)
     lineup = Casting(whole, suite, options, exits).new(command, source)
-    writer = exits.enter_context(RunWriter(folder, _secrets(lineup.rig)))
-    _require_unused(folder)  # another process may have got there first
+    writer = start_run(folder, _secrets(lineup.rig), exits)
     manifest = Manifest(
         shiphold=__version__,
         command=command,
@@ -134,16 +129,6 @@ def _load(path: Path, matrix: bool, options: Options) -> Suite:
     suite = expand_matrix(suite) if matrix else suite
     concurrency = options.concurrency or suite.settings.concurrency
     return replace(suite, settings=replace(suite.settings, concurrency=concurrency))
-
-
-def _require_unused(folder: RunFolder) -> None:
-    if folder.manifest_file.exists():
-        message = "there is a run here already. Carry it on with --resume, or choose another --out"
-        raise InputError(message, folder.path)
-    results, raw = folder.outcomes_file, folder.raw
-    foreign_raw = raw.exists() and not (raw / ".gitignore").exists()
-    if folder.path.is_file() or foreign_raw or (results.exists() and results.stat().st_size):
-        raise InputError("a run here would mix with other files. Choose another --out", folder.path)
 
 
 def _require_same_options(

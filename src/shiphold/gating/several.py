@@ -13,8 +13,8 @@ from msgspec.structs import replace
 
 from shiphold import values
 from shiphold.errors import InputError, ShipholdError
+from shiphold.gating import stocking
 from shiphold.gating.loop import Watcher, play
-from shiphold.gating.opening import open_again, open_new
 from shiphold.gating.options import Options
 from shiphold.gating.scorecards import Result, Scorecards, Unscored, told_apart
 from shiphold.records.folder import RunFolder
@@ -114,9 +114,9 @@ def _rehearse(command: Command, path: Path, options: Options) -> None:
         command, options = "run", _working_tree_only(options)
     with TemporaryDirectory() as scratch, ExitStack() as exits:
         if options.resume:
-            open_again(command, path, options, exits)
+            stocking.carry_on(command, path, options, exits)
         else:
-            open_new(command, path, replace(options, out=Path(scratch)), exits)
+            stocking.start(command, path, replace(options, out=Path(scratch)), exits)
 
 
 def _working_tree_only(options: Options) -> Options:

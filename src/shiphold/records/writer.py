@@ -144,10 +144,14 @@ class RunWriter(ExitStack):
         )
 
 
-def start_run(out: Path | None, secrets: Secrets, exits: ExitStack) -> RunWriter:
-    """The open writer of a new run: in `out`, or else under a new id."""
+def unused_folder(out: Path | None) -> RunFolder:
+    """Where a new run can go: `out`, or else a new id."""
     folder = RunFolder(out or RUNS / f"{datetime.now():%Y%m%d-%H%M%S}-{os.urandom(2).hex()}")
     _require_unused(folder)
+    return folder
+
+
+def start_run(folder: RunFolder, secrets: Secrets, exits: ExitStack) -> RunWriter:
     writer = exits.enter_context(RunWriter(folder, secrets))
     _require_unused(folder)  # another process may have got there first
     return writer
@@ -155,7 +159,8 @@ def start_run(out: Path | None, secrets: Secrets, exits: ExitStack) -> RunWriter
 
 def _require_unused(folder: RunFolder) -> None:
     if folder.manifest_file.exists():
-        raise InputError("there is a run here already. Choose another --out", folder.path)
+        message = "there is a run here already. Choose another --out, or carry it on with --resume"
+        raise InputError(message, folder.path)
     results, raw = folder.outcomes_file, folder.raw
     foreign_raw = raw.exists() and not (raw / ".gitignore").exists()
     if folder.path.is_file() or foreign_raw or (results.exists() and results.stat().st_size):

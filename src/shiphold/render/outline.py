@@ -61,6 +61,9 @@ def outline(card: Scorecard) -> Outline:
 
 def _facts(card: Scorecard) -> Iterator[str]:
     variants = card.variants.values()
+    if not any(variant.trials for variant in variants):
+        yield "no agent calls"
+        return
     yield count(max(variant.cases for variant in variants), "case")
     if card.run and card.comparisons:
         yield count(max(each.rounds for each in card.comparisons), "round")

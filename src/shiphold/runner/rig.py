@@ -14,6 +14,7 @@ from shiphold.exchange import Request, Turn
 from shiphold.runner.eval_files import entry_files, hash_of, name_of
 from shiphold.runner.hooks import World
 from shiphold.runner.identity import vet_sources
+from shiphold.runner.twins import refuse_unsent_differences
 from shiphold.runner.worlds import Worlds
 from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.agent_schema import AgentSpec, Hook
@@ -74,6 +75,7 @@ def assemble(
 ) -> Rig:
     """Checks run in `workspace`, and so do agents and hooks unless they are given a `site`."""
     vet_sources(suite)
+    refuse_unsent_differences(suite, variants)
     site, hooks = site or workspace, suite.settings.hooks
     entered = [
         enter(suite, variant, site, f"variant {variant.name}: " if suite.variants[1:] else "")
