@@ -117,8 +117,7 @@ def test_several_suites_give_one_comment_and_reuse_their_baselines(repo, forge):
     repo.push("n * 1")
     job = repo.job(run_id=2, suites=suites)
     assert (job.status, len(forge.bodies), job.artifact.count("manifest.json")) == (0, 1, 2)
-    if not all(any(a.get("stored") for a in run) for run in job.attempts()):
-        pytest.xfail("`latest` does not look inside a folder of several runs")
+    assert all(any(a.get("stored") for a in run) for run in job.attempts())
 
 
 def test_a_fork_keeps_its_status_and_the_agent_is_not_given_the_token(repo, forge):

@@ -108,7 +108,8 @@ def finished_runs() -> list[Run]:
 
 
 def _readable_runs() -> Iterator[Run]:
-    for folder in folders_in(RUNS):
+    places = RUNS, *RUNS.glob("*/")  # a command on several suites keeps its runs a level down
+    for folder in (folder for place in places for folder in folders_in(place)):
         try:
             yield Run.at(folder)
         except InputError:

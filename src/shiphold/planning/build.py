@@ -49,7 +49,7 @@ def plan(suite: File, *, sources: File | Sequence[File] = (), **options: Any) ->
     `sources` are earlier runs or results files. The other options are those of `shiphold plan`.
     """
     given = Options.parse(options)
-    loaded = select(load_suite(Path(suite)), given.selection)
+    loaded = select(load_suite(Path(suite), given.given(Path(suite))), given.selection)
     paths = [sources] if isinstance(sources, str | PathLike) else sources
     return _Planner(expand_matrix(loaded) if given.matrix else loaded, given, paths).plan()
 

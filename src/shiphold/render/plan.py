@@ -6,14 +6,14 @@ import click
 
 from shiphold.planning.margin import HOLDS
 from shiphold.planning.model import Amount, Forecast, Plan
-from shiphold.render.terminal import _aligned, plain
+from shiphold.render.terminal import aligned, plain
 from shiphold.wording import count, dollars, some
 
 _HEADER = ("candidate", "ship", "hold", "block", "agent calls", "cost", "minutes")
 
 
 def render(plan: Plan) -> str:
-    header, *rows = _aligned([_HEADER, *_rows(plan)], "  ")
+    header, *rows = aligned([_HEADER, *_rows(plan)], "  ")
     legend = "  Typical amounts, and in brackets what 9 gates in 10 stay within."
     blocks = [
         [f"{click.style(plain(plan.suite), bold=True)}   {_facts(plan)}"],

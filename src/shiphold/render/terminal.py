@@ -71,7 +71,7 @@ def _suite(view: View, width: int | None) -> Iterator[list[str]]:
         return
     yield [f"{name}   {view.facts}"]
     for table in view.tables:
-        header, *rows = _aligned(table, "  ")
+        header, *rows = aligned(table, "  ")
         yield [click.style(header, dim=True), *rows]
     for section in view.sections:
         yield from _section(section, width)
@@ -101,7 +101,7 @@ def _point(lead: str, point: Point, width: int | None) -> Iterator[str]:
     first, *rest = _wrapped(plain(point.text), width and width - len(indent))
     yield lead + first
     yield from (indent + line for line in rest)
-    yield from _aligned(point.cases, indent)
+    yield from aligned(point.cases, indent)
     if point.next:
         yield f"{indent}{click.style('Next:', bold=True)} {plain(point.next)}"
 
@@ -117,7 +117,7 @@ def _badge(verdict: str) -> str:
     return click.style(verdict.ljust(5), fg=_COLOURS.get(verdict, "yellow"), bold=True)
 
 
-def _aligned(rows: list[Row], indent: str) -> list[str]:
+def aligned(rows: list[Row], indent: str) -> list[str]:
     columns = [[*map(plain, column)] for column in zip(*rows, strict=True) if any(column)]
     for column in columns:
         width = max(map(cell_len, column))
