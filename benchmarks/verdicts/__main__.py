@@ -52,7 +52,7 @@ TABLES = {
 
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice(list(TABLES)))
-@click.option("--runs", default=1000, help="Simulated gates behind each figure.")
+@click.option("--runs", default=500, help="Simulated gates behind each figure.")
 def main(names: tuple[str, ...], runs: int) -> None:
     """Simulate these tables, or all of them."""
     with ProcessPoolExecutor() as pool:

@@ -70,8 +70,15 @@ def next_batch(subject: Subject, *, rounds: bool = True) -> Batch:
             for side in (baseline, name):
                 batch.want(grids, side, FIRST_RERUN + number, rerun & (done == number))
         if not rerun.any() and not last and _worth_a_round(weighed, before, after, repeats):
-            _want_round(batch, grids, (baseline, name), finding.played)
+            for trial in range(finding.played, min(_next_look(finding.played), repeats.max)):
+                _want_round(batch, grids, (baseline, name), trial)
     return batch
+
+
+def _next_look(played: int) -> int:
+    """After every round up to 64, then about every 3%, so that weighing grows with the run."""
+    step: int = 2 ** max(0, played.bit_length() - 6)
+    return (played // step + 1) * step
 
 
 def _want_round(batch: Batch, grids: Mapping[str, Grid], names: Iterable[str], trial: int) -> None:

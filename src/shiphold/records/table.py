@@ -92,6 +92,7 @@ class Column:
         self._chunks = [np.empty(0, self._row)]
         self._pending: list[tuple[Any, ...]] = []
         self._trials: tuple[Rows, Rows] | None = None
+        self._grid: tuple[Rows, Grid] | None = None
 
     def add(self, a: Attempt) -> None:
         case = self._cases.setdefault(a.case, len(self._cases))
@@ -170,8 +171,11 @@ class Column:
         return Tally.of(rows["case"].astype(np.int64), rows["mark"], len(self._cases))
 
     def grid(self) -> Grid:
-        ranges = pairwise((0, FIRST_RERUN, FIRST_SCREEN, 2 * FIRST_SCREEN))
-        return Grid(*(self._spread(first, end) for first, end in ranges))
+        rows = self.trials
+        if self._grid is None or self._grid[0] is not rows:
+            ranges = pairwise((0, FIRST_RERUN, FIRST_SCREEN, 2 * FIRST_SCREEN))
+            self._grid = rows, Grid(*(self._spread(first, end) for first, end in ranges))
+        return self._grid[1]
 
     def _spread(self, first: int, end: int) -> Marks:
         rows = self.trials

@@ -69,7 +69,7 @@ def _in_metric(rule: MetricRule, checks: Collection[str]) -> Iterator[str]:
     name, known = rule.name, HIGHER_IS_BETTER.get(rule.name)
     if known is not None:
         if rule.higher_is_better not in (None, known):
-            yield f"for `{name}`, {'more' if known else 'less'} is better. Remove `higher_is_better`"
+            yield f"for `{name}`, {'more' if known else 'less'} is better. Drop `higher_is_better`"
         if name in checks:
             yield f"`{name}` is both a built-in metric and a check. Rename the check"
     elif name not in checks and (
