@@ -260,3 +260,9 @@ def test_extra_columns_of_a_results_file_are_metrics(project):
         results, suite=project.write("s.yaml", {"gate": {"metrics": drops("f1")}})
     )
     assert codes(card) == ["metric_failed"]
+
+
+def test_a_claim_about_a_population_stops_paying_when_only_more_cases_would_help(gate):
+    card = gate({}, cases=80, gate={"claim": "population"})
+    assert (card.hold, card.comparisons[0].rounds) == ("undecided", 5)
+    assert 10 <= int(card.reasons[0].next.split()[2]) <= 20

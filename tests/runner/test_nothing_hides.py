@@ -1,6 +1,10 @@
 """Ways in which a broken candidate could pass for a sound one."""
 
+import subprocess
+
 import pytest
+
+from tests.runner.scratch import commit_all
 
 
 @pytest.fixture
@@ -101,3 +105,15 @@ def test_a_model_that_the_agent_is_never_sent_is_not_gated(project, agent):
     project.write("suite.yaml", {"agent": agent, "variants": variants, "cases": cases})
     ran = project.shiphold("check", "suite.yaml")
     assert (ran.status, "never sent" in ran.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(("branch", "status"), [("main", 3), ("feature", 2)])
+def test_the_latest_run_is_a_baseline_only_if_it_is_of_the_main_branch(project, branch, status):
+    cases = [{"id": case, "input": "x", "expect": "yes"} for case in "abc"]
+    project.write("suite.yaml", {"agent": {"python": "agent:answer"}, "cases": cases})
+    project.write("agent.py", "def answer(text): return 'yes'")
+    commit_all(project)
+    subprocess.run(["git", "branch", "-M", branch], cwd=project.folder, check=True)
+    project.shiphold("run", "suite.yaml")
+    project.write("agent.py", "def answer(text): return 'no'")
+    assert project.shiphold("gate", "suite.yaml", "--baseline-run", "latest").status == status

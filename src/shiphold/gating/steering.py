@@ -7,16 +7,18 @@ import numpy as np
 
 from shiphold.records.manifest import Repeats
 from shiphold.records.marks import FIRST_RERUN, FIRST_SCREEN, Grid, Mark, Marks
-from shiphold.scorecard.finding import Finding
+from shiphold.scorecard.finding import FALSE_SHIP, Finding, success
 from shiphold.scorecard.health import too_many_check_errors
 from shiphold.scorecard.scope import SCREENS
 from shiphold.scorecard.subject import Subject
 from shiphold.scorecard.weighing import Weighed, weigh
+from shiphold.stats.mixture import Mixture
 from shiphold.stats.types import Counts, Flags
 
 LEAST_RERUN_ALLOWANCE = 50
 """Pairs of reruns that a suspect may get, or the ceiling on repeats where that is higher."""
 MAX_GAPS_IN_A_ROW = 3
+ROUNDS_TO_SEEM_STEADY = 5
 
 
 @dataclass
@@ -107,7 +109,23 @@ def _worth_a_round(weighed: Weighed, before: Grid, after: Grid, repeats: Repeats
     )
     if gaps[kept].any(axis=0).sum() == MAX_GAPS_IN_A_ROW or not kept.any():
         return False
+    if finding.rules.claim == "population" and _lacks_cases(finding):
+        return False
     sides = finding.seen.before, finding.seen.after
     if any(too_many_check_errors(side, finding.rules) for side in sides):
         return finding.played * (1 + finding.to_block) <= repeats.max
     return True
+
+
+def _lacks_cases(finding: Finding) -> bool:
+    """Whether a claim about a population would stay open even with the flaky cases' noise gone."""
+    sides = finding.counted
+    if finding.no_worse or finding.played < ROUNDS_TO_SEEM_STEADY or not sides.shared.any():
+        return False
+    flaky = ((success(sides.before) % 1 > 0) | (success(sides.after) % 1 > 0))[sides.shared]
+    changes = sides.differences[sides.shared]
+    hoped = np.where(flaky, changes[flaky].sum() / max(1, flaky.sum()), changes)
+    ships = Mixture(np.where(flaky, np.maximum(hoped, 0), hoped), least=-1, alpha=FALSE_SHIP)
+    blocks = Mixture(-hoped, least=-1, alpha=FALSE_SHIP)
+    rules = finding.rules
+    return not (ships.exceeds(-rules.max_pass_drop) or blocks.exceeds(rules.tolerated_drop))

@@ -18,12 +18,15 @@ from shiphold.gating.parts import Run, find_runs
 from shiphold.records.folder import RUNS, RunFolder
 from shiphold.records.manifest import Command, Manifest
 from shiphold.scorecard.model import Reason
+from shiphold.vcs.git import GitFailed, Repository
 from shiphold.wording import some
 
 LATEST = "latest"
+_MAIN_BRANCHES = ("refs/heads/main", "refs/heads/master", "refs/remotes/origin/HEAD")
 _NOTHING_STORED = (
     "the suite has one variant, and no stored run has trials of these cases to compare it with. "
-    "Store some with `shiphold run`, or name the baseline's commit with --against"
+    "Name the baseline's commit with --against, or name a run of it: `latest` takes only runs of "
+    "a clean commit on the main branch"
 )
 _ONE_URL = (
     "the baseline's fresh trials would go to the candidate's own URL. "
@@ -117,12 +120,28 @@ def _offers(run: OpenRun, runs: Iterable[Run]) -> list[Offer]:
 
 
 def _latest(run: OpenRun, twin: bool) -> list[Offer]:
-    """A twin has no identity of its own, so any commit's run of this suite can give it one."""
+    """A twin has no identity of its own, so any run of this suite on the main branch gives it one.
+
+    Any other run may be the candidate's own, or that of an earlier commit with the same fault.
+    """
     for offer in _offers(run, finished_runs()):
+        if twin and not _is_on_main_branch(offer, run.rig.suite.folder):
+            continue
         at_commit = twin and offer.run.manifest.suite == run.manifest.suite and offer.other_commit
         if (at_commit or not offer.objections) and offer.trials:
             return [offer]
     return []
+
+
+def _is_on_main_branch(offer: Offer, folder: Path) -> bool:
+    code = offer.run.manifest.conditions.variants[offer.variant].code
+    if not (code.commit and code.dirty is False and (repository := Repository.around(folder))):
+        return False
+    try:
+        names = repository.git("for-each-ref", "--contains", code.commit, *_MAIN_BRANCHES)
+    except GitFailed:  # the commit is gone
+        return False
+    return bool(names.strip())
 
 
 def _stock(run: OpenRun, offers: Sequence[Offer], twin: bool) -> Stocked:

@@ -78,9 +78,9 @@ def _unmeasured(result: BoundResult, tally: Tally) -> Iterator[Reason]:
     if tally.graded.any():  # otherwise the reason is that nothing was graded
         known = result.value.value is not None and result.missing
         where = f"by {count(result.missing, 'trial')}" if known else "at all"
-        message = f"{_subject(result)} has a {result.source} bound, but was not reported {where}"
+        message = f"{_subject(result)} has a bound, but was not reported {where}"
         step = "have the agent or a check report it on every trial, or remove the bound"
-        yield Reason("unmeasured", "metric_missing", message.replace("metric bound", "bound"), step)
+        yield Reason("unmeasured", "metric_missing", message, step)
 
 
 def _met_only_in_part(result: BoundResult, tally: Tally) -> Iterator[Reason]:

@@ -25,6 +25,9 @@ def score(subject: Subject, *, agent_calls: int = 0) -> Scorecard:
         found = [reason for each in comparisons for reason in each.reasons]
     reasons = gravest_first(found)
     is_unmeasured = any(reason.effect == "unmeasured" for reason in reasons)
+    if is_unmeasured and subject.policy.gate.mode == "warn":
+        message = "`mode: warn` does not excuse what could not be measured"
+        reasons.append(Reason("note", "warn_does_not_apply", message))
     verdict, hold = conclude(reasons)
     return Scorecard(
         suite=subject.name,

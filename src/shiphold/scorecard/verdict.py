@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from shiphold.records.marks import Mark
 from shiphold.scorecard.bound_reasons import bound_reasons, result_of
 from shiphold.scorecard.coverage import coverage_reasons
@@ -39,7 +41,7 @@ class Wording:
             )
         # Under a graver reason, that the candidate might or would have shipped is beside the point.
         moot = {"ship", "undecided"} - {found[0].effect}
-        return [reason for reason in found if reason.effect not in moot]
+        return _each_step_once([reason for reason in found if reason.effect not in moot])
 
     @cached_property
     def bounds(self) -> list[BoundResult]:
@@ -116,8 +118,11 @@ class Wording:
             yield Reason("unmeasured", "gaps", message, step)
         elif delta.low is not None:
             message = f"a drop of {margin}{scope} is not ruled out{_supported(delta.low)}"
-            more = "add cases" if population else self._more(self.weighed.shortfall)
-            yield Reason("undecided", "undecided", message + _price(self.lack), more)
+            if population:
+                yield Reason("undecided", "undecided", message, _more_cases(finding))
+            else:
+                more = self._more(self.weighed.shortfall)
+                yield Reason("undecided", "undecided", message + _price(self.lack), more)
         elif not self.subject.gated and mostly_single(finding.counted):
             message = "one trial a case cannot tell a change from a flaky case"
             step = "repeat each case, or accept an overall verdict with --single-trial"
@@ -125,6 +130,14 @@ class Wording:
 
     def _more(self, more: float) -> str | None:
         return _more_rounds(self.subject, max(self._finding.played, self._finding.rounds), more)
+
+
+def _each_step_once(reasons: list[Reason]) -> list[Reason]:
+    steps = [reason.next for reason in reasons]
+    return [
+        replace(reason, next=None) if reason.next in steps[:place] else reason
+        for place, reason in enumerate(reasons)
+    ]
 
 
 def _size(change: float) -> str:
@@ -155,6 +168,12 @@ def _price(lack: Shortfall | None) -> str:
         return ""
     cost = "" if lack.cost_usd is None else f" ({dollars(lack.cost_usd)})"
     return f". About {count(lack.trials, 'more trial')}{cost} would settle it"
+
+
+def _more_cases(finding: Finding) -> str:
+    """Repeats do little for a claim about a population."""
+    more = min(finding.to_ship, finding.to_block) * int(finding.counted.shared.sum())
+    return f"add about {count(math.ceil(more), 'case')}" if more < math.inf else "add cases"
 
 
 def _more_rounds(subject: Subject, have: int, more: float) -> str | None:
