@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import subprocess
@@ -5,7 +6,7 @@ import sys
 
 import pytest
 
-from shiphold.gating.policy_changes import loosened_settings
+from shiphold.gating.policy_changes import changed, loosened_settings
 from shiphold.records.folder import RunFolder
 from shiphold.runner.conditions import agent_differences
 from shiphold.suite.policy_schema import Accepted, MetricRule, Rules
@@ -260,7 +261,112 @@ def test_another_variant_is_run_though_no_file_differs(repo):
     repo.suite(variants=[{"name": "main"}, {"name": "next", "model": "m2"}])
     commit = repo.commit()
     assert list(rates(repo.gate("--candidate", "next", *ONCE))) == ["main", "next"]
-    assert list(repo.gate().card["variants"]) == [f"main@{commit[:7]}", "main"]
+    assert list(repo.gate().card["variants"]) == [f"main@{commit[:7]}", "main", "next"]
+
+
+def test_every_variant_is_a_candidate_unless_some_are_chosen(repo):
+    repo.write("next.py", GOOD)
+    variants = [{"name": "current"}, {"name": "candidate", "agent": {"python": "next:run"}}]
+    repo.suite(variants=variants, sources=["*.py"])
+    repo.commit()
+    repo.write("README.md", "new")
+    ran = repo.gate("--out", "runs/docs")
+    assert (ran.status, set(ran.codes), ran.card["agent_calls"]) == (0, {"unchanged"}, 0)
+    assert repo.project.shiphold("gate", "--resume", "runs/docs", "--json").codes == ran.codes
+    repo.write("next.py", BROKEN)
+    assert repo.gate().status == 3
+    assert rates(repo.gate("--candidate", "current", *ONCE)) == {"main": 1, "current": 1}
+    plan = repo.project.shiphold("plan", "suite.yaml", "--against", "main", "--json").card
+    assert plan["candidates"] == ["current", "candidate"]
+
+
+@pytest.mark.parametrize(
+    "links",
+    [
+        {"src/live": "../texts"},
+        {"src/live/prompt": "../../texts/prompt"},
+        {"src/live": "../between", "between": "texts"},
+    ],
+)
+def test_sources_are_followed_through_links(repo, links):
+    repo.write("texts/prompt", "old")
+    for name, target in links.items():
+        (repo.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (repo.folder / name).symlink_to(target)
+    repo.suite(sources=["src"])
+    repo.commit()
+    assert repo.gate("--out", "runs/same").codes == ["unchanged"]
+    repo.write("texts/prompt", "new")
+    assert repo.gate("--out", "runs/other", *ONCE).card["agent_calls"] == 12
+    for run, kinds in {"same": [], "other": ["code"]}.items():
+        sides = RunFolder(repo.folder / "runs" / run).manifest().conditions.variants
+        assert list(agent_differences(*sides.values())) == kinds
+
+
+@pytest.mark.parametrize(("sources", "calls"), [(["prompt"], 12), ([], 12), (["agent.py"], 0)])
+def test_a_source_that_leads_out_of_the_repository_may_have_changed(repo, sources, calls):
+    (outside := repo.temporary / "prompt").write_text("")
+    (repo.folder / "prompt").symlink_to(outside)
+    repo.suite(sources=sources)
+    repo.commit()
+    assert repo.gate(*ONCE).card["agent_calls"] == calls
+
+
+@pytest.mark.parametrize("is_added", [True, False])
+@pytest.mark.parametrize("folder", [".", "old"])
+def test_a_renamed_suite_is_compared_with_what_it_was(repo, is_added, folder):
+    def write(name, module, cases):
+        rows = "".join(f"  - {json.dumps(case)}\n" for case in cases)
+        return repo.write(name, f"agent: {{python: '{module}:run'}}\ncases:\n{rows}")
+
+    (repo.folder / "suite.yaml").unlink()
+    repo.write(f"{folder}/first.py", GOOD)
+    earlier = write(f"{folder}/earlier.yaml", "first", CASES)
+    repo.commit()
+    earlier.unlink()
+    repo.write("agent.py", BROKEN)
+    write("suite.yaml", "agent", CASES[1:])
+    if is_added:
+        repo.git("add", "-A")
+    before = git_state(repo)
+    ran = repo.gate(*ONCE)
+    assert rates(ran) == {"main": 1, "working tree": 0.8}
+    assert ran.card["gate_changes"] == ["Removed 1 case: c0."]
+    assert git_state(repo) == before
+
+
+def test_hooks_are_not_run_from_another_depth(repo):
+    repo.suite(hooks={"setup": {"command": ["true"]}})
+    (repo.folder / "old").mkdir()
+    (repo.folder / "suite.yaml").rename(repo.folder / "old/suite.yaml")
+    repo.commit()
+    repo.git("mv", "old/suite.yaml", "suite.yaml")
+    assert "Merge the move" in repo.gate().stderr
+
+
+def test_a_new_suite_of_an_agent_without_code_is_refused(repo):
+    (repo.folder / "suite.yaml").unlink()
+    repo.commit()
+    repo.suite(agent={"llm": {"url": "http://127.0.0.1:9/v1", "model": "m1"}})
+    ran = repo.gate()
+    assert ran.status == 2
+    assert "compared with itself" in ran.stderr
+
+
+def test_a_change_to_the_agent_is_no_change_to_the_matrix(repo):
+    repo.write("next.py", GOOD)
+    repo.suite(matrix={"models": ["m1", "m2"]})
+    repo.commit()
+    repo.suite(matrix={"models": ["m1", "m2"]}, agent={"python": "next:run"})
+    assert repo.gate(*ONCE).card["gate_changes"] == []
+    repo.suite(matrix={"models": ["m1"]})
+    assert "`matrix` went from" in repo.gate(*ONCE).card["gate_changes"][0]
+
+
+def test_long_values_are_shown_where_they_differ():
+    said = changed("key", ["x" * 500, "before"], ["x" * 500, "after"])
+    assert "before" in said
+    assert "after" in said
 
 
 def test_the_pull_request_that_adds_the_suite_says_so(repo):

@@ -71,6 +71,7 @@ def _steps(workflows: Workflows, suites: Sequence[Suite]) -> Iterator[str]:
         yield from _on_budget(suite, workflows.cap_for(suite, suites))
         if suite.settings.layer != "golden" and suite.settings.threshold is None:
             yield f"Give {suite.path} a `threshold`: at night there is no baseline to fall behind."
+    yield "The margin assumes a very noisy agent. After a run, `shiphold plan` can narrow it."
     if workflows.action is None and workflows.install is None:
         yield (
             f"Set the repository variable {INSTALL_VARIABLE} to the path or URL that pip can "

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from shiphold import values
 from shiphold.errors import InputError
 from shiphold.gating import design
-from shiphold.gating.lineup import STORED, UNNAMED, WORKING_TREE, Lineup, Stage
+from shiphold.gating.lineup import STORED, UNNAMED, WORKING_TREE, Lineup, Skip, Stage
 from shiphold.gating.options import Options
 from shiphold.gating.past import Past, repository_of
 from shiphold.records.manifest import Command, GitBaseline, Manifest
@@ -44,7 +44,9 @@ class Casting:
         if source:
             candidates = design.choose_candidates(suite, options)
             design.require_population(suite, len(candidates))
-            return self._against(source, candidates, options.matrix, may_skip=True)
+            were_chosen = options.candidate or options.variant or options.matrix
+            skip = Skip.IF_LIKE_BASELINE if were_chosen else Skip.IF_AS_THEY_WERE
+            return self._against(source, candidates, options.matrix, skip)
         if command == "gate" and options.baseline_run and len(suite.variants) == 1:
             design.require_population(suite, 1)
             return self._with_twin(*design.choose_candidates(suite, options))
@@ -60,9 +62,8 @@ class Casting:
         if run.against:
             names = [UNNAMED if n == WORKING_TREE and n not in known else n for n in others]
             was_skipped = run.stop is not None and run.stop.code == "unchanged"
-            return self._against(
-                run.against, design.find_variants(suite, names), run.matrix, was_skipped
-            )
+            skip = Skip.IF_AS_THEY_WERE if was_skipped else Skip.NEVER
+            return self._against(run.against, design.find_variants(suite, names), run.matrix, skip)
         if baseline == STORED and STORED not in known:
             return self._with_twin(design.find_variants(suite, others)[0])
         variants = design.find_variants(suite, list(run.conditions.variants))
@@ -74,10 +75,10 @@ class Casting:
         return self._stage.with_twin(variant)
 
     def _against(
-        self, source: GitBaseline, candidates: Sequence[Variant], matrix: bool, may_skip: bool
+        self, source: GitBaseline, candidates: Sequence[Variant], matrix: bool, skip: Skip
     ) -> Lineup:
         past = Past(self._whole, source, self._exits)
         was = past.read(self._options.given(self._whole.path), matrix)
         if [variant.name for variant in self._suite.variants] == [UNNAMED]:
             candidates = [replace(candidates[0], name=WORKING_TREE)]
-        return self._stage.against(past, was, candidates, may_skip)
+        return self._stage.against(past, was, candidates, skip)

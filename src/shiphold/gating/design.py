@@ -42,9 +42,7 @@ def choose_variants(
 
 def choose_candidates(suite: Suite, options: Options) -> list[Variant]:
     """The variants to run beside a baseline that is not one of the suite's."""
-    cells = [variant.name for variant in suite.variants] if options.matrix else []
-    named = (*options.candidate, *options.variant)
-    return find_variants(suite, named or cells or [options.baseline or suite.baseline])
+    return find_variants(suite, (*options.candidate, *options.variant)) or list(suite.variants)
 
 
 def require_population(suite: Suite, candidates: int) -> None:

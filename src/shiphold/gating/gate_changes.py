@@ -4,15 +4,16 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from msgspec import UNSET
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from shiphold import values
 from shiphold.gating.policy_changes import changed, loosened_settings
 from shiphold.runner.eval_files import hash_of, name_of
 from shiphold.runner.identity import matching, source_files
 from shiphold.suite.check_schema import Check
+from shiphold.suite.load import read_suite_file
 from shiphold.suite.loaded import Suite
-from shiphold.suite.schema import Case
+from shiphold.suite.schema import Case, Settings
 from shiphold.wording import clip, count, some
 
 _NAMED = 20
@@ -20,7 +21,7 @@ _NAMED = 20
 
 def gate_changes(then: Suite, now: Suite, check_files: Iterable[Path]) -> Iterator[str]:
     """`check_files` are those that the earlier checks were built from, in their checkout."""
-    yield from loosened_settings(then.settings, now.settings)
+    yield from loosened_settings(_as_written(then), _as_written(now))
     yield from _narrower_sources(then, now)
     yield from _cases(then, now)
     for check in _lacking(then.checks, now.checks):
@@ -31,6 +32,12 @@ def gate_changes(then: Suite, now: Suite, check_files: Iterable[Path]) -> Iterat
     for name, was in asdict(then.settings.hooks).items():
         if was != (today := getattr(now.settings.hooks, name)):
             yield changed(f"hooks.{name}", was, today)
+
+
+def _as_written(suite: Suite) -> Settings:
+    """Loading copies the agent into the matrix, and a change to the agent is none to the gate."""
+    matrix = suite.settings.matrix and read_suite_file(suite.files[0]).matrix
+    return replace(suite.settings, matrix=matrix)
 
 
 def _narrower_sources(then: Suite, now: Suite) -> Iterator[str]:

@@ -5,10 +5,11 @@ import os
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from shiphold import values
 from shiphold.agents.stand_in import HOW_TO_BUILD, Probation
@@ -26,9 +27,23 @@ from shiphold.runner.rig import Entrant, Rig, assemble, build_world, enter, load
 from shiphold.sandbox.redirect import Redirect
 from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.loaded import Suite
+from shiphold.suite.locate import refuse_at
 from shiphold.suite.schema import Variant
 
 UNNAMED, WORKING_TREE, STORED = "default", "working tree", "stored"
+
+
+class Skip(Enum):
+    """For which candidates no call is made, when no file that matters differs from the commit."""
+
+    NEVER = auto()
+    IF_LIKE_BASELINE = auto()
+    """Whoever chooses another candidate wants it compared, whether or not it is new."""
+    IF_AS_THEY_WERE = auto()
+
+    def covers(self, candidates: Sequence[Variant], baseline: Variant, past: Past) -> bool:
+        earlier = past.suite.variants if self is Skip.IF_AS_THEY_WERE else [baseline]
+        return self is not Skip.NEVER and {*map(_does, candidates)} <= {*map(_does, earlier)}
 
 
 @dataclass(frozen=True)
@@ -71,17 +86,15 @@ class Stage:
         )
         return Lineup(rig.with_baseline(twin, variant.name), STORED)
 
-    def against(
-        self, past: Past, was: Variant, variants: Sequence[Variant], may_skip: bool
-    ) -> Lineup:
+    def against(self, past: Past, was: Variant, variants: Sequence[Variant], skip: Skip) -> Lineup:
         """Beside `was`, the baseline of another commit."""
         refuse_one_url(self._suite, was, variants)
+        _refuse_no_earlier_version(past, was)
         baseline = replace(was, name=_name_of(past, variants))
         site = self._site(variants, past)
         rig = self._assemble(variants, site)
         code, changes = past.code(rig), tuple(past.changes(rig))
-        is_same = may_skip and all(_does(variant) == _does(was) for variant in variants)
-        if unchanged := past.unchanged(rig) if is_same else None:
+        if unchanged := past.unchanged(rig) if skip.covers(variants, was, past) else None:
             seat = _Seat(dataclasses.replace(rig.entrants[variants[0].name], variant=baseline))
         elif _has_code(was):
             seat = self._in_checkout(baseline, past, site)
@@ -92,6 +105,7 @@ class Stage:
         return Lineup(rig, baseline.name, {baseline.name: code}, changes + seat.notes, unchanged)
 
     def _in_checkout(self, baseline: Variant, past: Past, candidates: Workspace) -> _Seat:
+        _refuse_misplaced_hooks(past)
         suite, redirect = self._suite, furnish(past, self._inherited)
         if suite.settings.isolate:
             isolation.strip(past.root, past.suite, self._hidden, suite)
@@ -141,6 +155,28 @@ class Stage:
     @cached_property
     def _hidden(self) -> set[Path]:
         return isolation.hidden_files(self._suite, self._workspace)
+
+
+def _refuse_no_earlier_version(past: Past, was: Variant) -> None:
+    if not past.path.is_file() and not _has_code(was):
+        message = (
+            f"{past.path.name} does not exist at {past.source.ref} and this agent has no code, so "
+            "it would be compared with itself. Give each version a variant and leave out "
+            "--against. If the suite was renamed, merge the rename before changing it"
+        )
+        raise refuse_at(past.today, message, key="agent")
+
+
+def _refuse_misplaced_hooks(past: Past) -> None:
+    """From another depth, their paths could lead out of the checkout."""
+    then = past.folder.relative_to(past.root)
+    now = past.today.folder.relative_to(past.repository.root)
+    if len(then.parts) != len(now.parts) and any(astuple(past.today.settings.hooks)):
+        message = (
+            f"the suite was {then / past.path.name} at {past.source.ref}, and today's hooks "
+            "cannot be run from there. Merge the move by itself, and gate what follows it"
+        )
+        raise refuse_at(past.today, message, key="hooks")
 
 
 def _name_of(past: Past, candidates: Sequence[Variant]) -> str:

@@ -18,7 +18,7 @@ from shiphold.runner.eval_files import (
     normal,
     without_runs,
 )
-from shiphold.runner.identity import among, code_at, source_files
+from shiphold.runner.identity import among, code_at, names_behind, source_files
 from shiphold.runner.rig import Rig
 from shiphold.sandbox.copies import place_for_copy
 from shiphold.suite.given import Given
@@ -27,7 +27,7 @@ from shiphold.suite.loaded import Suite
 from shiphold.suite.matrix import expand_matrix
 from shiphold.suite.schema import Variant
 from shiphold.vcs.git import Repository, differing
-from shiphold.vcs.git_export import export
+from shiphold.vcs.git_export import earlier_name, export
 from shiphold.wording import suggest
 
 
@@ -45,13 +45,14 @@ class Past:
         self.repository = repository_of(today)
         self.root = exits.enter_context(place_for_copy(self.repository.root))
         export(self.repository, source.commit, self.root)
-        self.folder = self.root / today.folder.relative_to(self.repository.root)
+        self.path = self._find_suite()
+        self.folder = self.path.parent
         self.folder.mkdir(parents=True, exist_ok=True)
         self._files = self.repository.files_at(source.commit)
 
     def read(self, given: Given, matrix: bool) -> Variant:
         """Read the suite there, and return its baseline."""
-        path, ref = self.folder / self.today.path.name, self.source.ref
+        path, ref = self.path, self.source.ref
         try:
             self.suite, self._gap = self._suite_at(path, given, matrix)
         except InputError as error:
@@ -78,13 +79,12 @@ class Past:
         evals = {name_of(file, root) for file in eval_files(self.today, rig.grader.files)}
         if self._gap or not evals <= self._files.keys():  # git cannot vouch for an ignored file
             return None
+        suspects = [*self.edited, *self.repository.links_leading_out(self._files)]
         if not self.today.settings.sources:
             message = f"no file differs from {ref}, so no call was made"
-            return None if self.edited else Stop("unchanged", message)
+            return None if suspects else Stop("unchanged", message)
         message = f"the agent's sources and the suite are the same as at {ref}, so no call was made"
-        return (
-            None if among(self.edited, evals | self._watched(rig)) else Stop("unchanged", message)
-        )
+        return None if among(suspects, self._watched(rig)) else Stop("unchanged", message)
 
     @cached_property
     def edited(self) -> list[str]:
@@ -93,12 +93,20 @@ class Past:
         names = differing(self._files, repository.tracked_files()).union(repository.untracked())
         return without_runs(sorted(n.rstrip("/") for n in names), repository.root, self.today)
 
+    def _find_suite(self) -> Path:
+        """Where the suite is in the checkout, or would be if the commit had it."""
+        name = name_of(self.today.files[0], self.repository.root)
+        if (self.root / name).is_file():
+            return self.root / name
+        earlier = earlier_name(self.repository, self.source.commit, name, self.root.parent)
+        return self.root / (earlier or name)
+
     def _watched(self, rig: Rig) -> set[str]:
         loaded = {self.today.folder / name for e in rig.entrants.values() for name in e.files}
         here = loaded | (source_files(self.today) - label_files(self.today))
+        here |= eval_files(self.today, rig.grader.files)
         there = (source_files(self.suite) - label_files(self.suite)) | {*self.suite.files}
-        names = {name_of(file, self.repository.root) for file in here}
-        return names | {name_of(file, self.root) for file in there}
+        return names_behind(here, self.repository.root) | names_behind(there, self.root)
 
     def _check_files(self, rig: Rig) -> set[Path]:
         """Those that only loading can find are taken to be where today's are."""

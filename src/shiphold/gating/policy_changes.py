@@ -6,6 +6,7 @@ A key is listed whenever it changes, unless a table here says which way is stric
 import math
 import operator
 from collections.abc import Callable, Iterator, Mapping
+from os.path import commonprefix
 from typing import Any
 
 from msgspec import Struct
@@ -15,6 +16,8 @@ from shiphold.suite.policy import HIGHER_IS_BETTER
 from shiphold.suite.policy_schema import MetricRule, Rules
 from shiphold.suite.schema import RepeatRange, Settings
 from shiphold.wording import clip
+
+_SHOWN, _LEAD_IN = 120, 40
 
 _IsStricter = Callable[[Any, Any], bool]
 """Takes the earlier value, and then today's."""
@@ -81,12 +84,21 @@ def loosened_settings(then: Settings, now: Settings) -> Iterator[str]:
 
 
 def changed(key: str, then: object, now: object) -> str:
-    was, today = (clip(values.show(value), 120) for value in (then, now))
+    was, today = _where_they_differ(values.show(then), values.show(now))
+    if was == today:
+        return f"`{key}` changed."
     if now is None:
         return f"`{key}` was removed; it was {was}."
     return (
         f"`{key}` was set to {today}." if then is None else f"`{key}` went from {was} to {today}."
     )
+
+
+def _where_they_differ(*texts: str) -> list[str]:
+    alike = len(commonprefix(texts))  # noqa: RUF071 (these are no paths)
+    if alike > _SHOWN - _LEAD_IN:
+        texts = tuple(f"…{text[alike - _LEAD_IN :]}" for text in texts)
+    return [clip(text, _SHOWN) for text in texts]
 
 
 def _keys(

@@ -27,11 +27,11 @@ _MOST_GATES, _FEWEST_GATES, _MOST_CELLS = 500, 100, 400_000
 def recommend_margin(suite: Suite, max_agent_calls: int) -> float | None:
     """The narrowest margin at which any unchanged agent ships 9 times in 10 within the calls.
 
-    None when not even 50 points would do. A suite with one variant is taken to have two sides.
+    None when not even 50 points would do. As with --against, every variant is a candidate.
     """
     shape = Shape(
         cases=len(suite.cases),
-        candidates=max(1, len(suite.variants) - 1),
+        candidates=len(suite.variants),
         repeats=choose_repeats("gate", suite, Options()),
         rules=suite.settings.gate,
         max_calls=max_agent_calls,

@@ -53,5 +53,5 @@ def on_history(history: History, variants: Sequence[str]) -> Iterator[Note]:
         return
     if not history.wins.any():
         yield Note("nothing_passes", "No earlier trial passed. A candidate like that never ships.")
-    if new := [name for name in variants if not history.has(name)]:
+    if new := [name for name in dict.fromkeys(variants) if not history.has(name)]:
         yield Note("new_variants", f"The baseline's cost and speed stand in for {some(new)}.")

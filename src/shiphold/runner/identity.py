@@ -1,7 +1,7 @@
 """Which code an agent is: the same for the same files, wherever and however they are run."""
 
 import glob
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from shiphold import values
@@ -20,7 +20,7 @@ def code_on_disk(suite: Suite, evals: set[Path]) -> Code:
         own = _own(files, suite.folder, suite, evals)
         return Code(None, None, values.fingerprint(own) if sources else None, {})
     root, head = repository.root, repository.commit_of("HEAD")
-    names = {name_of(file, root) for file in sources}
+    names = names_behind(sources, root)
     new = names.intersection(repository.untracked()) if names else ()
     on_disk = _own(repository.tracked_files() | repository.as_if_added([*new]), root, suite, evals)
     committed = _own(repository.files_at(head) if head else {}, root, suite, evals)
@@ -29,7 +29,7 @@ def code_on_disk(suite: Suite, evals: set[Path]) -> Code:
 
 def code_at(commit: str, files: Files, root: Path, suite: Suite, evals: set[Path]) -> Code:
     """The code of a commit, whose suite is that in its checkout at `root`."""
-    names = {name_of(file, root) for file in source_files(suite)}
+    names = names_behind(source_files(suite), root)
     return Code(commit, False, _digest(_own(files, root, suite, evals), names), {})
 
 
@@ -69,6 +69,18 @@ def among(names: Iterable[str], sources: set[str]) -> list[str]:
     """The names that are sources or, as a submodule or a link may, lead to one."""
     folders = {parent.as_posix() for source in sources for parent in Path(source).parents}
     return [name for name in names if name in sources or name in folders]
+
+
+def names_behind(files: Iterable[Path], root: Path) -> set[str]:
+    """What git calls these files: each link on the way to one, and the file at the end."""
+    return {name_of(step, root) for file in files for step in _route(file)}
+
+
+def _route(path: Path) -> Iterator[Path]:
+    link = next((step for step in (*reversed(path.parents), path) if step.is_symlink()), None)
+    yield link or path
+    if link and path.exists():  # so the links do not go round
+        yield from _route(link.parent / link.readlink() / path.relative_to(link))
 
 
 def _own(files: Files, root: Path, suite: Suite, evals: set[Path]) -> Files:

@@ -65,6 +65,12 @@ class Repository:
         names = self._rows("ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
         return [name.rstrip("/") for name in names]
 
+    def links_leading_out(self, files: Files) -> list[str]:
+        """Those of the files that are links to somewhere outside the repository."""
+        links = (name for name, file in files.items() if file.startswith(LINK))
+        ends = {name: Path(os.path.realpath(self.root / name)) for name in links}
+        return [name for name, end in ends.items() if not end.is_relative_to(self.root)]
+
     def as_if_added(self, names: Sequence[str]) -> Files:
         return self._read({name: _mode_of(self.root / name) for name in names})
 

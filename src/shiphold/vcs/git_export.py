@@ -1,11 +1,13 @@
 """The files of a commit, written to a folder of which the repository is told nothing."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from shiphold.errors import InputError
-from shiphold.vcs.git import LINK, SUBMODULE, GitFailed, Repository
+from shiphold.vcs.git import FILE, LINK, SUBMODULE, GitFailed, Repository
 
 _WHOLE = ("-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false")
 
@@ -24,9 +26,7 @@ def require_commit(repository: Repository, ref: str) -> str:
 def export(repository: Repository, commit: str, target: Path) -> None:
     """A private index stands in for a worktree, which a kill would leave on git's list."""
     try:
-        with TemporaryDirectory(dir=target.parent) as scratch:
-            index = {"GIT_INDEX_FILE": f"{scratch}/index"}
-            repository.git(*_WHOLE, "read-tree", commit, env=index)
+        with _private_index(repository, commit, target.parent) as index:
             repository.git(*_WHOLE, "checkout-index", "--all", f"--prefix={target}/", env=index)
     except GitFailed as error:
         raise InputError(
@@ -39,6 +39,26 @@ def export(repository: Repository, commit: str, target: Path) -> None:
             export(Repository(repository.root / name), contents, target / name)
         elif mode == LINK and (target / name).is_symlink():
             _repoint(target / name, repository.root / name, repository.root, target)
+
+
+def earlier_name(repository: Repository, commit: str, name: str, scratch: Path) -> str | None:
+    """What git takes a file on disk, tracked or not, to have been renamed from since the commit."""
+    with _private_index(repository, commit, scratch) as index:
+        # Any id will do: git reads an entry from disk until it has been refreshed.
+        entry = ("--add", "--replace", "--cacheinfo", FILE, commit, name)
+        repository.git(*_WHOLE, "update-index", *entry, env=index)
+        renames = ("-z", "--find-renames", "-l0", "--diff-filter=R", "--name-status")
+        found = repository.git(*_WHOLE, "diff-index", *renames, commit, "--", env=index)
+    return found.split("\0")[1] if found else None
+
+
+@contextmanager
+def _private_index(repository: Repository, commit: str, place: Path) -> Iterator[dict[str, str]]:
+    """The environment in which git takes the commit for its index."""
+    with TemporaryDirectory(dir=place) as scratch:
+        index = {"GIT_INDEX_FILE": f"{scratch}/index"}
+        repository.git(*_WHOLE, "read-tree", commit, env=index)
+        yield index
 
 
 def _repoint(link: Path, original: Path, root: Path, target: Path) -> None:
