@@ -26,10 +26,13 @@ class CommandAgent(Agent):
 
     async def call(self, request: Request) -> Reply:
         try:
-            return await self._ask(request)
+            reply = await self._ask(request)
         except OSError as error:
             outcome = Outcome.CLI_MISSING if error.errno in _NOT_RUNNABLE else Outcome.HARNESS_ERROR
             return failed(outcome, f"cannot start `{self._argv[0]}`: {error.strerror}")
+        if redirect := self._workspace.redirect:
+            redirect.refuse_findings()
+        return reply
 
     async def close(self) -> None:
         await self._pool.close()

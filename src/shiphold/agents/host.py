@@ -22,7 +22,7 @@ from shiphold.agents.python import PythonAgent
 from shiphold.exchange import Request
 from shiphold.sandbox.loop import run_to_end
 from shiphold.sandbox.modules import loaded_from
-from shiphold.sandbox.strays import Strays
+from shiphold.sandbox.startup.sitecustomize import TARGET, Strays
 from shiphold.sandbox.threads import notify
 from shiphold.sandbox.watchdog import TimedOut, Watchdog
 from shiphold.sandbox.workspace import FunctionFailed, Workspace
@@ -67,7 +67,9 @@ class _Host:
     def __init__(self, workspace: Workspace, answers: IO[bytes]) -> None:
         self._workspace = workspace
         self._answers = answers
-        self._strays = Strays()
+        self._target = Path(os.environ[TARGET])
+        self._strays: list[str] = []
+        Strays(self._strays.append)
         self._function = cache(workspace.function)
         self._agent = cache(lambda name: PythonAgent(AgentSpec(python=name), workspace))
         self._tasks: dict[int, asyncio.Task[None]] = {}
@@ -85,7 +87,7 @@ class _Host:
 
     def _prepare(self, order: Order) -> Any:
         if order.verb == "files":
-            files = {*self._workspace.code_files(), *loaded_from(self._strays.target)}
+            files = {*self._workspace.code_files(), *loaded_from(self._target)}
             return [*map(str, files)]
         if order.request:
             return self._agent(order.function).vet(order.request)
@@ -129,7 +131,7 @@ class _Host:
         return values.copy(returned) if order.verb == "observe" else None
 
     def _send(self, answer: Answer) -> None:
-        if self._strays.found:
-            answer = Answer(answer.id, self._strays.found, "strayed")
+        if self._strays:
+            answer = Answer(answer.id, self._strays[0], "strayed")
         self._answers.write(values.encode(answer) + b"\n")
         self._answers.flush()

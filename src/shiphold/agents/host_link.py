@@ -22,6 +22,7 @@ from shiphold.sandbox.function import FunctionFailed
 from shiphold.sandbox.process import kill_tree
 from shiphold.sandbox.redirect import Redirect
 from shiphold.sandbox.startup import launch
+from shiphold.sandbox.watch import COMPLAINTS
 from shiphold.sandbox.watchdog import TimedOut, hand_over_limit
 
 _LENT = ("shiphold", "msgspec", "uvloop")
@@ -33,6 +34,7 @@ class HostLink:
 
     def __init__(self, folder: Path, redirect: Redirect, owner: str) -> None:
         self._owner = owner
+        self._redirect = redirect
         self._ids = count(1)
         self._waiting: dict[int, Future[Answer | None]] = {}
         self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
@@ -83,10 +85,8 @@ class HostLink:
                 "and no one trial can be blamed. Anything that it printed is above"
             )
         if answer.fault == "strayed":
-            raise InputError(
-                f"{self._owner} used {answer.value}, which is outside its own copy of the project. "
-                "Have it find its files from `__file__`, and not by an absolute path"
-            )
+            raise InputError(COMPLAINTS[answer.fault].format(owner=self._owner, file=answer.value))
+        self._redirect.refuse_findings()
         if answer.fault:
             errors = {"refused": ValueError, "failed": FunctionFailed, "timed_out": TimedOut}
             raise errors[answer.fault](answer.value)

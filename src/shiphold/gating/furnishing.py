@@ -2,24 +2,27 @@
 
 import os
 import subprocess
+import sys
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatch
 from pathlib import Path
 
+from shiphold.gating import project_names
 from shiphold.gating.past import Past
 from shiphold.records.secrets import Secrets
 from shiphold.runner.eval_files import without_runs
 from shiphold.runner.identity import matching
 from shiphold.sandbox.copies import Copier
 from shiphold.sandbox.redirect import Redirect
-from shiphold.sandbox.startup.sitecustomize import is_environment
+from shiphold.sandbox.startup.sitecustomize import DISTRIBUTIONS, KEPT, PACKAGES, is_environment
+from shiphold.sandbox.watch import Watch
 from shiphold.suite.locate import refuse_at
 from shiphold.wording import some
 
 _SETTINGS = (".env", ".env.*", "*.env")
 _LITTER = (".*", "__pycache__", "*.pyc", "*.egg-info", "*.log")
 _DEPENDENCIES = ("*.lock", "*-lock.*", "requirements*.txt")
-_ACTIVE_ENVIRONMENT = ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT")
+_ACTIVE_ENVIRONMENT = ("VIRTUAL_ENV", "CONDA_PREFIX", "UV_PROJECT_ENVIRONMENT", "UV_SYSTEM_PYTHON")
 _MOST_SEARCHED = 20
 _LINES_SHOWN = 20
 
@@ -40,7 +43,7 @@ def furnish(past: Past, inherited: Mapping[str, str]) -> Redirect:
     if python and not (python.is_file() and os.access(python, os.X_OK)):
         message = f"`against.python` is {against.python}, which the baseline's checkout lacks"
         raise refuse_at(past.today, f"{message}. Make it with `against.setup`", key="against")
-    return Redirect(origin, past.root, inherited, python)
+    return Redirect(origin, past.root, inherited, python, _watch(past, python))
 
 
 def left_behind(past: Past) -> list[str]:
@@ -61,6 +64,29 @@ def shortcomings(past: Past, missing: list[str]) -> Iterator[str]:
         yield f"{some(locks)} changed; without `against.setup`, the baseline had today's packages."
 
 
+def _watch(past: Past, python: Path | None) -> Watch:
+    """Either side's names count, since the installed copy may be of either."""
+    repository = past.repository
+    sides = {
+        past.root: [*repository.files_at(past.source.commit)],
+        repository.root: [*repository.tracked_files(), *repository.untracked()],
+    }
+    if python and _is_set_aside(python.parent.parent.resolve(), past):
+        sides = {}
+    finders = {DISTRIBUTIONS: project_names.distributions, PACKAGES: project_names.packages}
+    settings = {
+        variable: "/".join({name for side in sides.items() for name in find(*side)})
+        for variable, find in finders.items()
+    }
+    return Watch(f"the baseline `{past.source.ref}`", past.root.parent / ".findings", settings)
+
+
+def _is_set_aside(environment: Path, past: Past) -> bool:
+    """Whether it was made for the baseline beforehand, and so may hold any build of the project."""
+    is_in_a_tree = any(map(environment.is_relative_to, (past.root, past.repository.root)))
+    return not is_in_a_tree and environment != Path(sys.prefix).resolve()
+
+
 def _shared(past: Past) -> Iterator[Path]:
     suite = past.today
     for pattern in suite.settings.against.share:
@@ -76,7 +102,9 @@ def _set_up(past: Past, inherited: Mapping[str, str]) -> None:
     if not (setup := past.today.settings.against.setup):
         return
     given = {name: text for name, text in inherited.items() if name not in _ACTIVE_ENVIRONMENT}
-    redirect, log = Redirect(past.repository.root, past.root, given), past.root.parent / ".setup"
+    watch = Watch("`against.setup`", past.root.parent / ".findings", {KEPT: sys.prefix})
+    redirect = Redirect(past.repository.root, past.root, given, watch=watch)
+    log = past.root.parent / ".setup"
     with log.open("wb") as output:  # a pipe would be held open by any server that it starts
         try:
             status = subprocess.call(
@@ -91,6 +119,7 @@ def _set_up(past: Past, inherited: Mapping[str, str]) -> None:
             raise refuse_at(
                 past.today, f"`against.setup` cannot start: {error}", key="against"
             ) from None
+    watch.refuse_findings()
     if status:
         said = Secrets(past.today.secret_names()).scrub_text(log.read_text(errors="replace"))
         tail = "\n".join(said.splitlines()[-_LINES_SHOWN:])

@@ -9,6 +9,7 @@ import pytest
 from shiphold.errors import ShipholdError
 from shiphold.gating.scorecards import Unscored
 from shiphold.pytest_plugin import start_reporting
+from shiphold.pytest_plugin.agent_fixture import refuse_changed_fixture
 from shiphold.pytest_plugin.playing import Play
 from shiphold.records.manifest import Command
 from shiphold.suite.load import read_suite_file
@@ -48,6 +49,8 @@ def _test(command: Command, options: dict[str, Any], *, needs_agent: bool) -> Ca
         Play(command, request)(request.path, **options)
 
     def with_agent(request: pytest.FixtureRequest, shiphold_agent: object) -> None:
+        if options["against"]:
+            refuse_changed_fixture(request, options["against"])
         Play(command, request)(request.path, agent=shiphold_agent, **options)
 
     return with_agent if needs_agent else as_written

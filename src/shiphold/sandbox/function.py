@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import os
 from collections.abc import Callable
 from contextvars import copy_context
 from functools import cached_property, partial
@@ -10,7 +11,7 @@ from traceback import walk_tb
 from typing import Any
 
 from shiphold.sandbox.interruption import Aborted, Interrupted
-from shiphold.sandbox.modules import is_own
+from shiphold.sandbox.modules import is_installed
 from shiphold.sandbox.threads import Threads
 
 _ANY_ARGUMENTS = inspect.signature(lambda *args, **kwargs: None)
@@ -65,9 +66,9 @@ def describe(error: BaseException, folder: Path) -> str:
     if isinstance(error, SyntaxError) and error.filename and error.lineno:
         places.append((error.filename, error.lineno))
     own = [
-        f" ({Path(file).relative_to(folder).as_posix()}:{line})"
+        f" ({Path(os.path.relpath(file, folder)).as_posix()}:{line})"
         for file, line in places
-        if is_own(file, folder)
+        if Path(file).is_absolute() and not is_installed(file)
     ]
     return _headline(error) + (own[-1] if own else "")
 

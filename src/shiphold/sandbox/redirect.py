@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from shiphold.sandbox.startup.sitecustomize import HERE, ORIGIN, TARGET, is_project_file, moved
+from shiphold.sandbox.watch import Watch
 
 _SEARCH_PATHS = ("PATH", "PYTHONPATH", "NODE_PATH")
 
@@ -22,6 +23,11 @@ class Redirect:
     inherited: Mapping[str, str]
     python: Path | None = None
     """The target's own interpreter."""
+    watch: Watch | None = None
+
+    def refuse_findings(self) -> None:
+        if self.watch:
+            self.watch.refuse_findings()
 
     def path(self, path: Path) -> Path:
         return Path(moved(str(path), str(self.origin), str(self.target)))
@@ -39,6 +45,8 @@ class Redirect:
         env["PYTHONPATH"] = os.pathsep.join(filter(None, (HERE, env.get("PYTHONPATH"))))
         if self.python:
             env["PATH"] = os.pathsep.join((str(self.python.parent), env.get("PATH", os.defpath)))
+        if self.watch:
+            env |= self.watch.variables
         return env | {ORIGIN: str(self.origin), TARGET: str(self.target)}
 
     @property

@@ -23,6 +23,7 @@ jobs:
         with:
           python-version: "%python"
       # Install what your agent needs here.
+      # For your own package use `pip install -e .`: a copy cannot be run at the base commit.
       - uses: %action
         # env:
         #   MODEL_API_KEY: ${{ secrets.MODEL_API_KEY }}
