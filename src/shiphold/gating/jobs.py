@@ -20,9 +20,9 @@ def jobs_of(batch: Batch, cases: list[Case], *, seed: int, max_attempts: int) ->
     attempts = range(1, max_attempts + 1)
     for trial, sides in sorted(batch.trials.items()):
         wanted = [(variant, flags.tolist()) for variant, flags in sides.items()]
-        order = np.flatnonzero(np.logical_or.reduce(list(sides.values()))).tolist()
-        random.Random(f"{seed}/{trial}").shuffle(order)
-        for case in order:
+        due = np.flatnonzero(np.logical_or.reduce(list(sides.values())))
+        lots = np.frombuffer(random.Random(f"{seed}/{trial}").randbytes(8 * len(due)), "<u8")
+        for case in due[lots.argsort()].tolist():
             for variant, flags in wanted:
                 if flags[case]:
                     yield Job(variant, cases[case], trial, attempts)

@@ -1,6 +1,6 @@
 """The stored trials of a gate's baseline. Each is copied into the run when a round wants it."""
 
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -27,12 +27,13 @@ class Store:
         self._baseline = manifest.conditions.baseline or ""
         own = Run(writer.folder, manifest).rounds(self._baseline) if offers else []
         adopted = [a for a in own if a.stored]
-        queues = {case: deque[tuple[RunFolder, Attempt]]() for case in manifest.conditions.cases}
+        queues = defaultdict[str, deque[tuple[RunFolder, Attempt]]](deque)
         for folder, attempt in _unused(offers, adopted):
             queues[attempt.case].append((folder, attempt))
         used = Counter(a.case for a in adopted)
-        self._queues = list(queues.values())
-        self._depth = np.array([used[case] + len(queue) for case, queue in queues.items()])
+        used.update({case: len(queue) for case, queue in queues.items()})
+        self._cases, self._queues = list(manifest.conditions.cases), queues
+        self._depth = np.array([used.get(case, 0) for case in self._cases])
 
     def split(self, batch: Batch) -> tuple[Batch, Batch]:
         """The trials to adopt, and those to run."""
@@ -42,7 +43,7 @@ class Store:
         """Write these trials into the run, and give each as it was written."""
         for trial, sides in sorted(stored.trials.items()):
             for case in np.flatnonzero(sides[self._baseline]).tolist():
-                yield self._copy(*self._queues[case].popleft(), trial)
+                yield self._copy(*self._queues[self._cases[case]].popleft(), trial)
 
     def _copy(self, source: RunFolder, original: Attempt, trial: int) -> Attempt:
         place = {"variant": self._baseline, "trial": trial, "attempt": 1}

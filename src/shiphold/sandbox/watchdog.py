@@ -44,10 +44,17 @@ class _Call(Struct):
     patience: float
     """How long one of its tasks may block the loop at a stretch."""
 
-    def finish(self, task: Task) -> None:
-        # One that was interrupted, or cancelled itself, has no result and waits out its time.
-        if not task.cancelled() and not self.over.done():
-            self.over.set_result(None)
+    async def finish(self, coroutine: Coroutine[Any, Any, T]) -> T:
+        """Tells the waiter itself, which saves the turn of the loop that a callback would take."""
+        has_result = True
+        try:
+            return await coroutine
+        except asyncio.CancelledError:
+            has_result = False  # it was interrupted, or cancelled itself, and waits out its time
+            raise
+        finally:
+            if has_result and not self.over.done():
+                self.over.set_result(None)
 
 
 class Watchdog:
@@ -76,13 +83,13 @@ class Watchdog:
 
     async def within(self, seconds: float, coroutine: Coroutine[Any, Any, T]) -> T:
         """The coroutine's result. Raises TimedOut, having cancelled it, when it takes longer."""
-        task = asyncio.Task(coroutine, loop=self._loop)
         call = _Call(self._loop.create_future(), monotonic() - self._stalled + seconds, seconds)
+        task = asyncio.Task(call.finish(coroutine), loop=self._loop)
         self._calls[task] = call
-        task.add_done_callback(call.finish)
         try:
             await call.over
         except asyncio.CancelledError:
+            task.add_done_callback(lambda _: coroutine.close())  # it may never have been started
             await self._cancel(task)
             raise
         if task.done() and not task.cancelled() and monotonic() - self._stalled < call.deadline:

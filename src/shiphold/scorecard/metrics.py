@@ -28,7 +28,8 @@ class Metric:
 
     def estimate(self, rows: Rows) -> Estimate:
         terms = self.terms(rows)
-        known = ~np.isnan(terms)
+        if not (known := ~np.isnan(terms)).any():
+            return Estimate()
         cases = rows["case"][known]
         totals, sizes = np.bincount(cases, terms[known]), np.bincount(cases)
         return (
