@@ -266,3 +266,16 @@ def test_a_claim_about_a_population_stops_paying_when_only_more_cases_would_help
     card = gate({}, cases=80, gate={"claim": "population"})
     assert (card.hold, card.comparisons[0].rounds) == ("undecided", 5)
     assert 10 <= int(card.reasons[0].next.split()[2]) <= 20
+
+
+@pytest.mark.parametrize(
+    "bound",
+    [
+        {"gate": {"metrics": [{"name": "says-yes", "min": 0.95}]}},
+        {"budgets": {"a": {"pass_rate": 0.95}}},
+    ],
+)
+def test_no_floor_on_passing_is_met_by_dropping_hard_cases(gate, bound):
+    gives_up = {f"c{i}": {"calls": "a crash"} for i in (0, 2, 4)}
+    card = gate(gives_up, command=shiphold.run, **bound)
+    assert (codes(card), card.exit_status()) == (["threshold_unproven"], 4)

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from shiphold.records.marks import Mark, Tally
+from shiphold.records.marks import Tally
 from shiphold.scorecard.model import BoundResult, Effect, Reason
 from shiphold.scorecard.rulings import Ruling
-from shiphold.stats.rates import pass_rate
 from shiphold.wording import count, quantity, signed_percent
 
 _CODES = {
@@ -33,6 +32,7 @@ def result_of(ruling: Ruling, variant: str, *, last: bool) -> BoundResult:
         change=ruling.change(),
         approximate=ruling.is_approximate,
         missing=ruling.missing,
+        left_out=ruling.left_out,
     )
 
 
@@ -42,7 +42,7 @@ def bound_reasons(results: list[BoundResult], tally: Tally, more: str | None) ->
         if result.standing == "unmeasured":
             yield from _unmeasured(result, tally)
         elif result.standing == "met":
-            yield from _met_only_in_part(result, tally)
+            continue
         elif result.outvoted:
             yield Reason("note", "outvoted", f"outvoted, so not blocking: {_statement(result)}")
         else:
@@ -75,20 +75,16 @@ def _statement(result: BoundResult) -> str:
 
 
 def _unmeasured(result: BoundResult, tally: Tally) -> Iterator[Reason]:
-    if tally.graded.any():  # otherwise the reason is that nothing was graded
+    if result.left_out:
+        floor, trials = quantity(result.metric, result.line), count(result.left_out, "trial")
+        message = (
+            f"{_subject(result)} of {result.variant} reaches {floor} "
+            f"only by leaving out {trials} with no result"
+        )
+        yield Reason("unmeasured", "threshold_unproven", message, "fix what kept them from one")
+    elif tally.graded.any():  # otherwise the reason is that nothing was graded
         known = result.value.value is not None and result.missing
         where = f"by {count(result.missing, 'trial')}" if known else "at all"
         message = f"{_subject(result)} has a bound, but was not reported {where}"
         step = "have the agent or a check report it on every trial, or remove the bound"
         yield Reason("unmeasured", "metric_missing", message, step)
-
-
-def _met_only_in_part(result: BoundResult, tally: Tally) -> Iterator[Reason]:
-    """A candidate must not clear a floor on the pass rate by dropping its hard cases."""
-    if (result.metric, result.kind, result.category) != ("pass_rate", "min", None):
-        return
-    if (pass_rate(tally.passed, tally.measured).value or 0) < result.line - 1e-9:
-        left_out = count(tally.total(Mark.UNFINISHED, Mark.ERRED), "trial")
-        floor = quantity(result.metric, result.line)
-        message = f"{result.variant} reaches {floor} only by leaving out {left_out} with no result"
-        yield Reason("unmeasured", "threshold_unproven", message, "fix what kept them from one")

@@ -62,6 +62,8 @@ class BoundResult(Struct, frozen=True, kw_only=True):
     """Whether the interval of `change` assumes that no trial is worse than the worst one seen."""
     missing: int
     """Trials that should have reported the metric, and did not."""
+    left_out: int
+    """Trials with no result, where a floor is met only by leaving them out."""
 
 
 class CaseScore(Struct, frozen=True, gc=False):

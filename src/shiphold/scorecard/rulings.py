@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from shiphold.records.marks import Mark
 from shiphold.records.table import Rows, rank_in_case
 from shiphold.scorecard.bounds import Bound, bounds_of
 from shiphold.scorecard.finding import FALSE_BLOCK_ON_LIMITS, FALSE_SHIP
@@ -50,6 +51,8 @@ class Ruling:
     contest: Contest | None = None
     is_approximate: bool = False
     missing: int = 0
+    left_out: int = 0
+    """Trials with no result, without which the floor would not be met."""
     is_outvoted: bool = False
 
     def change(self) -> Estimate:
@@ -94,15 +97,30 @@ def _absolute(subject: Subject, bound: Bound, rows: Rows) -> Ruling:
     sign, nearest = (1, found.high) if bound.kind == "min" else (-1, found.low)
     slack = _ROUNDING * max(1e-3, abs(bound.line))
     standing: Standing
+    left_out = 0
     if found.value is None:
         standing = "unmeasured"
     elif sign * (found.value - bound.line) >= -slack:
-        standing = "unmeasured" if missing else "met"
+        left_out = _left_out(bound, metric, rows)
+        standing = "unmeasured" if missing or left_out else "met"
     else:
         standing = (
             "broken" if nearest is not None and sign * (nearest - bound.line) < 0 else "beyond"
         )
-    return Ruling(bound, standing, found, missing=missing)
+    return Ruling(bound, standing, found, missing=missing, left_out=left_out)
+
+
+def _left_out(bound: Bound, metric: Metric, rows: Rows) -> int:
+    """A candidate must not clear a floor on what it passes by dropping its hard cases."""
+    is_of_passing = bound.metric == "pass_rate" or bound.metric not in BUILT_IN
+    if not (bound.kind == "min" and metric.is_rate and is_of_passing):
+        return 0
+    terms = metric.terms(rows)
+    without_it = rows["case"][np.isnan(terms) & (rows["mark"] <= Mark.FAILED)]
+    lost = np.isin(rows["mark"], (Mark.UNFINISHED, Mark.ERRED)) & np.isnan(terms)
+    lost &= ~np.isin(rows["case"], without_it)  # a check may belong to other cases only
+    strict = replace(metric, terms=lambda _: np.where(lost, 0.0, terms)).estimate(rows)
+    return int(lost.sum()) if (strict.value or 0) < bound.line - _ROUNDING else 0
 
 
 def _relative(
