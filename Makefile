@@ -9,6 +9,7 @@ demo: $(READY)
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh examples/support/demo.sh
 
 test: $(DEV_READY)
+	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest -n auto -q
 
 test-live: $(DEV_READY)

@@ -26,6 +26,6 @@ def test_an_editor_accepts_a_suite_and_flags_a_misspelt_key():
 
 
 def test_the_manual_has_every_key():
-    manual = (DOCS / "suites.md").read_text(encoding="utf-8")
+    manual = "".join(page.read_text(encoding="utf-8") for page in DOCS.glob("*.md"))
     keys = (*SuiteFile.__struct_encode_fields__, *Case.__struct_encode_fields__)
     assert [key for key in keys if f"| `{key}` |" not in manual] == []

@@ -5,21 +5,69 @@ import io
 import os
 import sys
 import threading
+from pkgutil import resolve_name
 from typing import NoReturn
 
 import click
 
 from shiphold import __version__
-from shiphold.cli import commenting, grading, judging, planning, running, starting
 from shiphold.errors import ShipholdError
+from shiphold.wording import suggest
 
 _EXIT_SECONDS = 3.0
 _exit = os._exit
+_SECTIONS = {
+    "Start": {
+        "init": "starting:init",
+        "check": "starting:check",
+        "plan": "planning:plan",
+        "schema": "starting:schema",
+    },
+    "Decide": {
+        "run": "running:run",
+        "gate": "running:gate",
+        "grade": "grading:grade",
+        "compare": "judging:compare",
+        "report": "judging:report",
+        "regrade": "judging:regrade",
+        "comment": "commenting:comment",
+        "action": "commenting:action",
+    },
+    "Earn trust": {
+        "import": "importing:import_",
+        "cases": "cases:cases",
+        "judge": "judges:judge",
+        "review": "reviewing:review",
+        "agreement": "agreeing:agreement",
+    },
+}
+_HOMES = {name: home for section in _SECTIONS.values() for name, home in section.items()}
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
+        return list(_HOMES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return resolve_name(f"shiphold.cli.{_HOMES[cmd_name]}") if cmd_name in _HOMES else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        longest = max(map(len, _HOMES))
+        for title, names in _SECTIONS.items():
+            rows = [
+                (name.ljust(longest), command.get_short_help_str(formatter.width - 6 - longest))
+                for name in names
+                if (command := self.get_command(ctx, name)) and not command.hidden
+            ]
+            with formatter.section(title):
+                formatter.write_dl(rows)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _HOMES and not args[0].startswith("-") and not ctx.resilient_parsing:
+            ctx.fail(f"there is no command `{args[0]}`. {suggest(args[0], _HOMES)}")
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> object:
         try:
@@ -33,20 +81,6 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[
-        starting.init,
-        starting.check,
-        planning.plan,
-        running.run,
-        running.gate,
-        grading.grade,
-        judging.compare,
-        judging.report,
-        judging.regrade,
-        commenting.comment,
-        commenting.action,
-        starting.schema,
-    ],
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog="Exit status: 0 ship or done, 1 shiphold failed, 2 bad input, 3 block, 4 hold.",
 )

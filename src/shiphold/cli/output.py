@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 PATH = click.Path(path_type=Path, readable=False)
 _FILE = click.Path(path_type=Path, dir_okay=False, writable=True)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print only JSON on stdout.")
+html_option = click.option("--html", type=_FILE, help="Also write the result to this file as HTML.")
 
 
 def prints_scorecard(command: Callable[..., "Scorecard | Scorecards"]) -> Callable[..., None]:
@@ -63,8 +64,11 @@ def reserve_stdout() -> TextIO:
 def _for_terminal(results: Sequence["Result"], stdout: TextIO) -> str:
     from shiphold.render import terminal
 
-    columns = os.get_terminal_size(stdout.fileno()).columns if stdout.isatty() else 0
-    return terminal.render(*results, width=columns or None)
+    return terminal.render(*results, width=width_of(stdout))
+
+
+def width_of(stdout: TextIO) -> int | None:
+    return (os.get_terminal_size(stdout.fileno()).columns or None) if stdout.isatty() else None
 
 
 def _write(

@@ -19,6 +19,7 @@ from shiphold.pytest_plugin import RESULTS, start_reporting
 from shiphold.records.folder import RUNS
 from shiphold.records.manifest import Command
 from shiphold.render import terminal
+from shiphold.render.lines import plain
 from shiphold.scorecard.model import Scorecard
 
 
@@ -67,5 +68,5 @@ def _failure(result: Result) -> str:
     """The first line is all that pytest's short summary shows."""
     if isinstance(result, Unscored):
         return f"error: {result.message}"
-    headline = terminal.plain(f"{result.verdict}".upper() + f": {result.reasons[0].message}")
+    headline = plain(f"{result.verdict}".upper() + f": {result.reasons[0].message}")
     return f"{headline}\n\n{click.unstyle(terminal.render(result))}"

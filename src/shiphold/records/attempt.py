@@ -10,6 +10,18 @@ from shiphold.exchange import Outcome, ToolCall, Turn
 CheckVerdict = Literal["pass", "fail", "error"]
 
 
+class Judged(Struct, frozen=True, omit_defaults=True, gc=False):
+    """What a judge made of an attempt."""
+
+    score: float | None
+    """From 0 to 1, where higher is nearer a pass. None when the judge erred."""
+    model: str | None = None
+    """The model that answered."""
+    calls: int = 0
+    """The calls that this attempt paid for. 0 when the cache answered."""
+    cost_usd: float | None = None
+
+
 class Attempt(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """A line of `outcomes.jsonl`, or a row of a results file. It holds no agent text."""
 
@@ -31,6 +43,9 @@ class Attempt(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """Those of the checks, and those of the agent under other names."""
     agent_scores: Mapping[str, float] | None = None
     """What the agent itself reported, where that is not `scores`. No metric reads it."""
+    judged: Mapping[str, Judged] | None = None
+    """By the name of the judge's check."""
+    simulator_cost_usd: float | None = None
     model_ids: Sequence[str] | None = None
     trace_id: str | None = None
     grading: int = 0
@@ -57,6 +72,7 @@ class Grade(Struct, frozen=True, omit_defaults=True, gc=False):
     passed: bool | None
     checks: Mapping[str, CheckVerdict]
     scores: Mapping[str, float] | None = None
+    judged: Mapping[str, Judged] | None = None
 
 
 class Transcript(Struct, frozen=True, omit_defaults=True, gc=False):

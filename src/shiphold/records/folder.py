@@ -139,6 +139,7 @@ def _regraded(a: Attempt, g: Grade) -> Attempt:
         passed=g.passed,
         checks=g.checks,
         scores=g.scores,
+        judged=g.judged,
         agent_scores=claimed,
         grading=g.grading,
     )

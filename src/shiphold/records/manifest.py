@@ -75,6 +75,16 @@ class VariantInfo(Struct, frozen=True):
     models_seen: tuple[str, ...] = ()
 
 
+class JudgeInfo(Struct, frozen=True, kw_only=True):
+    id: str
+    version: str
+    fingerprint: str
+    """A hash of the judge and its backend: all that a calibration depends on."""
+    backend: str
+    model: str | None
+    family: str | None
+
+
 class GitBaseline(Struct, frozen=True):
     """Where a baseline from another commit comes from."""
 
@@ -98,6 +108,8 @@ class Conditions(Struct, frozen=True):
     hooks: str
     variants: dict[str, VariantInfo]
     cases: dict[str, CaseInfo]
+    judges: dict[str, JudgeInfo] = {}
+    """By the name of the judge's check, which means the same judge in every case."""
 
 
 StopCode = Literal[

@@ -1,6 +1,7 @@
 """Attempts together with what is known of their cases, wherever they came from."""
 
 from collections.abc import Iterable
+from typing import Literal
 
 from msgspec import Struct
 
@@ -13,6 +14,7 @@ class CaseInfo(Struct, frozen=True, omit_defaults=True, gc=False):
     """A hash of all that the agent is given."""
     checks: str | None = None
     """A hash of all that decides whether a trial passes."""
+    set: Literal["error_finding", "quality_estimate"] | None = None
 
 
 class Imported(Struct, frozen=True):

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from shiphold.records.folder import RunFolder
-from shiphold.render.tables import Row as Row
+from shiphold.render.sheet import Row as Row
 from shiphold.render.tables import change_in_points, duration, tables_of
 from shiphold.scorecard.model import CaseScore, Comparison, Reason, Scorecard, VariantScore
 from shiphold.wording import clip, count, dollars, some

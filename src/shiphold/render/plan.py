@@ -6,7 +6,7 @@ import click
 
 from shiphold.planning.margin import HOLDS
 from shiphold.planning.model import Amount, Forecast, Plan
-from shiphold.render.terminal import aligned, plain
+from shiphold.render.lines import aligned, plain
 from shiphold.wording import count, dollars, some
 
 _HEADER = ("candidate", "ship", "hold", "block", "agent calls", "cost", "minutes")

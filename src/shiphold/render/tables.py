@@ -5,14 +5,12 @@ from functools import partial
 
 from msgspec.structs import astuple
 
+from shiphold.render.sheet import UNKNOWN, Row, rate_cell
 from shiphold.scorecard.model import BoundResult, Scorecard, VariantScore
 from shiphold.stats.types import Estimate
 from shiphold.wording import dollars, percent, points, quantity, signed_percent
 
 MOST_CATEGORIES = 20
-UNKNOWN = "–"
-
-Row = tuple[str, ...]
 
 
 def tables_of(card: Scorecard) -> list[list[Row]]:
@@ -27,7 +25,7 @@ def _variants(card: Scorecard) -> list[Row]:
     variants = card.variants.values()
     k = str(min(5, *(len(variant.pass_pow_k) for variant in variants)))
     columns: dict[str, Callable[[VariantScore], str | None]] = {
-        "pass rate": lambda v: _rate(v.pass_rate) or UNKNOWN,
+        "pass rate": lambda v: rate_cell(v.pass_rate),
         f"pass^{k}": lambda v: percent(v.pass_pow_k[k].value or 0) if int(k) > 1 else None,
         "trials": lambda v: f"{v.trials:,}",
         "finished": lambda v: None if v.finished_rate is None else percent(v.finished_rate),
@@ -56,7 +54,7 @@ def _categories(card: Scorecard) -> list[Row]:
         return []
 
     def cell(variant: VariantScore, name: str) -> str:
-        return (name in variant.categories and _rate(variant.categories[name].pass_rate)) or UNKNOWN
+        return rate_cell(c.pass_rate) if (c := variant.categories.get(name)) else UNKNOWN
 
     return [("category", *card.variants), *((n, *(cell(v, n) for v in variants)) for n in names)]
 
@@ -86,12 +84,6 @@ def _bound(bound: BoundResult) -> Row:
     )
     line = f"{bound.kind.replace('_', ' ')} {show(bound.line)}"
     return name, bound.variant, line, f"change {value}{interval}", standing
-
-
-def _rate(rate: Estimate) -> str | None:
-    if rate.value is None or rate.low is None or rate.high is None:
-        return None
-    return f"{rate.value:.1%} ({rate.low * 100:.0f}–{rate.high * 100:.0f})"
 
 
 def change_in_points(delta: Estimate) -> str | None:

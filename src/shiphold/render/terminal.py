@@ -1,21 +1,18 @@
 """The scorecard for a terminal. Colour only repeats what the words say."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, repeat
-from textwrap import wrap
 
 import click
-from rich.cells import cell_len
 
 from shiphold.gating.scorecards import Result, Unscored
 from shiphold.render.labels import SIGN_OFF, gravity, label
-from shiphold.render.outline import Outline, Point, Row, Section, outline
+from shiphold.render.lines import aligned, plain, said
+from shiphold.render.outline import Outline, Point, Section, outline
 from shiphold.wording import count
 
 _COLOURS = {"SHIP": "green", "HOLD": "yellow", "BLOCK": "red", "ERROR": "red", "DONE": None}
 View = Outline | Unscored
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def render(*results: Result, width: int | None = None) -> str:
@@ -33,11 +30,6 @@ def summary(*results: Result) -> str:
     """Only the changes to the gate, and a line for each suite."""
     views = _views(results)
     return _joined([_sign_off(views, None), _verdicts(views)])
-
-
-def plain(text: str) -> str:
-    """Users' and agents' text must not drive the terminal."""
-    return _CONTROL.sub(" ", text)
 
 
 def _views(results: Sequence[Result]) -> list[View]:
@@ -97,29 +89,8 @@ def _under(verdict: str, reasons: list[Point], width: int | None) -> list[str]:
 
 
 def _point(lead: str, point: Point, width: int | None) -> Iterator[str]:
-    indent = " " * max(4, cell_len(click.unstyle(lead)))
-    first, *rest = _wrapped(plain(point.text), width and width - len(indent))
-    yield lead + first
-    yield from (indent + line for line in rest)
-    yield from aligned(point.cases, indent)
-    if point.next:
-        yield f"{indent}{click.style('Next:', bold=True)} {plain(point.next)}"
-
-
-def _wrapped(text: str, width: int | None) -> list[str]:
-    if width is None:
-        return [text]
-    # A case's id stays whole, to be copied.
-    return wrap(text, max(20, width), break_long_words=False, break_on_hyphens=False) or [""]
+    return said(lead, point.text, width, point.cases, point.next)
 
 
 def _badge(verdict: str) -> str:
     return click.style(verdict.ljust(5), fg=_COLOURS.get(verdict, "yellow"), bold=True)
-
-
-def aligned(rows: list[Row], indent: str) -> list[str]:
-    columns = [[*map(plain, column)] for column in zip(*rows, strict=True) if any(column)]
-    for column in columns:
-        width = max(map(cell_len, column))
-        column[:] = [cell + " " * (width - cell_len(cell)) for cell in column]
-    return [(indent + "   ".join(row)).rstrip() for row in zip(*columns, strict=True)]

@@ -6,6 +6,7 @@ from hashlib import blake2b
 from pathlib import Path
 
 from shiphold.records.folder import RUNS, RunFolder
+from shiphold.records.trust_folder import SUFFIX
 from shiphold.suite.agent_schema import AgentSpec, Hook
 from shiphold.suite.check_schema import Check
 from shiphold.suite.loaded import Suite
@@ -21,7 +22,13 @@ def eval_files(suite: Suite, of_checks: Iterable[Path]) -> set[Path]:
 
 
 def label_files(suite: Suite) -> set[Path]:
-    """The data in `labels/` beside the suite, unless it is the agent's: `sources` says so."""
+    """The evidence on trust of the suites in this folder, and the data in `labels/`."""
+    trust = suite.folder.glob(f"*{SUFFIX}/**/*")
+    return {file for file in trust if file.is_file()} | _own_labels(suite)
+
+
+def _own_labels(suite: Suite) -> set[Path]:
+    """They are the agent's where `sources` says so."""
     folder = suite.folder / LABELS
     is_claimed = any(Path(pattern).parts[:1] == (LABELS,) for pattern in suite.settings.sources)
     if is_claimed or any(folder.glob("*.py")):

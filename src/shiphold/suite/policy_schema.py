@@ -55,6 +55,7 @@ class Rules(Strict, frozen=True, omit_defaults=False):
     metrics: tuple[MetricRule, ...] = ()
     aggregate: Literal["all", "majority"] = "all"
     mode: Literal["block", "warn"] = "block"
+    uncalibrated_judges: Literal["exclude", "count"] = "exclude"
 
     def __post_init__(self) -> None:
         if self.tolerated_drop >= self.max_pass_drop:

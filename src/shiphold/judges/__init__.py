@@ -1,0 +1,1 @@
+"""Models and programs that grade: their files, their backends and their cache."""

@@ -1,0 +1,33 @@
+"""How well the suite agrees with people on whole trials, as last measured."""
+
+from datetime import datetime
+
+from shiphold.records.ledger import Record, Stored
+from shiphold.records.trust_folder import TrustFolder
+from shiphold.stats.types import Estimate
+from shiphold.values import fingerprint
+
+
+class Agreement(Stored, frozen=True, kw_only=True, tag="shiphold/agreement@1"):
+    at: datetime
+    checks: dict[str, str | None]
+    """The hash of each labelled case's checks. Under others, the measurement is stale."""
+    labels: str
+    """`labels_fingerprint` at the time. Under another, the measurement is stale."""
+    labelled: int
+    catch_rate: Estimate
+    clean_pass_rate: Estimate
+    validated: tuple[str, ...]
+    """The categories that clear their floors. Empty while there are `shortfalls`."""
+    shortfalls: tuple[str, ...]
+    """What keeps the suite as a whole from being validated, as sentences."""
+
+
+def agreement_record(folder: TrustFolder) -> Record[Agreement]:
+    return Record(folder.path / "agreement.json", Agreement)
+
+
+def labels_fingerprint(folder: TrustFolder) -> str:
+    """A hash of all that people have said: labels, rulings and causes."""
+    files = (folder.path / name for name in ("labels.jsonl", "rulings.jsonl", "causes.jsonl"))
+    return fingerprint([file.read_text("utf-8").split() for file in files if file.exists()])

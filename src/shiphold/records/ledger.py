@@ -1,0 +1,117 @@
+"""Small versioned files that people commit: a ledger that grows, and a record replaced whole."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import filelock
+import msgspec
+
+from shiphold.errors import InputError
+
+
+class Stored(msgspec.Struct, frozen=True, kw_only=True, tag_field="format"):
+    """A stored value. Each kind names its version as its tag, such as `shiphold/label@1`."""
+
+
+S = TypeVar("S", bound=Stored)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Be the only writer of `path`, among processes. The lock may be taken again while held."""
+    locks = path.parent / ".locks"
+    locks.mkdir(parents=True, exist_ok=True)
+    if not (ignore := locks / ".gitignore").exists():
+        ignore.write_text("*\n")
+    with filelock.FileLock(locks.resolve() / path.name, is_singleton=True):
+        yield
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Readers, and a crash, see either the old content or the new."""
+    with locked(path):
+        draft = path.parent / ".locks" / f"{path.name}.draft"
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+
+
+class Record(Generic[S]):
+    """A JSON file that holds one value."""
+
+    def __init__(self, path: Path, kind: type[S]) -> None:
+        self.path = path
+        self._kind = kind
+
+    def read(self) -> S | None:
+        if not self.path.exists():
+            return None
+        return _decode(self.path.read_bytes(), self._kind, self.path, None)
+
+    def write(self, value: S) -> None:
+        write_whole(self.path, msgspec.json.format(msgspec.json.encode(value), indent=1) + b"\n")
+
+
+class Ledger(Generic[S]):
+    """A JSON Lines file. Each line names its format, so branches merge line by line."""
+
+    def __init__(self, path: Path, kind: type[S]) -> None:
+        self.path = path
+        self._kind = kind
+
+    def __iter__(self) -> Iterator[S]:
+        if not self.path.exists():
+            return
+        with self.path.open("rb") as file:
+            for number, line in enumerate(file, 1):
+                if not line.isspace() and not _is_torn(line):
+                    yield _decode(line, self._kind, self.path, number)
+
+    def append(self, *values: S) -> None:
+        """The lines are on the disk when this returns."""
+        lines = b"".join(msgspec.json.encode(value) + b"\n" for value in values)
+        with locked(self.path), self.path.open("a+b") as file:
+            if last := _unended_line(file):
+                if _is_torn(last):
+                    file.truncate(file.tell() - len(last))
+                else:
+                    lines = b"\n" + lines
+            file.write(lines)
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def _unended_line(file: Any) -> bytes:
+    size = file.seek(0, os.SEEK_END)
+    file.seek(max(0, size - 1))
+    if file.read() in (b"", b"\n"):
+        return b""
+    file.seek(0)
+    last: bytes = file.read().rpartition(b"\n")[2]
+    return last
+
+
+def _is_torn(line: bytes) -> bool:
+    """A write that was cut off, unlike a whole last line that an editor saved with no newline."""
+    if line.endswith(b"\n"):
+        return False
+    try:
+        msgspec.json.decode(line)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return True
+    return False
+
+
+def _decode(data: bytes, kind: type[S], path: Path, line: int | None) -> S:
+    try:
+        return msgspec.json.decode(data.decode("utf-8-sig"), type=kind)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        wanted = kind.__struct_config__.tag
+        is_other_format = str(error).endswith("`$.format`")
+        fix = "Upgrade shiphold" if is_other_format else "Mend it, or restore it from git"
+        raise InputError(f"this is not {wanted}: {error}. {fix}", path, line) from None

@@ -1,0 +1,81 @@
+"""A result that is no scorecard, as plain text and numbers. The terminal and a page lay it out."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from shiphold.stats.types import Estimate
+
+UNKNOWN = "–"
+
+Row = tuple[str, ...]
+Tone = Literal["good", "open", "bad", "plain"]
+
+
+class Grid(Struct, frozen=True):
+    """A table. Its first row is the header."""
+
+    rows: Sequence[Row]
+    caption: str | None = None
+
+
+class Statement(Struct, frozen=True):
+    """A sentence, perhaps led by a word such as PASS, and the command that moves things on."""
+
+    text: str
+    word: str | None = None
+    tone: Tone = "plain"
+    next: str | None = None
+
+
+class Line(Struct, frozen=True):
+    name: str
+    points: Sequence[Estimate]
+    """One for each label of the chart. An interval is drawn as a band."""
+
+
+class Chart(Struct, frozen=True, kw_only=True):
+    """Values in order, on a page. The terminal leaves it out, so it is never their only place."""
+
+    title: str
+    labels: Sequence[str]
+    lines: Sequence[Line]
+    unit: Literal["rate", "points", "dollars", "number"] = "number"
+    levels: dict[str, float] = {}
+    """Named horizontal lines, such as a control limit."""
+    events: dict[int, str] = {}
+    """What happened at a position, such as a promotion or an alarm."""
+
+
+Block = Grid | Statement | Chart
+
+
+class Panel(Struct, frozen=True):
+    title: str | None
+    blocks: Sequence[Block]
+
+
+class Sheet(Struct, frozen=True):
+    title: str
+    facts: str
+    """Beside the title: `120 labels, 3 judges`."""
+    panels: Sequence[Panel]
+
+
+def rate_cell(rate: Estimate) -> str:
+    """`92.5% (88–96)`."""
+    if rate.value is None:
+        return UNKNOWN
+    if rate.low is None or rate.high is None:
+        return f"{rate.value:.1%}"
+    return f"{rate.value:.1%} ({rate.low * 100:.0f}–{rate.high * 100:.0f})"
+
+
+def number_cell(number: Estimate, spec: str = ".3g") -> str:
+    """`0.778 (0.74 to 0.81)`."""
+    if number.value is None:
+        return UNKNOWN
+    if number.low is None or number.high is None:
+        return f"{number.value:{spec}}".replace("-", "−")
+    return f"{number.value:{spec}} ({number.low:{spec}} to {number.high:{spec}})".replace("-", "−")

@@ -1,0 +1,1 @@
+"""For each result that is no scorecard, the sheet that a reader is shown."""

@@ -1,0 +1,1 @@
+"""How far the checks can be believed: screens, coverage, calibration, agreement with people."""
