@@ -18,8 +18,8 @@ T = TypeVar("T")
 AMOUNTS = ("latency_ms", "cost_usd")
 COUNTS = ("tokens_input", "tokens_cached", "tokens_output", "tool_calls")
 
-_MISSING = frozenset({"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none"})
-_VERDICTS = {
+MISSING = frozenset({"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none"})
+VERDICTS = {
     **dict.fromkeys(("1", "true", "yes", "pass", "passed"), True),
     **dict.fromkeys(("0", "false", "no", "fail", "failed"), False),
 }
@@ -80,17 +80,17 @@ class Cells:
         if not batch.table:
             with suppress(msgspec.ValidationError):
                 return msgspec.convert(batch.columns[name], _ScoreColumn)
-        self._notation.learn({_signed(cell)[1] for cell in batch.text(name)})
+        self._notation.learn({signed(cell)[1] for cell in batch.text(name)})
         return _read_column(
             batch, name, _Meanings(partial(self._score, batch.delimiter)).__getitem__
         )
 
     def _score(self, delimiter: str | None, cell: str) -> float | None:
-        if cell.lower() in _VERDICTS:
-            return float(_VERDICTS[cell.lower()])
-        if cell.lower() in _MISSING or cell.lower() == "error":
+        if cell.lower() in VERDICTS:
+            return float(VERDICTS[cell.lower()])
+        if cell.lower() in MISSING or cell.lower() == "error":
             return None
-        sign, digits = _signed(cell)
+        sign, digits = signed(cell)
         if not any(map(str.isdecimal, digits)):
             raise ValueError("is not a score. Write a number, or true or false")
         return sign * _plausible(self._notation.read(digits, whole=False, delimiter=delimiter))
@@ -109,7 +109,7 @@ class Cells:
         return []
 
     def _number(self, name: str, delimiter: str | None, cell: str) -> float | None:
-        if cell.strip().lower() in _MISSING:
+        if cell.strip().lower() in MISSING:
             return None
         number = _plausible(self._notation.read(cell, whole=name in COUNTS, delimiter=delimiter))
         return int(number) if name in COUNTS else number
@@ -121,7 +121,7 @@ def _plausible(number: float) -> float:
     return number
 
 
-def _signed(cell: str) -> tuple[int, str]:
+def signed(cell: str) -> tuple[int, str]:
     text = cell.strip()
     return (-1, text[1:]) if text.startswith(("-", "−")) else (1, text)
 
@@ -158,7 +158,7 @@ def _ordinal(cell: str, *, first: int) -> int:
 
 
 def _outcome(cell: str) -> Outcome:
-    if cell.lower() in _MISSING:
+    if cell.lower() in MISSING:
         return Outcome.OK
     try:
         return Outcome(column_name(cell))
@@ -167,11 +167,11 @@ def _outcome(cell: str) -> Outcome:
 
 
 def _passed(cell: str) -> bool | None:
-    if (word := _without_zero_fraction(cell.lower())) in _MISSING:
+    if (word := _without_zero_fraction(cell.lower())) in MISSING:
         return None
-    if word not in _VERDICTS:
+    if word not in VERDICTS:
         raise ValueError(
             "is neither a pass nor a fail. Write 1 or 0, true or false, yes or no, or pass or "
             "fail, and turn a score into one of those first"
         )
-    return _VERDICTS[word]
+    return VERDICTS[word]
