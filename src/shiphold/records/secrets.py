@@ -42,7 +42,7 @@ class Secrets:
 
     def scrub(self, value: Any) -> Any:
         """The value, as plain JSON, with `[secret:NAME]` in place of each secret."""
-        return _map_text(values.copy(value), self.scrub_text)
+        return map_text(values.copy(value), self.scrub_text)
 
     def restore(self, value: Any) -> Any:
         """Undo `scrub` in memory, so that a regrade sees what the first grading saw."""
@@ -55,7 +55,7 @@ class Secrets:
                 )
             return self._values[match[1]]
 
-        return _map_text(value, lambda text: _PLACEHOLDER.sub(known, text))
+        return map_text(value, lambda text: _PLACEHOLDER.sub(known, text))
 
 
 def _spellings(secret: str) -> tuple[str, ...]:
@@ -69,11 +69,11 @@ def _escaped(text: str) -> str:
     return values.encode(text.encode(errors="replace").decode())[1:-1].decode()
 
 
-def _map_text(value: Any, change: Callable[[str], str]) -> Any:
+def map_text(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, str):
         return change(value)
     if isinstance(value, list):
-        return [_map_text(item, change) for item in value]
+        return [map_text(item, change) for item in value]
     if isinstance(value, dict):
-        return {change(key): _map_text(item, change) for key, item in value.items()}
+        return {change(key): map_text(item, change) for key, item in value.items()}
     return value
