@@ -1,0 +1,65 @@
+"""Fills a template, and seals the page so that only its own styles and scripts can run."""
+
+import re
+from base64 import b64encode
+from collections.abc import Sequence
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from shiphold.render.html.chart import plot
+from shiphold.render.html.grid import table
+from shiphold.version import __version__
+
+_UNSEEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+"""Controls, those that reverse the text after them, and halves of characters."""
+
+
+def fill(
+    template: str, *, styles: Sequence[str] = (), scripts: Sequence[str] = (), **values: Any
+) -> str:
+    """A page from a template that extends `base.html`, with the named assets inlined."""
+    style = "\n".join(map(asset, ("base.css", "chart.css", *styles)))
+    script = "\n".join(map(asset, ("theme.js", *scripts)))
+    sealed = {"style": Markup(style), "script": Markup(script), "seal": _policy(style, script)}
+    return _UNSEEN.sub("\ufffd", environment().get_template(template).render(sealed | values))
+
+
+def asset(name: str) -> str:
+    return (files(__package__) / "assets" / name).read_text(encoding="utf-8")
+
+
+@cache
+def environment() -> Environment:
+    made = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    made.filters |= {"prose": _prose, "plot": plot, "table": table}
+    made.globals["version"] = __version__
+    return made
+
+
+def _prose(sentence: str) -> Markup:
+    """What stands between backticks becomes code, and everything stays text."""
+    parts = re.split(r"`([^`]+)`", sentence)
+    code = Markup("<code>{}</code>")
+    return Markup().join(code.format(part) if n % 2 else part for n, part in enumerate(parts))
+
+
+def _policy(style: str, script: str) -> str:
+    return (
+        f"default-src 'none'; style-src '{_digest(style)}'; script-src '{_digest(script)}'; "
+        "img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+    )
+
+
+def _digest(text: str) -> str:
+    return "sha256-" + b64encode(sha256(text.encode()).digest()).decode()
