@@ -11,6 +11,7 @@ from shiphold.scorecard.finding import FALSE_SHIP, Finding, success
 from shiphold.scorecard.health import too_many_check_errors
 from shiphold.scorecard.scope import SCREENS
 from shiphold.scorecard.subject import Subject
+from shiphold.scorecard.views import views_of
 from shiphold.scorecard.weighing import Weighed, weigh
 from shiphold.stats.mixture import Mixture
 from shiphold.stats.types import Counts, Flags
@@ -55,26 +56,35 @@ def next_batch(subject: Subject, *, rounds: bool = True) -> Batch:
 
     Without `rounds`, the last round has been played and only reruns are left.
     """
-    batch, baseline, repeats = Batch(), subject.baseline, subject.repeats
+    batch, baseline = Batch(), subject.baseline
     if baseline is None:
         return batch
-    grids = subject.table.grids()
+    views = views_of(subject)
     for name in subject.candidates:
-        before, after = grids[baseline], grids[name]
-        weighed = weigh(subject, baseline, name)
-        if weighed.blocks:
+        headline = weigh(views.headline, baseline, name)
+        whole = views.whole and weigh(views.whole, baseline, name)
+        if headline.blocks or (whole and whole.blocks and views.whole_may_block):
             continue
-        finding = weighed.finding
-        last = weighed.is_settled or not rounds or finding.played >= repeats.max
-        done = _reruns_done(before.reruns, after.reruns)
-        rerun = _to_rerun(finding, last) & (done < max(LEAST_RERUN_ALLOWANCE, repeats.max))
-        for number in np.unique(done[rerun]).tolist():
-            for side in (baseline, name):
-                batch.want(grids, side, FIRST_RERUN + number, rerun & (done == number))
-        if not rerun.any() and not last and _worth_a_round(weighed, before, after, repeats):
-            for trial in range(finding.played, min(_next_look(finding.played), repeats.max)):
-                _want_round(batch, grids, (baseline, name), trial)
+        for weighed in (headline, whole):
+            if weighed and not weighed.blocks:
+                _want_next(batch, subject, weighed, (baseline, name), rounds)
     return batch
+
+
+def _want_next(
+    batch: Batch, subject: Subject, weighed: Weighed, sides: tuple[str, str], rounds: bool
+) -> None:
+    finding, repeats, grids = weighed.finding, subject.repeats, subject.table.grids()
+    before, after = (grids[side] for side in sides)
+    last = weighed.is_settled or not rounds or finding.played >= repeats.max
+    done = _reruns_done(before.reruns, after.reruns)
+    rerun = _to_rerun(finding, last) & (done < max(LEAST_RERUN_ALLOWANCE, repeats.max))
+    for number in np.unique(done[rerun]).tolist():
+        for side in sides:
+            batch.want(grids, side, FIRST_RERUN + number, rerun & (done == number))
+    if not rerun.any() and not last and _worth_a_round(weighed, before, after, repeats):
+        for trial in range(finding.played, min(_next_look(finding.played), repeats.max)):
+            _want_round(batch, grids, sides, trial)
 
 
 def _next_look(played: int) -> int:

@@ -83,7 +83,9 @@ class RunFolder:
         """The attempts, with all that the run's own policy, or this one, asks about."""
         known = manifest.conditions
         named = (policy or known.policy).named_metrics
-        table = Table(known.variants, known.cases, has_reruns=True, named=named)
+        table = Table(
+            known.variants, known.cases, has_reruns=True, named=named, judges=known.judges
+        )
         table.extend(self.attempts(manifest, grading))
         return table
 

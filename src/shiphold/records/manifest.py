@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from shiphold.records.results import CaseInfo
+from shiphold.records.screens import Screen
 from shiphold.suite.policy_schema import Budgets, Rules
 from shiphold.suite.schema import Settings
 from shiphold.suite.select import Selection
@@ -85,6 +86,30 @@ class JudgeInfo(Struct, frozen=True, kw_only=True):
     family: str | None
 
 
+class SimulatorInfo(Struct, frozen=True, kw_only=True):
+    """The simulated user of a run."""
+
+    name: str
+    model: str | None
+    fingerprint: str
+    validity: float | None = None
+    """How like real users the suite says that it is."""
+
+
+class Declared(Struct, frozen=True, kw_only=True):
+    """What the suite said of itself, as far as the safeguards ask."""
+
+    shares: dict[str, float] = {}
+    """Each category's share of real traffic."""
+    has_coverage_list: bool = False
+    coverage_gap: str | None = None
+    """Why that list has no outside source."""
+    untraced_cases: tuple[str, ...] = ()
+    """Those that cite an import which no manifest lists."""
+    absent_holdout: tuple[str, ...] = ()
+    """Files of private cases that this checkout lacks."""
+
+
 class GitBaseline(Struct, frozen=True):
     """Where a baseline from another commit comes from."""
 
@@ -110,6 +135,7 @@ class Conditions(Struct, frozen=True):
     cases: dict[str, CaseInfo]
     judges: dict[str, JudgeInfo] = {}
     """By the name of the judge's check, which means the same judge in every case."""
+    simulator: SimulatorInfo | None = None
 
 
 StopCode = Literal[
@@ -147,6 +173,14 @@ class Exposure(Struct, frozen=True):
     """Eval files that the agent's outputs or tool calls name."""
 
 
+class FreeScreens(Struct, frozen=True):
+    """What the screens that cost nothing found before a gate."""
+
+    cases: int
+    """How many were screened."""
+    failed: tuple[Screen, ...]
+
+
 class Resume(Struct, frozen=True):
     at: datetime
     attempts_before: int
@@ -179,6 +213,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
     gate_changes: tuple[str, ...] = ()
     """How the gate itself differs from that of the baseline's commit, for a person to sign off."""
     exposure: Exposure = Exposure()
+    declared: Declared = Declared()
+    free_screens: FreeScreens | None = None
     baseline_runs: tuple[str, ...] = ()
     """The runs that stored baseline trials come from, relative to this run's folder."""
     stored_since: datetime | None = None

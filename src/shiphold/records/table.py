@@ -1,6 +1,7 @@
 """Every attempt's scores, as columns. No text of any agent is kept in memory."""
 
-from collections.abc import Iterable, Sequence
+import copy
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from operator import attrgetter
 from typing import Any
@@ -9,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shiphold.exchange import UNFINISHED, Outcome
-from shiphold.records.attempt import Attempt, Grade
+from shiphold.records.attempt import Attempt, CheckVerdict, Grade
 from shiphold.records.marks import FIRST_RERUN, FIRST_SCREEN, Grid, Mark, Marks, Tally
+from shiphold.records.overhead import Overhead
 from shiphold.stats.types import Counts, Flags, Floats
 
 COUNTERS = (
@@ -30,6 +32,7 @@ _FIELDS = [
     *[(name, "f8") for name in COUNTERS],
 ]
 _CHECK_VALUES = {"pass": 1.0, "fail": 0.0, "error": None}
+_CHECK_MARKS = {"pass": Mark.PASSED, "fail": Mark.FAILED, "error": Mark.ERRED, None: Mark.NOT_RUN}
 _OUTCOME_CODES = {outcome: code for code, outcome in enumerate(_OUTCOMES)}
 _CHUNK = 4096
 _counters = attrgetter(*COUNTERS)
@@ -58,6 +61,38 @@ def named_values(rows: Rows, name: str) -> Floats:
     )
 
 
+def _judged_fields(judges: Sequence[str]) -> list[tuple[str, str]]:
+    """`plain` is the mark that the checks other than judges give."""
+    each = [field for name in judges for field in ((f"?{name}", "i1"), (f"~{name}", "f8"))]
+    return each and [("plain", "i1"), *each]
+
+
+def _judged_values(a: Attempt, judges: Sequence[str]) -> tuple[float | None, ...]:
+    checks, judged = a.checks or {}, a.judged or {}
+    plain = {verdict for name, verdict in checks.items() if name not in judges}
+    values: list[float | None] = [_mark_of_all(plain) if checks else mark_of(a)]
+    for name in judges:
+        values += _CHECK_MARKS[checks.get(name)], judged[name].score if name in judged else None
+    return tuple(values)
+
+
+def _mark_of_all(verdicts: set[CheckVerdict]) -> Mark:
+    if {"fail", "error"} <= verdicts:
+        return Mark.FAILED_AND_ERRED
+    return _CHECK_MARKS[
+        next((each for each in ("fail", "error", "pass") if each in verdicts), None)
+    ]
+
+
+def judge_marks(rows: Rows, name: str) -> Marks:
+    """`NOT_RUN` where the case has no such judge."""
+    return rows[f"?{name}"]
+
+
+def judge_scores(rows: Rows, name: str) -> Floats:
+    return rows[f"~{name}"]
+
+
 def answered(rows: Rows) -> Flags:
     return np.asarray(rows["outcome"] == _OUTCOME_CODES[Outcome.OK])
 
@@ -83,12 +118,18 @@ def total_cost(attempts: Rows) -> float | None:
 class Column:
     """The attempts of one variant. Unknown counters are NaN."""
 
-    def __init__(self, cases: dict[str, int], has_reruns: bool, named: Sequence[str]) -> None:
+    def __init__(
+        self, cases: dict[str, int], has_reruns: bool, named: Sequence[str], judges: Sequence[str]
+    ) -> None:
         self.models: set[str] = set()
+        self.overhead = Overhead()
+        self._judges = judges
         self._cases = cases
         self._has_reruns = has_reruns
         self._named = named
-        self._row = np.dtype([*_FIELDS, *((f":{name}", "f8") for name in named)])
+        self._row = np.dtype(
+            [*_FIELDS, *((f":{name}", "f8") for name in named), *_judged_fields(judges)]
+        )
         self._chunks = [np.empty(0, self._row)]
         self._pending: list[tuple[Any, ...]] = []
         self._trials: tuple[Rows, Rows] | None = None
@@ -107,7 +148,11 @@ class Column:
         )
         if self._named:
             row += tuple(_value_named(a, name) for name in self._named)
+        if self._judges:
+            row += _judged_values(a, self._judges)
         self._pending.append(row)
+        if a.judged or a.simulator_cost_usd is not None:
+            self.overhead.add(a)
         if a.model_ids:
             self.models.update(a.model_ids)
         if len(self._pending) >= _CHUNK:
@@ -118,10 +163,20 @@ class Column:
         theirs = other.without_reruns(other.attempts)
         rows = np.empty(len(theirs), self._row)
         for field in self._row.names or ():
-            rows[field] = theirs[field] if field in (theirs.dtype.names or ()) else np.nan
+            absent = (
+                theirs["mark"] if field == "plain" else Mark.NOT_RUN if field[0] == "?" else np.nan
+            )
+            rows[field] = theirs[field] if field in (theirs.dtype.names or ()) else absent
         rows["case"] = cases[rows["case"]]
         self._chunks.append(rows[rows["case"] >= 0])
         self.models |= other.models
+        self.overhead.absorb(other.overhead)
+
+    def remarked(self, remark: Callable[[Rows], None]) -> "Column":
+        rows, twin = self.attempts.copy(), copy.copy(self)
+        remark(rows)
+        twin._chunks, twin._pending, twin._trials, twin._grid = [rows], [], None, None
+        return twin
 
     def _pack(self) -> None:
         self._chunks.append(np.array(self._pending, self._row))
@@ -196,12 +251,30 @@ class Table:
         *,
         has_reruns: bool = False,
         named: Sequence[str] = (),
+        judges: Iterable[str] = (),
     ) -> None:
-        """Of the attempts' checks and scores, only the `named` ones are kept."""
+        """Of the attempts' checks and scores, only the `named` ones and the `judges` are kept."""
+        self.judges = tuple(judges)
         self._cases = {case: index for index, case in enumerate(cases)}
         self._has_reruns = has_reruns
         self._named = named
-        self.variants = {name: Column(self._cases, has_reruns, named) for name in variants}
+        self.variants = {name: self._column() for name in variants}
+
+    def _column(self) -> Column:
+        return Column(self._cases, self._has_reruns, self._named, self.judges)
+
+    def remarked(self, remark: Callable[[Rows], None]) -> "Table":
+        """A table of the attempts so far, with copies of the rows that `remark` has changed."""
+        twin = copy.copy(self)
+        twin.variants = {name: column.remarked(remark) for name, column in self.variants.items()}
+        return twin
+
+    def overhead(self) -> Overhead:
+        """Of all variants together."""
+        total = Overhead()
+        for column in self.variants.values():
+            total.absorb(column.overhead)
+        return total
 
     @property
     def cases(self) -> list[str]:
@@ -212,7 +285,7 @@ class Table:
 
     def add(self, attempt: Attempt) -> None:
         if attempt.variant not in self.variants:
-            self.variants[attempt.variant] = Column(self._cases, self._has_reruns, self._named)
+            self.variants[attempt.variant] = self._column()
         self.variants[attempt.variant].add(attempt)
 
     def extend(self, attempts: Iterable[Attempt]) -> None:

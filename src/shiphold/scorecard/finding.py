@@ -35,7 +35,9 @@ class Terms:
     candidates: int
     """How many share the error rates."""
     kept: Flags
-    """The cases that the claims are about."""
+    """The cases that Δ is about."""
+    watched: Flags
+    """The cases that the claims on single cases are about."""
 
 
 @dataclass(frozen=True)
@@ -150,7 +152,7 @@ def weigh_rounds(before: Grid, after: Grid, repeats: Repeats, terms: Terms) -> F
 
     extra_b, extra_a = _finished_reruns(before.reruns, after.reruns)
     singles = _known_pairs(np.hstack([b, extra_b]), np.hstack([a, extra_a]))
-    dropped = singles.dropped(terms.rules.case_regression) & terms.kept
+    dropped = singles.dropped(terms.rules.case_regression) & terms.watched
     confirmed = worse_by_betting(
         singles.before.passed,
         singles.after.passed,
@@ -180,7 +182,9 @@ def weigh_results(before: Tally, after: Tally, terms: Terms, *, single_trial: bo
     bounds = None
     if fewest.any() and (single_trial or not mostly_single(counted)):
         bounds = _from_totals(counted, b.measured, a.measured, terms)
-    dropped = counted.dropped(terms.rules.case_regression)
+    watched = seen.only(terms.watched)
+    b, a = watched.before, watched.after
+    dropped = watched.dropped(terms.rules.case_regression)
     confirmed = dropped.any() and worse_by_fisher(
         b.passed, b.known, a.passed, a.known, alpha=FALSE_BLOCK_ON_CASES / terms.candidates
     )
@@ -194,7 +198,7 @@ def weigh_results(before: Tally, after: Tally, terms: Terms, *, single_trial: bo
         singles=seen,
         regressed=dropped & confirmed,
         suspects=suspects,
-        open=suspects & counted.dropped(1.0) & (np.minimum(b.known, a.known) >= 3),
+        open=suspects & watched.dropped(1.0) & (np.minimum(b.known, a.known) >= 3),
     )
 
 

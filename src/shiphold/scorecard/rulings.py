@@ -140,7 +140,7 @@ def _relative(
     cap = 1.0 if metric.is_rate else subject.policy.gate.trial_caps.get(bound.metric)
     least, most = min(0.0, float(both.min())), max(cap or 0.0, float(both.max()))
     is_exact = least == 0 and most == cap and is_balanced and not metric.is_linearised
-    ship, block = (alpha / len(subject.candidates) for alpha in alphas)
+    ship, block = (alpha / subject.sharers for alpha in alphas)
     if bound.kind == "max_drop":
         gains, worst = (now - was if bound.higher_is_better else was - now), (least - most) or -1.0
         holds, exceeded = (

@@ -17,12 +17,18 @@ SCREENS = 4
 class Scope:
     accepted: Flags
     flaky: Flags
+    in_headline: Flags
     baseline: Tally
     """The baseline's trials, less those that were spent on finding the flaky cases."""
 
     @property
-    def kept(self) -> Flags:
+    def watched(self) -> Flags:
+        """The cases that block if they regress. One that failed its screen still can."""
         return ~(self.accepted | self.flaky)
+
+    @property
+    def kept(self) -> Flags:
+        return self.watched & self.in_headline
 
 
 def scope_of(subject: Subject, baseline: Column) -> Scope:
@@ -32,11 +38,9 @@ def scope_of(subject: Subject, baseline: Column) -> Scope:
     then seem to fall back.
     """
     rules, size = subject.policy.gate, len(subject.ids)
-    accepted = np.zeros(size, bool)
-    if names := {str(each.case) for each in rules.accept}:
-        accepted = np.array([case in names for case in subject.ids])
+    accepted = subject.flagged(str(each.case) for each in rules.accept)
     if rules.flaky == "keep":
-        return Scope(accepted, np.zeros(size, bool), baseline.tally())
+        return Scope(accepted, np.zeros(size, bool), subject.in_headline, baseline.tally())
     if subject.gated:
         screens, used = baseline.trials[baseline.trials["trial"] >= FIRST_SCREEN], baseline.tally()
     else:
@@ -45,4 +49,5 @@ def scope_of(subject: Subject, baseline: Column) -> Scope:
         spent = (trials >= SCREENS) & (rank_in_case(rows["case"]) < trials // 2)
         screens, used = rows[spent], baseline.tally(rows[~spent])
     seen = baseline.tally(screens)
-    return Scope(accepted, (seen.passed > 0) & (seen.passed < seen.known) & ~accepted, used)
+    flaky = (seen.passed > 0) & (seen.passed < seen.known) & ~accepted
+    return Scope(accepted, flaky, subject.in_headline, used)

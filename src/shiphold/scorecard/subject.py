@@ -1,21 +1,45 @@
 """What is to be scored, and how it came about."""
 
 import shlex
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import Self
 
 import numpy as np
+from msgspec import Struct
 
-from shiphold.records.manifest import Exposure, Manifest, Policy, Repeats, Stop
+from shiphold.records.manifest import Exposure, JudgeInfo, Manifest, Policy, Repeats, Stop
 from shiphold.records.results import CaseInfo
-from shiphold.records.table import Table
+from shiphold.records.screens import Screen
+from shiphold.records.table import Rows, Table
+from shiphold.records.trust import Trust
 from shiphold.stats.types import Counts, Flags
+from shiphold.suite.policy_schema import Rules
 
 FINISHED = Stop("finished")
 ONCE = Repeats.exactly(1)
 _UNEXPOSED = Exposure()
 _KILLED = Stop("interrupted", "the run was killed, or is still going")
+
+
+class Origin(Struct, frozen=True):
+    """Where trials of a variant are kept: a run or a results file, and their name there."""
+
+    path: str
+    variant: str
+
+
+class LeftOut(Struct, frozen=True):
+    """What is shown and kept out of the headline."""
+
+    judges: tuple[str, ...] = ()
+    """Those that are not calibrated."""
+    unsound_cases: tuple[str, ...] = ()
+    """Those that failed a screen."""
+    unchecked_cases: tuple[str, ...] = ()
+    """Those whose only checks are such judges."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,9 +68,21 @@ class Subject:
     """Whether the trials were calls that the run made, so that it could make more."""
     grading: int = 0
     seconds: float | None = None
+    manifests: tuple[Manifest, ...] = ()
+    """Of the runs behind the trials, the candidate's last. Empty unless all come from runs."""
+    origins: dict[str, list[Origin]] = field(default_factory=dict)
+    judges: dict[str, JudgeInfo] = field(default_factory=dict)
+    trust: Trust = field(default_factory=Trust)
+    left_out: LeftOut = field(default_factory=LeftOut)
+    narrowed: Rules | None = None
+    """The rules, with a margin that allows for the judges' errors."""
+    views: int = 1
+    """How many views of the results may block."""
 
     @classmethod
-    def of_run(cls, manifest: Manifest, table: Table, run: str | None) -> Self:
+    def of_run(
+        cls, manifest: Manifest, table: Table, run: str | None, trust: Trust | None = None
+    ) -> Self:
         conditions = manifest.conditions
         baseline = conditions.baseline
         return cls(
@@ -67,7 +103,38 @@ class Subject:
             has_agent=manifest.has_agent,
             grading=manifest.grading,
             seconds=manifest.seconds,
+            manifests=(manifest,),
+            origins={name: [Origin(run, name)] for name in conditions.variants if run},
+            judges=conditions.judges,
+            trust=trust or Trust(),
         )
+
+    @property
+    def rules(self) -> Rules:
+        return self.narrowed or self.policy.gate
+
+    @property
+    def sharers(self) -> int:
+        """How many comparisons share the error rates."""
+        return len(self.candidates) * self.views
+
+    @cached_property
+    def screens(self) -> dict[str, Screen]:
+        """Those that hold for the cases as they were run."""
+        free = (each.free_screens.failed for each in self.manifests if each.free_screens)
+        return self.trust.with_screens(chain.from_iterable(free)).screens_of(self.cases)
+
+    @cached_property
+    def in_headline(self) -> Flags:
+        return ~self.flagged((*self.left_out.unsound_cases, *self.left_out.unchecked_cases))
+
+    def headline_rows(self, rows: Rows) -> Rows:
+        return rows if self.in_headline.all() else rows[self.in_headline[rows["case"]]]
+
+    def flagged(self, cases: Iterable[str]) -> Flags:
+        if not (names := set(cases)):
+            return np.zeros(len(self.ids), bool)
+        return np.array([case in names for case in self.ids])
 
     @property
     def is_own_policy(self) -> bool:

@@ -36,7 +36,7 @@ class Weighed:
 def weigh(subject: Subject, baseline: str, candidate: str) -> Weighed:
     before, after = subject.table.variants[baseline], subject.table.variants[candidate]
     scope = scope_of(subject, before)
-    terms = Terms(subject.policy.gate, len(subject.candidates), scope.kept)
+    terms = Terms(subject.rules, subject.sharers, scope.kept, scope.watched)
     if subject.gated:
         finding = weigh_rounds(before.grid(), after.grid(), subject.repeats, terms)
     else:
@@ -45,7 +45,7 @@ def weigh(subject: Subject, baseline: str, candidate: str) -> Weighed:
         )
 
     def seen(column: Column) -> Rows:
-        rows = column.without_reruns(column.trials)
+        rows = subject.headline_rows(column.without_reruns(column.trials))
         return rows[rows["trial"] < finding.played] if subject.gated else rows
 
     return Weighed(scope, finding, rule_on(subject, seen(after), seen(before)))

@@ -28,7 +28,8 @@ class Betting:
         self, ups: Counts, downs: Counts, size: int, *, line: float, gap: float, alpha: float
     ) -> None:
         self._counts = np.stack([ups, size - ups - downs, downs], axis=1)
-        self._mean = float((ups - downs).mean()) / size
+        self._means = np.cumsum(ups - downs) / (size * np.arange(1, len(ups) + 1))
+        self._mean = float(self._means[-1])
         self._goal = -math.log(alpha)
         self._stakes = _stakes(ups, downs, size, line, gap)
 
@@ -36,11 +37,19 @@ class Betting:
         return self._mean > line and self._log_wealth(line) >= self._goal
 
     def lower_bound(self) -> float:
-        low, high = -1.0, self._mean
+        return float(self.history(np.array([len(self._means)]))[1][0])
+
+    def history(self, rounds: Counts) -> tuple[Floats, Floats]:
+        """The mean and its lower bound, as they stood after each of these numbers of rounds."""
+        means = self._means[rounds - 1]
+        counts = self._counts * (np.arange(len(self._means)) < rounds[:, None])[..., None]
+        low, high = np.full(len(rounds), -1.0), means
         for _ in range(50):  # wealth falls as the line rises, so bisect
             middle = (low + high) / 2
-            low, high = (middle, high) if self.exceeds(middle) else (low, middle)
-        return low
+            wealth = (_log_factors(self._stakes, middle[:, None]) * counts).sum(axis=(1, 2))
+            is_above = (means > middle) & (wealth >= self._goal)
+            low, high = np.where(is_above, middle, low), np.where(is_above, high, middle)
+        return means, low
 
     def shortfall(self, line: float) -> float:
         if self._mean <= line:
@@ -54,10 +63,10 @@ class Betting:
         return float((_log_factors(self._stakes, line) * self._counts).sum())
 
 
-def _log_factors(stakes: Floats, line: float) -> Floats:
+def _log_factors(stakes: Floats, line: float | Floats) -> Floats:
     # The cap keeps the factor of D = −1 positive, at any line.
-    capped = np.minimum(stakes, _MAX_STAKE / (1 + max(line, 0.0)))
-    return np.asarray(np.log1p(capped[:, None] * (_DIFFERENCES - line)))
+    capped = np.minimum(stakes, _MAX_STAKE / (1 + np.maximum(line, 0.0)))
+    return np.asarray(np.log1p(capped[..., None] * (_DIFFERENCES - np.asarray(line)[..., None])))
 
 
 def _stakes(ups: Counts, downs: Counts, size: int, line: float, gap: float) -> Floats:

@@ -1,7 +1,7 @@
 """Rates averaged over cases, with intervals that allow for repeats of one case being alike."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -77,3 +77,20 @@ def clustered_mean(totals: Counts | Floats, sizes: Counts) -> Estimate:
     )
     t = Z_95 + 2.372 / freedom + 2.823 / freedom**2 + 5.55 / freedom**3  # Student's, to about 5%
     return Estimate(mean, mean - t * error, mean + t * error)
+
+
+def weighted_sum(parts: Sequence[Estimate], weights: Sequence[float]) -> Estimate:
+    """Of independent estimates. It is unknown if any of them is."""
+    if any(part.value is None for part in parts):
+        return Estimate()
+    value = sum(weight * (part.value or 0) for part, weight in zip(parts, weights, strict=True))
+    if any(part.low is None or part.high is None for part in parts):
+        return Estimate(value)
+    below, above = reach(parts, weights)
+    return Estimate(value, value - below, value + above)
+
+
+def reach(parts: Sequence[Estimate], weights: Sequence[float]) -> tuple[float, float]:
+    """How far a weighted sum's interval goes down and up (Zou and Donner's MOVER, 2008)."""
+    value, low, high = np.array([(p.value, p.low, p.high) for p in parts], float).T * weights
+    return math.hypot(*(value - low)), math.hypot(*(high - value))
