@@ -127,7 +127,7 @@ _NAMES = {
     "card": r"(?:credit[ _-]?)?card[ _-]?(?:number|no)",
 }
 _TELLING_KEYS = {kind: re.compile(rf"(?i)(?:{names})$") for kind, names in _NAMES.items()}
-_IS = r"""\\{0,3}["']?[ \t]{0,8}(?:=>|[:=])[ \t]{0,8}"""
+_IS = r"""(?<!\[password)(?<!\[secret)\\{0,3}["']?[ \t]{0,8}(?:=>|[:=])[ \t]{0,8}"""
 _SAID = rf"""(?:{_IS}|(?: is| at| on| me at| me on)?:? #?)\\{{0,3}}["']?"""
 _SECRET = rf"(?i:{_NAMES['password']})"
 _BARE = r"""[^\s"'\\,;&\[{<$][^\s"'\\,;&]{2,4000}(?<![.)}])"""
