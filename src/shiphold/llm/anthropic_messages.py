@@ -35,6 +35,7 @@ def _write(query: Query) -> Json:
         tools=[_tool(tool) for tool in query.tools] or None,
         temperature=query.temperature,
         max_tokens=query.max_tokens or DEFAULT_MAX_TOKENS,
+        output_config=query.schema and {"format": {"type": "json_schema", "schema": query.schema}},
     )
 
 

@@ -8,9 +8,20 @@ from msgspec import Struct
 
 from shiphold import values
 from shiphold.exchange import ToolCall
+from shiphold.llm.logprobs import Token
 from shiphold.llm.openai_usage import ChatUsage
 from shiphold.llm.route import Dialect
-from shiphold.llm.wire import Answer, Json, Message, Query, Wire, identified, present, result_text
+from shiphold.llm.wire import (
+    Answer,
+    Json,
+    Message,
+    Query,
+    Wire,
+    identified,
+    present,
+    result_text,
+    strict_format,
+)
 from shiphold.suite.agent_schema import Tool
 
 
@@ -21,6 +32,10 @@ def _write(query: Query) -> Json:
         tools=[_tool(tool) for tool in query.tools] or None,
         temperature=query.temperature,
         max_completion_tokens=query.max_tokens,
+        response_format=query.schema
+        and {"type": "json_schema", "json_schema": strict_format(query.schema)},
+        logprobs=True if query.top_logprobs else None,
+        top_logprobs=query.top_logprobs,
     )
 
 
@@ -72,9 +87,14 @@ class _Message(Struct):
         return self.content or self.refusal or ""
 
 
+class _Logprobs(Struct):
+    content: list[Token] | None = None
+
+
 class _Choice(Struct):
     message: _Message = msgspec.field(default_factory=_Message)
     finish_reason: str | None = None
+    logprobs: _Logprobs | None = None
     error: Any = None
 
 
@@ -107,6 +127,7 @@ def _read(body: bytes) -> Answer:
         model=completion.model,
         price_class=present(service_tier=completion.service_tier),
         tokens=completion.usage.counts() if completion.usage else None,
+        logprobs=(choice.logprobs or _Logprobs()).content or (),
     )
 
 

@@ -8,9 +8,20 @@ from msgspec import Struct
 
 from shiphold import values
 from shiphold.exchange import ToolCall
+from shiphold.llm.logprobs import Token
 from shiphold.llm.openai_usage import ResponsesUsage
 from shiphold.llm.route import Dialect
-from shiphold.llm.wire import Answer, Json, Message, Query, Wire, identified, present, result_text
+from shiphold.llm.wire import (
+    Answer,
+    Json,
+    Message,
+    Query,
+    Wire,
+    identified,
+    present,
+    result_text,
+    strict_format,
+)
 from shiphold.suite.agent_schema import Tool
 
 
@@ -21,6 +32,9 @@ def _write(query: Query) -> Json:
         tools=[_tool(tool) for tool in query.tools] or None,
         temperature=query.temperature,
         max_output_tokens=query.max_tokens,
+        text=query.schema and {"format": {"type": "json_schema", **strict_format(query.schema)}},
+        include=["message.output_text.logprobs"] if query.top_logprobs else None,
+        top_logprobs=query.top_logprobs,
     )
 
 
@@ -49,6 +63,7 @@ def _tool(tool: Tool) -> Json:
 class _Part(Struct):
     text: str = ""
     refusal: str = ""
+    logprobs: list[Token] | None = None
 
 
 class _Item(Struct):
@@ -96,6 +111,7 @@ def _read(body: bytes) -> Answer:
         model=response.model,
         price_class=present(service_tier=response.service_tier),
         tokens=response.usage.counts() if response.usage else None,
+        logprobs=[token for part in parts for token in part.logprobs or ()],
     )
 
 

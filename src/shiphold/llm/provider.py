@@ -1,6 +1,7 @@
 """Asks a model over any wire, and says how the call ended."""
 
 import re
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -8,6 +9,7 @@ from shiphold import values
 from shiphold.exchange import Outcome, Reply, ToolCall, Usage, failed, outcome_of_status
 from shiphold.llm import anthropic_messages, openai_chat, openai_responses
 from shiphold.llm.client import Client, Response
+from shiphold.llm.logprobs import Weighed
 from shiphold.llm.prices import Prices
 from shiphold.llm.route import route_to
 from shiphold.llm.wire import Answer, Query
@@ -42,15 +44,18 @@ class Provider:
         self._prices.tariff(model)
 
     async def ask(self, query: Query) -> Reply:
-        """The answer, whose output is None if it only calls tools, or else why there is none."""
+        """The answer, whose output is None if it only calls tools, or else why there is none.
+
+        With `top_logprobs`, the output is a `Weighed`.
+        """
         body = self._wire.write(query)
         body.update(query.params)
-        return await self._client.post(body, self._read)
+        return await self._client.post(body, partial(self._read, query))
 
     async def close(self) -> None:
         await self._client.close()
 
-    def _read(self, response: Response) -> Reply:
+    def _read(self, query: Query, response: Response) -> Reply:
         if not response.ok:
             too_long = response.status == 400 and _TOO_LONG.search(response.body)
             outcome = Outcome.BUDGET_EXCEEDED if too_long else outcome_of_status(response.status)
@@ -61,7 +66,10 @@ class Provider:
             cause = f"not an answer on the {self._wire_name} wire ({error}): {response.text}"
             return failed(Outcome.UNPARSEABLE, cause)
         model_ids = [answer.model] if answer.model else None
-        return replace(_reply(answer), usage=self._usage(answer), model_ids=model_ids)
+        reply = replace(_reply(answer), usage=self._usage(answer), model_ids=model_ids)
+        if query.top_logprobs and reply.output is not None:
+            return replace(reply, output=Weighed(reply.output, list(answer.logprobs)))
+        return reply
 
     def _usage(self, answer: Answer) -> Usage | None:
         tokens = answer.tokens

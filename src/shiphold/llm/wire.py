@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from shiphold import values
 from shiphold.exchange import ToolCall
+from shiphold.llm.logprobs import Token
 from shiphold.llm.route import Dialect
 from shiphold.suite.agent_schema import Tool
 
@@ -28,6 +29,10 @@ class Query(Struct, frozen=True, kw_only=True):
     tools: Sequence[Tool] = ()
     temperature: float | None = None
     max_tokens: int | None = None
+    schema: Json | None = None
+    """The JSON Schema that the text of the answer is to fit."""
+    top_logprobs: int | None = None
+    """How many of the likeliest tokens to report at each place, on the wires that can."""
     params: Mapping[str, Any] = {}
     """Keys of the request body, set last."""
 
@@ -56,6 +61,7 @@ class Answer(Struct, frozen=True, kw_only=True):
     price_class: Mapping[str, str] = {}
     """What else sets the price, such as the service tier."""
     tokens: TokenCounts | None = None
+    logprobs: Sequence[Token] = ()
 
 
 class Wire(Struct, frozen=True):
@@ -68,6 +74,10 @@ class Wire(Struct, frozen=True):
 def present(**fields: object) -> Json:
     """The fields that are set. Some models refuse even a null for what they do not support."""
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def strict_format(schema: Json) -> Json:
+    return {"name": "answer", "strict": True, "schema": schema}
 
 
 def identified(message: Message, position: int) -> list[tuple[str, ToolCall]]:

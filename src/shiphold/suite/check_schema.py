@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from msgspec import UNSET, Meta, UnsetType, field
 
 from shiphold.suite.fields import Argv, FunctionName, Natural, OneOf, Strict, Text
+from shiphold.suite.judge_schema import JudgeSpec
 
 Texts = Text | Annotated[list[Text], Meta(min_length=1)]
 Finite = int | Annotated[float, Meta(ge=-1e308, le=1e308)]
@@ -59,7 +60,10 @@ STATE_KINDS = ("end_state", "changes_only")
 class Check(OneOf, frozen=True):
     """A binary test of a finished attempt."""
 
-    KINDS = (*OUTPUT_KINDS, *TOOL_KINDS, *STATE_KINDS, "not", "any_of", "python", "command")
+    KINDS = (
+        *(*OUTPUT_KINDS, *TOOL_KINDS, *STATE_KINDS),
+        *("not", "any_of", "python", "command", "judge"),
+    )
 
     expect: Any = UNSET
     exact: Any = UNSET
@@ -78,6 +82,7 @@ class Check(OneOf, frozen=True):
     any_of: "Annotated[list[Check], Meta(min_length=1)] | UnsetType" = UNSET
     python: FunctionName | UnsetType = UNSET
     command: Argv | UnsetType = UNSET
+    judge: Text | JudgeSpec | UnsetType = UNSET
 
     name: Text | None = None
     path: Text | None = None
@@ -94,6 +99,11 @@ class Check(OneOf, frozen=True):
             require_expectation(kind, self.setting)
         if kind in TOOL_KINDS and isinstance(self.setting, str) and "," in self.setting:
             raise ValueError(f"no tool has a comma in its name. Write `{kind}: [{self.setting}]`")
+        if any(inner.judge is not UNSET for inner in self.walk() if inner is not self):
+            raise ValueError(
+                f"a judge cannot be inside `{kind}`, where its errors could not be measured. "
+                "Make it a check of its own, and say with `passes` which answers pass"
+            )
         if self.valid_json is False:
             raise ValueError("write `valid_json: true`, or `not: {valid_json: true}`")
         if self.regex:

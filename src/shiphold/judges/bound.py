@@ -1,0 +1,140 @@
+"""A judge together with the backend that answers for it."""
+
+import asyncio
+from hashlib import blake2b
+from typing import Any
+from weakref import WeakValueDictionary
+
+from msgspec.structs import replace
+
+from shiphold import values
+from shiphold.judges.cache import Shelf, Verdict
+from shiphold.judges.calling import Hearing, Limits, hear
+from shiphold.judges.family import family_of
+from shiphold.judges.judgement import Judgement
+from shiphold.judges.parts import Parts, shown_to
+from shiphold.judges.respondent import Respondent
+from shiphold.records.manifest import JudgeInfo
+from shiphold.records.secrets import Secrets
+from shiphold.sandbox.code_files import digest_of
+from shiphold.sandbox.watchdog import Watchdog
+from shiphold.wording import clip
+
+MAX_SHOWN_BYTES = 2**20
+_MAX_KEPT = 4000
+_NOT_CACHED = "it has not judged this before, and no judge is called here"
+
+
+class BoundJudge:
+    """Made by a `Panel`. Without `limits` it calls nothing, and answers only from the cache."""
+
+    def __init__(
+        self, respondent: Respondent, shelf: Shelf, limits: Limits | None, secrets: Secrets
+    ) -> None:
+        self.definition = respondent.judge
+        self.backend = respondent.backend
+        self.is_probabilistic = respondent.is_probabilistic
+        self.files = [*filter(None, [self.definition.file]), *respondent.files]
+        self._respondent = respondent
+        self._shelf = shelf
+        self._limits = limits
+        self._secrets = secrets
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self.info = self._describe()
+
+    async def judge(
+        self, parts: Parts, *, session: int = 0, watchdog: Watchdog | None = None
+    ) -> Judgement:
+        """Each `session` has a verdict of its own. Any failure comes back as a judgement."""
+        try:
+            request = self._request(parts)
+            key = self._key(request, session)
+            async with self._turns.setdefault(key, asyncio.Lock()):  # a twin waits for the cache
+                return self._recall(key) or await self._ask(key, request, watchdog)
+        except ValueError as error:
+            return Judgement(error=self._kept(str(error)))
+        except OSError as error:
+            return Judgement(error=f"verdicts cannot be cached: {error}")
+
+    def cached(self, parts: Parts, *, session: int = 0) -> Judgement | None:
+        try:
+            return self._recall(self._key(self._request(parts), session))
+        except ValueError:
+            return None
+
+    async def close(self) -> None:
+        """Let go of connections. A later call opens new ones."""
+        await self._respondent.close()
+
+    def _request(self, parts: Parts) -> Any:
+        shown = shown_to(self.definition, parts)
+        if len(values.encode(shown)) > MAX_SHOWN_BYTES:
+            raise ValueError(f"the parts to judge are over {MAX_SHOWN_BYTES >> 20} MiB")
+        return self._respondent.write({name: self._secrets.scrub(x) for name, x in shown.items()})
+
+    def _key(self, request: Any, session: int) -> str:
+        judge = self.definition
+        asked = (judge.id, judge.version, judge.questions, request, session)
+        return blake2b(values.encode(asked)).hexdigest()
+
+    def _recall(self, key: str) -> Judgement | None:
+        verdict = self._shelf.get(key)
+        return verdict and replace(self._judgement(verdict), cached=True)
+
+    async def _ask(self, key: str, request: Any, watchdog: Watchdog | None) -> Judgement:
+        if self._limits is None:
+            return Judgement(error=_NOT_CACHED)
+        async with self._limits.slots:
+            if self._shelf.change:
+                return Judgement(error=self._shelf.change)
+            self._shelf.prepare()
+            return self._conclude(
+                key, await hear(self._respondent, request, self._limits, watchdog)
+            )
+
+    def _conclude(self, key: str, hearing: Hearing) -> Judgement:
+        model = hearing.model and self._kept(hearing.model)
+        paid = Judgement(model=model, cost_usd=hearing.cost_usd, calls=hearing.calls)
+        if hearing.ruling is None:
+            return replace(paid, error=self._kept(str(hearing.error)))
+        credits, questions = hearing.ruling.credits, self.definition.questions
+        total = sum(q.weight * credits[q.name] for q in questions)
+        score = round(total / sum(q.weight for q in questions), 12)  # so that 0.1 + 0.7 meets 0.8
+        rationale = self._kept(hearing.ruling.rationale)
+        verdict = Verdict(score=score, rationale=rationale, model=model, cost_usd=hearing.cost_usd)
+        self._shelf.put(key, verdict)
+        if self._shelf.change:
+            return replace(paid, error=self._shelf.change)
+        return replace(self._judgement(verdict), calls=hearing.calls)
+
+    def _judgement(self, verdict: Verdict) -> Judgement:
+        return Judgement(
+            score=verdict.score,
+            passed=verdict.score >= self.definition.threshold,
+            rationale=verdict.rationale,
+            model=verdict.model,
+            cost_usd=verdict.cost_usd,
+        )
+
+    def _kept(self, text: str) -> str:
+        return clip(self._secrets.scrub_text(text), _MAX_KEPT).encode(errors="replace").decode()
+
+    def _describe(self) -> JudgeInfo:
+        judge, backend = self.definition, self.backend
+        wording = self._respondent.write(dict.fromkeys(judge.sees, ""))
+        asked = replace(judge, backend=None, file=None)
+        return JudgeInfo(
+            id=judge.id,
+            version=judge.version,
+            fingerprint=values.fingerprint((asked, wording, identity_of(self._respondent))),
+            backend=self._secrets.scrub_text(backend.label),
+            model=backend.model,
+            family=family_of(backend.family) or backend.family or family_of(backend.model),
+        )
+
+
+def identity_of(respondent: Respondent) -> str:
+    """A hash of what decides a backend's answers. Keys and prices do not."""
+    backend = respondent.backend
+    bare = replace(backend, api_key_env=None, headers_env={}, price=None, family=None)
+    return values.fingerprint((bare, [*map(digest_of, respondent.files)]))

@@ -1,0 +1,91 @@
+"""Gets a ruling out of a backend: within its limits, with a few retries, and counting the cost."""
+
+import asyncio
+from collections.abc import Coroutine
+from typing import Any
+
+from msgspec import Struct
+
+from shiphold.exchange import UNMEASURED, Outcome, Reply, failed
+from shiphold.judges.respondent import Respondent, Ruling
+from shiphold.llm.logprobs import Weighed
+from shiphold.llm.pace import Pace, backoff
+from shiphold.sandbox.watchdog import TimedOut, Watchdog
+from shiphold.suite.judge_schema import Price
+
+_LASTING = (Outcome.AUTH_ERROR, Outcome.MODEL_DISABLED, Outcome.BUDGET_EXCEEDED)
+"""Failures that another try would only repeat."""
+
+
+class Limits(Struct, frozen=True):
+    """The pace and the slots are shared by all that call one endpoint."""
+
+    pace: Pace
+    slots: asyncio.Semaphore
+    timeout: float
+    tries: int
+
+
+class Hearing(Struct):
+    """What has come of asking so far."""
+
+    ruling: Ruling | None = None
+    error: str | None = None
+    model: str | None = None
+    calls: int = 0
+    cost_usd: float | None = 0.0
+
+
+async def hear(
+    respondent: Respondent, request: Any, limits: Limits, watchdog: Watchdog | None
+) -> Hearing:
+    """The caller holds one of the slots."""
+    hearing = Hearing()
+    while True:
+        await limits.pace.wait()
+        reply = await _within(limits.timeout, respondent.ask(request), watchdog)
+        if reply.retry_after or reply.outcome is Outcome.RATE_LIMITED:
+            limits.pace.pause(reply.retry_after or backoff(hearing.calls + 1))
+        _note(hearing, reply, respondent)
+        if hearing.ruling or reply.outcome in _LASTING or hearing.calls >= limits.tries:
+            return hearing
+        if reply.outcome in UNMEASURED:
+            await asyncio.sleep(backoff(hearing.calls))
+
+
+async def _within(
+    seconds: float, call: Coroutine[Any, Any, Reply], watchdog: Watchdog | None
+) -> Reply:
+    try:
+        if watchdog is None:
+            return await asyncio.wait_for(call, seconds)
+        return await watchdog.within(seconds, call)
+    except (TimedOut, TimeoutError):
+        return failed(Outcome.TIMEOUT, f"no answer within {seconds:g} s")
+
+
+def _note(hearing: Hearing, reply: Reply, respondent: Respondent) -> None:
+    cost, before = _cost(reply, respondent.backend.price), hearing.cost_usd
+    hearing.calls += 1
+    hearing.cost_usd = None if cost is None or before is None else before + cost
+    hearing.model = reply.model_ids[0] if reply.model_ids else None
+    if reply.outcome is not Outcome.OK:
+        hearing.error = f"{reply.outcome}: {reply.error}"
+        return
+    try:
+        hearing.ruling, hearing.error = respondent.read(reply.output), None
+    except ValueError as error:
+        said = reply.output.text if isinstance(reply.output, Weighed) else reply.output
+        hearing.error = f"its reply was refused, as {error}. It replied: {said}"
+
+
+def _cost(reply: Reply, price: Price | None) -> float | None:
+    usage = reply.usage
+    if price == Price(0, 0) or (usage is None and reply.outcome in UNMEASURED):
+        return 0.0  # a call that was turned away is not billed
+    if usage is None:
+        return None
+    if price is None or usage.tokens_input is None or usage.tokens_output is None:
+        return usage.cost_usd
+    read = usage.tokens_input + (usage.tokens_cached or 0)
+    return (read * price.input + usage.tokens_output * price.output) / 1e6

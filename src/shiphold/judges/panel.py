@@ -1,0 +1,83 @@
+"""Binds judges to backends, which share limits and a cache."""
+
+import asyncio
+from collections.abc import Iterable
+
+from shiphold.judges import cache
+from shiphold.judges.bound import BoundJudge, identity_of
+from shiphold.judges.calling import Limits
+from shiphold.judges.respondent import Respondent
+from shiphold.llm.pace import Pace, Paces
+from shiphold.records.secrets import Secrets
+from shiphold.sandbox.workspace import Workspace
+from shiphold.suite.judge_schema import Backend
+from shiphold.suite.judges import Judge
+from shiphold.suite.schema import Settings
+
+_NO_BACKEND = "Give the suite `judge: {url: ..., model: ...}`, or give the judge a `backend`"
+
+
+class Panel:
+    """The settings give the default backend, and the timeout, tries and limits of calls."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        settings: Settings,
+        secret_names: Iterable[str] = (),
+        *,
+        cache_only: bool = False,
+        paces: Paces | None = None,
+    ) -> None:
+        self._workspace = workspace
+        self._settings = settings
+        self._secret_names = [*secret_names, *settings.secrets_env]
+        self._cache_only = cache_only
+        self._paces = paces or Paces(settings.max_calls_per_minute)
+        self._own_code_pace = Pace(settings.max_calls_per_minute)
+        self._root = cache.FOLDER.resolve()
+        self._shelves: dict[str, cache.Shelf] = {}
+        self._limits: dict[Pace, Limits] = {}
+        self._bound: list[BoundJudge] = []
+
+    def bind(self, judge: Judge, backend: Backend | None = None) -> BoundJudge:
+        """With this backend, or else its own, or else the suite's. Raises ValueError for the user."""
+        if (backend := backend or judge.backend or self._settings.judge) is None:
+            raise ValueError(f"nothing answers for the judge `{judge.id}`. {_NO_BACKEND}")
+        respondent = _respondent(judge, backend, self._workspace)
+        if not self._cache_only:
+            respondent.open()
+        limits = None if self._cache_only else self._limits_at(backend)
+        secrets = Secrets([*self._secret_names, *backend.secret_names])
+        self._bound.append(BoundJudge(respondent, self._shelf(respondent), limits, secrets))
+        return self._bound[-1]
+
+    async def close(self) -> None:
+        for bound in self._bound:
+            await bound.close()
+
+    def _shelf(self, respondent: Respondent) -> cache.Shelf:
+        identity = identity_of(respondent)
+        return self._shelves.setdefault(identity, cache.Shelf(self._root, identity))
+
+    def _limits_at(self, backend: Backend) -> Limits:
+        settings = self._settings
+        pace = self._paces.at(backend.url) if backend.url else self._own_code_pace
+        slots = asyncio.Semaphore(settings.concurrency)
+        limits = Limits(pace, slots, settings.timeout, settings.max_attempts)
+        return self._limits.setdefault(pace, limits)
+
+
+def _respondent(judge: Judge, backend: Backend, workspace: Workspace) -> Respondent:
+    """The HTTP client is slow to import, so only the kind in use is loaded."""
+    if backend.url is None:
+        from shiphold.judges.own_code import Command, Function
+
+        return (Function if backend.python else Command)(judge, backend, workspace)
+    if backend.wire == "systemone":
+        from shiphold.judges.system_one import SystemOne
+
+        return SystemOne(judge, backend)
+    from shiphold.judges.generative import Generative
+
+    return Generative(judge, backend)

@@ -1,0 +1,52 @@
+"""How fast an endpoint may be called."""
+
+import asyncio
+import random
+from collections.abc import Callable
+from time import monotonic
+from urllib.parse import urlsplit
+
+LONGEST_PAUSE = 300.0
+FIRST_BACKOFF, LONGEST_BACKOFF = 0.5, 30.0
+
+_JITTER = random.Random()
+
+
+class Pace:
+    """Spaces calls evenly, and holds them all back when the endpoint asks for a pause."""
+
+    def __init__(self, calls_per_minute: float | None) -> None:
+        self._interval = 60 / calls_per_minute if calls_per_minute else 0.0
+        self._next = 0.0
+        self._queue = asyncio.Lock()
+        self.in_force = self._interval > 0
+        """While this is False, `wait` would return at once."""
+
+    def pause(self, seconds: float) -> None:
+        self._next = max(self._next, monotonic() + min(seconds, LONGEST_PAUSE))
+        self.in_force = True
+
+    async def wait(self, unless: Callable[[], bool] = lambda: False) -> None:
+        async with self._queue:
+            while (delay := self._next - monotonic()) > 0:
+                if unless():
+                    return
+                await asyncio.sleep(max(delay, 0.001))
+            self._next = monotonic() + self._interval
+
+
+class Paces:
+    """One pace for each host, whoever calls it."""
+
+    def __init__(self, calls_per_minute: float | None) -> None:
+        self._calls_per_minute = calls_per_minute
+        self._by_host: dict[str, Pace] = {}
+
+    def at(self, url: str) -> Pace:
+        return self._by_host.setdefault(urlsplit(url).netloc, Pace(self._calls_per_minute))
+
+
+def backoff(retry: int) -> float:
+    """The seconds to wait before a retry. The first is 1."""
+    longest = min(LONGEST_BACKOFF, FIRST_BACKOFF * 2.0 ** (retry - 1))
+    return _JITTER.uniform(longest / 2, longest)
