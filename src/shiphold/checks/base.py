@@ -9,6 +9,8 @@ from msgspec import Struct
 from shiphold import values
 from shiphold.checks.scorebook import Scorebook, Scores
 from shiphold.checks.trial import Trial
+from shiphold.judges.panel import Panel
+from shiphold.records.attempt import Judged
 from shiphold.sandbox.watchdog import TimedOut, Watchdog
 from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.check_schema import Check
@@ -33,10 +35,11 @@ Finding = Fault | None
 
 
 class Scored(Struct, frozen=True):
-    """A finding that comes with scores."""
+    """A finding that comes with scores, or with what a judge made of the trial."""
 
     finding: Finding
     scores: Scores
+    judged: Judged | None = None
 
 
 class Context(Struct, frozen=True):
@@ -46,6 +49,7 @@ class Context(Struct, frozen=True):
     settings: Settings
     build: Callable[[Check], "Tester"]
     scorebook: Scorebook
+    panel: Panel
 
 
 class Tester:

@@ -1,36 +1,45 @@
 """Applies a suite's checks to finished trials."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
-from hashlib import blake2b
 from pathlib import Path
+from typing import Literal
 
 from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
 from shiphold import values
 from shiphold.checks.base import Context, Fault, Finding, Scored, Tester
+from shiphold.checks.judge import JudgeCheck
 from shiphold.checks.output import CaseExpect
 from shiphold.checks.registry import KINDS
 from shiphold.checks.scorebook import Scorebook, Scores
 from shiphold.checks.trial import Trial
-from shiphold.records.attempt import CheckVerdict
+from shiphold.judges.panel import Panel
+from shiphold.records.attempt import CheckVerdict, Judged
+from shiphold.records.manifest import JudgeInfo
+from shiphold.sandbox.code_files import digest_of
 from shiphold.sandbox.watchdog import Watchdog
 from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.check_schema import Check
+from shiphold.suite.judges import judges_of
 from shiphold.suite.loaded import Suite
 from shiphold.suite.locate import refuse_at
 from shiphold.suite.schema import Case
+
+Judging = Literal["ask", "cached", "skip"]
+"""With `cached`, a verdict that is not in the cache is an error. `skip` leaves judges out."""
 
 
 class Grading(Struct, frozen=True):
     """What the checks made of one trial."""
 
     passed: bool | None
-    """None when a check erred and none failed."""
+    """None when a check erred and none failed, and when only skipped judges check the case."""
     checks: Mapping[str, CheckVerdict]
     detail: str | None
     scores: Scores | None = None
+    judged: Mapping[str, Judged] | None = None
 
 
 class _Step(Struct, frozen=True):
@@ -45,10 +54,14 @@ class _Plan:
     """All the checks of a case. Cases that differ only in `expect` share one."""
 
     def __init__(self, steps: Sequence[_Step]) -> None:
+        judges = {step.name: step for step in steps if isinstance(step.tester, JudgeCheck)}
+        self.judges = [step.tester for step in steps if isinstance(step.tester, JudgeCheck)]
+        # A judge goes by one name, so it is asked once where both case and suite list it.
+        steps = [*(step for step in steps if step.tester not in self.judges), *judges.values()]
         names = _numbered(step.name for step in steps)
         self.tests = [(name, step.tester.test) for name, step in zip(names, steps, strict=True)]
         self.fingerprint = values.fingerprint([step.fingerprint for step in steps])
-        self.all_passed = Grading(True, dict.fromkeys(names, "pass"), None)
+        self.all_passed = Grading(True if names else None, dict.fromkeys(names, "pass"), None)
 
     def grading(self, faults: dict[str, Fault]) -> Grading:
         checks = dict(self.all_passed.checks)
@@ -64,14 +77,19 @@ _EXPECT = _Step("expect", CaseExpect(), "expect")
 class Grader:
     """Every check of a suite, built and found workable before any agent is called."""
 
-    def __init__(self, suite: Suite, workspace: Workspace) -> None:
+    def __init__(self, suite: Suite, workspace: Workspace, judging: Judging = "ask") -> None:
         self._suite = suite
+        self._skips_judges = judging == "skip"
+        self._judge_names = judges_of(suite).keys()
+        self.panel = Panel(
+            workspace, suite.settings, suite.secret_names(), cache_only=judging != "ask"
+        )
         self._scorebook = Scorebook()
-        self._context = Context(workspace, suite.settings, self._build, self._scorebook)
-        self._hash_of = cache(_hash_of)
+        self._context = Context(workspace, suite.settings, self._build, self._scorebook, self.panel)
+        self._hash_of = cache(digest_of)
         self._steps: dict[bytes, _Step] = {}
         try:
-            self._shared = [self._step(check) for check in suite.checks]
+            self._shared = self._steps_for(suite.checks)
         except ValueError as error:
             raise refuse_at(suite, str(error), key="checks") from None
         self._expect_plan = _Plan([_EXPECT, *self._shared])
@@ -79,23 +97,34 @@ class Grader:
         self._own_plans = {case.id: self._compile(case) for case in suite.cases if case.checks}
         for plan in (self._expect_plan, *self._own_plans.values()):
             self._scorebook.reserve(plan.all_passed.checks)  # a check's rate goes by its name
+        for case in suite.cases if self._judge_names else ():
+            self._vet(case)
 
-    async def grade(self, trial: Trial, watchdog: Watchdog) -> Grading:
-        """Run every check, also those after one that fails."""
+    async def grade(
+        self, trial: Trial, watchdog: Watchdog, settled: Collection[str] = ()
+    ) -> Grading:
+        """Run every check, also those after one that fails. The caller knows the `settled` ones."""
         plan = self._plan_of(trial.case)
         faults = {}
         scores: dict[str, float] = {}
+        judged: dict[str, Judged] = {}
         for name, test in plan.tests:
+            if name in settled:
+                continue
             try:
                 found = test(trial, watchdog)
                 if found is not None and not isinstance(found, Fault):
-                    found = _collect(await found, name, scores)
+                    found = _collect(await found, name, scores, judged)
             except Exception as error:
                 found = Fault(f"`{name}` broke with {type(error).__name__}: {error}", "error")
             if found is not None:
                 faults[name] = found
         grading = plan.grading(faults) if faults else plan.all_passed
-        return replace(grading, scores=scores) if scores else grading
+        return (
+            replace(grading, scores=scores or None, judged=judged or None)
+            if scores or judged
+            else grading
+        )
 
     def scores(self, grading: Grading, claimed: Scores | None) -> Scores | None:
         """The checks' scores, with those that the agent claimed under names of its own."""
@@ -105,7 +134,14 @@ class Grader:
     def fingerprint(self, case: Case) -> str:
         """A hash of all that decides whether a trial of this case passes."""
         expect = None if case.expect is UNSET else case.expect
-        return values.fingerprint((expect, self._plan_of(case).fingerprint))
+        reference = () if case.reference is None else (case.reference,)
+        return values.fingerprint((expect, self._plan_of(case).fingerprint, *reference))
+
+    @property
+    def judges(self) -> dict[str, JudgeInfo]:
+        """By the names of their checks."""
+        testers = (step.tester for step in self._steps.values())
+        return {t.name: t.bound.info for t in testers if isinstance(t, JudgeCheck)}
 
     @property
     def files(self) -> set[Path]:
@@ -119,39 +155,56 @@ class Grader:
 
     def _compile(self, case: Case) -> _Plan:
         try:
-            own = [self._step(check) for check in case.checks]
+            own = self._steps_for(case.checks)
         except ValueError as error:
             raise refuse_at(self._suite, str(error), case=str(case.id)) from None
         expect = [] if case.expect is UNSET else [_EXPECT]
         return _Plan([*expect, *own, *self._shared])
 
+    def _vet(self, case: Case) -> None:
+        try:
+            for judge in self._plan_of(case).judges:
+                judge.vet(case)
+        except ValueError as error:
+            raise refuse_at(self._suite, str(error), case=str(case.id)) from None
+
+    def _steps_for(self, checks: Iterable[Check]) -> list[_Step]:
+        return [self._step(c) for c in checks if c.judge is UNSET or not self._skips_judges]
+
     def _step(self, check: Check) -> _Step:
         """Built once, however many cases spell out the same check."""
         key = values.encode(check)
         if key not in self._steps:
-            tester = self._build(check)
-            fingerprint = values.fingerprint((check, [*map(self._hash_of, tester.files)]))
-            self._steps[key] = _Step(check.name or check.kind, tester, fingerprint)
+            self._steps[key] = self._new_step(check, self._build(check))
         return self._steps[key]
+
+    def _new_step(self, check: Check, tester: Tester) -> _Step:
+        if isinstance(tester, JudgeCheck):
+            if tester.name.partition("#")[0] in KINDS:
+                raise ValueError(f"`{tester.name}` is a kind of check. Give the judge another name")
+            return _Step(tester.name, tester, f"{tester.name} {tester.bound.info.fingerprint}")
+        if check.name in self._judge_names:
+            raise ValueError(f"`{check.name}` names both a judge and another check. Rename one")
+        fingerprint = values.fingerprint((check, [*map(self._hash_of, tester.files)]))
+        return _Step(check.name or check.kind, tester, fingerprint)
 
     def _build(self, check: Check) -> Tester:
         return KINDS[check.kind](check, self._context)
 
 
-def _collect(answer: Finding | Scored, check: str, scores: dict[str, float]) -> Finding:
+def _collect(
+    answer: Finding | Scored, check: str, scores: dict[str, float], judged: dict[str, Judged]
+) -> Finding:
     """Add the answer's scores to those of the trial, and return its finding."""
     if not isinstance(answer, Scored):
         return answer
+    if answer.judged:
+        judged[check] = answer.judged
     if taken := scores.keys() & answer.scores.keys():
         message = f"`{check}` gave the score `{min(taken)}`, as another check did. Rename one"
         return Fault(message, "error")
     scores.update(answer.scores)
     return answer.finding
-
-
-def _hash_of(file: Path) -> str:
-    # Git may check the same file out with either line ending.
-    return blake2b(file.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
 
 
 def _numbered(names: Iterable[str]) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from shiphold.checks import json_schema, logic, output, state, tools, user_code
+from shiphold.checks import json_schema, judge, logic, output, state, tools, user_code
 from shiphold.checks.base import Context, Tester
 from shiphold.suite.check_schema import Check
 
@@ -24,4 +24,5 @@ KINDS: dict[str, Callable[[Check, Context], Tester]] = {
     "any_of": logic.AnyOf,
     "python": user_code.Function,
     "command": user_code.Command,
+    "judge": judge.JudgeCheck,
 }

@@ -1,15 +1,13 @@
 """Checks that the user wrote: a Python function or a command."""
 
-import os
 import re
-import sys
-from pathlib import Path
 
 import msgspec
 
 from shiphold import values
 from shiphold.checks.base import Context, Fault, Finding, Scored, Tester
 from shiphold.checks.trial import KEYS, Checked, Trial
+from shiphold.sandbox.code_files import module_files, scripts
 from shiphold.sandbox.watchdog import TimedOut, Watchdog
 from shiphold.sandbox.workspace import Finished, FunctionFailed
 from shiphold.suite.check_schema import Check
@@ -64,8 +62,7 @@ class Function(UserCode):
         super().__init__(context)
         self.label = spec.setting
         self._function = context.workspace.function(spec.setting)
-        source = getattr(sys.modules[self.label.partition(":")[0]], "__file__", None)
-        self.files = [Path(source)] if source else []
+        self.files = module_files(self.label)
 
     async def ask(self, trial: Trial) -> Checked | Fault:
         try:
@@ -95,7 +92,7 @@ class Command(UserCode):
         self.label = " ".join(self._argv)
         if not self._workspace.can_run(self._argv):
             raise ValueError(f"cannot run `{self._argv[0]}`. Install it, or make it executable")
-        self.files = _scripts(self._argv, self._workspace.folder)
+        self.files = scripts(self._argv, self._workspace.folder)
 
     async def ask(self, trial: Trial) -> Checked | Fault:
         request = values.encode({key: trial[key] for key in KEYS}) + b"\n"
@@ -133,14 +130,3 @@ def _crashed(finished: Finished) -> bool:
     """Interpreters exit with 1 on a crash too, and `not` would turn that into a pass."""
     only_complained = bool(finished.stderr.strip()) and not finished.stdout.strip()
     return finished.status == 1 and (only_complained or TRACEBACK in finished.stderr)
-
-
-def _scripts(argv: list[str], folder: Path) -> list[Path]:
-    """The files that a command names, without interpreters, which differ between machines."""
-    # Unlike Path.is_file, this takes an inline script that is too long to be a file's name.
-    words = [word for word in argv if os.path.isfile(folder / word)]  # noqa: PTH113
-    return [
-        folder / word
-        for word in words
-        if word.startswith("..") or (folder / word).resolve().is_relative_to(folder.resolve())
-    ]

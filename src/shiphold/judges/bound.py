@@ -50,7 +50,7 @@ class BoundJudge:
             request = self._request(parts)
             key = self._key(request, session)
             async with self._turns.setdefault(key, asyncio.Lock()):  # a twin waits for the cache
-                return self._recall(key) or await self._ask(key, request, watchdog)
+                return self._recall(key) or await self._queue(key, request, watchdog)
         except ValueError as error:
             return Judgement(error=self._kept(str(error)))
         except OSError as error:
@@ -81,16 +81,18 @@ class BoundJudge:
         verdict = self._shelf.get(key)
         return verdict and replace(self._judgement(verdict), cached=True)
 
-    async def _ask(self, key: str, request: Any, watchdog: Watchdog | None) -> Judgement:
-        if self._limits is None:
+    async def _queue(self, key: str, request: Any, watchdog: Watchdog | None) -> Judgement:
+        if (limits := self._limits) is None:
             return Judgement(error=_NOT_CACHED)
-        async with self._limits.slots:
+
+        async def ask() -> Judgement:
             if self._shelf.change:
                 return Judgement(error=self._shelf.change)
             self._shelf.prepare()
-            return self._conclude(
-                key, await hear(self._respondent, request, self._limits, watchdog)
-            )
+            return self._conclude(key, await hear(self._respondent, request, limits, watchdog))
+
+        async with limits.slots:
+            return await limits.purse.pay_for(ask)
 
     def _conclude(self, key: str, hearing: Hearing) -> Judgement:
         model = hearing.model and self._kept(hearing.model)

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from shiphold.exchange import UNMEASURED, Outcome, Reply, failed
+from shiphold.judges.purse import Purse
 from shiphold.judges.respondent import Respondent, Ruling
 from shiphold.llm.logprobs import Weighed
 from shiphold.llm.pace import Pace, backoff
@@ -22,6 +23,7 @@ class Limits(Struct, frozen=True):
 
     pace: Pace
     slots: asyncio.Semaphore
+    purse: Purse
     timeout: float
     tries: int
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from shiphold.judges import cache
 from shiphold.judges.bound import BoundJudge, identity_of
 from shiphold.judges.calling import Limits
+from shiphold.judges.purse import Purse
 from shiphold.judges.respondent import Respondent
 from shiphold.llm.pace import Pace, Paces
 from shiphold.records.secrets import Secrets
@@ -27,21 +28,21 @@ class Panel:
         secret_names: Iterable[str] = (),
         *,
         cache_only: bool = False,
-        paces: Paces | None = None,
     ) -> None:
         self._workspace = workspace
         self._settings = settings
         self._secret_names = [*secret_names, *settings.secrets_env]
         self._cache_only = cache_only
-        self._paces = paces or Paces(settings.max_calls_per_minute)
-        self._own_code_pace = Pace(settings.max_calls_per_minute)
+        self.paces = Paces(settings.max_calls_per_minute)
+        self.purse = Purse(settings.max_cost_usd)
+        self._own_code_pace = Pace(None)
         self._root = cache.FOLDER.resolve()
         self._shelves: dict[str, cache.Shelf] = {}
         self._limits: dict[Pace, Limits] = {}
         self._bound: list[BoundJudge] = []
 
     def bind(self, judge: Judge, backend: Backend | None = None) -> BoundJudge:
-        """With this backend, or else its own, or else the suite's. Raises ValueError for the user."""
+        """With this backend, or else its own, or else the suite's. Raises ValueError."""
         if (backend := backend or judge.backend or self._settings.judge) is None:
             raise ValueError(f"nothing answers for the judge `{judge.id}`. {_NO_BACKEND}")
         respondent = _respondent(judge, backend, self._workspace)
@@ -62,9 +63,9 @@ class Panel:
 
     def _limits_at(self, backend: Backend) -> Limits:
         settings = self._settings
-        pace = self._paces.at(backend.url) if backend.url else self._own_code_pace
+        pace = self.paces.at(backend.url) if backend.url else self._own_code_pace
         slots = asyncio.Semaphore(settings.concurrency)
-        limits = Limits(pace, slots, settings.timeout, settings.max_attempts)
+        limits = Limits(pace, slots, self.purse, settings.timeout, settings.max_attempts)
         return self._limits.setdefault(pace, limits)
 
 

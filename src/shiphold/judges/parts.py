@@ -12,7 +12,7 @@ _FIXES = {
     "reference": "Give the case a `reference`",
     "tool_calls": "Have the agent report its `tool_calls`",
     "state_change": "Give the suite an `observe` hook",
-    "diff": "Only an agent that works on files has one",
+    "diff": "Have the `observe` hook return one, under the key `diff`",
 }
 _WRITTEN_BY_THE_USER = ("input", "reference")
 

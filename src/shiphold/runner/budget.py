@@ -1,4 +1,4 @@
-"""Caps on a run's calls and cost, counted over all its resumes."""
+"""Caps on a run's calls and cost, counted over all its resumes. Judges and simulators cost too."""
 
 import asyncio
 from collections import Counter
@@ -6,8 +6,10 @@ from collections import Counter
 import numpy as np
 
 from shiphold.exchange import UNMEASURED, Outcome
+from shiphold.judges.purse import NO_PRICE
 from shiphold.records.attempt import Attempt
 from shiphold.records.manifest import Caps, Stop
+from shiphold.records.overhead import Meter
 from shiphold.records.table import Table
 from shiphold.wording import dollars
 
@@ -25,7 +27,9 @@ class Budget:
         self._admitted = self.calls
         self.spent = sum(float(each.sum()) for each in known.values())
         self.priced = sum(map(len, known.values()))
-        self._dearest = {name: float(each.max()) for name, each in known.items() if len(each)}
+        self._overhead = table.overhead()
+        extra = self._overhead_usd / max(1, self.priced)
+        self._dearest = {name: float(x.max()) + extra for name, x in known.items() if len(x)}
         self._presumed = 0.0
         self._in_flight: Counter[str] = Counter()
         self._ended = asyncio.Event()
@@ -65,21 +69,41 @@ class Budget:
         if not self.is_capped:
             return None
         self.release(name)
+        before = self._overhead_usd
+        self._overhead.add(attempt)
         if cost is not None:
-            self._dearest[name] = max(cost, self._dearest.get(name, 0.0))
+            whole = cost + self._overhead_usd - before
+            self._dearest[name] = max(whole, self._dearest.get(name, 0.0))
         elif attempt.outcome is Outcome.OK and self._caps.max_cost_usd is not None:
             message = f"`max_cost_usd` is set, but {name} reports no cost in `usage.cost_usd`"
             return Stop("cost_not_reported", message)
         elif attempt.outcome not in UNMEASURED:  # an agent that timed out was billing meanwhile
-            self._presumed += self._mean
+            self._presumed += self.spent / max(1, self.priced)
+        return self._unpriced_judge(attempt)
+
+    @property
+    def left(self) -> float | None:
+        """The dollars that the cap still allows."""
+        cap = self._caps.max_cost_usd
+        return None if cap is None else cap - self._total_with(0.0)
+
+    def _unpriced_judge(self, attempt: Attempt) -> Stop | None:
+        for name, judged in (attempt.judged or {}).items():
+            is_blind = judged.cost_usd is None and not self._overhead.judges[name].priced_usd
+            if is_blind and self._caps.max_cost_usd is not None:
+                return Stop("cost_not_reported", f"{name}: {NO_PRICE}")
         return None
 
     @property
+    def _overhead_usd(self) -> float:
+        return self._overhead.priced_usd + sum(map(_presumed, self._overhead.judges.values()))
+
+    @property
     def _mean(self) -> float:
-        return self.spent / max(1, self.priced)
+        return (self.spent + self._overhead_usd) / max(1, self.priced)
 
     def _total_with(self, more: float) -> float:
-        return self.spent + self._presumed + more - _ROUNDING
+        return self.spent + self._overhead_usd + self._presumed + more - _ROUNDING
 
     def _must_wait(self, variant: str) -> bool:
         """Near the cap, or until a variant's price is known, attempts go one at a time."""
@@ -90,3 +114,8 @@ class Budget:
             return True
         reserved = sum(self._dearest[name] * n for name, n in flying.items())
         return self._total_with(reserved) > self._caps.max_cost_usd
+
+
+def _presumed(meter: Meter) -> float:
+    """A judge's calls of unknown cost, such as those that timed out, count as its mean call."""
+    return meter.unpriced_calls * meter.priced_usd / max(1, meter.calls - meter.unpriced_calls)

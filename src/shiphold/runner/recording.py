@@ -61,6 +61,7 @@ class Recorder:
             tool_calls=None if reply.tool_calls is None else len(reply.tool_calls),
             scores=scores,
             agent_scores=None if scores == claimed else claimed or {},
+            judged=grading.judged,
             model_ids=reply.model_ids,
             trace_id=reply.trace_id,
             grading=self._grading,

@@ -1,12 +1,14 @@
 """Grades attempts again from their stored outputs, without calling the agent."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from typing import TypeVar
+
+from msgspec.structs import replace
 
 from shiphold.checks.grader import Grader, Grading
 from shiphold.checks.trial import Trial
-from shiphold.records.attempt import Attempt, Grade, Transcript
+from shiphold.records.attempt import Attempt, CheckVerdict, Grade, Judged, Transcript
 from shiphold.records.writer import RunWriter
 from shiphold.sandbox.watchdog import Watchdog
 from shiphold.suite.loaded import Suite
@@ -31,24 +33,52 @@ async def grade_again(
     async def grade(stored: tuple[Attempt, Transcript]) -> None:
         a, t = stored
         trial = Trial(cases[a.case], t.output, t.tool_calls, t.history, t.before, t.after)
-        found = await grader.grade(trial, watchdog)
         if a.grading == grading:
-            found = _as_retry(a, found)
+            settled = _standing(a).keys() & (a.judged or {})
+            found = _as_retry(a, await grader.grade(trial, watchdog, settled))
+        else:
+            found = await grader.grade(trial, watchdog)
         key, scores = (a.variant, a.case, a.trial, a.attempt), grader.scores(found, a.claimed)
-        writer.add_grade(Grade(*key, grading, found.passed, found.checks, scores), found.detail)
+        judged = _with_earlier_spend(found.judged or {}, a, carry=a.grading == grading)
+        line = Grade(*key, grading, found.passed, found.checks, scores, judged or None)
+        writer.add_grade(line, found.detail)
 
     stored = writer.folder.transcripts(attempts, writer.secrets)
-    await grade_each(stored, grade, suite.settings.concurrency)
+    try:
+        await grade_each(stored, grade, suite.settings.concurrency)
+    finally:
+        await grader.panel.close()
     writer.flush()
 
 
 def _as_retry(earlier: Attempt, found: Grading) -> Grading:
     """Only a check that erred gets a second chance, at its verdict and at its scores."""
-    stand = {name: was for name, was in (earlier.checks or {}).items() if was != "error"}
-    checks = {**found.checks, **stand}
+    checks = {**found.checks, **_standing(earlier)}
     passed = False if "fail" in checks.values() else None if "error" in checks.values() else True
     given = {n: x for n, x in (earlier.scores or {}).items() if earlier.claimed.get(n) != x}
-    return Grading(passed, checks, found.detail, {**(found.scores or {}), **given})
+    return Grading(passed, checks, found.detail, {**(found.scores or {}), **given}, found.judged)
+
+
+def _standing(attempt: Attempt) -> dict[str, CheckVerdict]:
+    return {name: was for name, was in (attempt.checks or {}).items() if was != "error"}
+
+
+def _with_earlier_spend(
+    judged: Mapping[str, Judged], earlier: Attempt, *, carry: bool
+) -> dict[str, Judged]:
+    """A grade takes its attempt's place, and what the run has paid stays paid."""
+    before = earlier.judged or {}
+    now = {name: _plus(each, before.get(name)) for name, each in judged.items()}
+    return {**before, **now} if carry else now
+
+
+def _plus(now: Judged, before: Judged | None) -> Judged:
+    if before is None:
+        return now
+    cost = (
+        None if now.cost_usd is None or before.cost_usd is None else now.cost_usd + before.cost_usd
+    )
+    return replace(now, calls=now.calls + before.calls, cost_usd=cost)
 
 
 async def grade_each(
