@@ -11,6 +11,7 @@ from shiphold.gating.policy_changes import changed, loosened_settings
 from shiphold.runner.eval_files import hash_of, name_of
 from shiphold.runner.identity import matching, source_files
 from shiphold.suite.check_schema import Check
+from shiphold.suite.judge_schema import Backend
 from shiphold.suite.load import read_suite_file
 from shiphold.suite.loaded import Suite
 from shiphold.suite.schema import Case, Settings
@@ -26,12 +27,20 @@ def gate_changes(then: Suite, now: Suite, check_files: Iterable[Path]) -> Iterat
     yield from _cases(then, now)
     for check in _lacking(then.checks, now.checks):
         yield f"The suite's check {clip(check, 120)} was removed or changed."
+    if (earlier := then.settings.judge) and earlier != now.settings.judge:
+        yield _other_backend(earlier, now.settings.judge)
     names = sorted(name_of(file, then.folder) for file in check_files)
     if edited := [n for n in names if hash_of(then.folder / n) != hash_of(now.folder / n)]:
-        yield f"The code or schema of a check changed: {some(edited, _NAMED)}."
+        yield f"The code, schema or judge of a check changed: {some(edited, _NAMED)}."
     for name, was in asdict(then.settings.hooks).items():
         if was != (today := getattr(now.settings.hooks, name)):
             yield changed(f"hooks.{name}", was, today)
+
+
+def _other_backend(then: Backend, now: Backend | None) -> str:
+    """Its address and headers may hold secrets, so they are not shown whole."""
+    was, today = (b and " on ".join(filter(None, (b.model, b.label))) for b in (then, now))
+    return changed("judge", was, today)
 
 
 def _as_written(suite: Suite) -> Settings:
@@ -73,6 +82,8 @@ def _given(case: Case) -> str:
 
 
 def _expects_otherwise(then: Case, now: Case) -> bool:
+    if values.fingerprint(then.reference) != values.fingerprint(now.reference):
+        return True
     if then.expect is UNSET or now.expect is UNSET:
         return then.expect is not UNSET
     return values.fingerprint(then.expect) != values.fingerprint(now.expect)

@@ -71,10 +71,11 @@ def grade(
         if suite:
             relative = os.path.relpath(chosen.files[0], writer.folder.path.resolve())
             manifest = replace(manifest, suite_file=Path(relative).as_posix())
-        table = Table(manifest.conditions.variants, manifest.conditions.cases, named=named)
+        known = manifest.conditions
+        table = Table(known.variants, known.cases, named=named, judges=known.judges)
         run_to_end(lambda interrupts: _record(source, chosen, grader, writer, table, interrupts))
         manifest = replace(manifest, seconds=monotonic() - started)
-        writer.save_cases(chosen.cases)
+        writer.save_cases(case for case in source.cases if case.id in known.cases)
         writer.save_manifest(manifest)  # only now is the folder a run
     return score(Subject.of_run(manifest, table, str(writer.folder.path)))
 
@@ -113,6 +114,7 @@ def _manifest(suite: Suite, grader: Grader, source: Outputs, selection: Selectio
             hooks=values.fingerprint((settings.hooks, settings.shared_world)),
             variants=dict.fromkeys(source.variants, _UNKNOWN_AGENT),
             cases={str(case.id): case_info(case, grader) for case in suite.cases},
+            judges=grader.judges,
         ),
     )
 
@@ -125,15 +127,20 @@ async def _record(
     table: Table,
     interrupts: asyncio.Event,
 ) -> None:
+    cases = {case.id: case for case in suite.cases}
+
     async def record(trial: tuple[Row, int]) -> None:
         row, number = trial
-        case = row.case
+        case = cases[row.case.id]
         request = Request(str(case.id), number, 1, row.variant, None, {}, case.input, (), None, "")
         table.add(await recorder.record(case, request, Exchange(row.reply)))
 
     with Watchdog() as watchdog:
         recorder = Recorder(grader, writer, watchdog, grading=0)
         work = grade_each(source.trials(suite.cases), record, suite.settings.concurrency)
-        await unless_interrupted(work, interrupts)
+        try:
+            await unless_interrupted(work, interrupts)
+        finally:
+            await grader.panel.close()
     if interrupts.is_set():
         raise ShipholdError(f"interrupted, so {writer.folder.path} holds no run. Remove it")

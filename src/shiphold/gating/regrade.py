@@ -39,7 +39,8 @@ def regrade(run: Path, suite_file: Path | None) -> Scorecard:
         writer = exits.enter_context(RunWriter(folder, Secrets()))
         manifest = folder.manifest()
         suite = _todays_suite(folder, manifest, suite_file)
-        grader = Grader(suite, exits.enter_context(Workspace(suite.folder)))
+        ran = tuple(case for case in suite.cases if case.id in manifest.conditions.cases)
+        grader = Grader(replace(suite, cases=ran), exits.enter_context(Workspace(suite.folder)))
         writer.secrets = Secrets(suite.secret_names())
         regraded = _with_new_checks(manifest, suite, grader)
 
@@ -89,5 +90,7 @@ def _with_new_checks(manifest: Manifest, suite: Suite, grader: Grader) -> Manife
     return replace(
         manifest,
         regrades=(*manifest.regrades, Regrade(now(), replaced)),
-        conditions=replace(manifest.conditions, cases={case: today[case] for case in then}),
+        conditions=replace(
+            manifest.conditions, cases={case: today[case] for case in then}, judges=grader.judges
+        ),
     )

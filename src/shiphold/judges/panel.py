@@ -63,7 +63,7 @@ class Panel:
 
     def _limits_at(self, backend: Backend) -> Limits:
         settings = self._settings
-        pace = self.paces.at(backend.url) if backend.url else self._own_code_pace
+        pace = self.paces.at(backend.endpoint) if backend.url else self._own_code_pace
         slots = asyncio.Semaphore(settings.concurrency)
         limits = Limits(pace, slots, self.purse, settings.timeout, settings.max_attempts)
         return self._limits.setdefault(pace, limits)

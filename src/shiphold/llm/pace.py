@@ -6,6 +6,8 @@ from collections.abc import Callable
 from time import monotonic
 from urllib.parse import urlsplit
 
+from shiphold.suite.agent_schema import Endpoint
+
 LONGEST_PAUSE = 300.0
 FIRST_BACKOFF, LONGEST_BACKOFF = 0.5, 30.0
 
@@ -36,14 +38,15 @@ class Pace:
 
 
 class Paces:
-    """One pace for each host, whoever calls it."""
+    """One pace for each host, whether agents or judges call it, and one for all local agents."""
 
     def __init__(self, calls_per_minute: float | None) -> None:
         self._calls_per_minute = calls_per_minute
         self._by_host: dict[str, Pace] = {}
 
-    def at(self, url: str) -> Pace:
-        return self._by_host.setdefault(urlsplit(url).netloc, Pace(self._calls_per_minute))
+    def at(self, endpoint: Endpoint | None) -> Pace:
+        host = urlsplit(endpoint.url).netloc if endpoint else ""
+        return self._by_host.setdefault(host, Pace(self._calls_per_minute))
 
 
 def backoff(retry: int) -> float:

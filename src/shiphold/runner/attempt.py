@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from shiphold import values
 from shiphold.exchange import Outcome, Reply, Request, Turn, failed
+from shiphold.llm.pace import Pace
 from shiphold.records.attempt import Attempt
 from shiphold.records.writer import RunWriter
 from shiphold.runner.hooks import HookFailed
-from shiphold.runner.pace import Pace
 from shiphold.runner.recording import Exchange, Recorder
 from shiphold.runner.replies import gradable, joined
 from shiphold.runner.rig import Entrant, Rig

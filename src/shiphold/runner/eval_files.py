@@ -9,6 +9,8 @@ from shiphold.records.folder import RUNS, RunFolder
 from shiphold.records.trust_folder import SUFFIX
 from shiphold.suite.agent_schema import AgentSpec, Hook
 from shiphold.suite.check_schema import Check
+from shiphold.suite.judge_schema import Backend
+from shiphold.suite.judges import backends_of
 from shiphold.suite.loaded import Suite
 
 LABELS = "labels"
@@ -17,7 +19,7 @@ _RUN_FILES = ("outcomes.jsonl", "manifest.json")
 
 
 def eval_files(suite: Suite, of_checks: Iterable[Path]) -> set[Path]:
-    """The suite, its cases, and the code and schemas of its checks."""
+    """The suite, its cases, and the code, schemas and judges of its checks."""
     return {*suite.files, *map(normal, of_checks)}
 
 
@@ -55,8 +57,10 @@ def named_by_checks(suite: Suite) -> set[Path]:
     written = [*suite.checks, *(check for case in suite.cases for check in case.checks)]
     checks = [inner for check in written for inner in check.walk()]
     schemas = {suite.folder / c.json_schema for c in checks if isinstance(c.json_schema, str)}
-    code = {file for check in checks for file in _named_by(check, suite.folder)}
-    return set(map(normal, schemas | code))
+    judges = {suite.folder / c.judge for c in checks if isinstance(c.judge, str)}
+    specs: list[Check | Backend] = [*checks, *backends_of(suite)]
+    code = {file for spec in specs for file in _named_by(spec, suite.folder)}
+    return set(map(normal, schemas | code | {file for file in judges if file.is_file()}))
 
 
 def entry_files(spec: AgentSpec | Hook, folder: Path) -> list[Path]:
@@ -83,7 +87,7 @@ def hash_of(file: Path) -> str:
     return blake2b(file.read_bytes().replace(b"\r\n", b"\n"), digest_size=8).hexdigest()
 
 
-def _named_by(spec: AgentSpec | Hook | Check, folder: Path) -> Iterator[Path]:
+def _named_by(spec: AgentSpec | Hook | Check | Backend, folder: Path) -> Iterator[Path]:
     if spec.python:
         stem = folder.joinpath(*spec.python.partition(":")[0].split("."))
         yield from (file for file in (stem / "__init__.py", Path(f"{stem}.py")) if file.is_file())

@@ -1,13 +1,13 @@
 """Runs trials side by side, and retries those that could not be measured."""
 
 import asyncio
-import random
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
 from shiphold.exchange import UNFINISHED, UNMEASURED, Outcome
+from shiphold.llm.pace import backoff
 from shiphold.records.attempt import Attempt
 from shiphold.records.manifest import Manifest, Stop
 from shiphold.records.marks import FIRST_RERUN
@@ -16,13 +16,10 @@ from shiphold.records.writer import RunWriter
 from shiphold.runner.attempt import Attempts
 from shiphold.runner.budget import Budget
 from shiphold.runner.hooks import HookFailed
-from shiphold.runner.pace import paces_for
 from shiphold.runner.rig import Rig
 from shiphold.runner.streaks import Streaks
 from shiphold.sandbox.watchdog import Watchdog
 from shiphold.suite.schema import Case
-
-FIRST_BACKOFF, LONGEST_BACKOFF = 0.5, 30.0
 
 
 class Job(Struct, frozen=True, gc=False):
@@ -46,12 +43,13 @@ class Runner:
         self.trials_planned = self.trials_ended = 0
         self._rig = rig
         self._table = table
-        self._paces = paces_for(rig.entrants.values(), settings.max_calls_per_minute)
+        panel = rig.grader.panel
+        panel.purse.cap = None  # the budget counts judges together with the agent
+        self._paces = {name: panel.paces.at(e.spec.endpoint) for name, e in rig.entrants.items()}
         self._attempts = Attempts(rig, writer, watchdog, self._paces, manifest.grading)
         self._workers = 1 if settings.shared_world else settings.concurrency
         self._streaks = Streaks(settings.stop_after)
         self._started: Counter[str | None] = Counter()
-        self._jitter = random.Random()
 
     async def run(self, jobs: Iterable[Job], size: int) -> None:
         """Run `size` jobs, starting them in order."""
@@ -85,7 +83,7 @@ class Runner:
         pace, budget = self._paces[job.variant], self.budget
         for number in job.attempts:
             if number > job.attempts.start:
-                await asyncio.sleep(self._backoff(number - job.attempts.start))
+                await asyncio.sleep(backoff(number - job.attempts.start))
             if self.stop is not None:
                 return None
             if (pace.in_force or budget.is_capped) and not await self._take_turn(job.variant):
@@ -117,10 +115,6 @@ class Runner:
     def _has_broken_off(self) -> bool:
         """A cap is no such stop: the attempts that it has admitted are within it."""
         return self.stop is not None and not self.stop.planned
-
-    def _backoff(self, retry: int) -> float:
-        longest = min(LONGEST_BACKOFF, FIRST_BACKOFF * 2.0 ** (retry - 1))
-        return self._jitter.uniform(longest / 2, longest)
 
     def _note_failure(self, attempt: Attempt, place: int, place_in_variant: int) -> None:
         if attempt.trial >= FIRST_RERUN and attempt.outcome in UNFINISHED:

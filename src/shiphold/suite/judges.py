@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -81,6 +82,15 @@ def judges_of(suite: Suite) -> dict[str, Judge]:
         except ValueError as error:
             raise refuse_at(suite, str(error), case=case, key="checks") from None
     return judges
+
+
+def backends_of(suite: Suite) -> list[Backend]:
+    """The suite's, and those of the judges that can be read. `judges_of` refuses any other."""
+    backends = [suite.settings.judge]
+    for check, _ in _distinct_judge_checks(suite):
+        with suppress(InputError, ValueError):
+            backends.append(load_judge(check.setting, suite.folder).backend)
+    return [backend for backend in backends if backend]
 
 
 def check_name(check: Check, judge: Judge) -> str:

@@ -7,11 +7,14 @@ from msgspec import UNSET, structs
 
 from shiphold.errors import InputError
 from shiphold.formats.documents import Document, open_document
+from shiphold.suite.additions import with_additions
 from shiphold.suite.agent_schema import Hooks
-from shiphold.suite.cases import WrittenCase, gather_cases
+from shiphold.suite.cases import WrittenCase, absent_holdout, gather_cases
 from shiphold.suite.check_schema import STATE_KINDS, Check
 from shiphold.suite.convert import convert
+from shiphold.suite.declared import gather_standard, standard_file, vet_declared
 from shiphold.suite.given import NOTHING, Given
+from shiphold.suite.judges import judges_of
 from shiphold.suite.loaded import Suite
 from shiphold.suite.locate import refuse_at
 from shiphold.suite.matrix import read_cells, with_agent
@@ -37,6 +40,15 @@ def read_suite_file(path: Path) -> SuiteFile:
 
 
 def load_suite(path: Path, given: Given = NOTHING) -> Suite:
+    suite = load_as_written(path, given)
+    if not suite.cases:
+        message = "every case is synthetic, and nobody has accepted one. Read them, then run"
+        raise InputError(f"{message} `shiphold cases accept {path} CASE --by NAME`", path)
+    return suite
+
+
+def load_as_written(path: Path, given: Given = NOTHING) -> Suite:
+    """A suite that may have no case to run yet."""
     document = open_document(path)
     written = given.put_into(document, convert(document, SuiteFile))
     if written.matrix:
@@ -44,27 +56,45 @@ def load_suite(path: Path, given: Given = NOTHING) -> Suite:
     cases = gather_cases(document, written)
     _vet_cases(document, written, cases)
     variants, baseline = _lineup(document, written)
-    folder = path.parent.resolve()
-    case_files = dict.fromkeys(entry.document.path for entry in cases)
-    suite = Suite(
-        path=path,
-        folder=folder,
-        files=(folder / path.name, *(file.resolve() for file in case_files if file != path)),
-        name=written.suite or path.stem,
-        cases=tuple(entry.case for entry in cases),
-        checks=written.checks,
+    amended = with_additions([entry.case for entry in cases], path)
+    suite = structs.replace(
+        _around(path, written, tuple(case for case in amended if not case.awaits_acceptance)),
+        files=_files(path, written, cases),
         variants=variants,
         baseline=baseline,
-        settings=_settings(written),
+        standard=gather_standard(document, written),
+        absent_holdout=absent_holdout(document, written),
+        unaccepted=tuple(case for case in amended if case.awaits_acceptance),
     )
+    vet_declared(document, suite, cases)
     vet_policy(suite)
     return suite
 
 
 def suite_for_outputs(path: Path, written: SuiteFile, cases: tuple[Case, ...]) -> Suite:
     """The checks and policy of a suite, around cases that were answered elsewhere."""
+    suite = _around(path, structs.replace(written, hooks=Hooks()), cases)
+    if kinds := [c.kind for check in suite.checks for c in check.walk() if c.kind in STATE_KINDS]:
+        message = f"`{kinds[0]}` looks at the world, and outputs come without one. Remove it"
+        raise refuse_at(suite, message, key="checks")
+    if not suite.checks and (bare := [str(case.id) for case in cases if case.expect is UNSET]):
+        message = f"nothing checks {some(bare)}, for want of a reference. Give the suite `checks`"
+        raise InputError(message, path)
+    if any(seen.startswith("reference") for j in judges_of(suite).values() for seen in j.sees):
+        return structs.replace(suite, cases=tuple(map(_left_to_judges, cases)))
+    return suite
+
+
+def _left_to_judges(case: Case) -> Case:
+    """A reference that a judge reads is not also matched letter for letter."""
+    return structs.replace(
+        case, expect=UNSET, reference=None if case.expect is UNSET else case.expect
+    )
+
+
+def _around(path: Path, written: SuiteFile, cases: tuple[Case, ...]) -> Suite:
     folder = path.parent.resolve()
-    suite = Suite(
+    return Suite(
         path=path,
         folder=folder,
         files=(folder / path.name,),
@@ -73,15 +103,17 @@ def suite_for_outputs(path: Path, written: SuiteFile, cases: tuple[Case, ...]) -
         checks=written.checks,
         variants=(),
         baseline="",
-        settings=structs.replace(_settings(written), hooks=Hooks()),
+        settings=_settings(written),
+        categories=written.categories,
+        failure_modes=written.failure_modes,
+        coverage=written.coverage,
     )
-    if kinds := [c.kind for check in suite.checks for c in check.walk() if c.kind in STATE_KINDS]:
-        message = f"`{kinds[0]}` looks at the world, and outputs come without one. Remove it"
-        raise refuse_at(suite, message, key="checks")
-    if not suite.checks and (bare := [str(case.id) for case in cases if case.expect is UNSET]):
-        message = f"nothing checks {some(bare)}, for want of a reference. Give the suite `checks`"
-        raise InputError(message, path)
-    return suite
+
+
+def _files(path: Path, written: SuiteFile, cases: list[WrittenCase]) -> tuple[Path, ...]:
+    named = [*dict.fromkeys(entry.document.path for entry in cases), standard_file(path, written)]
+    others = (file.resolve() for file in named if file and file != path)
+    return (path.parent.resolve() / path.name, *others)
 
 
 def _settings(written: SuiteFile) -> Settings:
