@@ -13,10 +13,13 @@ _KINDS = {
     "llm": "shiphold.agents.llm:LlmAgent",
 }
 _HOSTED = "shiphold.agents.hosted:HostedAgent"
+_BOXED = "shiphold.agents.boxed_command:BoxedCommand"
 
 
 def build_agent(spec: AgentSpec, workspace: Workspace) -> Agent:
     """Raises ValueError, with a sentence for the user, when the agent cannot work."""
     kind = _HOSTED if spec.python and workspace.redirect else _KINDS[spec.kind]
+    if spec.command and spec.box:
+        kind = _BOXED
     agent: Agent = resolve_name(kind)(spec, workspace)
     return agent

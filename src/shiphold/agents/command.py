@@ -37,12 +37,15 @@ class CommandAgent(Agent):
     async def close(self) -> None:
         await self._pool.close()
 
+    async def _run(self, stdin: bytes) -> Finished:
+        return await self._workspace.run(self._argv, stdin)
+
     async def _by_json(self, request: Request) -> Reply:
-        finished = await self._workspace.run(self._argv, values.encode(request) + b"\n")
+        finished = await self._run(values.encode(request) + b"\n")
         return _reply_of(finished, parse_reply)
 
     async def _by_text(self, request: Request) -> Reply:
-        finished = await self._workspace.run(self._argv, values.as_text(request.input).encode())
+        finished = await self._run(values.as_text(request.input).encode())
         return _reply_of(finished, _parse_text)
 
     async def _by_line(self, request: Request) -> Reply:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from shiphold.checks import json_schema, judge, logic, output, state, tools, user_code
+from shiphold.checks import json_schema, judge, logic, output, repository, state, tools, user_code
 from shiphold.checks.base import Context, Tester
 from shiphold.suite.check_schema import Check
 
@@ -20,6 +20,9 @@ KINDS: dict[str, Callable[[Check, Context], Tester]] = {
     "tool_count": tools.Count,
     "end_state": state.EndState,
     "changes_only": state.ChangesOnly,
+    "exit_status": repository.ExitStatus,
+    "file": repository.File,
+    "diff": repository.Diff,
     "not": logic.Not,
     "any_of": logic.AnyOf,
     "python": user_code.Function,

@@ -84,6 +84,10 @@ class Process(asyncio.SubprocessProtocol):
                     self._news = asyncio.get_running_loop().create_future()
                     await self._news
 
+    @property
+    def pid(self) -> int:
+        return self._transport.get_pid()
+
     def has_exited(self) -> bool:
         return self.status is not None
 

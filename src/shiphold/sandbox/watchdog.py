@@ -6,8 +6,8 @@ that is, and takes the lost time from the one call that is to blame.
 
 import asyncio
 import threading
-from collections.abc import Coroutine
-from contextlib import ExitStack
+from collections.abc import Coroutine, Iterator
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from time import monotonic
 from typing import Any, Self, TypeVar
@@ -179,6 +179,21 @@ def hand_over_limit() -> float:
     assert call is not None, "only a call has a limit"
     call.deadline += _BACKSTOP * (call.patience + _GRACE)
     return call.patience
+
+
+@contextmanager
+def off_the_clock() -> Iterator[None]:
+    """Time that the current call, if there is one, is not charged. The block keeps its own."""
+    watchdog = _RUNNING.get(None)
+    if (call := watchdog and watchdog._owner(asyncio.current_task())) is None:
+        yield
+        return
+    paused = monotonic()
+    deadline, call.deadline = call.deadline, float("inf")
+    try:
+        yield
+    finally:
+        call.deadline = deadline + monotonic() - paused
 
 
 def _discard_result(task: Task) -> None:

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from msgspec import UNSET, UnsetType, field
 
+from shiphold.suite.endpoint_schema import Endpoint as Endpoint
 from shiphold.suite.fields import (
     Argv,
     FunctionName,
@@ -12,19 +13,10 @@ from shiphold.suite.fields import (
     Strict,
     Text,
     Url,
-    VariableName,
 )
+from shiphold.suite.sandbox_schema import Sandbox
 
 WireName = Literal["openai-chat", "openai-responses", "anthropic-messages"]
-
-
-class Endpoint(Strict, frozen=True, kw_only=True):
-    """An address, and the names of the variables that hold its keys."""
-
-    url: Url
-    api_key_env: VariableName | None = None
-    headers: dict[str, str] = field(default_factory=dict)
-    headers_env: dict[str, VariableName] = field(default_factory=dict)
 
 
 class HttpApi(Endpoint, frozen=True, kw_only=True):
@@ -65,11 +57,24 @@ class AgentSpec(OneOf, frozen=True):
     http: Url | HttpApi | UnsetType = UNSET
     llm: Llm | UnsetType = UNSET
     io: Literal["json", "text", "jsonl"] | UnsetType = UNSET
+    sandbox: Sandbox | bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.io is not UNSET and self.command is UNSET:
             raise ValueError("`io` belongs to a `command` agent")
+        if self.box and self.command is UNSET:
+            raise ValueError("`sandbox` belongs to a `command` agent")
+        if self.box and self.io == "jsonl":
+            raise ValueError(
+                "`io: jsonl` keeps a process from one trial to the next, and a sandbox lasts for "
+                "one. Use `io: json`, which sends the same line"
+            )
+
+    @property
+    def box(self) -> Sandbox | None:
+        """The settings of its sandbox, if it runs in one."""
+        return Sandbox() if self.sandbox is True else self.sandbox or None
 
     @property
     def endpoint(self) -> Endpoint | None:

@@ -8,6 +8,7 @@ from msgspec import UNSET, Meta, UnsetType, field
 
 from shiphold.suite.fields import Argv, FunctionName, Natural, OneOf, Strict, Text
 from shiphold.suite.judge_schema import JudgeSpec
+from shiphold.suite.repo_schema import DiffLimits, FileCheck
 
 Texts = Text | Annotated[list[Text], Meta(min_length=1)]
 Finite = int | Annotated[float, Meta(ge=-1e308, le=1e308)]
@@ -55,13 +56,14 @@ ToolPatterns = Annotated[list[Text | ToolPattern], Meta(min_length=1)]
 OUTPUT_KINDS = ("expect", "exact", "contains", "regex", "numeric", "valid_json", "json_schema")
 TOOL_KINDS = ("tool_called", "tool_forbidden", "tool_order", "tool_count")
 STATE_KINDS = ("end_state", "changes_only")
+REPO_KINDS = ("exit_status", "file", "diff")
 
 
 class Check(OneOf, frozen=True):
     """A binary test of a finished attempt."""
 
     KINDS = (
-        *(*OUTPUT_KINDS, *TOOL_KINDS, *STATE_KINDS),
+        *(*OUTPUT_KINDS, *TOOL_KINDS, *STATE_KINDS, *REPO_KINDS),
         *("not", "any_of", "python", "command", "judge"),
     )
 
@@ -78,6 +80,9 @@ class Check(OneOf, frozen=True):
     tool_count: Natural | ToolCount | UnsetType = UNSET
     end_state: Any = UNSET
     changes_only: list[Text] | UnsetType = UNSET
+    exit_status: Annotated[int, Meta(ge=0, le=255)] | UnsetType = UNSET
+    file: FileCheck | UnsetType = UNSET
+    diff: DiffLimits | UnsetType = UNSET
     negated: "Check | UnsetType" = field(default=UNSET, name="not")
     any_of: "Annotated[list[Check], Meta(min_length=1)] | UnsetType" = UNSET
     python: FunctionName | UnsetType = UNSET

@@ -1,0 +1,1 @@
+"""Sandboxes: bubblewrap and containers behind one `Box`."""
