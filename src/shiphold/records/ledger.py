@@ -16,7 +16,7 @@ class Stored(msgspec.Struct, frozen=True, kw_only=True, tag_field="format"):
     """A stored value. Each kind names its version as its tag, such as `shiphold/label@1`."""
 
 
-S = TypeVar("S", bound=Stored)
+S = TypeVar("S", bound=msgspec.Struct)
 
 
 @contextmanager

@@ -15,6 +15,8 @@ class CaseInfo(Struct, frozen=True, omit_defaults=True, gc=False):
     checks: str | None = None
     """A hash of all that decides whether a trial passes."""
     set: Literal["error_finding", "quality_estimate"] | None = None
+    is_holdout: bool = False
+    """Its text stays out of reports and review."""
 
 
 class Imported(Struct, frozen=True):

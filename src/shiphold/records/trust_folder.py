@@ -3,7 +3,9 @@
 from pathlib import Path
 from typing import Self
 
-SUFFIX = ".trust"
+from shiphold.suite.additions import TRUST_SUFFIX
+
+SUFFIX = TRUST_SUFFIX
 
 
 class TrustFolder:

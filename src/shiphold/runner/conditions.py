@@ -38,7 +38,7 @@ def conditions_of(rig: Rig, baseline: str | None, elsewhere: Mapping[str, Code])
 
 def case_info(case: Case, grader: Grader) -> CaseInfo:
     given = values.fingerprint((case.input, case.followups, case.state))
-    return CaseInfo(case.category, given, grader.fingerprint(case))
+    return CaseInfo(case.category, given, grader.fingerprint(case), case.set, case.holdout)
 
 
 def agent_differences(then: VariantInfo, now: VariantInfo) -> dict[str, str]:

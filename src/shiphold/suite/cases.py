@@ -35,10 +35,13 @@ class _CaseFile(Strict, frozen=True):
 
 
 def gather_cases(document: Document, written: SuiteFile) -> list[WrittenCase]:
-    """Every case, in the order written. No file is read twice."""
+    """Every case, in the order written, and then the holdout. No file is read twice."""
+    private = {
+        path.resolve(): path for pattern in _holdout(written) for path in _found(pattern, document)
+    }
     entries = [written.cases] if isinstance(written.cases, str) else written.cases
     gathered: list[WrittenCase] = []
-    seen = set()
+    seen = set(private)
     for index, entry in enumerate(entries):
         if isinstance(entry, Case):
             gathered.append(_placed(entry, document, ("cases", index)))
@@ -47,7 +50,19 @@ def gather_cases(document: Document, written: SuiteFile) -> list[WrittenCase]:
             if (real := path.resolve()) not in seen:
                 seen.add(real)
                 gathered += _read_case_file(path)
-    return gathered
+    return gathered + [_held(entry) for path in private.values() for entry in _read_case_file(path)]
+
+
+def absent_holdout(document: Document, written: SuiteFile) -> tuple[str, ...]:
+    return tuple(pattern for pattern in _holdout(written) if not _found(pattern, document))
+
+
+def _holdout(written: SuiteFile) -> list[str]:
+    return [written.holdout] if isinstance(written.holdout, str) else written.holdout
+
+
+def _held(entry: WrittenCase) -> WrittenCase:
+    return structs.replace(entry, case=structs.replace(entry.case, holdout=True))
 
 
 def _placed(case: Case, document: Document, steps: Steps) -> WrittenCase:
@@ -56,7 +71,7 @@ def _placed(case: Case, document: Document, steps: Steps) -> WrittenCase:
     return WrittenCase(case, document, steps)
 
 
-def _matches(pattern: str, suite: Document, steps: Steps) -> list[Path]:
+def _found(pattern: str, suite: Document) -> list[Path]:
     folder = suite.path.parent
     # A name such as `cases[1].csv` means itself when there is such a file.
     for spelling in (glob.escape(pattern), pattern) if "\0" not in pattern else ():
@@ -64,9 +79,15 @@ def _matches(pattern: str, suite: Document, steps: Steps) -> list[Path]:
         paths = sorted((folder / name for name in names), key=lambda path: path.parts)
         if files := [path for path in paths if path.is_file() and not path.samefile(suite.path)]:
             return files
+    return []
+
+
+def _matches(pattern: str, suite: Document, steps: Steps) -> list[Path]:
+    if files := _found(pattern, suite):
+        return files
     raise suite.refuse(
         f"no file of cases matches `{pattern}`. Give a file or a pattern such as `cases/*.yaml`, "
-        f"starting from {folder.resolve()}",
+        f"starting from {suite.path.parent.resolve()}",
         *steps,
     )
 

@@ -7,7 +7,9 @@ from msgspec import UNSET, Meta, Struct
 _FUNCTION_NAME = r"^[\w.]+:[\w.]+$"
 _URL = r"^https?://[^/\s]"
 _VARIABLE_NAME = r"^[A-Za-z_][A-Za-z0-9_]*$"
+_DAY = r"^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])$"
 PATTERN_HINTS = {
+    _DAY: "a date written as year-month-day, such as 2026-03-31",
     _FUNCTION_NAME: "written as `module:function`, such as `agent:run` for `run` in agent.py",
     _URL: "an address that starts with http:// or https://",
     _VARIABLE_NAME: "the name of an environment variable, such as `MY_API_KEY`, not its value",
@@ -18,6 +20,7 @@ Argv = Annotated[list[str | int | float], Meta(min_length=1)]
 FunctionName = Annotated[str, Meta(pattern=_FUNCTION_NAME, description="module:function")]
 Url = Annotated[str, Meta(pattern=_URL)]
 VariableName = Annotated[str, Meta(pattern=_VARIABLE_NAME)]
+Day = Annotated[str, Meta(pattern=_DAY)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Natural = Annotated[int, Meta(ge=0, le=10**9)]
 Positive = Annotated[int, Meta(ge=1, le=10**9)]

@@ -5,6 +5,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from shiphold.suite.check_schema import Check
+from shiphold.suite.declared_schema import Category, CoverageList, FailureMode, Rule
 from shiphold.suite.schema import Case, Settings, Variant
 
 
@@ -14,13 +15,22 @@ class Suite(Struct, frozen=True, kw_only=True):
     folder: Path
     """Absolute. Paths and modules start here."""
     files: tuple[Path, ...]
-    """The suite file and every file of cases, absolute."""
+    """The suite file, every file of cases and that of the standard, absolute."""
     name: str
     cases: tuple[Case, ...]
     checks: tuple[Check, ...]
     variants: tuple[Variant, ...]
     baseline: str
     settings: Settings
+    categories: dict[str, Category] = {}
+    failure_modes: dict[str, FailureMode] = {}
+    coverage: CoverageList | None = None
+    standard: tuple[Rule, ...] = ()
+    """With the rules that were accepted in review."""
+    absent_holdout: tuple[str, ...] = ()
+    """The paths under `holdout` that match no file here."""
+    unaccepted: tuple[Case, ...] = ()
+    """Synthetic cases that nobody has accepted. They are not among `cases`."""
 
     def secret_names(self) -> list[str]:
         """The environment variables that the suite says hold secrets."""

@@ -7,7 +7,19 @@ from msgspec import UNSET, Meta, field
 from shiphold.suite.agent_schema import AgentSpec, Hooks
 from shiphold.suite.baseline_schema import Against
 from shiphold.suite.check_schema import Check, require_expectation
+from shiphold.suite.declared_schema import (
+    CaseSet,
+    Category,
+    CoverageList,
+    FailureMode,
+    Provenance,
+    Reference,
+    Requirement,
+    Rule,
+    Situation,
+)
 from shiphold.suite.fields import Natural, Positive, Quantity, Share, Strict, Text, VariableName
+from shiphold.suite.judge_schema import Backend
 from shiphold.suite.matrix_schema import Matrix
 from shiphold.suite.policy_schema import Budgets, Rules
 
@@ -34,9 +46,35 @@ class Case(Strict, frozen=True, gc=False):
     category: Text | None = None
     tags: tuple[Text, ...] = ()
     description: str | None = None
+    reference: Any = None
+    """A good answer, for judges to see. Unlike `expect`, it is not matched."""
+    set: CaseSet | None = None
+    failure_modes: tuple[Text, ...] = ()
+    covers: tuple[Text, ...] = ()
+    situations: tuple[Situation, ...] = ()
+    requirements: tuple[Requirement, ...] = ()
+    rules_not_applicable: dict[Text, Text] | None = None
+    reference: Text | int | float | Reference | None = None
+    wordings: tuple[Any, ...] = ()
+    do_nothing_is_right: bool = False
+    provenance: Provenance | None = None
+    holdout: bool = False
 
     def __post_init__(self) -> None:
         require_expectation("expect", self.expect)
+        for wording in self.wordings:
+            require_expectation("wordings", wording)
+
+    @property
+    def right_output(self) -> Any:
+        """That of the `reference`, or else `expect`. UNSET when the case gives neither."""
+        given = self.reference.output if isinstance(self.reference, Reference) else self.reference
+        return self.expect if given is None or given is UNSET else given
+
+    @property
+    def awaits_acceptance(self) -> bool:
+        origin = self.provenance
+        return origin is not None and origin.synthetic and origin.accepted_by is None
 
 
 class Variant(Strict, frozen=True):
@@ -74,6 +112,7 @@ class Settings(Strict, frozen=True, kw_only=True):
     gate: Rules = Rules()
     budgets: Budgets = {}
     seed: Natural = 0
+    judge: Backend | None = None
     hooks: Hooks = Hooks()
     shared_world: bool = False
     secrets_env: tuple[VariableName, ...] = ()
@@ -95,3 +134,8 @@ class SuiteFile(Settings, frozen=True, kw_only=True):
     checks: tuple[Check, ...] = ()
     variants: tuple[Variant, ...] = ()
     baseline: Text | None = None
+    holdout: Text | list[Text] = field(default_factory=list)
+    categories: dict[Text, Category] = {}
+    failure_modes: dict[Text, FailureMode] = {}
+    coverage: CoverageList | None = None
+    standard: Text | tuple[Rule, ...] = ()
