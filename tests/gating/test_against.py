@@ -393,7 +393,7 @@ def test_changes_to_the_gate_are_listed(repo):
         "Rewrote the input of 1 case: c0.",
         "Changed the expected outcome of 1 case: c0.",
         'The suite\'s check {"regex": "W"} was removed or changed.',
-        "The code or schema of a check changed: judge.py.",
+        "The code, schema or judge of a check changed: judge.py.",
     ]
 
 

@@ -56,11 +56,11 @@ def model_file(size):
 
 
 @contextmanager
-def serving(size, home):
+def serving(size, home, *more):
     """Yields the port of a server that is ready to answer."""
     model, program, port = model_file(size), server_program(), free_port()
     options = f"--host 127.0.0.1 --port {port} -c 4096 -t 1 --jinja --offline --no-webui"
-    argv, log = [program, "-m", model, *options.split()], home / "server.log"
+    argv, log = [program, "-m", model, *options.split(), *more], home / "server.log"
     with (
         log.open("wb") as output,
         subprocess.Popen(argv, env={"HOME": str(home)}, stdout=output, stderr=output) as server,

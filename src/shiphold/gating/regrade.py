@@ -14,10 +14,9 @@ from shiphold.gating.opening import suite_file_of
 from shiphold.gating.store import require_outputs
 from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import Manifest, Regrade, now
-from shiphold.records.results import CaseInfo
 from shiphold.records.secrets import Secrets
 from shiphold.records.writer import RunWriter
-from shiphold.runner.conditions import case_info
+from shiphold.runner.conditions import case_info, input_hash
 from shiphold.runner.regrading import grade_again
 from shiphold.sandbox.loop import run_to_end, unless_interrupted
 from shiphold.sandbox.watchdog import Watchdog
@@ -38,7 +37,7 @@ def regrade(run: Path, suite_file: Path | None) -> Scorecard:
     with ExitStack() as exits:
         writer = exits.enter_context(RunWriter(folder, Secrets()))
         manifest = folder.manifest()
-        suite = _todays_suite(folder, manifest, suite_file)
+        suite = todays_suite(folder, manifest, suite_file)
         ran = tuple(case for case in suite.cases if case.id in manifest.conditions.cases)
         grader = Grader(replace(suite, cases=ran), exits.enter_context(Workspace(suite.folder)))
         writer.secrets = Secrets(suite.secret_names())
@@ -71,7 +70,7 @@ def regrade(run: Path, suite_file: Path | None) -> Scorecard:
     return card
 
 
-def _todays_suite(folder: RunFolder, manifest: Manifest, path: Path | None) -> Suite:
+def todays_suite(folder: RunFolder, manifest: Manifest, path: Path | None) -> Suite:
     if not manifest.has_agent:
         its_own = suite_file_of(folder, manifest) if manifest.suite_file and not path else None
         return suite_to_regrade(folder, path or its_own)
@@ -80,12 +79,17 @@ def _todays_suite(folder: RunFolder, manifest: Manifest, path: Path | None) -> S
     return expand_matrix(suite) if manifest.matrix and suite.settings.matrix else suite
 
 
-def _with_new_checks(manifest: Manifest, suite: Suite, grader: Grader) -> Manifest:
-    then = manifest.conditions.cases
-    today = {str(case.id): case_info(case, grader) for case in suite.cases if case.id in then}
-    if stale := [c for c in then if today.get(c, CaseInfo()).input != then[c].input]:
+def require_same_inputs(manifest: Manifest, suite: Suite) -> None:
+    then, today = manifest.conditions.cases, {case.id: input_hash(case) for case in suite.cases}
+    if stale := [case for case in then if today.get(case) != then[case].input]:
         message = f"the run answered cases that this suite has rewritten or removed: {some(stale)}"
         raise InputError(f"{message}. Put them back, or start a new run", suite.path)
+
+
+def _with_new_checks(manifest: Manifest, suite: Suite, grader: Grader) -> Manifest:
+    require_same_inputs(manifest, suite)
+    then = manifest.conditions.cases
+    today = {str(case.id): case_info(case, grader) for case in suite.cases if case.id in then}
     replaced = {case: was.checks for case, was in then.items() if was.checks != today[case].checks}
     return replace(
         manifest,

@@ -30,3 +30,13 @@ def family_of(model: str | None) -> str | None:
         if (found := re.search(rf"(?<![a-z])({pattern})[^/\\]*$", name))
     }
     return min(starts, key=starts.__getitem__, default=None)
+
+
+def are_kin(one: str, other: str) -> bool:
+    """Models of no known family are kin when their names start with the same word."""
+    return (family_of(one) or _first_word(one)) == (family_of(other) or _first_word(other))
+
+
+def _first_word(model: str) -> str:
+    name = re.split(r"[/\\]", model.lower())[-1]
+    return re.split(r"[^a-z]", name)[0] or name

@@ -33,12 +33,18 @@ def conditions_of(rig: Rig, baseline: str | None, elsewhere: Mapping[str, Code])
             for name, entrant in rig.entrants.items()
         },
         cases={str(case.id): case_info(case, rig.grader) for case in rig.suite.cases},
+        judges=rig.grader.judges,
     )
 
 
 def case_info(case: Case, grader: Grader) -> CaseInfo:
-    given = values.fingerprint((case.input, case.followups, case.state))
-    return CaseInfo(case.category, given, grader.fingerprint(case), case.set, case.holdout)
+    return CaseInfo(
+        case.category, input_hash(case), grader.fingerprint(case), case.set, case.holdout
+    )
+
+
+def input_hash(case: Case) -> str:
+    return values.fingerprint((case.input, case.followups, case.state))
 
 
 def agent_differences(then: VariantInfo, now: VariantInfo) -> dict[str, str]:

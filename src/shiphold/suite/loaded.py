@@ -34,10 +34,13 @@ class Suite(Struct, frozen=True, kw_only=True):
 
     def secret_names(self) -> list[str]:
         """The environment variables that the suite says hold secrets."""
+        from shiphold.suite.judges import backends_of  # which imports this module
+
         endpoints = [
             e for variant in self.variants if variant.agent and (e := variant.agent.endpoint)
         ]
         keys = [
             name for e in endpoints for name in (e.api_key_env, *e.headers_env.values()) if name
         ]
-        return [*self.settings.secrets_env, *keys]
+        of_judges = [name for backend in backends_of(self) for name in backend.secret_names]
+        return [*self.settings.secrets_env, *keys, *of_judges]
