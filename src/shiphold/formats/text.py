@@ -1,5 +1,7 @@
 """Users' files as text."""
 
+import gzip
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,25 +14,32 @@ MAX_BYTES = 64 * 2**20
 
 @contextmanager
 def open_text(path: Path) -> Iterator[TextIO]:
-    """The file, with every kind of line ending read as a line feed."""
+    """The file, unpacked if it is `.gz`, with every kind of line ending read as a line feed."""
     try:
         if not path.is_file():
             what = "this is not a file" if path.exists() else "there is no such file"
             raise InputError(f"{what}. Check the path", path)
-        with path.open(encoding="utf-8-sig") as stream:
+        with _open(path) as stream:
             yield stream
     except UnicodeDecodeError:
         message = "this is not UTF-8 text. Save the file as UTF-8"
         raise InputError(message, path, _undecodable_line(path)) from None
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError("this gzip file is damaged or cut short. Get it again", path) from None
     except OSError as error:
         raise InputError(f"the file cannot be read: {error.strerror}", path) from None
 
 
+def _open(path: Path, errors: str = "strict") -> TextIO:
+    if path.suffix.lower() == ".gz":
+        return gzip.open(path, "rt", encoding="utf-8-sig", errors=errors)
+    return path.open(encoding="utf-8-sig", errors=errors)
+
+
 def read_text(path: Path) -> str:
     with open_text(path) as stream:
-        if path.stat().st_size > MAX_BYTES:
+        if path.stat().st_size > MAX_BYTES or len(text := stream.read(MAX_BYTES + 1)) > MAX_BYTES:
             raise InputError(f"the file is over {MAX_BYTES >> 20} MiB. Split it", path)
-        text = stream.read()
     refuse_nul(text, path)
     return text
 
@@ -43,5 +52,5 @@ def refuse_nul(text: str, path: Path) -> None:
 
 
 def _undecodable_line(path: Path) -> int | None:
-    with path.open(encoding="utf-8", errors="replace") as stream:
+    with _open(path, "replace") as stream:
         return next((number for number, line in enumerate(stream, 1) if "\ufffd" in line), None)

@@ -24,7 +24,13 @@ class Prices:
 
     def _look_up(self, model: str) -> Tariff | None:
         at_provider = _tariff(model, self._address) if self._address else None
-        return at_provider or (_tariff(model, None) if _CLOSED_MODEL.match(model) else None)
+        return at_provider or makers_tariff(model)
+
+
+@cache
+def makers_tariff(model: str) -> Tariff | None:
+    """For a model whose price does not depend on who serves it."""
+    return _tariff(model, None) if _CLOSED_MODEL.match(model) else None
 
 
 def _tariff(name: str, address: str | None) -> Tariff | None:

@@ -75,8 +75,13 @@ def clustered_mean(totals: Counts | Floats, sizes: Counts) -> Estimate:
     error = math.sqrt(((totals - mean * sizes) ** 2).sum() * len(sizes) / freedom) / int(
         sizes.sum()
     )
-    t = Z_95 + 2.372 / freedom + 2.823 / freedom**2 + 5.55 / freedom**3  # Student's, to about 5%
+    t = student_95(freedom)
     return Estimate(mean, mean - t * error, mean + t * error)
+
+
+def student_95(freedom: int) -> float:
+    """Student's t for a 95% interval, to about 5%."""
+    return Z_95 + 2.372 / freedom + 2.823 / freedom**2 + 5.55 / freedom**3
 
 
 def weighted_sum(parts: Sequence[Estimate], weights: Sequence[float]) -> Estimate:

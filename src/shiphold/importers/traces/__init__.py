@@ -1,0 +1,124 @@
+"""Other tools' traces and transcripts, read as `Trace`."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from shiphold.errors import InputError
+from shiphold.formats.table import column_name
+from shiphold.importers.traces import chat, langfuse, langsmith, otlp, table, tools
+from shiphold.importers.traces.assembly import LABELS, assemble
+from shiphold.importers.traces.columns import COLUMNS, FIELDS
+from shiphold.importers.traces.rows import Row, blaming, read_rows
+from shiphold.importers.traces.scalars import Json
+from shiphold.importers.traces.spool import by_trace
+from shiphold.importers.traces.steps import Step
+from shiphold.records.trace import Origin, Trace
+from shiphold.wording import suggest
+
+
+class Format(Struct, frozen=True):
+    recognises: Callable[[Json], bool]
+    steps_in: Callable[[Json], Iterator[Step]] | None = None
+    """Set where a record is a part of a trace. Otherwise it is the whole."""
+
+
+FORMATS = {
+    "otlp": Format(otlp.recognises, otlp.steps_in),
+    "langsmith": Format(langsmith.recognises, langsmith.steps_in),
+    "langfuse": Format(langfuse.recognises, langfuse.steps_in),
+    "tools": Format(tools.is_definition),
+    "chat": Format(chat.recognises),
+    "table": Format(lambda record: True),
+}
+"""A file is in the first format that recognises its first record."""
+
+
+def read_traces(
+    *paths: Path, format: str | None = None, map: Mapping[str, str] = {}
+) -> Iterator[Trace]:
+    """The traces in these files. The parts of one trace may be in several."""
+    return iter(Export(paths, format, map))
+
+
+class Export:
+    """Files that are read together."""
+
+    def __init__(
+        self, paths: Sequence[Path], format: str | None = None, map: Mapping[str, str] = {}
+    ) -> None:
+        if format is not None and format not in FORMATS:
+            raise InputError(f"there is no format `{format}`. {suggest(format, FORMATS)}")
+        self._map = map
+        self._columns = {*COLUMNS, *langfuse.COLUMNS, *langsmith.COLUMNS}
+        self._columns |= {column_name(name).partition(".")[0] for name in map.values()}
+        self.formats = {path: self._format_of(path, format) for path in paths}
+        self.left_out = 0
+        """The traces so far in which no agent, model or tool took part."""
+        self._refuse_unknown_fields()
+
+    def __iter__(self) -> Iterator[Trace]:
+        rows = (row.value for path in self._files("tools") for row in self._rows(path))
+        defined = tools.definitions_in(list(rows))
+        for trace in self._traces():
+            yield replace(trace, tools=defined) if defined and not trace.tools else trace
+
+    def _traces(self) -> Iterator[Trace]:
+        for name, format in FORMATS.items():
+            if format.steps_in and self._files(name):
+                yield from self._assembled(name, format.steps_in)
+            elif name != "tools":
+                for path in self._files(name):
+                    yield from table.traces_in(self._rows(path), name, self._map)
+
+    def _assembled(self, name: str, steps_in: Callable[[Json], Iterable[Step]]) -> Iterator[Trace]:
+        unseen, keys = dict(self._map), {"name"}
+        for path, line, steps in by_trace(self._steps(name, steps_in)):
+            with blaming(path, line, "a trace"):
+                trace = assemble(steps, Origin(name, path.name, line), self._map)
+            if trace is None:
+                self.left_out += 1
+                continue
+            if unseen := {f: key for f, key in unseen.items() if getattr(trace, f) is None}:
+                keys.update(islice(trace.metadata, max(0, 1000 - len(keys))))
+            yield trace
+        for field, key in unseen.items():
+            raise InputError(
+                f"no trace has `{key}` for --map {field}. {suggest(key, sorted(keys))}"
+            )
+
+    def _steps(
+        self, name: str, steps_in: Callable[[Json], Iterable[Step]]
+    ) -> Iterator[tuple[Row, Step]]:
+        for path in self._files(name):
+            for row in self._rows(path):
+                with blaming(row.path, row.line, name):
+                    steps = list(steps_in(row.value))
+                yield from ((row, step) for step in steps)
+
+    def _files(self, format: str) -> list[Path]:
+        return [path for path, own in self.formats.items() if own == format]
+
+    def _rows(self, path: Path) -> Iterator[Row]:
+        return read_rows(path, self._columns)
+
+    def _format_of(self, path: Path, stated: str | None) -> str:
+        """A scheduled export leaves empty files, which fit any format."""
+        if path.is_file() and not path.stat().st_size:
+            return "empty"
+        if (row := next(self._rows(path), None)) is None:
+            return "empty"
+        with blaming(row.path, row.line, "a trace"):
+            found = next(name for name, each in FORMATS.items() if each.recognises(row.value))
+        return found if stated is None or found == "tools" else stated
+
+    def _refuse_unknown_fields(self) -> None:
+        has_steps = any(FORMATS[name].steps_in for name in FORMATS.keys() & self.formats.values())
+        known = LABELS if has_steps else FIELDS
+        for field in self._map.keys() - known.keys():
+            advice = "Or read the file by its columns, with --format table" * (field in FIELDS)
+            message = f"--map cannot set `{field}` here. {suggest(field, known)} {advice}"
+            raise InputError(message.strip())

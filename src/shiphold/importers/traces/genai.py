@@ -1,0 +1,135 @@
+"""OpenTelemetry's GenAI attributes: the current ones, the older events, and numbered prompts."""
+
+from typing import Any
+
+from shiphold.importers.traces.flattened import listed
+from shiphold.importers.traces.scalars import Json, amount, first, mapping, text, unpacked
+from shiphold.importers.traces.spending import split_tokens
+from shiphold.importers.traces.steps import Kind, Step, packed
+from shiphold.importers.traces.tools import definitions_in
+from shiphold.llm.wire import TokenCounts
+
+Events = list[tuple[str, Json]]
+
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(("chat", "text_completion", "completion", "generate_content"), "model"),
+    **dict.fromkeys(("embeddings", "embedding"), "embedding"),
+    **dict.fromkeys(("execute_tool", "tool"), "tool"),
+    **dict.fromkeys(("invoke_agent", "invoke_workflow", "agent", "workflow"), "agent"),
+}
+_MESSAGE_EVENTS = {
+    f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")
+}
+
+
+def fields(step: Step, attributes: Json, events: Events) -> Json:
+    """What the attributes add to the step."""
+    for name, held in events:
+        if name.startswith(("gen_ai.content.", "gen_ai.client.")):
+            attributes = held | attributes
+    model = text(first(attributes, "gen_ai.response.model", "gen_ai.request.model"))
+    operation = first(
+        attributes, "gen_ai.operation.name", "traceloop.span.kind", "llm.request.type"
+    )
+    kind = _KINDS.get(str(operation), "model" if model else "other")
+    if kind == "tool" or (kind == "other" and "gen_ai.tool.name" in attributes):
+        return _tool(step, attributes)
+    if kind == "other":
+        return {}
+    wait = amount(attributes.get("gen_ai.response.time_to_first_chunk"))
+    tools = attributes.get("gen_ai.tool.definitions") or listed(attributes, "llm.request.functions")
+    return {
+        "kind": kind,
+        "model": model,
+        "input": packed(_input(attributes, events)),
+        "output": packed(_output(attributes, events)),
+        "first_token": step.start + wait if step.start and wait else None,
+        "tools": definitions_in(tools),
+        "tokens": _tokens(attributes, kind),
+        "cost_usd": amount(first(attributes, "gen_ai.usage.cost", "operation.cost")) or None,
+    }
+
+
+def _tool(step: Step, attributes: Json) -> Json:
+    name = first(attributes, "gen_ai.tool.name", "traceloop.entity.name") or step.name
+    args = first(
+        attributes,
+        *("gen_ai.tool.call.arguments", "tool_arguments"),
+        *("gcp.vertex.agent.tool_call_args", "traceloop.entity.input"),
+    )
+    result = first(
+        attributes,
+        *("gen_ai.tool.call.result", "tool_response"),
+        *("gcp.vertex.agent.tool_response", "traceloop.entity.output"),
+    )
+    if name == "(merged tools)":  # Google's agent kit adds this to the spans of parallel calls.
+        return {}
+    return {
+        "kind": "tool",
+        "name": text(name),
+        "call_id": text(attributes.get("gen_ai.tool.call.id")),
+        "input": packed(unpacked(args)),
+        "output": packed(result),
+    }
+
+
+def _input(attributes: Json, events: Events) -> Any:
+    whole = first(
+        attributes,
+        *("gen_ai.input.messages", "gen_ai.prompt"),
+        *("gcp.vertex.agent.llm_request", "traceloop.entity.input"),
+    )
+    messages = (
+        unpacked(whole)
+        or _numbered(attributes, "gen_ai.prompt")
+        or [_event(_MESSAGE_EVENTS[name], held) for name, held in events if name in _MESSAGE_EVENTS]
+    )
+    if (system := attributes.get("gen_ai.system_instructions")) and type(messages) is list:
+        return [{"role": "system", "content": unpacked(system)}, *messages]
+    return messages
+
+
+def _output(attributes: Json, events: Events) -> Any:
+    """Several output messages are alternatives, of which an application takes the first."""
+    choices = (
+        unpacked(attributes.get("gen_ai.output.messages"))
+        or _numbered(attributes, "gen_ai.completion")
+        or [_event("assistant", held) for name, held in events if name == "gen_ai.choice"]
+    )
+    if type(choices) is list and len({mapping(each).get("role") for each in choices}) == 1:
+        return [{"role": "assistant", **mapping(choices[0])}]
+    others = ("gen_ai.completion", "gcp.vertex.agent.llm_response", "traceloop.entity.output")
+    return choices or unpacked(first(attributes, *others))
+
+
+def _numbered(attributes: Json, name: str) -> list[Json]:
+    return [
+        {**_with_parts(message), "tool_calls": listed(message, "tool_calls")}
+        for message in listed(attributes, name)
+    ]
+
+
+def _event(role: str, held: Json) -> Json:
+    body = mapping(held.get("gen_ai.event.content")) or held
+    message = body.get("message", body)
+    return {"role": role, **_with_parts(mapping(message) or {"content": message})}
+
+
+def _with_parts(message: Json) -> Json:
+    """An attribute holds a list of parts as JSON text."""
+    content = message.get("content")
+    has_parts = type(content) is str and content.startswith(('[{"type"', '[{"text"'))
+    return {**message, "content": unpacked(content)} if has_parts else message
+
+
+def _tokens(attributes: Json, kind: Kind) -> TokenCounts | None:
+    def count(*names: str) -> Any:
+        return first(attributes, *(f"gen_ai.usage.{name}" for name in names))
+
+    return split_tokens(
+        count("input_tokens", "prompt_tokens"),
+        0 if kind == "embedding" else count("output_tokens", "completion_tokens"),
+        count("cache_read.input_tokens", "cache_read_input_tokens", "details.cache_read_tokens"),
+        count("cache_creation.input_tokens", "cache_write.input_tokens")
+        or count("cache_creation_input_tokens", "details.cache_write_tokens"),
+    )

@@ -1,0 +1,148 @@
+"""A conversation on each row: a chat transcript, or the columns of an application's own log."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from shiphold import values
+from shiphold.exchange import Usage
+from shiphold.formats.numbers import Notation
+from shiphold.importers.traces import chat
+from shiphold.importers.traces.columns import Columns
+from shiphold.importers.traces.rows import Row, blaming
+from shiphold.importers.traces.scalars import (
+    Json,
+    amount,
+    labels,
+    mapping,
+    moment,
+    text,
+    texts,
+    unpacked,
+    utc,
+    whole,
+)
+from shiphold.importers.traces.spending import known_sum, list_price, split_tokens, usage_of
+from shiphold.llm.wire import TokenCounts
+from shiphold.records.trace import Origin, RecordedCall, Trace
+from shiphold.wording import clip, some, suggest
+
+_COUNTS = ("tokens_prompt", "tokens_input", "tokens_cached", "tokens_output")
+_NUMBERS = (*_COUNTS, "latency_ms", "latency_s", "first_reply_ms", "cost_usd")
+_MISSING = {"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-"}
+_NO_ERROR = _MISSING | {"false", "no", "0", "0.0", "ok", "success", "{}", "[]"}
+_VERDICTS = {"true": 1.0, "pass": 1.0, "yes": 1.0, "false": 0.0, "fail": 0.0, "no": 0.0}
+
+
+def traces_in(rows: Iterable[Row], format: str, mapped: Mapping[str, str]) -> Iterator[Trace]:
+    columns, notation = Columns(mapped), Notation()
+    unseen, row = dict(mapped), None
+    for position, row in enumerate(rows):
+        fields, others = columns.read(row.value)
+        if unseen:
+            present = columns.homes(tuple(row.value)) if row.delimiter else fields
+            unseen = {field: name for field, name in unseen.items() if field not in present}
+        if unseen and (row.delimiter or not chat.has_talk(fields)):
+            break
+        if not chat.has_talk(fields) and not chat.has_talk(columns.homes(tuple(row.value))):
+            raise row.refuse(
+                "this is in no format that shiphold knows, and has no `messages`, `input` or "
+                f"`output`. Name its columns with --map input=COLUMN. It has: {some([*others], 20)}"
+            )
+        with blaming(row.path, row.line, "a conversation"):
+            fields |= _numbers(fields, notation, row.delimiter)
+            id = text(fields.get("id")) or values.fingerprint([position, row.value])
+            yield _trace(id, fields, others, Origin(format, row.path.name, row.line))
+    if unseen and row:
+        field, name = next(iter(unseen.items()))
+        raise row.refuse(f"there is no `{name}` for --map {field}. {suggest(name, row.value)}")
+
+
+def _numbers(fields: Json, notation: Notation, delimiter: str | None) -> Json:
+    """The numbers that are written as text, in whichever way a spreadsheet wrote them."""
+    cells = {name: fields[name].strip() for name in _NUMBERS if type(fields.get(name)) is str}
+    notation.learn(cells.values())
+    read: Json = dict.fromkeys(cells)
+    for name, cell in cells.items():
+        try:
+            if cell.lower() not in _MISSING:
+                read[name] = notation.read(cell, whole=name in _COUNTS, delimiter=delimiter)
+        except ValueError as error:
+            raise ValueError(f'`{name}` "{clip(cell, 60)}" {error}') from None
+    return read
+
+
+def _trace(id: str, fields: Json, others: Json, origin: Origin) -> Trace:
+    talk = chat.read(fields)
+    metadata = labels(others | mapping(fields.get("metadata")))
+    start, error = moment(fields.get("started")), text(fields.get("error"))
+    calls = chat.model_calls(fields)
+    usage, is_list_price = _usage(fields, calls)
+    return Trace(
+        id=id,
+        origin=origin,
+        name=text(fields.get("name")),
+        session=text(fields.get("session")),
+        task=text(fields.get("task")),
+        category=text(fields.get("category", metadata.get("category"))),
+        started=utc(start),
+        latency_ms=_latency(fields, start),
+        first_reply_ms=amount(fields.get("first_reply_ms")),
+        system=talk.system,
+        history=talk.history,
+        messages=talk.messages,
+        input=talk.input,
+        output=talk.output,
+        tools=chat.tools(fields),
+        models=tuple(dict.fromkeys(model for model, _ in calls if model)),
+        usage=usage,
+        is_list_price=is_list_price,
+        error=error if error and error.lower() not in _NO_ERROR else None,
+        expected=unpacked(fields.get("expected")),
+        expected_calls=_expected_calls(fields.get("expected_calls")),
+        scores=_scores(fields.get("score")),
+        version=text(fields.get("version")),
+        release=text(fields.get("release")),
+        tags=texts(fields.get("tags")),
+        metadata=metadata,
+    )
+
+
+def _latency(fields: Json, start: float | None) -> float | None:
+    if (milliseconds := amount(fields.get("latency_ms"))) is not None:
+        return milliseconds
+    seconds = amount(fields.get("latency_s"))
+    if seconds is None and start and (end := moment(fields.get("ended"))):
+        seconds = amount(end - start)
+    return None if seconds is None else round(seconds * 1000, 3)
+
+
+def _usage(fields: Json, calls: list[chat.ModelCall]) -> tuple[Usage, bool]:
+    prompt, fresh, cached, output = (whole(fields.get(name)) for name in _COUNTS)
+    own: TokenCounts | None = split_tokens(
+        prompt if fresh is None else fresh + (cached or 0), output, cached
+    )
+    if own:
+        calls = [(calls[0][0], own)]
+    recorded = amount(fields.get("cost_usd"))
+    cost = known_sum([list_price(*call) for call in calls]) if recorded is None else recorded
+    counts = [tokens for _, tokens in calls if tokens]
+    usage = usage_of(counts if len(counts) == len(calls) else [], cost)
+    return usage, recorded is None and cost is not None
+
+
+def _expected_calls(listed: Any) -> tuple[RecordedCall, ...] | None:
+    return None if listed is None else chat.calls_in(listed)
+
+
+def _scores(value: Any) -> dict[str, float]:
+    """One score, or a mapping of several."""
+    named = mapping(value) or {"score": value}
+    cells = {name: str(score).strip().lower() for name, score in named.items()}
+    return {name: _score(cell) for name, cell in cells.items() if cell not in _MISSING}
+
+
+def _score(cell: str) -> float:
+    if cell in _VERDICTS:
+        return _VERDICTS[cell]
+    size = amount(cell.removeprefix("-").replace(",", ".")) or 0.0
+    return -size if cell.startswith("-") else size
