@@ -5,6 +5,7 @@ from datetime import datetime
 from shiphold.records.ledger import Record, Stored
 from shiphold.records.trust_folder import TrustFolder
 from shiphold.stats.types import Estimate
+from shiphold.suite.agreement_schema import Floors
 from shiphold.values import fingerprint
 
 
@@ -21,6 +22,12 @@ class Agreement(Stored, frozen=True, kw_only=True, tag="shiphold/agreement@1"):
     """The categories that clear their floors. Empty while there are `shortfalls`."""
     shortfalls: tuple[str, ...]
     """What keeps the suite as a whole from being validated, as sentences."""
+    inputs: dict[str, str] = {}
+    """The hash of each labelled case's input. Under others, the measurement is stale."""
+    judges: dict[str, float | None] = {}
+    """The threshold of each judge that was calibrated, by its fingerprint."""
+    floors: Floors = Floors()
+    """Those that it was held to."""
 
 
 def agreement_record(folder: TrustFolder) -> Record[Agreement]:
