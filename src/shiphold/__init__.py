@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from shiphold.exchange import Outcome, Reply, Request, ToolCall, Usage, current_trial
     from shiphold.gating.grade import grade
     from shiphold.planning.build import plan
+    from shiphold.render.files import write_html
     from shiphold.scorecard.model import Scorecard
 
 __all__ = [
@@ -34,10 +35,19 @@ __all__ = [
     "regrade",
     "report",
     "run",
+    "write_html",
 ]
 
 # Searched in this order, lightest first, so `import shiphold` costs an agent next to nothing.
-_HOMES = ("errors", "exchange", "checks.trial", "api", "gating.grade", "planning.build")
+_HOMES = (
+    "errors",
+    "exchange",
+    "checks.trial",
+    "api",
+    "gating.grade",
+    "planning.build",
+    "render.files",
+)
 
 
 def __getattr__(name: str) -> Any:

@@ -87,6 +87,8 @@ class Change(Struct, frozen=True):
 def changes(before: Any, after: Any, steps: Steps = ()) -> Iterator[Change]:
     """The deepest places at which two values differ. Lists are compared by position."""
     if type(before) is type(after) and type(before) in (dict, list):
+        if values.encode(before) == values.encode(after):  # far quicker than a walk
+            return
         old, new = _parts(before), _parts(after)
         for step in old | new:
             yield from changes(old.get(step, UNSET), new.get(step, UNSET), (*steps, step))

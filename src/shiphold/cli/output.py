@@ -25,6 +25,12 @@ def prints_scorecard(command: Callable[..., "Scorecard | Scorecards"]) -> Callab
     """Make a command of a function that returns a scorecard, or several."""
 
     @json_option
+    @html_option
+    @click.option(
+        "--html-no-text",
+        is_flag=True,
+        help="Leave inputs, outputs and failure details out of the HTML, for sharing.",
+    )
     @click.option("--markdown", type=_FILE, help="Also write the result to this file as Markdown.")
     @click.option("--junit", type=_FILE, help="Also write the result to this file as JUnit XML.")
     @click.option(
@@ -35,19 +41,33 @@ def prints_scorecard(command: Callable[..., "Scorecard | Scorecards"]) -> Callab
     )
     @wraps(command)
     def finish(
-        as_json: bool, markdown: Path | None, junit: Path | None, fail_on: "FailOn", **options: Any
+        as_json: bool,
+        html: Path | None,
+        html_no_text: bool,
+        markdown: Path | None,
+        junit: Path | None,
+        fail_on: "FailOn",
+        **options: Any,
     ) -> None:
         from shiphold.gating.scorecards import Scorecards, Unscored
 
+        def write(results: Sequence["Result"]) -> None:
+            if html or markdown or junit:
+                from shiphold.render.files import write_reports
+
+                write_reports(results, markdown, junit, fail_on, html, not html_no_text)
+
+        if html_no_text and not html:
+            raise click.UsageError("--html-no-text applies to the page only. Add --html FILE")
         stdout = reserve_stdout()
         try:
             result = command(**options)
         except (ShipholdError, OSError) as error:  # or an earlier run's files would pass for ours
-            _write([Unscored.of("shiphold", error)], markdown, junit, fail_on)
+            write([Unscored.of("shiphold", error)])
             raise
         results = result.results if isinstance(result, Scorecards) else [result]
         click.echo(result.to_json() if as_json else _for_terminal(results, stdout), file=stdout)
-        _write(results, markdown, junit, fail_on)
+        write(results)
         sys.exit(result.exit_status(fail_on))
 
     return finish
@@ -69,12 +89,3 @@ def _for_terminal(results: Sequence["Result"], stdout: TextIO) -> str:
 
 def width_of(stdout: TextIO) -> int | None:
     return (os.get_terminal_size(stdout.fileno()).columns or None) if stdout.isatty() else None
-
-
-def _write(
-    results: Sequence["Result"], markdown: Path | None, junit: Path | None, fail_on: "FailOn"
-) -> None:
-    if markdown or junit:
-        from shiphold.render.files import write_reports
-
-        write_reports(results, markdown, junit, fail_on)

@@ -17,6 +17,8 @@ class CaseInfo(Struct, frozen=True, omit_defaults=True, gc=False):
     set: Literal["error_finding", "quality_estimate"] | None = None
     is_holdout: bool = False
     """Its text stays out of reports and review."""
+    expected: str | None = None
+    """A hash of the case's own expectation as written, which needs no check to be built."""
 
 
 class Imported(Struct, frozen=True):

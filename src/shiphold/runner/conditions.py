@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from shiphold import values
@@ -39,12 +40,22 @@ def conditions_of(rig: Rig, baseline: str | None, elsewhere: Mapping[str, Code])
 
 def case_info(case: Case, grader: Grader) -> CaseInfo:
     return CaseInfo(
-        case.category, input_hash(case), grader.fingerprint(case), case.set, case.holdout
+        case.category,
+        input_hash(case),
+        grader.fingerprint(case),
+        case.set,
+        case.holdout,
+        expected_hash(case),
     )
 
 
 def input_hash(case: Case) -> str:
     return values.fingerprint((case.input, case.followups, case.state))
+
+
+def expected_hash(case: Case) -> str:
+    expect = None if case.expect is UNSET else case.expect
+    return values.fingerprint((expect, case.wordings, case.checks))
 
 
 def agent_differences(then: VariantInfo, now: VariantInfo) -> dict[str, str]:

@@ -52,8 +52,8 @@ class _Column(Struct, frozen=True):
 
 
 def plot(chart: Chart, scale: Scale | None = None) -> Plot:
-    drawn = (x for line in chart.lines for point in line.points for x in astuple(point))
-    scale = scale or Scale.around([*drawn, *chart.levels.values()])
+    drawn = (point for line in chart.lines for point in line.points)
+    scale = scale or Scale.spanning(drawn, chart.levels.values())
     size = len(chart.labels)
     events = sorted(event for event in chart.events.items() if 0 <= event[0] < size)
     return Plot(

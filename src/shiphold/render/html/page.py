@@ -11,8 +11,10 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from shiphold import wording
 from shiphold.render.html.chart import plot
-from shiphold.render.html.grid import table
+from shiphold.render.html.grid import TONES, table
+from shiphold.render.html.scale import in_unit
 from shiphold.version import __version__
 
 _UNSEEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -42,8 +44,8 @@ def environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    made.filters |= {"prose": _prose, "plot": plot, "table": table}
-    made.globals["version"] = __version__
+    made.filters |= {"prose": _prose, "plot": plot, "table": table, "in_unit": in_unit}
+    made.globals |= {"version": __version__, "wording": wording, "tones": TONES}
     return made
 
 

@@ -5,6 +5,9 @@ from math import ceil, floor, isfinite, log10
 from typing import Self, TypeGuard
 
 from msgspec import Struct
+from msgspec.structs import astuple
+
+from shiphold.stats.types import Estimate
 
 _FORMATS = {"rate": "{}%", "points": "{}", "dollars": "${}", "number": "{}"}
 
@@ -22,6 +25,12 @@ class Scale(Struct, frozen=True):
             low, high = (low / 2, high) if low > 0 else (low, high / 2 or 1.0)
         step = _round_step((high - low) / steps)
         return cls(floor(low / step + 1e-9) * step, ceil(high / step - 1e-9) * step, step)
+
+    @classmethod
+    def spanning(
+        cls, estimates: Iterable[Estimate], also: Iterable[float | None], steps: int = 5
+    ) -> Self:
+        return cls.around([*(x for each in estimates for x in astuple(each)), *also], steps)
 
     @property
     def ticks(self) -> list[float]:

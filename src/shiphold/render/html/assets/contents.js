@@ -1,0 +1,12 @@
+// Marks, in the contents, the panel that is being read.
+
+const contents = [...document.querySelectorAll(".rail nav a")];
+
+function markCurrentPanel() {
+  const hasBegun = (link) => document.getElementById(link.hash.slice(1)).getBoundingClientRect().top < innerHeight / 3;
+  const current = contents.findLast(hasBegun);
+  for (const link of contents) link.ariaCurrent = link === current ? "location" : null;
+}
+
+addEventListener("scroll", markCurrentPanel, { passive: true });
+markCurrentPanel();

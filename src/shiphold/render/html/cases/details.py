@@ -1,0 +1,111 @@
+"""Fills in what each case asked and what became of it, as far as that may be shown."""
+
+from collections.abc import Sequence
+from itertools import accumulate, repeat
+
+from shiphold.gating.parts import Run
+from shiphold.records.secrets import Secrets
+from shiphold.render.html.cases import written
+from shiphold.render.html.cases.model import Entry, Trial
+from shiphold.render.html.cases.sides import Found, Side, transcripts
+from shiphold.render.html.cases.texts import Texts
+from shiphold.render.html.cases.trials import trial_of
+from shiphold.suite.loaded import Suite
+from shiphold.suite.schema import Case
+
+MOST_TRIALS, MOST_OF_A_CASE = 40_000, 100
+
+_SHARED = "Text was left out of this report for sharing."
+_HOLDOUT = "This is a holdout case, so its text is never shown."
+_FILE = "A results file holds no inputs or outputs."
+_FULL = "The trials are left out to keep the page light. They are in the run's folder."
+_NO_RAW = "Outputs are not shown where the run's raw/ folder is absent or damaged."
+_NO_CASE = "The input is not shown, since the run's suite is not here or no longer has this case."
+_REWRITTEN = "The input is not shown, since the suite's differs from what the run was given."
+_EXPECTS_OTHERWISE = "The expectation is not shown, since the suite's may not be the run's."
+_MANY = f"Of each variant, {MOST_OF_A_CASE} trials are shown, with those that missed chosen first."
+
+
+class Details:
+    def __init__(
+        self, sides: Sequence[Side], suite: Suite | None, with_text: bool, share: float
+    ) -> None:
+        self.texts = Texts(Secrets(suite.secret_names() if suite else ()), share)
+        self._room = MOST_TRIALS * share
+        self._sides = sides
+        self._with_text = with_text
+        self._runs = runs_of(sides)
+        self._cases = written.cases_behind(self._runs, suite)
+        self._screens = sides[-1].source.subject.screens
+        self._regraded = _regraded_since(self._runs, sides[-1].grading)
+
+    def fill(self, entries: Sequence[Entry]) -> None:
+        """The earlier entries get the room first."""
+        before = accumulate((sum(map(len, entry.marks)) for entry in entries), initial=0)
+        chosen = {entry.id for entry, n in zip(entries, before, strict=False) if n < self._room}
+        found = [side.trials(chosen) for side in self._sides]
+        for entry in entries:
+            entry.is_holdout = self._is_holdout(entry.id)
+            if not self._runs:
+                self._note(entry, _FILE)
+            elif entry.id not in chosen or self.texts.is_full:
+                self._note(entry, _FULL)
+            else:
+                self._fill(entry, [trials[entry.id] for trials in found])
+
+    def _fill(self, entry: Entry, found: list[list[Found]]) -> None:
+        is_open = self._with_text and not entry.is_holdout
+        if is_open:
+            self._describe(entry, self._cases.get(entry.id))
+        else:
+            self._note(entry, _HOLDOUT if entry.is_holdout else _SHARED)
+        entry.trials = [self._trials(entry, trials, is_open) for trials in found]
+
+    def _describe(self, entry: Entry, case: Case | None) -> None:
+        infos = (side.source.subject.cases.get(entry.id) for side in self._sides)
+        then = [info for info in infos if info]
+        if case is None or not written.has_same_input(case, then):
+            self._note(entry, _REWRITTEN if case else _NO_CASE)
+            return
+        parts = written.given(case)
+        if entry.id not in self._regraded and written.has_same_expectation(case, then):
+            parts |= written.expected(case) | written.screened(self._screens.get(entry.id))
+        else:
+            self._note(entry, _EXPECTS_OTHERWISE)
+        entry.parts = self.texts.parts(parts)
+
+    def _trials(self, entry: Entry, found: list[Found], is_open: bool) -> list[Trial]:
+        places = range(len(found))
+        kept = sorted(sorted(places, key=lambda n: bool(found[n].attempt.passed))[:MOST_OF_A_CASE])
+        if len(kept) < len(found):
+            self._note(entry, _MANY)
+        spoken = transcripts([found[n] for n in kept]) if is_open else repeat(None)
+        trials = []
+        for place, said in zip(kept, spoken, strict=False):
+            if is_open and said is None:
+                self._note(entry, _NO_RAW)
+            why = found[place].why if is_open else None
+            trials.append(trial_of(place + 1, found[place].attempt, said, why, self.texts))
+        return trials
+
+    def _is_holdout(self, case: str) -> bool:
+        """Once a holdout case, in any run or in today's suite, always one."""
+        infos = (run.manifest.conditions.cases.get(case) for run in self._runs)
+        today = self._cases.get(case)
+        return any(info and info.is_holdout for info in infos) or bool(today and today.holdout)
+
+    def _note(self, entry: Entry, note: str) -> None:
+        if (text := self.texts.add(note)) not in entry.notes:
+            entry.notes.append(text)
+
+
+def runs_of(sides: Sequence[Side]) -> list[Run]:
+    """Each once, and a candidate's first."""
+    return [*{run.folder.path: run for side in sides[::-1] for run in side.source.runs}.values()]
+
+
+def _regraded_since(runs: Sequence[Run], grading: int | None) -> set[str]:
+    later = (
+        each for run in runs if grading is not None for each in run.manifest.regrades[grading:]
+    )
+    return {case for regrade in later for case in regrade.replaced}

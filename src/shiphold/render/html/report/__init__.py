@@ -1,0 +1,1 @@
+"""What the report's templates are given: a scorecard, arranged for reading."""

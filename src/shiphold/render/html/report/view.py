@@ -1,0 +1,148 @@
+"""One suite's part of the report."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import msgspec
+from markupsafe import Markup
+from msgspec.structs import replace
+
+from shiphold.errors import InputError
+from shiphold.render.html.cases.book import book_of, deciding_candidate
+from shiphold.render.html.cases.details import runs_of
+from shiphold.render.html.cases.model import Book, Entry
+from shiphold.render.html.cases.sides import Side, sides_of
+from shiphold.render.html.cases.written import suite_behind
+from shiphold.render.html.report import changes, correctness, matrix, operations
+from shiphold.render.html.report.actions import next_actions
+from shiphold.render.html.report.conditions import conditions_of
+from shiphold.render.outline import Outline, outline
+from shiphold.render.sheet import Block, Statement
+from shiphold.scorecard.model import Reason, Scorecard
+from shiphold.scorecard.trust_model import Safeguard
+from shiphold.suite.loaded import Suite
+from shiphold.wording import count
+
+_QUOTING = {
+    "setup_failed": "the setup hook failed",
+    "cases_unsound": "cases failed a screen, and left the headline",
+}
+"""The reasons that may quote a case or a user's code, and what stands in for each."""
+_GROUNDS = {
+    **dict.fromkeys(("cases_regressed", "suspect_cases"), "changes"),
+    **dict.fromkeys(("below_threshold", "threshold_unproven", "limit_exceeded"), "bounds"),
+    **dict.fromkeys(("over_budget", "metric_failed", "metric_missing"), "bounds"),
+    **dict.fromkeys(("bound_open", "outvoted", "trade"), "bounds"),
+    **dict.fromkeys(("too_few_finished", "unfinished", "retried", "gaps"), "operations"),
+    **dict.fromkeys(("worse", "no_worse", "undecided", "passes_nothing"), "correctness"),
+    **dict.fromkeys(("cases_unsound", "no_sound_case", "single_trial"), "safeguards"),
+    "no_counted_check": "judges",
+}
+"""The panel that a reason comes from."""
+
+
+@dataclass(frozen=True)
+class View:
+    card: Scorecard
+    outline: Outline
+    sides: Sequence[Side]
+    suite: Suite | None
+    book: Book | None
+    no_book: str | None
+    """Why there is no list of cases."""
+    with_text: bool
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """Where each listed case is in the book."""
+        return {entry.id: n for n, entry in enumerate(self.book.entries if self.book else ())}
+
+    def shows_text_of(self, case: str) -> bool:
+        entry = self.book.entries[self.places[case]] if self.book and case in self.places else None
+        return self.with_text and entry is not None and not entry.is_holdout
+
+    def panel_behind(self, message: str) -> str | None:
+        """A sentence that is no reason lists cases."""
+        code = next((r.code for r in self.card.reasons if r.message == message), None)
+        return _GROUNDS.get(code, "conditions") if code else "cases"
+
+    def as_sentence(self, text: str) -> str:
+        """With a capital, unless it starts with a name."""
+        word = text.partition(" ")[0].rstrip(":,")
+        is_name = text.startswith(tuple(self.card.variants)) or word in self.places
+        return text if is_name or not word.isalpha() else text[0].upper() + text[1:]
+
+    @property
+    def deciding(self) -> str | None:
+        return deciding_candidate(self.card)
+
+    @cached_property
+    def unmet(self) -> dict[str, Safeguard]:
+        return {each.name: each for each in self.card.safeguards if each.status == "unmet"}
+
+    @cached_property
+    def changes(self) -> list[changes.Change]:
+        return changes.changes_of(self.card, self.outline)
+
+    @cached_property
+    def correctness(self) -> correctness.Correctness | None:
+        return correctness.correctness_of(self.card, self.sides, self.suite)
+
+    @cached_property
+    def operations(self) -> operations.Operations | None:
+        return operations.operations_of(self.card)
+
+    @cached_property
+    def matrix(self) -> matrix.Matrix | None:
+        is_matrix = any(run.manifest.matrix for run in runs_of(self.sides))
+        return matrix.matrix_of(list(self.card.variants)) if is_matrix else None
+
+    @cached_property
+    def flaky(self) -> list[Entry]:
+        return [entry for entry in (self.book.entries if self.book else ()) if any(entry.flaky)]
+
+    @cached_property
+    def blocks(self) -> dict[str, Sequence[Block]]:
+        """The panels that are made of plain tables and sentences."""
+        found: dict[str, Sequence[Block]] = {
+            "bounds": operations.bounds_of(self.outline),
+            "coverage": [],
+            "discrimination": [],
+        }
+        steps = (b for blocks in found.values() for b in blocks if isinstance(b, Statement))
+        return found | {"next": next_actions(self.card, steps)}
+
+    @property
+    def conditions(self) -> Iterator[tuple[str, str]]:
+        return conditions_of(self.card)
+
+    @property
+    def data(self) -> Markup:
+        """JSON with no `<`, so nothing in it can end its element."""
+        return Markup(msgspec.json.encode(self.book).replace(b"<", rb"\u003c").decode())
+
+
+def view_of(card: Scorecard, with_text: bool, share: float) -> View:
+    """`share` is the part of the page's room that this suite's cases may take."""
+    card = card if with_text else _unquoted(card)
+    try:
+        sides = sides_of(card)
+        suite = suite_behind(runs_of(sides))
+        book = book_of(card, sides, suite, with_text, share)
+    except InputError as error:
+        return View(card, outline(card), [], None, None, str(error), with_text)
+    return View(card, outline(card), sides, suite, book, None, with_text)
+
+
+def _unquoted(card: Scorecard) -> Scorecard:
+    def unquoted(reasons: list[Reason]) -> list[Reason]:
+        return [replace(each, message=_QUOTING.get(each.code, each.message)) for each in reasons]
+
+    changed = f"{count(len(card.gate_changes), 'change')}, which the report with text lists."
+    return replace(
+        card,
+        reasons=unquoted(card.reasons),
+        comparisons=[replace(each, reasons=unquoted(each.reasons)) for each in card.comparisons],
+        gate_changes=[changed] * bool(card.gate_changes),
+    )
