@@ -1,4 +1,4 @@
-"""Labelled items beside a judge's answers, and the threshold that turns its scores into verdicts."""
+"""Labelled items beside the answers of a judge, and the threshold that cuts its scores."""
 
 from collections.abc import Sequence
 
