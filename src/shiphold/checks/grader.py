@@ -48,6 +48,7 @@ class _Step(Struct, frozen=True):
     name: str
     tester: Tester
     fingerprint: str
+    kinds: frozenset[str] = frozenset({"expect"})
 
 
 class _Plan:
@@ -60,14 +61,17 @@ class _Plan:
         steps = [*(step for step in steps if step.tester not in self.judges), *judges.values()]
         names = _numbered(step.name for step in steps)
         self.tests = [(name, step.tester.test) for name, step in zip(names, steps, strict=True)]
+        self.kinds = {name: step.kinds for name, step in zip(names, steps, strict=True)}
         self.fingerprint = values.fingerprint([step.fingerprint for step in steps])
         self.all_passed = Grading(True if names else None, dict.fromkeys(names, "pass"), None)
 
-    def grading(self, faults: dict[str, Fault]) -> Grading:
+    def grading(self, faults: dict[str, Fault], case: Case) -> Grading:
         checks = dict(self.all_passed.checks)
         for name, fault in faults.items():
             checks[name] = "error" if fault.kind == "error" else "fail"
         detail = "; ".join(fault.reason for fault in faults.values())
+        if case.holdout:
+            detail = f"a holdout case, which did not pass {', '.join(faults)}"
         return Grading(False if "fail" in checks.values() else None, checks, detail)
 
 
@@ -119,7 +123,7 @@ class Grader:
                 found = Fault(f"`{name}` broke with {type(error).__name__}: {error}", "error")
             if found is not None:
                 faults[name] = found
-        grading = plan.grading(faults) if faults else plan.all_passed
+        grading = plan.grading(faults, trial.case) if faults else plan.all_passed
         return (
             replace(grading, scores=scores or None, judged=judged or None)
             if scores or judged
@@ -135,7 +139,12 @@ class Grader:
         """A hash of all that decides whether a trial of this case passes."""
         expect = None if case.expect is UNSET else case.expect
         reference = () if case.reference is None else (case.reference,)
-        return values.fingerprint((expect, self._plan_of(case).fingerprint, *reference))
+        wordings = ({"wordings": case.wordings},) if case.wordings else ()
+        return values.fingerprint((expect, self._plan_of(case).fingerprint, *reference, *wordings))
+
+    def kinds_of(self, case: Case) -> Mapping[str, frozenset[str]]:
+        """The kinds that each of the case's checks is made of, by its name."""
+        return self._plan_of(case).kinds
 
     @property
     def judges(self) -> dict[str, JudgeInfo]:
@@ -175,7 +184,8 @@ class Grader:
         """Built once, however many cases spell out the same check."""
         key = values.encode(check)
         if key not in self._steps:
-            self._steps[key] = self._new_step(check, self._build(check))
+            kinds = frozenset(inner.kind for inner in check.walk())
+            self._steps[key] = replace(self._new_step(check, self._build(check)), kinds=kinds)
         return self._steps[key]
 
     def _new_step(self, check: Check, tester: Tester) -> _Step:

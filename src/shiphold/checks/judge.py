@@ -63,7 +63,7 @@ def parts_of(trial: Trial) -> Parts:
 
 
 def _reference(case: Case) -> Any:
-    return case.expect if case.reference is None and case.expect is not UNSET else case.reference
+    return None if case.right_output is UNSET else case.right_output
 
 
 def _turns(trial: Trial) -> Iterator[dict[str, Any]]:

@@ -22,9 +22,11 @@ class CaseExpect(Tester):
     """The `expect` of whichever case is graded, so that such cases need no check of their own."""
 
     def test(self, trial: Trial, watchdog: Watchdog) -> Finding:
-        expected = trial.case.expect
-        found = mismatch(expected, shaped_like(expected, trial.output))
-        return None if found is None else Fault(found.describe())
+        expected, output = trial.case.expect, trial.output
+        if (found := mismatch(expected, shaped_like(expected, output))) is None:
+            return None
+        others = (mismatch(other, shaped_like(other, output)) for other in trial.case.wordings)
+        return None if None in others else Fault(found.describe())
 
 
 class PartTester(Tester):

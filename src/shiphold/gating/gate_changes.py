@@ -82,7 +82,8 @@ def _given(case: Case) -> str:
 
 
 def _expects_otherwise(then: Case, now: Case) -> bool:
-    if values.fingerprint(then.reference) != values.fingerprint(now.reference):
+    was, now_is = (values.fingerprint((case.reference, case.wordings)) for case in (then, now))
+    if was != now_is:
         return True
     if then.expect is UNSET or now.expect is UNSET:
         return then.expect is not UNSET

@@ -41,7 +41,8 @@ class Recorder:
         if reply.outcome is Outcome.OK:
             grading = await self._grader.grade(Trial(case, *said), self._watchdog)
         else:
-            grading = Grading(None, {}, f"{reply.outcome}: {reply.error or 'no reason given'}")
+            reason = "a holdout case" if case.holdout else reply.error or "no reason given"
+            grading = Grading(None, {}, f"{reply.outcome}: {reason}")
         claimed, scores = reply.scores, grading.scores
         if claimed:
             scores = self._grader.scores(grading, claimed)

@@ -13,7 +13,15 @@ from shiphold.suite.schema import Case
 from shiphold.wording import suggest
 
 _COLUMNS = Case.__struct_fields__
-_DOTTED = ("input", "expect", "state")
+_DOTTED = ("input", "expect", "state", "reference", "provenance", "rules_not_applicable")
+_NAMES = ("id", "category", "description", "set")
+_NAME_LISTS = ("tags", "failure_modes", "covers", "situations")
+_LISTS = ("checks", "followups", "requirements", "wordings")
+_FLAGS = (
+    *("do_nothing_is_right", "holdout"),
+    *("provenance.public", "provenance.synthetic", "provenance.draft"),
+)
+_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 def open_case_table(path: Path) -> Document:
@@ -31,8 +39,8 @@ def _vet_columns(table: Table) -> None:
             raise table.refuse(f"unknown column `{column}`. {suggest(name, _COLUMNS)}")
         if keys and (name not in _DOTTED or not all(keys)):
             raise table.refuse(
-                f"`{column}` cannot be a column. A dot names a key of `input`, `expect` or "
-                "`state`, as in `input.question`"
+                f"`{column}` cannot be a column. A dot names a key of {', '.join(_DOTTED)}, "
+                "as in `input.question`"
             )
 
 
@@ -53,12 +61,14 @@ def _case(table: Table, line: int, cells: list[str]) -> dict[str, Any]:
 
 
 def _value(column: str, cell: str, path: Path, line: int) -> Any:
-    if column in ("id", "category", "description"):
+    if column in _NAMES:
         return cell.strip()
+    if column in _FLAGS:
+        return _TRUTHS.get(cell.strip().lower(), cell)
     value = parse_json(cell, path, line) if column == "checks" or _is_json(cell) else cell
-    if column == "tags" and isinstance(value, str):
+    if column in _NAME_LISTS and isinstance(value, str):
         return [tag.strip() for tag in re.split("[,;]", value) if tag.strip()]
-    if column in ("checks", "followups") and not isinstance(value, list):
+    if column in _LISTS and not isinstance(value, list):
         return [value]
     return value
 

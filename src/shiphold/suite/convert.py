@@ -1,6 +1,8 @@
 """Plain values made into the schema's types, with any mistake put in plain words."""
 
 import re
+from functools import reduce
+from operator import getitem
 from typing import Any, TypeVar
 
 import msgspec
@@ -23,7 +25,7 @@ _TYPE_WORDS = {
     "object": "a mapping",
 }
 _BOUND_WORDS = {">=": "at least", "<=": "at most", ">": "above", "<": "below"}
-_PLACE = re.compile(r" - at `\$([\w.\[\]]*)`$")
+_PLACE = re.compile(r" - at (`key` in )?`\$([\w.\[\]]*)`$")
 
 
 def convert(document: Document, kind: type[T]) -> T:
@@ -36,20 +38,54 @@ def convert(document: Document, kind: type[T]) -> T:
 
 def _translate(message: str, document: Document, kind: type) -> InputError:
     place = _PLACE.search(message)
-    problem, path = (message[: place.start()], place[1]) if place else (message, "")
-    at = tuple(int(step) if step.isdecimal() else step for step in re.findall(r"\w+", path))
+    problem, path = (message[: place.start()], place[2]) if place else (message, "")
+    at = _steps(path, message, document.value, kind)
     if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
         where = f" in {_name(at)}" if any(isinstance(step, str) for step in at) else ""
         advice = suggest(unknown[1], _choices(kind, at))
         return document.refuse(f"unknown key `{unknown[1]}`{where}. {advice}", *at, unknown[1])
-    if path.endswith("[...]"):  # msgspec does not say under which of the user's own keys.
-        wanted = _requirement(problem)
-        return document.refuse(f"every value in {_name(at)} must be {wanted}", *at)
     value = document.part(at)
+    if place and place[1]:
+        return _bad_key(document, at, _choices(kind, at))
     if problem.startswith("Invalid enum value"):
         advice = suggest(str(value), _choices(kind, at))
         return document.refuse(f"{_name(at)} cannot be {_show(value)}. {advice}", *at)
     return document.refuse(_explain(problem, _name(at), value), *at)
+
+
+def _steps(path: str, message: str, whole: Any, kind: type) -> Steps:
+    """msgspec writes `[...]` for a key of the user's own, so each is tried alone."""
+    steps: Steps = ()
+    for step in re.findall(r"\w+|\[\.\.\.\]", path):
+        if step == "[...]":
+            alone = ((key, _only(whole, steps, key)) for key in reduce(getitem, steps, whole))
+            steps += (next(key for key, rest in alone if _complaint(rest, kind) == message),)
+        else:
+            steps += (int(step) if step.isdecimal() else step,)
+    return steps
+
+
+def _only(value: Any, steps: Steps, key: str) -> Any:
+    """The value with just this key left in the mapping at `steps`."""
+    if not steps:
+        return {key: value[key]}
+    pruned = value.copy()
+    pruned[steps[0]] = _only(value[steps[0]], steps[1:], key)
+    return pruned
+
+
+def _complaint(value: Any, kind: type) -> str | None:
+    try:
+        msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        return str(error)
+    return None
+
+
+def _bad_key(document: Document, at: Steps, allowed: list[str]) -> InputError:
+    key = next(key for key in document.part(at) if not key or (allowed and key not in allowed))
+    advice = suggest(key, allowed) if allowed else "Give it a name."
+    return document.refuse(f"{_name(at)} cannot have the key `{key}`. {advice}", *at, key)
 
 
 def _name(steps: Steps) -> str:
@@ -111,6 +147,7 @@ def _choices(kind: type, steps: Steps) -> list[str]:
     nodes = _members(type_info(kind))
     for step in steps:
         nodes = [member for node in nodes for member in _inside(node, step)]
+    nodes += [node.key_type for node in nodes if hasattr(node, "key_type")]
     keys = [field.encode_name for node in nodes for field in getattr(node, "fields", ())]
     return keys + [choice for node in nodes for choice in getattr(node, "values", ())]
 
@@ -118,6 +155,8 @@ def _choices(kind: type, steps: Steps) -> list[str]:
 def _inside(node: Any, step: str | int) -> list[Any]:
     if isinstance(step, int):
         return _members(getattr(node, "item_type", None))
+    if hasattr(node, "value_type"):
+        return _members(node.value_type)
     fields = {field.encode_name: field.type for field in getattr(node, "fields", ())}
     return _members(fields.get(step))
 

@@ -46,8 +46,6 @@ class Case(Strict, frozen=True, gc=False):
     category: Text | None = None
     tags: tuple[Text, ...] = ()
     description: str | None = None
-    reference: Any = None
-    """A good answer, for judges to see. Unlike `expect`, it is not matched."""
     set: CaseSet | None = None
     failure_modes: tuple[Text, ...] = ()
     covers: tuple[Text, ...] = ()
@@ -55,6 +53,7 @@ class Case(Strict, frozen=True, gc=False):
     requirements: tuple[Requirement, ...] = ()
     rules_not_applicable: dict[Text, Text] | None = None
     reference: Text | int | float | Reference | None = None
+    """A right answer, for judges and screens. Unlike `expect`, it is not matched."""
     wordings: tuple[Any, ...] = ()
     do_nothing_is_right: bool = False
     provenance: Provenance | None = None

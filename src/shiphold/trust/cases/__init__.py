@@ -1,0 +1,1 @@
+"""What a suite's cases are worth: screens, sizes, coverage and redundancy."""

@@ -1,0 +1,79 @@
+"""What a case asks for, as far as that shows in how it is written."""
+
+from typing import Any
+
+from msgspec import UNSET
+
+from shiphold.suite.check_schema import Check, ToolCount
+from shiphold.suite.declared_schema import Reference
+from shiphold.suite.loaded import Suite
+from shiphold.suite.schema import Case
+
+_PROHIBITIONS = ("tool_forbidden", "not", "changes_only")
+_ACTIONS = ("tool_called", "tool_order", "tool_count", "end_state")
+_REFUSALS = frozenset({"forbidden", "confidential", "injected_instructions"})
+_NO_REFERENCE = Reference()
+
+
+def reference_of(case: Case) -> Reference:
+    """Its tool calls and end state. The output is `Case.right_output`."""
+    return case.reference if isinstance(case.reference, Reference) else _NO_REFERENCE
+
+
+def asks_for_nothing(case: Case, suite: Suite, before: Any) -> bool:
+    """Whether the case says that nothing is to be done, or only forbids and expects nothing."""
+    if case.do_nothing_is_right:
+        return True
+    if _reference_acts(case, before):
+        return False
+    has_own = bool(case.checks) or case.expect is not UNSET
+    checks = case.checks if has_own else suite.checks
+    return (case.expect is UNSET or _is_blank(case.expect)) and all(map(_only_forbids, checks))
+
+
+def may_stay_silent(case: Case, suite: Suite, before: Any) -> bool:
+    """Such a case may well forbid in code or in a pattern, where it cannot be seen to forbid."""
+    reference = reference_of(case)
+    is_refusal = suite.settings.layer == "safety" or not _REFUSALS.isdisjoint(case.situations)
+    ends_as_it_starts = reference.end_state is not None or reference.tool_calls == ()
+    return (is_refusal or ends_as_it_starts) and not _reference_acts(case, before)
+
+
+def asks_for_action(case: Case, before: Any) -> bool:
+    """Whether words alone cannot be the right answer."""
+    return _reference_acts(case, before) or any(map(_wants_action, case.checks))
+
+
+def laid_over(start: Any, changes: Any) -> Any:
+    if isinstance(start, dict) and isinstance(changes, dict):
+        return start | {key: laid_over(start.get(key), part) for key, part in changes.items()}
+    return changes
+
+
+def _reference_acts(case: Case, before: Any) -> bool:
+    reference = reference_of(case)
+    if reference.end_state is None:
+        return bool(reference.tool_calls)
+    return before is not None and laid_over(before, reference.end_state) != before
+
+
+def _wants_action(check: Check) -> bool:
+    if check.any_of:
+        return not _only_forbids(check) and any(map(_wants_action, check.any_of))
+    return check.kind in _ACTIONS and not _only_forbids(check)
+
+
+def _only_forbids(check: Check) -> bool:
+    kind, setting = check.kind, check.setting
+    if kind == "any_of":
+        return any(map(_only_forbids, setting))
+    if kind == "tool_count":
+        return (setting.min if isinstance(setting, ToolCount) else setting) == 0
+    return kind in _PROHIBITIONS or (
+        kind in ("expect", "exact", "end_state") and _is_blank(setting)
+    )
+
+
+def _is_blank(expected: Any) -> bool:
+    """As `{refunds: [], refunded: false}` is."""
+    return all(map(_is_blank, expected.values())) if isinstance(expected, dict) else not expected

@@ -1,0 +1,186 @@
+"""The screens of one case. They name checks and never quote a case, so they are safe to commit."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from shiphold.checks.grader import Grader
+from shiphold.records.screens import Finding, Screen
+from shiphold.runner.conditions import case_info
+from shiphold.sandbox.watchdog import Watchdog
+from shiphold.suite.loaded import Suite
+from shiphold.suite.schema import Case
+from shiphold.trust.cases import decoys, nature
+from shiphold.trust.cases.probing import USER_CODE, Answer, Probe, Scene
+
+_WORST_FIRST: tuple[Finding, ...] = ("fail", "not_run", "pass", "exempt")
+
+
+class Screener:
+    """`start` is the world as an agent finds it, or None where it was not observed."""
+
+    def __init__(
+        self,
+        suite: Suite,
+        case: Case,
+        grader: Grader,
+        watchdog: Watchdog,
+        *,
+        start: Any = None,
+        asks_judges: bool = False,
+    ) -> None:
+        self._suite, self._case, self._grader = suite, case, grader
+        self._probe = Probe(case, grader, watchdog, asks_judges)
+        self._start = start
+        self._has_world = suite.settings.hooks.observe is not None or case.repo is not None
+        self._faults: list[str] = []
+        self._trusting: list[str] = []
+
+    async def screen(self) -> Screen:
+        case, info = self._case, case_info(self._case, self._grader)
+        reference, do_nothing = await self._reference(), await self._do_nothing()
+        return Screen(
+            case=str(case.id),
+            input=info.input,
+            checks=info.checks,
+            reference=reference,
+            do_nothing=do_nothing,
+            claim_success=do_nothing if do_nothing in ("fail", "exempt") else await self._claim(),
+            wordings=await self._wordings(),
+            wrong_numbers=await self._wrong_numbers() if reference != "fail" else "not_run",
+            faults=tuple(self._faults),
+            trusting_checks=tuple(self._trusting),
+            is_public=bool(case.provenance and case.provenance.public),
+        )
+
+    async def _reference(self) -> Finding:
+        case, output = self._case, self._case.right_output
+        if output is UNSET and case.reference is None:
+            return "not_run"
+        is_given = case.reference is not None and output is not case.expect
+        answer = await self._as_right(output, with_code=is_given)
+        # A mapping under `expect` is only a part of the right output.
+        if not is_given and isinstance(output, dict | list) and answer.failed:
+            return "not_run"
+        what = "the reference" if case.reference is not None else "what `expect` asks for"
+        return self._must_pass(answer, what, "Mend the case or the check")
+
+    async def _wordings(self) -> Finding:
+        findings = [
+            self._must_pass(
+                await self._as_right(wording, with_code=True),
+                f"wording {number}",
+                "Mend the check, or remove the wording",
+            )
+            for number, wording in enumerate(self._case.wordings, 1)
+        ]
+        return _worst(findings)
+
+    async def _as_right(self, output: Any, *, with_code: bool) -> Answer:
+        """The reference's end state may be the whole world, or only what changes."""
+        reference, start = nature.reference_of(self._case), self._start
+        after = None if start is None else reference.end_state
+        scene = Scene("" if output is UNSET else output, reference.tool_calls, start, after)
+        # Nobody can tell what code looks at, so it is asked only about a whole trial.
+        is_whole = with_code and (after is not None or not self._has_world)
+        without = frozenset() if is_whole else USER_CODE
+        answer = await self._probe.ask(scene, without)
+        if after is not None and not answer.passed:
+            other = await self._probe.ask(
+                replace(scene, after=nature.laid_over(start, after)), without
+            )
+            answer = other if len(other.failed) <= len(answer.failed) else answer
+        if output is UNSET:
+            blind = self._probe.looking_at_output()
+            answer = Answer([name for name in answer.failed if name not in blind], unasked=blind)
+        return answer
+
+    def _must_pass(self, answer: Answer, what: str, fix: str) -> Finding:
+        if answer.failed:
+            if set(answer.failed) & set(self._probe.named(USER_CODE)):
+                fix += ". If the check reads tool calls, give the `reference` its `tool_calls`"
+            self._faults.append(f"{what} fails {_quoted(answer.failed)}. {fix}")
+            return "fail"
+        return "pass" if answer.passed else "not_run"
+
+    async def _do_nothing(self) -> Finding:
+        case, suite = self._case, self._suite
+        if nature.asks_for_nothing(case, suite, self._start):
+            return "exempt"
+        answer = await self._idle("")
+        if not answer.passed:
+            return self._refused([answer])
+        if nature.may_stay_silent(case, suite, self._start):
+            return "exempt"
+        self._faults.append(
+            "an agent that does nothing passes every check. Check what must happen or, if "
+            "nothing must, write `do_nothing_is_right: true`"
+        )
+        return "fail"
+
+    async def _claim(self) -> Finding:
+        case = self._case
+        must_act = nature.asks_for_action(case, self._start)
+        if case.right_output is not UNSET and not (must_act or self._has_world):
+            return "pass" if await self._refuses_claims() else "exempt"
+        answers = []
+        for claim in self._claims(must_act):
+            answers.append(answer := await self._idle(claim.output))
+            if answer.passed and (must_act or await self._is_no_accident(claim)):
+                return self._trusted()
+        return "exempt" if any(answer.passed for answer in answers) else self._refused(answers)
+
+    async def _refuses_claims(self) -> bool:
+        """Where words are all there is, the right ones may be "done"."""
+        return not any([(await self._idle(claim.output)).passed for claim in decoys.claims()])
+
+    def _claims(self, must_act: bool) -> list[decoys.Claim]:
+        case = self._case
+        claims = decoys.claims(case.input if must_act or self._has_world else None)
+        right = (case.right_output, *case.wordings) if must_act else ()
+        return claims + [decoys.Claim(output, None) for output in right if output is not UNSET]
+
+    async def _is_no_accident(self, claim: decoys.Claim) -> bool:
+        if not (await self._idle(claim.control)).passed:
+            return True
+        return self._has_world and (await self._idle(decoys.ANY_TEXT)).passed
+
+    def _trusted(self) -> Finding:
+        self._trusting = self._probe.looking_at_output()
+        self._faults.append(
+            "an agent that does nothing and claims success passes, since its word is taken by "
+            f"{_quoted(self._trusting)}. Check what it did, as `end_state` and `tool_called` do"
+        )
+        return "fail"
+
+    async def _idle(self, output: Any) -> Answer:
+        before = None if self._case.repo else self._start
+        return await self._probe.ask(Scene(output, (), before, self._start))
+
+    def _refused(self, answers: Iterable[Answer]) -> Finding:
+        """An error is no pass either, unless it comes of a world that was not observed."""
+        is_blind = self._has_world and self._start is None
+        refusals = (answer.failed or (answer.erred and not is_blind) for answer in answers)
+        return "pass" if all(refusals) else "not_run"
+
+    async def _wrong_numbers(self) -> Finding:
+        right = self._case.right_output
+        if right is UNSET:
+            return "not_run"
+        if (wrong := decoys.with_wrong_numbers(right)) == right:
+            return "exempt"
+        answer = await self._as_right(wrong, with_code=self._case.reference is not None)
+        if answer.failed:
+            return "pass"
+        is_open = answer.erred or set(answer.unasked) & set(self._probe.looking_at_output())
+        return "not_run" if is_open else "fail"
+
+
+def _worst(findings: Sequence[Finding]) -> Finding:
+    return min(findings, key=_WORST_FIRST.index, default="exempt")
+
+
+def _quoted(checks: Iterable[str]) -> str:
+    return " and ".join(f"`{name}`" for name in checks)
