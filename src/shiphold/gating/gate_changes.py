@@ -8,12 +8,14 @@ from msgspec.structs import asdict, replace
 
 from shiphold import values
 from shiphold.gating.policy_changes import changed, loosened_settings
+from shiphold.runner.conditions import input_hash
 from shiphold.runner.eval_files import hash_of, name_of
 from shiphold.runner.identity import matching, source_files
 from shiphold.suite.check_schema import Check
 from shiphold.suite.judge_schema import Backend
 from shiphold.suite.load import read_suite_file
 from shiphold.suite.loaded import Suite
+from shiphold.suite.repo_files import check_hash
 from shiphold.suite.schema import Case, Settings
 from shiphold.wording import clip, count, some
 
@@ -65,7 +67,10 @@ def _cases(then: Suite, now: Suite) -> Iterator[str]:
     kept = [(case, today[case.id]) for case in then.cases if case.id in today]
     groups = {
         "Removed {}": [case for case in then.cases if case.id not in today],
-        "Rewrote the input of {}": [a for a, b in kept if _given(a) != _given(b)],
+        "Rewrote the input of {}": [a for a, b in kept if input_hash(a) != input_hash(b)],
+        "Changed the check command or hidden tests of {}": [
+            a for a, b in kept if _tested(a) != _tested(b)
+        ],
         "Changed the expected outcome of {}": [a for a, b in kept if _expects_otherwise(a, b)],
         "Removed or changed checks of {}": [
             a for a, b in kept if _lacking(a.checks, (*b.checks, *now.checks))
@@ -77,8 +82,8 @@ def _cases(then: Suite, now: Suite) -> Iterator[str]:
             yield f"{what.format(count(len(ids), 'case'))}: {some(ids, _NAMED)}."
 
 
-def _given(case: Case) -> str:
-    return values.fingerprint((case.input, case.followups, case.state))
+def _tested(case: Case) -> str | None:
+    return check_hash(case.repo) if case.repo else None
 
 
 def _expects_otherwise(then: Case, now: Case) -> bool:

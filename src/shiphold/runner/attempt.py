@@ -1,6 +1,8 @@
 """One attempt, from seeding its world to the line that records it."""
 
 import os
+from collections.abc import Awaitable
+from functools import partial
 from itertools import count
 from time import perf_counter
 
@@ -45,7 +47,7 @@ class Attempts:
         request, exchange = entrant.request(case, trial, number, next(self._worlds)), Exchange()
         if self._rig.world.surrounds_attempts:
             return await self._make_in_world(entrant, case, request, exchange)
-        await self._converse(entrant, case, request, exchange)
+        await self._meet(entrant, case, request, exchange)
         return await self._record(case, request, exchange)
 
     async def _make_in_world(
@@ -56,8 +58,8 @@ class Attempts:
             try:
                 await hook("seed", request, watchdog)
                 exchange.before = await hook("observe", request, watchdog)
-                await self._converse(entrant, case, request, exchange)
-                if exchange.reply.outcome is Outcome.OK:
+                await self._meet(entrant, case, request, exchange)
+                if exchange.reply.outcome is Outcome.OK and not case.repo:
                     await self._observe_after(request, exchange)
             finally:
                 await self._rig.world.reset(request, watchdog)
@@ -80,6 +82,15 @@ class Attempts:
             except HookFailed as failure:
                 error = f"after the agent ran, {failure}"
         exchange.reply = replace(exchange.reply, outcome=Outcome.UNPARSEABLE, error=error)
+
+    def _meet(
+        self, entrant: Entrant, case: Case, request: Request, exchange: Exchange
+    ) -> Awaitable[None]:
+        """The conversation, in a box if the agent has one."""
+        if entrant.sandboxed is None:
+            return self._converse(entrant, case, request, exchange)
+        converse = partial(self._converse, entrant, case, request, exchange)
+        return entrant.sandboxed.host(case, exchange, converse)
 
     async def _converse(
         self, entrant: Entrant, case: Case, request: Request, exchange: Exchange

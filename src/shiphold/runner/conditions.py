@@ -13,6 +13,7 @@ from shiphold.records.results import CaseInfo
 from shiphold.runner.eval_files import eval_files, hash_of
 from shiphold.runner.identity import code_on_disk
 from shiphold.runner.rig import Entrant, Rig
+from shiphold.suite.repo_files import check_hash, start_hash
 from shiphold.suite.schema import Case, RepeatRange
 from shiphold.wording import some
 
@@ -39,10 +40,11 @@ def conditions_of(rig: Rig, baseline: str | None, elsewhere: Mapping[str, Code])
 
 
 def case_info(case: Case, grader: Grader) -> CaseInfo:
+    checks = grader.fingerprint(case)
     return CaseInfo(
         case.category,
         input_hash(case),
-        grader.fingerprint(case),
+        values.fingerprint((checks, check_hash(case.repo))) if case.repo else checks,
         case.set,
         case.holdout,
         expected_hash(case),
@@ -50,7 +52,8 @@ def case_info(case: Case, grader: Grader) -> CaseInfo:
 
 
 def input_hash(case: Case) -> str:
-    return values.fingerprint((case.input, case.followups, case.state))
+    of_repo = [start_hash(case.repo)] if case.repo else []
+    return values.fingerprint((case.input, case.followups, case.state, *of_repo))
 
 
 def expected_hash(case: Case) -> str:

@@ -31,6 +31,8 @@ class Lookout:
         self._folder = folder
         self._hashes = {name_of(file, folder): hash_of(file) for file in files}
         self._agents_own = {name for entrant in rig.entrants.values() for name in entrant.files}
+        if all(entrant.sandboxed for entrant in rig.entrants.values()):
+            self._agents_own.update(self._hashes)  # it can name only the files that it was given
 
     def add_to(self, earlier: Exposure, transcripts: Path) -> Exposure:
         changed = {n for n, was in self._hashes.items() if hash_of(self._folder / n) != was}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from msgspec.structs import astuple
 
@@ -22,6 +23,13 @@ from shiphold.suite.loaded import Suite
 from shiphold.suite.locate import refuse_at
 from shiphold.suite.schema import Case, Variant
 
+if TYPE_CHECKING:
+    from shiphold.runner.sandboxed import Sandboxed
+
+_NEEDS_SANDBOX = (
+    "a repository case needs an agent in a sandbox, such as `{command: [...], sandbox: true}`"
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Entrant:
@@ -32,6 +40,8 @@ class Entrant:
     agent: Agent
     files: dict[str, str] = field(default_factory=dict)
     """A hash of each file that it was loaded from, by its path from the suite's folder."""
+    sandboxed: "Sandboxed | None" = None
+    """What gives each attempt its box, if the agent runs in one."""
 
     def request(self, case: Case, trial: int, attempt: int, world: str) -> Request:
         """The first request of an attempt. It shares nothing that the agent could change."""
@@ -91,16 +101,28 @@ def enter(suite: Suite, variant: Variant, site: Workspace, prefix: str) -> Entra
     """The variant's agent, vetted on every case. `prefix` starts a refusal."""
     assert variant.agent is not None, "loading gives every variant an agent"
     try:
-        entrant = Entrant(variant, variant.agent, build_agent(variant.agent, site))
+        entrant = _entrant(suite, variant, variant.agent, site)
     except ValueError as error:
         raise refuse_at(suite, f"{prefix}{error}", key="agent") from None
     for case in suite.cases:
         try:
+            if case.repo and not entrant.sandboxed:
+                raise ValueError(_NEEDS_SANDBOX)
             for request in _rehearsal(variant, case):
                 entrant.agent.vet(request)
         except ValueError as error:
             raise refuse_at(suite, f"{prefix}{error}", case=str(case.id)) from None
     return entrant
+
+
+def _entrant(suite: Suite, variant: Variant, spec: AgentSpec, site: Workspace) -> Entrant:
+    agent = build_agent(spec, site)
+    if spec.box is None:
+        return Entrant(variant, spec, agent)
+    from shiphold.runner.sandboxed import Sandboxed
+
+    sandboxed = Sandboxed(agent, spec, suite, site)
+    return Entrant(variant, spec, sandboxed, sandboxed=sandboxed)
 
 
 def build_world(suite: Suite, site: Workspace, prefix: str = "") -> World:

@@ -19,6 +19,8 @@ from shiphold.suite.loaded import Suite
 from shiphold.suite.locate import refuse_at
 from shiphold.suite.matrix import read_cells, with_agent
 from shiphold.suite.policy import vet_policy, vet_rules
+from shiphold.suite.repo_cases import flaw_of
+from shiphold.suite.repo_files import files_of
 from shiphold.suite.schema import CANDIDATE_NAMES, Case, Settings, SuiteFile, Variant
 from shiphold.wording import some, suggest
 
@@ -113,7 +115,8 @@ def _around(path: Path, written: SuiteFile, cases: tuple[Case, ...]) -> Suite:
 def _files(path: Path, written: SuiteFile, cases: list[WrittenCase]) -> tuple[Path, ...]:
     named = [*dict.fromkeys(entry.document.path for entry in cases), standard_file(path, written)]
     others = (file.resolve() for file in named if file and file != path)
-    return (path.parent.resolve() / path.name, *others)
+    of_repos = (file for entry in cases if entry.case.repo for file in files_of(entry.case.repo))
+    return (path.parent.resolve() / path.name, *others, *of_repos)
 
 
 def _settings(written: SuiteFile) -> Settings:
@@ -127,6 +130,8 @@ def _vet_cases(document: Document, written: SuiteFile, cases: list[WrittenCase])
     _refuse_repeated_ids(cases)
     for entry in cases:
         _refuse_misplaced_checks(entry)
+        if flaw := flaw_of(entry.case, written):
+            raise entry.refuse(flaw)
         if entry.case.expect is UNSET and not entry.case.checks and not written.checks:
             raise entry.refuse(
                 f"nothing checks the case `{entry.case.id}`, so it could never fail. "

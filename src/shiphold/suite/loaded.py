@@ -36,11 +36,12 @@ class Suite(Struct, frozen=True, kw_only=True):
         """The environment variables that the suite says hold secrets."""
         from shiphold.suite.judges import backends_of  # which imports this module
 
-        endpoints = [
-            e for variant in self.variants if variant.agent and (e := variant.agent.endpoint)
-        ]
+        agents = [variant.agent for variant in self.variants if variant.agent]
+        boxes = [agent.box for agent in agents if agent.box]
+        endpoints = [e for e in (*(a.endpoint for a in agents), *(b.endpoint for b in boxes)) if e]
         keys = [
             name for e in endpoints for name in (e.api_key_env, *e.headers_env.values()) if name
         ]
         of_judges = [name for backend in backends_of(self) for name in backend.secret_names]
-        return [*self.settings.secrets_env, *keys, *of_judges]
+        of_boxes = [name for box in boxes for name in box.secrets_env]
+        return [*self.settings.secrets_env, *keys, *of_judges, *of_boxes]

@@ -44,7 +44,7 @@ def files_of(repo: Repo) -> list[Path]:
     return [Path(folder, name) for folder in folders for name in names_in(folder)]
 
 
-def input_hash(repo: Repo) -> str:
+def start_hash(repo: Repo) -> str:
     """Of all that the agent starts from."""
     return values.fingerprint((repo.commit, _contents(repo.path), listed(repo.setup)))
 

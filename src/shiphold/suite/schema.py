@@ -22,6 +22,7 @@ from shiphold.suite.fields import Natural, Positive, Quantity, Share, Strict, Te
 from shiphold.suite.judge_schema import Backend
 from shiphold.suite.matrix_schema import Matrix
 from shiphold.suite.policy_schema import Budgets, Rules
+from shiphold.suite.repo_schema import Repo
 
 BASELINE_NAMES = (
     *("baseline", "base", "control", "current", "production", "prod"),
@@ -58,6 +59,7 @@ class Case(Strict, frozen=True, gc=False):
     do_nothing_is_right: bool = False
     provenance: Provenance | None = None
     holdout: bool = False
+    repo: Repo | None = None
 
     def __post_init__(self) -> None:
         require_expectation("expect", self.expect)

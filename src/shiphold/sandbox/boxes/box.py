@@ -103,6 +103,7 @@ class Box:
             is_gone = process.status == 0
             process.close()
 
+        engine.admit(process)
         process.stdin.write(_exports({**self._env, **command.env}, command.path) + command.stdin)
         process.stdin.close()
         await _until_ready(process)

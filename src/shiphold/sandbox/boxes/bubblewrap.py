@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from shiphold.sandbox.boxes import inside
 from shiphold.sandbox.boxes.engine import Engine, Launch, Mount
-from shiphold.sandbox.boxes.files import NOBODY
+from shiphold.sandbox.boxes.files import NOBODY, owner
 from shiphold.sandbox.process import Process
 from shiphold.suite.sandbox_schema import Sandbox
 
@@ -56,6 +57,12 @@ class Bubblewrap(Engine):
             *launch.argv,
         ]
 
+    def admit(self, process: Process) -> None:
+        """Only the owner of a pipe can open it by a name such as /dev/stderr."""
+        with suppress(OSError):  # it has ended
+            for number in range(3):
+                os.chown(f"/proc/{process.pid}/fd/{number}", *owner())
+
     async def guard(self, process: Process) -> str | None:
         """Without a cgroup, nothing else limits the memory of several processes together."""
         import psutil
@@ -91,6 +98,8 @@ def _system(project: Path) -> Iterator[str]:
             yield from ("--symlink", str(path.readlink()), str(path))
         elif path.exists():
             yield from _bind(Mount(path, str(path)))
+    for name in ("passwd", "group", "hosts"):
+        yield from _bind(Mount(Path(inside.__file__).with_name(name), f"/etc/{name}"))
     if any(map(project.is_relative_to, _SYSTEM)):  # as /usr/src/app is
         yield from ("--tmpfs", str(project))
 

@@ -46,6 +46,9 @@ class Engine:
         """The command that ends a sandbox which would outlive the program that started it."""
         return None
 
+    def admit(self, process: Process) -> None:
+        """Called once the engine's program has started, and before the command does."""
+
     async def guard(self, process: Process) -> str | None:
         """Keep the limits that the kernel does not. Return the one that was broken."""
         return None

@@ -1,1 +1,1 @@
-"""The two programs that run inside a sandbox."""
+"""What every sandbox is given: two programs, and the names of its user and its host."""

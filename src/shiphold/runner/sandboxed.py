@@ -1,0 +1,148 @@
+"""An agent that runs in a sandbox, with all that its attempts share."""
+
+import asyncio
+import os
+from collections import defaultdict
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from shiphold import values
+from shiphold.agents.base import Agent
+from shiphold.exchange import Outcome, Reply, Request, failed
+from shiphold.runner.own_code import Project
+from shiphold.runner.recording import Exchange
+from shiphold.runner.repos.pristine import Pristine
+from shiphold.runner.repos.tree import Unreadable
+from shiphold.sandbox.boxes.box import CURRENT_BOX, ENDPOINT, SOCKET, Box, open_box
+from shiphold.sandbox.boxes.bubblewrap import Bubblewrap
+from shiphold.sandbox.boxes.containers import Containers
+from shiphold.sandbox.boxes.engine import Mount, SandboxFailed
+from shiphold.sandbox.boxes.janitor import Scratch
+from shiphold.sandbox.workspace import Workspace
+from shiphold.suite.agent_schema import AgentSpec
+from shiphold.suite.loaded import Suite
+from shiphold.suite.sandbox_schema import Sandbox
+from shiphold.suite.schema import Case
+
+STAND_IN_KEY = "added-outside-the-sandbox"
+
+
+class Sandboxed(Agent):
+    """Raises ValueError when there is no sandbox to be had. `agent` runs in `CURRENT_BOX`."""
+
+    def __init__(self, agent: Agent, spec: AgentSpec, suite: Suite, site: Workspace) -> None:
+        settings = spec.box
+        assert settings is not None
+        self._agent, self._spec, self._suite, self._env = agent, spec, suite, settings.env
+        self._engine = (
+            Containers(settings) if settings.image else Bubblewrap(settings, suite.folder)
+        )
+        self._project = Project(suite, site)
+        self._mounts = [self._project.mount(written) for written in settings.mounts]
+        self._agents_env = _agents_env(settings)
+        self._relay = None
+        if settings.endpoint:
+            from shiphold.agents.relay import Relay
+
+            self._relay = Relay(settings.endpoint)
+        self._forget()
+
+    def vet(self, request: Request) -> None:
+        self._agent.vet(request)
+
+    async def call(self, request: Request) -> Reply:
+        try:
+            return await self._agent.call(request)
+        except SandboxFailed as error:
+            return failed(Outcome.HARNESS_ERROR, str(error))
+
+    async def close(self) -> None:
+        async with self._exits:
+            await self._agent.close()
+        self._forget()
+
+    async def host(
+        self, case: Case, exchange: Exchange, converse: Callable[[], Awaitable[None]]
+    ) -> None:
+        """Hold the conversation in a box, and add what it did to the case's repository."""
+        try:
+            async with self.box_for(case) as box:
+                await converse()
+                if exchange.seconds is not None:
+                    exchange.seconds -= box.starting_seconds
+                if case.repo and exchange.reply.outcome is Outcome.OK:
+                    await box.settle()
+                    work = await (await self._pristine(case)).inspect(box.work)
+                    exchange.after = values.copy(work)
+        except Unreadable as error:
+            cause = f"the repository cannot be checked as the agent left it: {error}"
+            exchange.reply = replace(exchange.reply, outcome=Outcome.UNPARSEABLE, error=cause)
+        except (SandboxFailed, OSError) as error:
+            cause = str(error)
+            exchange.reply = replace(exchange.reply, outcome=Outcome.HARNESS_ERROR, error=cause)
+
+    @asynccontextmanager
+    async def box_for(self, case: Case) -> AsyncIterator[Box]:
+        """The agent's box for one attempt, with a fresh copy of the case's repository."""
+        mounts = [*self._mounts, *await self._shared_mounts()]
+        async with open_box(self._engine, mounts, {**self._env, **self._agents_env}) as box:
+            if case.repo:
+                await (await self._pristine(case)).copy_into(box)
+            token = CURRENT_BOX.set(box)
+            try:
+                yield box
+            finally:
+                CURRENT_BOX.reset(token)
+
+    async def untouched(self, case: Case) -> Any:
+        """The `after` of an agent that does nothing."""
+        pristine = await self._pristine(case)
+        return values.copy(await pristine.inspect(pristine.folder))
+
+    def _forget(self) -> None:
+        self._exits = AsyncExitStack()
+        self._shared: list[Mount] | None = None
+        self._pristines: dict[str | int, Pristine] = {}
+        self._turns: defaultdict[str | int | None, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    def _plain_box(self) -> AbstractAsyncContextManager[Box]:
+        """For a setup or a check, which have no keys, no endpoint and none of the agent's code."""
+        return open_box(self._engine, self._mounts, self._env)
+
+    async def _pristine(self, case: Case) -> Pristine:
+        async with self._turns[case.id]:
+            if case.id not in self._pristines:
+                pristine = Pristine(case, self._suite, self._plain_box)
+                await self._exits.enter_async_context(pristine.prepared())
+                self._pristines[case.id] = pristine
+        return self._pristines[case.id]
+
+    async def _shared_mounts(self) -> list[Mount]:
+        async with self._turns[None]:
+            if self._shared is None:
+                scratch = await self._exits.enter_async_context(Scratch())
+                self._shared = [mount async for mount in self._share(scratch.path)]
+        return self._shared
+
+    async def _share(self, folder: Path) -> AsyncIterator[Mount]:
+        if argv := self._spec.command:
+            inner = [*self._engine.mounts, *self._mounts]
+            yield await asyncio.to_thread(self._project.copy_code, argv, inner, folder / "code")
+        if self._relay:
+            await self._exits.enter_async_context(self._relay.listening(folder / "socket"))
+            yield Mount(folder / "socket", SOCKET)
+
+
+def _agents_env(settings: Sandbox) -> dict[str, str]:
+    if unset := [name for name in settings.secrets_env if not os.environ.get(name)]:
+        raise ValueError(f"the variable {unset[0]} is not set, or is empty. Export it")
+    env = {name: os.environ[name] for name in settings.secrets_env}
+    if endpoint := settings.endpoint:
+        env["SHIPHOLD_ENDPOINT"] = ENDPOINT
+        if endpoint.api_key_env:
+            env.setdefault(endpoint.api_key_env, STAND_IN_KEY)
+    return env
