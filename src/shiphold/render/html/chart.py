@@ -109,7 +109,7 @@ def _labelled(size: int) -> range:
 
 
 def _x(position: float, size: int) -> float:
-    return round(100 * (position + 0.5) / size, 2)
+    return round(2 + 96 * position / (size - 1), 2) if size > 1 else 50
 
 
 def _y(value: float, scale: Scale) -> float:

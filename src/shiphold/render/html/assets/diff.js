@@ -1,6 +1,6 @@
 // Which words of two texts differ, by their longest common subsequence.
 
-const MOST_CELLS = 4_000_000;
+const MOST_CELLS = 16_000_000;
 
 function wordsOf(text) {
   return text.match(/[\p{L}\p{N}_]+|\s+|[^]/gu) ?? [];
@@ -16,15 +16,13 @@ function diff(leftText, rightText) {
 function sharedWords(left, right) {
   const shared = [new Uint8Array(left.length), new Uint8Array(right.length)];
   const share = (i, j) => (shared[0][i] = shared[1][j] = 1);
-  let [start, leftEnd, rightEnd] = [0, left.length, right.length];
-  while (start < leftEnd && start < rightEnd && left[start] === right[start]) share(start, start++);
-  while (start < leftEnd && start < rightEnd && left[leftEnd - 1] === right[rightEnd - 1]) {
-    share(--leftEnd, --rightEnd);
-  }
-  // A middle too large to align is marked as a whole.
-  if ((leftEnd - start) * (rightEnd - start) <= MOST_CELLS) {
-    const pairs = commonSubsequence(left.slice(start, leftEnd), right.slice(start, rightEnd));
-    for (const [i, j] of pairs) share(start + i, start + j);
+  let start = 0;
+  while (start < left.length && left[start] === right[start]) share(start, start++);
+  // A rest too large to align is marked as a whole.
+  if ((left.length - start) * (right.length - start) <= MOST_CELLS) {
+    for (const [i, j] of commonSubsequence(left.slice(start), right.slice(start))) {
+      share(start + i, start + j);
+    }
   }
   return shared;
 }

@@ -1,6 +1,6 @@
 """Everything that a report says should be done, the most pressing first and each step once."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from shiphold.render.sheet import Statement
 from shiphold.scorecard.model import Scorecard
@@ -8,12 +8,14 @@ from shiphold.scorecard.model import Scorecard
 _BUDGET = "bring it within the budget, or change `budgets` in the suite"
 
 
-def next_actions(card: Scorecard, others: Iterable[Statement]) -> list[Statement]:
+def next_actions(
+    card: Scorecard, others: Iterable[Statement], as_sentence: Callable[[str], str]
+) -> list[Statement]:
     by_step: dict[str, list[str]] = {}
     for text, step in [*_of_reasons(card), *((s.text, s.next) for s in others), *_unmet(card)]:
         if step and text not in by_step.setdefault(step, []):
             by_step[step].append(text)
-    return [Statement("; ".join(texts), next=step) for step, texts in by_step.items()]
+    return [Statement(as_sentence("; ".join(texts)), next=step) for step, texts in by_step.items()]
 
 
 def _of_reasons(card: Scorecard) -> Iterator[tuple[str, str | None]]:

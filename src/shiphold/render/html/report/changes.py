@@ -9,13 +9,19 @@ from shiphold.render.sheet import Chart, Line
 from shiphold.scorecard.model import Comparison, Scorecard
 from shiphold.wording import points
 
+_TOO_WIDE = 0.6
+"""Such an interval runs off a shared scale, or it would squeeze the others."""
+
 
 class Change(Struct, frozen=True, kw_only=True):
     comparison: Comparison
     section: Section
     margin: float
+    decides: bool
+    """Whether the verdict rests on the overall change."""
     scale: Scale
-    """Shared by all comparisons, so that their intervals can be read against each other."""
+    shared_scale: Scale
+    """For reading the candidates against each other."""
     trail: Plot | None
     operations_scale: Scale
 
@@ -23,13 +29,17 @@ class Change(Struct, frozen=True, kw_only=True):
 def changes_of(card: Scorecard, outline: Outline) -> list[Change]:
     margins = [each.margin or card.policy.gate.max_pass_drop for each in card.comparisons]
     room = [side * margin for margin in margins for side in (-1.8, 0.8)]
-    scale = Scale.spanning((each.delta for each in card.comparisons), room, steps=7)
+    deltas = [each.delta for each in card.comparisons]
+    narrow = (d for d in deltas if (d.high or 0) - (d.low or 0) < _TOO_WIDE)
+    shared = Scale.spanning(narrow, [*room, *(delta.value for delta in deltas)], steps=6)
     return [
         Change(
             comparison=each,
             section=section,
             margin=margin,
-            scale=scale,
+            decides=any(r.code in ("worse", "no_worse", "undecided") for r in each.reasons),
+            scale=Scale.spanning([each.delta], room, steps=7),
+            shared_scale=shared,
             trail=_trail(each, margin) if len(each.trail) > 1 else None,
             operations_scale=Scale.spanning(each.operations.values(), [-0.1, 0.1], steps=4),
         )

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import msgspec
 from markupsafe import Markup
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from shiphold.errors import InputError
 from shiphold.render.html.cases.book import book_of, deciding_candidate
@@ -54,6 +54,28 @@ class View:
     with_text: bool
 
     @cached_property
+    def panels(self) -> dict[str, str]:
+        """The title of each panel that has data, in the page's order."""
+        card, blocks = self.card, self.blocks
+        every: dict[str, tuple[str, object]] = {
+            "conditions": ("Conditions", True),
+            "safeguards": ("Safeguards", card.safeguards),
+            "validity": ("Validity", any(x is not None for x in astuple(card.validity))),
+            "correctness": ("Correctness", self.correctness),
+            "operations": ("Operations", self.operations),
+            "bounds": ("Bounds", blocks["bounds"]),
+            "changes": ("Gains and losses", any(each.cases for each in card.comparisons)),
+            "matrix": ("Matrix", self.matrix),
+            "flakiness": ("Flakiness", self.flaky),
+            "coverage": ("Coverage", blocks["coverage"]),
+            "discrimination": ("Discrimination", blocks["discrimination"]),
+            "judges": ("Judges", card.judges),
+            "cases": ("Cases", self.correctness),
+            "next": ("Next actions", blocks["next"]),
+        }
+        return {key: title for key, (title, data) in every.items() if data}
+
+    @cached_property
     def places(self) -> dict[str, int]:
         """Where each listed case is in the book."""
         return {entry.id: n for n, entry in enumerate(self.book.entries if self.book else ())}
@@ -62,7 +84,7 @@ class View:
         entry = self.book.entries[self.places[case]] if self.book and case in self.places else None
         return self.with_text and entry is not None and not entry.is_holdout
 
-    def panel_behind(self, message: str) -> str | None:
+    def panel_behind(self, message: str) -> str:
         """A sentence that is no reason lists cases."""
         code = next((r.code for r in self.card.reasons if r.message == message), None)
         return _GROUNDS.get(code, "conditions") if code else "cases"
@@ -111,7 +133,7 @@ class View:
             "discrimination": [],
         }
         steps = (b for blocks in found.values() for b in blocks if isinstance(b, Statement))
-        return found | {"next": next_actions(self.card, steps)}
+        return found | {"next": next_actions(self.card, steps, self.as_sentence)}
 
     @property
     def conditions(self) -> Iterator[tuple[str, str]]:
