@@ -9,9 +9,10 @@ import numpy as np
 from shiphold.errors import InputError
 from shiphold.gating.builds import declared_kinds, require_comparable
 from shiphold.gating.parts import rewritten
-from shiphold.gating.sources import Source, open_source, require_trials, with_caveats
+from shiphold.gating.sources import Source, judges_of, open_source, require_trials, with_caveats
 from shiphold.records.manifest import Policy
 from shiphold.records.table import Table
+from shiphold.records.trust import Trust
 from shiphold.scorecard.subject import Subject
 from shiphold.suite.load import read_suite_file
 from shiphold.suite.schema import BASELINE_NAMES, CANDIDATE_NAMES, SuiteFile
@@ -20,7 +21,12 @@ from shiphold.wording import some, suggest
 
 def report_of(source: Sequence[Path], *, suite: Path | None, grading: int | None) -> Subject:
     policy = Policy.of(read_suite_file(suite)) if suite else None
-    return open_source(source, policy, grading).subject
+    return _trusting(open_source(source, policy, grading).subject, suite)
+
+
+def _trusting(subject: Subject, suite: Path | None) -> Subject:
+    """A suite that is named gives its evidence on trust, along with its policy."""
+    return replace(subject, trust=Trust.of(suite)) if suite else subject
 
 
 def comparison_of(
@@ -44,8 +50,8 @@ def comparison_of(
         before = open_source(first, after.subject.policy)
         subject = _across(before, after, baseline, candidates, declared)
     if single_trial or (written is not None and written.repeats == 1):
-        return replace(subject, single_trial=True)
-    return subject
+        subject = replace(subject, single_trial=True)
+    return _trusting(subject, suite)
 
 
 def _baseline_in(suite: SuiteFile | None, source: Source) -> str | None:
@@ -122,6 +128,10 @@ def _paired(first: Subject, baseline: str, second: Subject, candidates: tuple[st
         candidates=candidates,
         rewritten=tuple(unpaired),
         run_policy=second.run_policy,
+        origins={label: source.origins[name] for label, (source, name) in sides.items()},
+        builds={
+            label: source.builds[name] for label, (source, name) in sides.items() if source.builds
+        },
     )
     return with_caveats(whole, [first, second])
 
@@ -139,7 +149,8 @@ def _unpaired_cases(first: Subject, second: Subject) -> list[str]:
 def _joined(sides: dict[str, tuple[Subject, str]], left_out: set[str], policy: Policy) -> Table:
     ids = (case for source, _ in sides.values() for case in source.ids if case not in left_out)
     position = {case: index for index, case in enumerate(dict.fromkeys(ids))}
-    table = Table(sides, position, named=policy.named_metrics)
+    judges = judges_of(source for source, _ in sides.values())
+    table = Table(sides, position, named=policy.named_metrics, judges=judges)
     for label, (source, variant) in sides.items():
         cases = np.array([position.get(case, -1) for case in source.ids])
         table.variants[label].adopt(source.table.variants[variant], cases)

@@ -12,6 +12,7 @@ from shiphold.errors import InputError
 from shiphold.gating import jobs, steering, stocking
 from shiphold.gating.opening import OpenRun
 from shiphold.gating.options import Options
+from shiphold.gating.sources import subject_of
 from shiphold.gating.store import Store
 from shiphold.records.manifest import Command, Exposure, Manifest, Resume, Stop, now
 from shiphold.records.table import Table
@@ -55,7 +56,7 @@ def _skip(run: OpenRun, stop: Stop) -> Scorecard:
     """End the run before any hook or call."""
     manifest, folder = replace(run.manifest, stop=stop), run.writer.folder
     run.writer.save_manifest(manifest)
-    return score(Subject.of_run(manifest, folder.table(manifest), str(folder.path)))
+    return score(subject_of(folder, manifest))
 
 
 async def _play(
@@ -67,6 +68,7 @@ async def _play(
         if options.resume:
             await unless_interrupted(_retry_checks(run, watchdog), interrupts)
         table = writer.folder.table(manifest)
+        subject = subject_of(writer.folder, manifest, table)  # before the agent could add to it
         runner = Runner(run.rig, writer, table, manifest, watchdog)
         calls_before = runner.budget.calls
         if options.resume:
@@ -75,7 +77,7 @@ async def _play(
         store = Store(stocked.offers, writer, manifest)
         try:
             with watcher(manifest, runner) if watcher else nullcontext():
-                rounds = _Rounds(run, table, runner, store).play(options.retry_errors)
+                rounds = _Rounds(run, subject, runner, store).play(options.retry_errors)
                 stop = await unless_interrupted(rounds, interrupts) or _INTERRUPTED
         finally:
             await asyncio.gather(*(entrant.agent.close() for entrant in run.rig.entrants.values()))
@@ -84,17 +86,17 @@ async def _play(
     stop = _tainted(exposure) or replace(stop, message=writer.secrets.scrub_text(stop.message))
     manifest = _ended(replace(manifest, exposure=exposure), table, stop, monotonic() - started)
     writer.save_manifest(manifest)
-    subject = Subject.of_run(manifest, table, str(writer.folder.path))
+    subject = Subject.of_run(manifest, table, subject.run, subject.trust)
     return score(subject, agent_calls=runner.budget.calls - calls_before)
 
 
 class _Rounds:
-    def __init__(self, run: OpenRun, table: Table, runner: Runner, store: Store) -> None:
+    def __init__(self, run: OpenRun, subject: Subject, runner: Runner, store: Store) -> None:
         by_id = {case.id: case for case in run.rig.suite.cases}
-        self._cases = [by_id[case] for case in table.cases]
-        self._subject = Subject.of_run(run.manifest, table, None)
+        self._cases = [by_id[case] for case in subject.ids]
+        self._subject = subject
         self._conditions = run.manifest.conditions
-        self._table = table
+        self._table = subject.table
         self._runner = runner
         self._store = store
 

@@ -101,8 +101,7 @@ def open_again(command: Command, path: Path | None, options: Options, exits: Exi
 
 
 def suite_file_of(folder: RunFolder, manifest: Manifest) -> Path:
-    path = Path(os.path.relpath((folder.path.resolve() / manifest.suite_file).resolve()))
-    if not path.is_file():
+    if (path := folder.suite_file(manifest)) is None or not path.is_file():
         raise InputError(
             f"this run's suite is no longer at {path}. Name the suite file", folder.path
         )

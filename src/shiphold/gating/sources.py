@@ -9,10 +9,11 @@ from shiphold.gating.builds import Build
 from shiphold.gating.parts import Run, find_runs, pooled_attempts, require_one_build
 from shiphold.importers.results import read_results
 from shiphold.records.folder import RunFolder
-from shiphold.records.manifest import Exposure, Policy
+from shiphold.records.manifest import Exposure, JudgeInfo, Manifest, Policy
 from shiphold.records.marks import Mark
 from shiphold.records.table import Table
-from shiphold.scorecard.subject import FINISHED, Subject
+from shiphold.records.trust import Trust
+from shiphold.scorecard.subject import FINISHED, Origin, Subject
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,25 @@ def open_source(
     return Source(_of_parts(runs, policy), runs)
 
 
+def subject_of(folder: RunFolder, manifest: Manifest, table: Table | None = None) -> Subject:
+    """A run, with the evidence on trust that its suite has today."""
+    table = table or folder.table(manifest)
+    return Subject.of_run(manifest, table, str(folder.path), trust_of(folder, manifest))
+
+
+def trust_of(folder: RunFolder, manifest: Manifest) -> Trust:
+    return Trust.of(suite) if (suite := folder.suite_file(manifest)) else Trust()
+
+
+def judges_of(parts: Iterable[Subject]) -> dict[str, JudgeInfo]:
+    judges: dict[str, JudgeInfo] = {}
+    for name, info in (item for part in parts for item in part.judges.items()):
+        if judges.setdefault(name, info).fingerprint != info.fingerprint:
+            message = f"{name} is not the same judge in these runs. Run shiphold regrade on each"
+            raise InputError(message)
+    return judges
+
+
 def with_caveats(whole: Subject, parts: Sequence[Subject]) -> Subject:
     """What casts doubt on any part casts it on the whole. A gate may end at a cap."""
     stops = (part.stop for part in parts if not (part.gated and part.stop.planned))
@@ -58,6 +78,11 @@ def with_caveats(whole: Subject, parts: Sequence[Subject]) -> Subject:
         whole,
         single_trial=all(part.single_trial for part in parts),
         stop=next((stop for stop in stops if stop.code != "finished"), FINISHED),
+        manifests=tuple(run for part in parts for run in part.manifests)
+        if all(part.manifests for part in parts)
+        else (),
+        judges=judges_of(parts),
+        trust=next((part.trust for part in reversed(parts) if part.trust.suite_file), Trust()),
         gate_changes=_merged(part.gate_changes for part in parts),
         exposure=Exposure(
             isolated=all(part.exposure.isolated for part in parts),
@@ -90,7 +115,8 @@ def _of_file(path: Path, policy: Policy) -> Subject:
                 "that result. Number repeats with `trial`; `attempt` is for retries",
                 path,
             )
-    return Subject(name=path.stem, table=table, cases=results.cases, policy=policy)
+    origins = {variant: [Origin(str(path), variant)] for variant in table.variants}
+    return Subject(name=path.stem, table=table, cases=results.cases, policy=policy, origins=origins)
 
 
 def _of_run(run: Run, policy: Policy | None, grading: int | None) -> Subject:
@@ -98,7 +124,7 @@ def _of_run(run: Run, policy: Policy | None, grading: int | None) -> Subject:
     grading = manifest.grading if grading is None else grading
     if not 0 <= grading <= manifest.grading:
         raise InputError(f"this run has the gradings 0 to {manifest.grading}", folder.path)
-    subject = Subject.of_run(manifest, folder.table(manifest, grading, policy), str(folder.path))
+    subject = subject_of(folder, manifest, folder.table(manifest, grading, policy))
     return replace(subject, grading=grading, policy=policy or subject.policy)
 
 
@@ -106,10 +132,10 @@ def _of_parts(runs: Sequence[Run], policy: Policy | None) -> Subject:
     require_trials(runs)
     require_one_build(runs)
     policy = policy or _shared_policy(runs)
-    parts = [Subject.of_run(run.manifest, Table(), None) for run in runs]
+    parts = [subject_of(run.folder, run.manifest, Table()) for run in runs]
     cases = {case: info for part in parts for case, info in part.cases.items()}
     names = dict.fromkeys(name for run in runs for name in run.manifest.conditions.variants)
-    table = Table(names, cases, named=policy.named_metrics)
+    table = Table(names, cases, named=policy.named_metrics, judges=judges_of(parts))
     for name in names:
         table.extend(pooled_attempts(runs, name))
     baseline = next((part.baseline for part in parts if part.baseline), None)
@@ -121,6 +147,8 @@ def _of_parts(runs: Sequence[Run], policy: Policy | None) -> Subject:
         baseline=baseline,
         candidates=tuple(name for name in names if baseline and name != baseline),
         run_policy=parts[0].run_policy,
+        origins={name: [o for part in parts for o in part.origins.get(name, ())] for name in names},
+        builds={name: info for part in parts for name, info in part.builds.items()},
     )
     return with_caveats(whole, parts)
 

@@ -1,5 +1,6 @@
 """Reading a run folder."""
 
+import os
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Self
@@ -57,6 +58,11 @@ class RunFolder:
             raise InputError(f"not the manifest of a run: {error}", self.manifest_file) from None
         message = f"its format is {found}, and this shiphold reads {FORMAT}. Upgrade shiphold"
         raise InputError(message, self.manifest_file)
+
+    def suite_file(self, manifest: Manifest) -> Path | None:
+        """Where the run's suite was, from the current folder. Outputs may be graded without one."""
+        path = (self.path.resolve() / manifest.suite_file).resolve()
+        return Path(os.path.relpath(path)) if manifest.suite_file else None
 
     def attempts(self, manifest: Manifest, grading: int | None = None) -> Iterator[Attempt]:
         """Every attempt, with its grade under the current grading or an earlier one."""

@@ -13,22 +13,32 @@ from shiphold.scorecard.finding import (
     Sides,
     success,
 )
+from shiphold.scorecard.leaving_out import objections, trust_reasons
 from shiphold.scorecard.metrics import BUILT_IN, OPERATIONS, Metric
-from shiphold.scorecard.model import CaseChange, Comparison, Shortfall, conclude
+from shiphold.scorecard.model import CaseChange, Comparison, Look, Shortfall, conclude
 from shiphold.scorecard.subject import Subject
-from shiphold.scorecard.verdict import Wording
+from shiphold.scorecard.verdict import Wording, to_the_point
+from shiphold.scorecard.views import Views
 from shiphold.scorecard.weighing import Weighed, weigh
 from shiphold.stats import paired
+from shiphold.stats.betting import Betting
 from shiphold.stats.one_look import OneLook
 from shiphold.stats.types import Estimate, Flags, Floats
 
+MOST_LOOKS = 40
 
-def compare_variants(subject: Subject, baseline: str, candidate: str) -> Comparison:
+
+def compare_variants(views: Views, baseline: str, candidate: str) -> Comparison:
+    subject = views.headline
     before, after = subject.table.variants[baseline], subject.table.variants[candidate]
-    weighed = weigh(subject, baseline, candidate)
-    finding, lack = weighed.finding, _shortfall(weighed, before, after)
-    wording = Wording(subject, baseline, candidate, weighed, _delta(finding), lack)
-    delta, reasons = wording.delta, wording.reasons()
+    wording = _wording(subject, baseline, candidate)
+    weighed, delta, lack = wording.weighed, wording.delta, wording.lack
+    finding, reasons = weighed.finding, [*trust_reasons(views), *wording.reasons()]
+    if views.whole:
+        whole = _wording(views.whole, baseline, candidate)
+        reasons += objections(views, reasons, whole.reasons())
+        lack = lack or whole.lack
+    reasons = to_the_point(reasons)
     verdict, hold = conclude(reasons)
     gains, losses = _flips(finding.counted)
     differences = finding.counted.differences[finding.counted.shared]
@@ -44,7 +54,7 @@ def compare_variants(subject: Subject, baseline: str, candidate: str) -> Compari
         change=wording.change,
         delta=delta,
         method="sequential" if sequential else "one_look",
-        excluded_cases=subject.named(~weighed.scope.kept),
+        excluded_cases=subject.named(~weighed.scope.watched),
         cases=len(differences),
         rounds=finding.rounds,
         gains=subject.named(gains),
@@ -60,7 +70,25 @@ def compare_variants(subject: Subject, baseline: str, candidate: str) -> Compari
         if compared
         else Estimate(),
         operations=_operations(before, after, len(subject.ids)),
+        margin=finding.rules.max_pass_drop,
+        trail=_trail(finding),
     )
+
+
+def _wording(subject: Subject, baseline: str, candidate: str) -> Wording:
+    weighed, columns = weigh(subject, baseline, candidate), subject.table.variants
+    lack = _shortfall(weighed, columns[baseline], columns[candidate])
+    return Wording(subject, baseline, candidate, weighed, _delta(weighed.finding), lack)
+
+
+def _trail(finding: Finding) -> list[Look]:
+    rise, fall = (finding.bounds.rise, finding.bounds.fall) if finding.bounds else (None, None)
+    if not (isinstance(rise, Betting) and isinstance(fall, Betting)):
+        return []
+    rounds = np.linspace(1, finding.rounds, min(finding.rounds, MOST_LOOKS)).round().astype(int)
+    (least, low), (most, high) = rise.history(rounds), fall.history(rounds)
+    figures = np.stack([(least - most) / 2, low, -high], axis=1).tolist()
+    return [Look(n, Estimate(*each)) for n, each in zip(rounds.tolist(), figures, strict=True)]
 
 
 def _delta(finding: Finding) -> Estimate:

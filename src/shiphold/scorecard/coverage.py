@@ -29,7 +29,7 @@ def coverage_reasons(subject: Subject, candidate: str, weighed: Weighed) -> Iter
     if after.graded.any() and not after.passed.any():
         message = f"{candidate} passed no trial at all"
         yield Reason("unmeasured", "passes_nothing", message, "check the agent and the checks")
-    if before.tried.any():
+    if before.tried.any() and subject.in_headline.any():
         compared = (before.tried > 0) & (after.tried > 0) & weighed.scope.kept
         yield from _too_few(subject, int(compared.sum()))
     yield from _left_out(subject, weighed)

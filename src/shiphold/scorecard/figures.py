@@ -11,12 +11,20 @@ from shiphold.scorecard.model import CaseScore, CategoryScore, Spread, VariantSc
 from shiphold.scorecard.subject import Subject
 from shiphold.stats import rates
 from shiphold.stats.types import Counts, Estimate, Floats
+from shiphold.wording import percent, some
 
 MAX_K = 1000
+LEAST_TRAFFIC = 0.9
+_OPERATIONS = (
+    *("cost_per_answer", "cost_per_success", "latency_p50", "latency_p90", "tokens_per_answer"),
+    *("cache_hit_rate", "tool_calls_per_answer", "error_rate"),
+)
 
 
-def score_variant(subject: Subject, column: Column) -> VariantScore:
+def score_variant(subject: Subject, column: Column, corrected: Estimate | None) -> VariantScore:
+    """The rates are of the headline's cases. Counts, costs and lists of cases are of all."""
     tally, trials = column.tally(), column.without_reruns(column.trials)
+    counted, headline = tally.only(subject.in_headline), subject.headline_rows(trials)
     tried, passes = int(tally.tried.sum()), int(tally.passed.sum())
     cost = total_cost(column.without_reruns(column.attempts))
     metrics = [*BUILT_IN, *subject.policy.named_metrics]
@@ -26,21 +34,24 @@ def score_variant(subject: Subject, column: Column) -> VariantScore:
         reruns=len(column.trials) - tried,
         stored=len(column.attempts) - len(column.made),
         outcomes=count_outcomes(column.attempts),
-        pass_rate=rates.pass_rate(tally.passed, tally.graded),
-        success_rate=rates.pass_rate(tally.passed, tally.known),
+        pass_rate=rates.pass_rate(counted.passed, counted.graded),
+        success_rate=rates.pass_rate(counted.passed, counted.known),
         finished_rate=tally.finished / tried if tried else None,
         check_errors=tally.check_errors,
-        pass_at_k=_by_k(rates.pass_at_k, tally),
-        pass_pow_k=_by_k(rates.pass_pow_k, tally),
-        noise_band=_noise_band(trials),
-        categories=_categories(subject, tally),
+        pass_at_k=_by_k(rates.pass_at_k, counted),
+        pass_pow_k=_by_k(rates.pass_pow_k, counted),
+        noise_band=_noise_band(headline),
+        categories=_parts(subject.categories, counted, headline),
         flaky_cases=subject.named((tally.passed > 0) & (tally.passed < tally.graded)),
         missed_cases=_missed(subject, tally),
         cost_usd=0.0 if cost is not None and not len(column.made) else total_cost(column.made),
         cost_per_success_usd=cost / passes if cost is not None and passes else None,
         counters={name: _spread(trials[name]) for name in COUNTERS},
-        metrics={name: metric_named(name, trials).estimate(trials) for name in metrics},
+        metrics={name: metric_named(name, headline).estimate(headline) for name in metrics},
         models=sorted(column.models),
+        sets=_parts(subject.sets, counted, headline),
+        quality=None if quality_gap(subject) else _quality(subject, counted),
+        corrected_pass_rate=corrected,
     )
 
 
@@ -54,17 +65,57 @@ def _by_k(
     return {str(k): value for k, value in enumerate(figure(tally.passed, tally.graded, MAX_K), 1)}
 
 
-def _categories(subject: Subject, tally: Tally) -> dict[str, CategoryScore]:
-    parts = {name: tally[np.array(members)] for name, members in subject.categories.items()}
+def _parts(groups: dict[str, list[int]], tally: Tally, trials: Rows) -> dict[str, CategoryScore]:
+    if not groups:
+        return {}
+    group_of = np.full(len(tally.counts), len(groups))
+    for place, members in enumerate(groups.values()):
+        group_of[members] = place
+    order = np.argsort(group_of[trials["case"]], kind="stable")
+    ends = np.cumsum(np.bincount(group_of[trials["case"]], minlength=len(groups)))
     return {
-        name: CategoryScore(
-            cases=int((part.tried > 0).sum()),
-            trials=int(part.tried.sum()),
-            pass_rate=rates.pass_rate(part.passed, part.graded),
-        )
-        for name, part in parts.items()
-        if part.tried.any()
+        name: _part(tally[np.array(members)], trials[rows])
+        for (name, members), rows in zip(groups.items(), np.split(order, ends), strict=False)
+        if len(rows)
     }
+
+
+def _part(tally: Tally, trials: Rows) -> CategoryScore:
+    by_k = rates.pass_pow_k(tally.passed, tally.graded, MAX_K)
+    return CategoryScore(
+        cases=int((tally.tried > 0).sum()),
+        trials=int(tally.tried.sum()),
+        pass_rate=rates.pass_rate(tally.passed, tally.graded),
+        k=len(by_k),
+        pass_pow_k=by_k[-1] if by_k else Estimate(),
+        noise_band=_noise_band(trials),
+        operations={name: BUILT_IN[name].mean(trials) for name in _OPERATIONS},
+    )
+
+
+def quality_gap(subject: Subject) -> str | None:
+    """Why no figure may be called quality."""
+    if not (members := subject.sets.get("quality_estimate")):
+        return "no case is in the quality-estimate set"
+    shares = subject.declared.shares
+    present = {subject.cases[subject.ids[m]].category for m in members if subject.in_headline[m]}
+    if unweighted := sorted(name or "(none)" for name in present if name not in shares):
+        return f"no share of traffic is declared for the category {some(unweighted)}"
+    if absent := [name for name, share in shares.items() if share and name not in present]:
+        return f"the quality-estimate set has no case of {some(absent)}"
+    if sum(shares.values()) < LEAST_TRAFFIC:
+        return f"the declared shares cover only {percent(sum(shares.values()))} of the traffic"
+    return None
+
+
+def _quality(subject: Subject, tally: Tally) -> Estimate:
+    shares = {name: share for name, share in subject.declared.shares.items() if share}
+    in_set = subject.sets["quality_estimate"]
+    parts = (tally[np.intersect1d(subject.categories[name], in_set)] for name in shares)
+    weights = [share / sum(shares.values()) for share in shares.values()]
+    return rates.weighted_sum(
+        [rates.pass_rate(each.passed, each.graded) for each in parts], weights
+    )
 
 
 def _missed(subject: Subject, tally: Tally) -> dict[str, CaseScore]:

@@ -36,6 +36,10 @@ class Metric:
             rates.pass_rate(totals, sizes) if self.is_rate else rates.clustered_mean(totals, sizes)
         )
 
+    def mean(self, rows: Rows) -> float | None:
+        known = (terms := self.terms(rows))[~np.isnan(terms)]
+        return float(known.mean()) if len(known) else None
+
     def missing(self, rows: Rows, *others: Rows) -> int:
         """How many of the graded trials should have a value, and have none."""
         expected = rows["mark"] <= Mark.FAILED

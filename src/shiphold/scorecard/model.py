@@ -8,6 +8,8 @@ from msgspec import Struct
 
 from shiphold.records.manifest import Exposure, Policy
 from shiphold.scorecard.bounds import Kind, Source
+from shiphold.scorecard.subject import LeftOut, Origin
+from shiphold.scorecard.trust_model import JudgeScore, RunConditions, Safeguard, Spend, Validity
 from shiphold.stats.types import Estimate
 
 Verdict = Literal["ship", "hold", "block"]
@@ -72,9 +74,17 @@ class CaseScore(Struct, frozen=True, gc=False):
 
 
 class CategoryScore(Struct, frozen=True):
+    """The figures of a part of the cases."""
+
     cases: int
     trials: int
     pass_rate: Estimate
+    k: int = 0
+    """The graded trials that each of its cases has."""
+    pass_pow_k: Estimate = Estimate()
+    noise_band: float | None = None
+    operations: dict[str, float | None] = {}
+    """Cost, latency, tokens, tool calls and errors, by the names that budgets use."""
 
 
 class Spread(Struct, frozen=True):
@@ -114,6 +124,12 @@ class VariantScore(Struct, frozen=True, kw_only=True):
     counters: dict[str, Spread | None]
     metrics: dict[str, Estimate]
     models: list[str]
+    sets: dict[str, CategoryScore] = {}
+    """The error-finding set and the quality-estimate set."""
+    quality: Estimate | None = None
+    """The quality-estimate set's pass rate, weighted by the categories' shares of traffic."""
+    corrected_pass_rate: Estimate | None = None
+    """What faultless judges would give, where calibrated ones count."""
 
 
 class CaseChange(Struct, frozen=True, gc=False):
@@ -126,6 +142,13 @@ class Shortfall(Struct, frozen=True):
 
     trials: int
     cost_usd: float | None
+
+
+class Look(Struct, frozen=True, gc=False):
+    """The evidence on the change after some rounds."""
+
+    round: int
+    delta: Estimate
 
 
 class Comparison(Struct, frozen=True, kw_only=True):
@@ -156,6 +179,10 @@ class Comparison(Struct, frozen=True, kw_only=True):
     """The change on cases like these, where `delta` is the change on these very cases."""
     operations: dict[str, Estimate]
     """Relative changes in cost, tokens, latency and tool calls."""
+    margin: float | None = None
+    """`max_pass_drop` as applied: narrower where judges count."""
+    trail: list[Look] = []
+    """How `delta` grew, in a sequential gate."""
 
 
 class Scorecard(Struct, frozen=True, kw_only=True):
@@ -182,6 +209,15 @@ class Scorecard(Struct, frozen=True, kw_only=True):
     policy: Policy
     variants: dict[str, VariantScore]
     comparisons: list[Comparison]
+    provisional: bool = False
+    """Whether a judge that is not calibrated was counted."""
+    judges: dict[str, JudgeScore] = {}
+    left_out: LeftOut = LeftOut()
+    safeguards: list[Safeguard] = []
+    validity: Validity = Validity(None, None, None, None)
+    spend: Spend = Spend(None, None, None)
+    conditions: RunConditions | None = None
+    sources: dict[str, list[Origin]] = {}
 
     def exit_status(self, fail_on: Literal["hold", "block"] = "hold") -> int:
         """0 for ship or done, 3 for block, 4 for hold."""

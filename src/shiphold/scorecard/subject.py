@@ -1,16 +1,26 @@
 """What is to be scored, and how it came about."""
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
+from operator import attrgetter
 from typing import Self
 
 import numpy as np
 from msgspec import Struct
 
-from shiphold.records.manifest import Exposure, JudgeInfo, Manifest, Policy, Repeats, Stop
+from shiphold.records.manifest import (
+    Declared,
+    Exposure,
+    JudgeInfo,
+    Manifest,
+    Policy,
+    Repeats,
+    Stop,
+    VariantInfo,
+)
 from shiphold.records.results import CaseInfo
 from shiphold.records.screens import Screen
 from shiphold.records.table import Rows, Table
@@ -71,6 +81,7 @@ class Subject:
     manifests: tuple[Manifest, ...] = ()
     """Of the runs behind the trials, the candidate's last. Empty unless all come from runs."""
     origins: dict[str, list[Origin]] = field(default_factory=dict)
+    builds: dict[str, VariantInfo] = field(default_factory=dict)
     judges: dict[str, JudgeInfo] = field(default_factory=dict)
     trust: Trust = field(default_factory=Trust)
     left_out: LeftOut = field(default_factory=LeftOut)
@@ -105,6 +116,7 @@ class Subject:
             seconds=manifest.seconds,
             manifests=(manifest,),
             origins={name: [Origin(run, name)] for name in conditions.variants if run},
+            builds=conditions.variants,
             judges=conditions.judges,
             trust=trust or Trust(),
         )
@@ -112,6 +124,10 @@ class Subject:
     @property
     def rules(self) -> Rules:
         return self.narrowed or self.policy.gate
+
+    @property
+    def declared(self) -> Declared:
+        return self.manifests[-1].declared if self.manifests else Declared()
 
     @property
     def sharers(self) -> int:
@@ -151,10 +167,18 @@ class Subject:
 
     @cached_property
     def categories(self) -> dict[str, list[int]]:
+        return self._grouped(attrgetter("category"))
+
+    @cached_property
+    def sets(self) -> dict[str, list[int]]:
+        return self._grouped(attrgetter("set"))
+
+    def _grouped(self, group_of: Callable[[CaseInfo], str | None]) -> dict[str, list[int]]:
         members: dict[str, list[int]] = {}
-        for position, case in enumerate(self.ids):
-            if (info := self.cases.get(case)) and info.category:
-                members.setdefault(info.category, []).append(position)
+        if any(map(group_of, self.cases.values())):
+            for position, case in enumerate(self.ids):
+                if (info := self.cases.get(case)) and (group := group_of(info)):
+                    members.setdefault(group, []).append(position)
         return dict(sorted(members.items()))
 
     def resume(self, options: str = "") -> str | None:

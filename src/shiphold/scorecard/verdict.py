@@ -34,14 +34,12 @@ class Wording:
     def reasons(self) -> list[Reason]:
         if self.subject.stop.code == "unchanged":
             return [Reason("ship", "unchanged", self.subject.stop.message)]
-        found = gravest_first(self._all())
-        if not found or found[0].effect == "note":
-            found.insert(
-                0, Reason("unmeasured", "no_evidence", "too few trials", self.subject.resume())
+        found = list(self._all())
+        if self.subject.in_headline.any() and all(reason.effect == "note" for reason in found):
+            found.append(
+                Reason("unmeasured", "no_evidence", "too few trials", self.subject.resume())
             )
-        # Under a graver reason, that the candidate might or would have shipped is beside the point.
-        moot = {"ship", "undecided"} - {found[0].effect}
-        return _each_step_once([reason for reason in found if reason.effect not in moot])
+        return found
 
     @cached_property
     def bounds(self) -> list[BoundResult]:
@@ -130,6 +128,13 @@ class Wording:
 
     def _more(self, more: float) -> str | None:
         return _more_rounds(self.subject, max(self._finding.played, self._finding.rounds), more)
+
+
+def to_the_point(reasons: list[Reason]) -> list[Reason]:
+    """Under a graver reason, that the candidate might or would have shipped is beside the point."""
+    found = gravest_first(reasons)
+    moot = {"ship", "undecided"} - {found[0].effect}
+    return _each_step_once([reason for reason in found if reason.effect not in moot])
 
 
 def _each_step_once(reasons: list[Reason]) -> list[Reason]:

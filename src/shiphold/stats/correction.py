@@ -52,4 +52,4 @@ def corrected_rate(
 
 
 def _shown(errors: Floats) -> Floats:
-    return np.maximum(0.01, errors.sum(axis=1) - 1)
+    return np.asarray(np.maximum(0.01, errors.sum(axis=1) - 1))
