@@ -1,9 +1,10 @@
 """CSV as people and spreadsheets save it."""
 
 import csv
+import io
 import re
-from collections.abc import Collection, Iterator
-from itertools import islice
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 
 from msgspec import Struct
@@ -15,6 +16,9 @@ from shiphold.wording import count
 TABLES = (".csv", ".tsv")
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 50
+_BATCH_CHARACTERS = 2**16
+
+Columns = Sequence[Sequence[str]]
 
 
 class Table(Struct, frozen=True):
@@ -28,23 +32,53 @@ class Table(Struct, frozen=True):
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """The line and the cells of each row that is not empty, a cell for each column."""
-        width, line = len(self.columns), self.header_line + 1
+        for lines, columns in self.batches():
+            yield from zip(lines, map(list, zip(*columns, strict=True)), strict=True)
+
+    def batches(self) -> Iterator[tuple[Sequence[int], Columns]]:
+        """The rows that are not empty, some at a time: their lines, and their cells by column."""
+        line = self.header_line + 1
         with open_text(self.path) as stream:
-            body = islice(stream, self.header_line, None)
-            reader = csv.reader(
-                body, delimiter=self.delimiter, skipinitialspace=self.padded, strict=True
-            )
-            try:
-                for cells in reader:
-                    if cells and (cells[0].strip() or "".join(cells).strip()):
-                        yield line, cells if len(cells) == width else self._trim(cells, line)
-                    line = self.header_line + reader.line_num + 1
-            except csv.Error:
-                raise InputError(
-                    'a quoted cell is not closed where it ends. Write a quote inside one as ""',
-                    self.path,
-                    line,
-                ) from None
+            list(islice(stream, self.header_line))
+            while text := stream.read(_BATCH_CHARACTERS) + stream.readline():
+                if columns := self._split_plain(text):
+                    first, line = line, line + len(columns[0])
+                    yield range(first, line), columns
+                else:
+                    rows, line = self._parse(text, stream, line)
+                    if rows:
+                        yield list(rows), list(zip(*rows.values(), strict=True))
+
+    def _split_plain(self, text: str) -> Columns | None:
+        """The columns in one step, where nothing is quoted and every line is a full row."""
+        if '"' in text or self.padded:
+            return None
+        mark, step, size = self.delimiter, len(self.columns) + 1, text.count("\n")
+        cells = text.replace("\n", f"{mark}\n{mark}").split(mark)
+        if cells.pop() or len(cells) != size * step or cells[step - 1 :: step].count("\n") != size:
+            return None
+        columns = [cells[at::step] for at in range(step - 1)]
+        return columns if all(map(str.strip, columns[0])) else None
+
+    def _parse(
+        self, text: str, rest: Iterator[str], first: int
+    ) -> tuple[dict[int, list[str]], int]:
+        """The rows by line, and the line after them. A quoted cell may go on into the `rest`."""
+        lines, rows, line = io.StringIO(text).readlines(), {}, first
+        reader = csv.reader(
+            chain(lines, rest), delimiter=self.delimiter, skipinitialspace=self.padded, strict=True
+        )
+        try:
+            while reader.line_num < len(lines):
+                if (cells := next(reader)) and (cells[0].strip() or "".join(cells).strip()):
+                    rows[line] = (
+                        cells if len(cells) == len(self.columns) else self._trim(cells, line)
+                    )
+                line = first + reader.line_num
+        except csv.Error:
+            message = 'a quoted cell is not closed where it ends. Write a quote inside one as ""'
+            raise InputError(message, self.path, line) from None
+        return rows, line
 
     def refuse(self, message: str) -> InputError:
         return InputError(message, self.path, self.header_line)

@@ -61,19 +61,19 @@ class Cells:
             return [meaning_of("")] * batch.size
         return _read_column(batch, name, meaning_of)
 
-    def numbers(self, batch: Batch) -> list[list[Any]]:
-        """The columns of AMOUNTS and then COUNTS."""
-        names = (*AMOUNTS, *COUNTS)
-        columns = [self._plain_numbers(batch, name) for name in names]
-        if all(columns):
+    def numbers(self, batch: Batch) -> dict[str, list[Any]]:
+        """Those of AMOUNTS and COUNTS that the batch has."""
+        names = [name for name in (*AMOUNTS, *COUNTS) if name in batch.columns]
+        columns = {name: self._plain_numbers(batch, name) for name in names}
+        if all(columns.values()):
             return columns
-        for name in batch.columns.keys() & names:
+        for name in names:
             self._notation.learn(set(batch.text(name)))
-        return [
-            self._plain_numbers(batch, name)
+        return {
+            name: self._plain_numbers(batch, name)
             or _read_column(batch, name, partial(self._number, name, batch.delimiter))
             for name in names
-        ]
+        }
 
     def scores(self, batch: Batch, name: str) -> list[float | None]:
         """A column of numbers of either sign, or of passes and fails."""
@@ -97,15 +97,15 @@ class Cells:
 
     def _plain_numbers(self, batch: Batch, name: str) -> list[Any]:
         """The column in one step when it is written as a program would write it, or else []."""
-        if (cells := batch.columns.get(name)) is None:
-            return [None] * batch.size
+        cells = batch.columns[name]
         kind: Any = _CountColumn if name in COUNTS else _AmountColumn
         dot_is_safe = name in AMOUNTS and self._notation.has_decimal_point(batch.delimiter)
         with suppress(msgspec.ValidationError):
             if not batch.table:
                 return list(msgspec.convert(cells, kind))
             if dot_is_safe or "." not in "".join(cells):
-                return list(msgspec.convert([cell or None for cell in cells], kind, strict=False))
+                filled = cells if all(cells) else [cell or None for cell in cells]
+                return list(msgspec.convert(filled, kind, strict=False))
         return []
 
     def _number(self, name: str, delimiter: str | None, cell: str) -> float | None:

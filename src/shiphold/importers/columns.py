@@ -1,7 +1,6 @@
 """A results file in any of its formats, as batches of named columns."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +10,6 @@ from shiphold.errors import InputError
 from shiphold.formats.documents import open_document
 from shiphold.formats.json_text import JSON_LINES, read_json_lines
 from shiphold.formats.table import TABLES, Table, column_name, open_table
-
-_BATCH = 500
 
 
 class Batch(Struct, frozen=True):
@@ -34,9 +31,11 @@ class Batch(Struct, frozen=True):
     def text(self, name: str) -> Sequence[str]:
         """The column's cells as text. A missing cell is empty."""
         cells = self.columns.get(name) or [""] * self.size
-        if self.table:
+        if self.table or (kinds := set(map(type, cells))) == {str}:
             return cells
-        return [cell if type(cell) is str else "" if cell is None else str(cell) for cell in cells]
+        if kinds in ({int}, {bool}):
+            return list(map({cell: str(cell) for cell in set(cells)}.__getitem__, cells))
+        return ["" if cell is None else str(cell) for cell in cells]
 
     def refuse(self, message: str, row: int) -> InputError:
         return InputError(message, self.path, self.line_of(row))
@@ -75,10 +74,8 @@ def read_batches(path: Path, known: Collection[str]) -> Iterator[Batch]:
 
 def _from_table(path: Path, known: Collection[str]) -> Iterator[Batch]:
     table = open_table(path, known)
-    rows = table.rows()
-    while some := list(islice(rows, _BATCH)):
-        lines, cells = zip(*some, strict=True)
-        named = zip(table.columns, zip(*cells, strict=True), strict=True)
+    for lines, cells in table.batches():
+        named = zip(table.columns, cells, strict=True)
         columns: dict[str, Sequence[Any]] = {name: part for name, part in named if name in known}
         yield Batch(path, len(lines), table.columns, columns, lines.__getitem__, table)
 

@@ -1,53 +1,60 @@
 """Results files: a row for each attempt, in CSV, JSON Lines or JSON."""
 
-from array import array
 from collections.abc import Collection, Iterator, Sequence
-from itertools import chain
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from shiphold.errors import InputError
 from shiphold.exchange import Outcome
+from shiphold.formats.table import TABLES
 from shiphold.importers.cells import AMOUNTS, COUNTS, Cells
 from shiphold.importers.columns import Batch, read_batches
+from shiphold.importers.imported import Imported
 from shiphold.importers.scores import ScoreColumns
-from shiphold.records.attempt import Attempt
-from shiphold.records.results import CaseInfo, Imported
+from shiphold.records.block import Block
+from shiphold.records.results import CaseInfo
 from shiphold.wording import some
 
-_LABELS = ("variant", "case", "trial", "attempt", "outcome", "passed", "category")
-_COLUMNS = frozenset((*_LABELS, *AMOUNTS, *COUNTS))
-_NO_INFO = CaseInfo()
+_KEY = ("variant", "case", "trial", "attempt")
+_COLUMNS = frozenset((*_KEY, "outcome", "passed", "category", *AMOUNTS, *COUNTS))
 
-_Key = tuple[str, str, int, int]
-"""Variant, case, trial and attempt."""
+_Keys = tuple[list[str], list[str], list[int], list[int]]
+"""The columns of `_KEY`."""
 
 
-def read_results(path: Path, scores: Sequence[str] = ()) -> Imported:
-    """The file's attempts, read as they are asked for. A bad row raises when it is reached.
+def read_results(path: Path, scores: Sequence[str] = (), passing: Sequence[str] = ()) -> Imported:
+    """A results file, another tool's log, or a folder of logs.
 
-    `scores` names further columns to read into each attempt's scores.
+    Rows are read as they are asked for, and a bad one raises when it is reached. `scores` names
+    further columns to read into each attempt's scores. `passing` holds the rules of `--score`.
     """
-    cases: dict[str, CaseInfo] = {}
-    return Imported(chain.from_iterable(_attempts(path, cases, ScoreColumns(scores))), cases)
+    if passing or path.suffix.lower() not in TABLES:
+        from shiphold.importers.logs import read_logs
+
+        if results := read_logs(path, scores, passing):
+            return results
+    cases = _Cases()
+    return Imported(_blocks(path, cases, ScoreColumns(scores)), cases.known)
 
 
-def _attempts(
-    path: Path, cases: dict[str, CaseInfo], scores: ScoreColumns
-) -> Iterator[list[Attempt]]:
+def _blocks(path: Path, cases: "_Cases", scores: ScoreColumns) -> Iterator[Block]:
     cells, known = Cells(), _COLUMNS | scores.columns
-    hashes = array("q")  # 8 bytes a row, where the keys themselves would take 150.
+    hashes = []  # 8 bytes a row, where the keys themselves would take 150.
     for batch, keys in _keyed_batches(path, cells, known):
-        hashes.extend(map(hash, keys))
-        _note_cases(batch, cells, cases)
+        hashes.append(np.fromiter(map(hash, zip(*keys, strict=True)), np.int64, batch.size))
+        cases.note(batch, keys[1], cells.labels(batch, "category"))
         yield _build(batch, keys, cells, scores)
     if not hashes:
         raise InputError("the file has no results", path, 1)
-    _refuse_repeats(path, known, hashes)
+    _refuse_repeats(path, known, np.concatenate(hashes))
 
 
 def _keyed_batches(
     path: Path, cells: Cells, known: Collection[str]
-) -> Iterator[tuple[Batch, list[_Key]]]:
+) -> Iterator[tuple[Batch, _Keys]]:
     first, stem = None, path.stem
     numbered: dict[tuple[str, str], int] = {}
     for batch in read_batches(path, known):
@@ -60,7 +67,7 @@ def _keyed_batches(
             trials = cells.labels(batch, "trial")
         else:
             trials = list(_number_trials(variants, ids, attempts, numbered))
-        yield batch, list(zip(variants, ids, trials, attempts, strict=True))
+        yield batch, (variants, ids, trials, attempts)
 
 
 def _number_trials(
@@ -88,54 +95,44 @@ def _vet_columns(batch: Batch, first: Batch) -> None:
         batch.refuse_near_misses(("outcome", "variant", "trial"))
 
 
-def _note_cases(batch: Batch, cells: Cells, cases: dict[str, CaseInfo]) -> None:
-    pairs = list(zip(cells.labels(batch, "case"), cells.labels(batch, "category"), strict=True))
-    for case, category in dict.fromkeys(pairs):
-        known = cases.setdefault(case, _NO_INFO).category
-        if category is None or category == known:
-            continue
-        if known is not None:
-            raise batch.refuse(
-                f"the case `{case}` is in the category `{category}` here, and in `{known}` above. "
-                "Give it one category",
-                pairs.index((case, category)),
-            )
-        cases[case] = CaseInfo(category)
+class _Cases:
+    def __init__(self) -> None:
+        self.known: dict[str, CaseInfo] = {}
+        self._seen: set[tuple[str, str | None]] = set()
+
+    def note(self, batch: Batch, ids: list[str], categories: list[str | None]) -> None:
+        if self._seen.issuperset(zip(ids, categories, strict=True)):
+            return
+        for row, (case, category) in enumerate(zip(ids, categories, strict=True)):
+            if (case, category) in self._seen:
+                continue
+            self._seen.add((case, category))
+            if not (above := self.known.get(case)) or not above.category:
+                self.known[case] = CaseInfo(category)
+            elif category:
+                raise batch.refuse(
+                    f"the case `{case}` is in the category `{category}` here, and in "
+                    f"`{above.category}` above. Give it one category",
+                    row,
+                )
 
 
-def _build(batch: Batch, keys: list[_Key], cells: Cells, scores: ScoreColumns) -> list[Attempt]:
-    ok = Outcome.OK
-    labels = cells.labels(batch, "outcome"), cells.labels(batch, "passed")
-    rows = zip(keys, *labels, *cells.numbers(batch), scores.read(batch, cells), strict=True)
-    return [
-        Attempt(
-            variant=key[0],
-            case=key[1],
-            trial=key[2],
-            attempt=key[3],
-            outcome=outcome,
-            passed=passed if outcome is ok else None,
-            latency_ms=latency,
-            cost_usd=cost,
-            tokens_input=fresh,
-            tokens_cached=cached,
-            tokens_output=output,
-            tool_calls=calls,
-            scores=scored,
-        )
-        for key, outcome, passed, latency, cost, fresh, cached, output, calls, scored in rows
-    ]
+def _build(batch: Batch, keys: _Keys, cells: Cells, scores: ScoreColumns) -> Block:
+    ok, outcomes, passed = Outcome.OK, cells.labels(batch, "outcome"), cells.labels(batch, "passed")
+    if outcomes.count(ok) < batch.size:
+        passed = [p if outcome is ok else None for outcome, p in zip(outcomes, passed, strict=True)]
+    columns: dict[str, Sequence[Any]] = dict(zip(_KEY, keys, strict=True))
+    columns |= {"outcome": outcomes, "passed": passed, **cells.numbers(batch)}
+    return Block(columns | {"scores": scores.read(batch, cells)})
 
 
-def _refuse_repeats(path: Path, known: Collection[str], hashes: "array[int]") -> None:
+def _refuse_repeats(path: Path, known: Collection[str], hashes: NDArray[np.int64]) -> None:
     """Equal hashes only raise the suspicion. A second reading confirms it and finds the lines."""
-    import numpy as np
-
     ordered = np.sort(hashes)
     suspects = set(ordered[1:][ordered[1:] == ordered[:-1]].tolist())
-    seen: set[_Key] = set()
+    seen: set[tuple[str, str, int, int]] = set()
     for batch, keys in _keyed_batches(path, Cells(), known) if suspects else ():
-        for row, key in enumerate(keys):
+        for row, key in enumerate(zip(*keys, strict=True)):
             if key in seen:
                 raise batch.refuse(_repeated(*key), row)
             if hash(key) in suspects:

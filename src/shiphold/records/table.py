@@ -3,55 +3,25 @@
 import copy
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from shiphold.exchange import UNFINISHED, Outcome
-from shiphold.records.attempt import Attempt, CheckVerdict, Grade
+from shiphold.exchange import Outcome
+from shiphold.records.attempt import Attempt
+from shiphold.records.block import BLOCK_SIZE, Block, blocks_of
+from shiphold.records.caveat import Caveat
 from shiphold.records.marks import FIRST_RERUN, FIRST_SCREEN, Grid, Mark, Marks, Tally
 from shiphold.records.overhead import Overhead
+from shiphold.records.packing import COUNTERS as COUNTERS
+from shiphold.records.packing import OUTCOME_CODES, Packing, coded
+from shiphold.records.packing import mark_of as mark_of
 from shiphold.stats.types import Counts, Flags, Floats
 
-COUNTERS = (
-    "cost_usd",
-    "latency_ms",
-    "tokens_input",
-    "tokens_cached",
-    "tokens_output",
-    "tool_calls",
-)
-_OUTCOMES = tuple(Outcome)
+_OUTCOMES = tuple(OUTCOME_CODES)
 
 Rows = NDArray[Any]
-_FIELDS = [
-    *[("case", "i4"), ("trial", "i8"), ("attempt", "i4")],
-    *[("outcome", "i1"), ("mark", "i1"), ("stored", "?")],
-    *[(name, "f8") for name in COUNTERS],
-]
-_CHECK_VALUES = {"pass": 1.0, "fail": 0.0, "error": None}
-_CHECK_MARKS = {"pass": Mark.PASSED, "fail": Mark.FAILED, "error": Mark.ERRED, None: Mark.NOT_RUN}
-_OUTCOME_CODES = {outcome: code for code, outcome in enumerate(_OUTCOMES)}
-_CHUNK = 4096
-_counters = attrgetter(*COUNTERS)
-
-
-def mark_of(graded: Attempt | Grade, outcome: Outcome = Outcome.OK) -> Mark:
-    if outcome is not Outcome.OK:
-        return Mark.UNFINISHED if outcome in UNFINISHED else Mark.UNMEASURED
-    if graded.passed is None:
-        return Mark.ERRED
-    if graded.passed:
-        return Mark.PASSED
-    return Mark.FAILED_AND_ERRED if "error" in (graded.checks or {}).values() else Mark.FAILED
-
-
-def _value_named(attempt: Attempt, name: str) -> float | None:
-    if verdict := (attempt.checks or {}).get(name):
-        return _CHECK_VALUES[verdict]
-    return (attempt.scores or {}).get(name)
 
 
 def named_values(rows: Rows, name: str) -> Floats:
@@ -59,29 +29,6 @@ def named_values(rows: Rows, name: str) -> Floats:
     return (
         rows[f":{name}"] if f":{name}" in (rows.dtype.names or ()) else np.full(len(rows), np.nan)
     )
-
-
-def _judged_fields(judges: Sequence[str]) -> list[tuple[str, str]]:
-    """`plain` is the mark that the checks other than judges give."""
-    each = [field for name in judges for field in ((f"?{name}", "i1"), (f"~{name}", "f8"))]
-    return each and [("plain", "i1"), *each]
-
-
-def _judged_values(a: Attempt, judges: Sequence[str]) -> tuple[float | None, ...]:
-    checks, judged = a.checks or {}, a.judged or {}
-    plain = {verdict for name, verdict in checks.items() if name not in judges}
-    values: list[float | None] = [_mark_of_all(plain) if checks else mark_of(a)]
-    for name in judges:
-        values += _CHECK_MARKS[checks.get(name)], judged[name].score if name in judged else None
-    return tuple(values)
-
-
-def _mark_of_all(verdicts: set[CheckVerdict]) -> Mark:
-    if {"fail", "error"} <= verdicts:
-        return Mark.FAILED_AND_ERRED
-    return _CHECK_MARKS[
-        next((each for each in ("fail", "error", "pass") if each in verdicts), None)
-    ]
 
 
 def judge_marks(rows: Rows, name: str) -> Marks:
@@ -94,7 +41,7 @@ def judge_scores(rows: Rows, name: str) -> Floats:
 
 
 def answered(rows: Rows) -> Flags:
-    return np.asarray(rows["outcome"] == _OUTCOME_CODES[Outcome.OK])
+    return np.asarray(rows["outcome"] == OUTCOME_CODES[Outcome.OK])
 
 
 def rank_in_case(cases: Counts) -> Counts:
@@ -115,60 +62,64 @@ def total_cost(attempts: Rows) -> float | None:
     return float(attempts["cost_usd"][reported].sum())
 
 
+def _joined(chunks: Sequence[Rows]) -> Rows:
+    """As plain bytes, since numpy copies rows with fields one field at a time."""
+    row = chunks[0].dtype
+    return np.concatenate([chunk.view(np.uint8) for chunk in chunks]).view(row)
+
+
+def _positions(cases: Sequence[str], known: dict[str, int]) -> NDArray[np.int32]:
+    try:
+        return coded(cases, known)
+    except KeyError:
+        return np.array([known.setdefault(case, len(known)) for case in cases], np.int32)
+
+
 class Column:
     """The attempts of one variant. Unknown counters are NaN."""
 
-    def __init__(
-        self, cases: dict[str, int], has_reruns: bool, named: Sequence[str], judges: Sequence[str]
-    ) -> None:
+    def __init__(self, cases: dict[str, int], has_reruns: bool, packing: Packing) -> None:
         self.models: set[str] = set()
         self.overhead = Overhead()
-        self._judges = judges
+        self.caveats: list[Caveat] = []
         self._cases = cases
         self._has_reruns = has_reruns
-        self._named = named
-        self._row = np.dtype(
-            [*_FIELDS, *((f":{name}", "f8") for name in named), *_judged_fields(judges)]
-        )
-        self._chunks = [np.empty(0, self._row)]
-        self._pending: list[tuple[Any, ...]] = []
+        self._packing = packing
+        self._chunks = [np.empty(0, packing.row)]
+        self._pending: list[Attempt] = []
         self._trials: tuple[Rows, Rows] | None = None
         self._grid: tuple[Rows, Grid] | None = None
 
-    def add(self, a: Attempt) -> None:
-        case = self._cases.setdefault(a.case, len(self._cases))
-        row: tuple[Any, ...] = (
-            case,
-            a.trial,
-            a.attempt,
-            _OUTCOME_CODES[a.outcome],
-            mark_of(a, a.outcome),
-            a.stored,
-            *_counters(a),
-        )
-        if self._named:
-            row += tuple(_value_named(a, name) for name in self._named)
-        if self._judges:
-            row += _judged_values(a, self._judges)
-        self._pending.append(row)
-        if a.judged or a.simulator_cost_usd is not None:
-            self.overhead.add(a)
-        if a.model_ids:
-            self.models.update(a.model_ids)
-        if len(self._pending) >= _CHUNK:
+    def add(self, attempt: Attempt) -> None:
+        self._cases.setdefault(attempt.case, len(self._cases))
+        self._pending.append(attempt)
+        self.note(attempt)
+        if len(self._pending) >= BLOCK_SIZE:
             self._pack()
+
+    def note(self, attempt: Attempt) -> None:
+        """Keep what the attempt's row has no room for."""
+        if attempt.judged or attempt.simulator_cost_usd is not None:
+            self.overhead.add(attempt)
+        if attempt.model_ids:
+            self.models.update(attempt.model_ids)
+
+    def take(self, rows: Rows) -> None:
+        self._pack()
+        self._chunks.append(rows)
 
     def adopt(self, other: "Column", cases: Counts) -> None:
         """Take the other's attempts, reruns aside. `cases` renumbers; −1 leaves a case out."""
         theirs = other.without_reruns(other.attempts)
-        rows = np.empty(len(theirs), self._row)
-        for field in self._row.names or ():
+        rows = np.empty(len(theirs), self._packing.row)
+        for field in rows.dtype.names or ():
             absent = (
                 theirs["mark"] if field == "plain" else Mark.NOT_RUN if field[0] == "?" else np.nan
             )
             rows[field] = theirs[field] if field in (theirs.dtype.names or ()) else absent
         rows["case"] = cases[rows["case"]]
-        self._chunks.append(rows[rows["case"] >= 0])
+        self.take(rows.compress(rows["case"] >= 0))
+        self.caveats += other.caveats
         self.models |= other.models
         self.overhead.absorb(other.overhead)
 
@@ -179,15 +130,15 @@ class Column:
         return twin
 
     def _pack(self) -> None:
-        self._chunks.append(np.array(self._pending, self._row))
-        self._pending.clear()
+        if self._pending:
+            block, self._pending = Block.of(self._pending), []
+            self._chunks.append(self._packing.pack(block, coded(block["case"], self._cases)))
 
     @property
     def attempts(self) -> Rows:
-        if self._pending:
-            self._pack()
+        self._pack()
         if len(self._chunks) > 1:
-            self._chunks, self._trials = [np.concatenate(self._chunks)], None
+            self._chunks, self._trials = [_joined(self._chunks)], None
         return self._chunks[0]
 
     @property
@@ -206,7 +157,7 @@ class Column:
             order = np.lexsort((rows["attempt"], rows["trial"], rows["case"]))
             last = np.ones(len(rows), bool)
             last[:-1] = np.diff(rows["case"][order]) | np.diff(rows["trial"][order])
-            self._trials = rows[order[last]], rows[order[~last]]
+            self._trials = rows.take(order[last]), rows.take(order[~last])
         return self._trials
 
     @property
@@ -257,11 +208,11 @@ class Table:
         self.judges = tuple(judges)
         self._cases = {case: index for index, case in enumerate(cases)}
         self._has_reruns = has_reruns
-        self._named = named
+        self._packing = Packing(named, self.judges)
         self.variants = {name: self._column() for name in variants}
 
     def _column(self) -> Column:
-        return Column(self._cases, self._has_reruns, self._named, self.judges)
+        return Column(self._cases, self._has_reruns, self._packing)
 
     def remarked(self, remark: Callable[[Rows], None]) -> "Table":
         """A table of the attempts so far, with copies of the rows that `remark` has changed."""
@@ -283,11 +234,29 @@ class Table:
     def grids(self) -> dict[str, Grid]:
         return {name: column.grid() for name, column in self.variants.items()}
 
+    def _column_of(self, variant: str) -> Column:
+        if variant not in self.variants:
+            self.variants[variant] = self._column()
+        return self.variants[variant]
+
     def add(self, attempt: Attempt) -> None:
-        if attempt.variant not in self.variants:
-            self.variants[attempt.variant] = self._column()
-        self.variants[attempt.variant].add(attempt)
+        self._column_of(attempt.variant).add(attempt)
 
     def extend(self, attempts: Iterable[Attempt]) -> None:
-        for attempt in attempts:
-            self.add(attempt)
+        for block in blocks_of(attempts):
+            self.take(block)
+
+    def take(self, block: Block) -> None:
+        rows = self._packing.pack(block, _positions(block["case"], self._cases))
+        names = block["variant"]
+        codes = {name: code for code, name in enumerate(dict.fromkeys(names))}
+        variants = coded(names, codes)
+        for name, code in codes.items():
+            self._column_of(name).take(rows.compress(variants == code))
+        if any(block["model_ids"]) or any(block["judged"]) or _has_any(block["simulator_cost_usd"]):
+            for attempt in block.attempts:
+                self.variants[attempt.variant].note(attempt)
+
+
+def _has_any(cells: Sequence[object]) -> bool:
+    return cells.count(None) < len(cells)
