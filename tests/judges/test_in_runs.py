@@ -121,6 +121,25 @@ def test_the_cap_covers_judges(project, server, write_suite):
     assert (recorded(project)[0].stop.code, len(server.received)) == ("max_cost_usd", 3)
 
 
+def test_a_resume_retries_judges_only_with_what_the_cap_has_left(server, write_suite):
+    server.says("hm")
+    shiphold.run(write_suite(max_cost_usd=0.0055, max_attempts=1, repeats=1), out="run")
+    server.says("yes")
+    shiphold.run("suite.json", resume="run")
+    assert len(server.received) == 5
+
+
+def test_stored_baseline_trials_keep_their_verdicts_and_cost_nothing(project, write_suite):
+    suite = write_suite(variants=TWO, checks=[{"judge": "kind.yaml"}, {"contains": "says"}])
+    shiphold.run(suite, variant="old", out="stored")
+    shiphold.gate(suite, baseline_run="stored", out="run")
+    manifest, attempts = recorded(project)
+    assert {a.judged["judge:kind"].score for a in attempts if a.stored} == {1}
+    assert (
+        RunFolder(project.folder / "run").table(manifest).overhead().judges["judge:kind"].calls == 4
+    )
+
+
 def test_a_cap_stops_at_a_judge_of_unknown_price(project, server, write_suite):
     shiphold.run(write_suite(judge=server.backend(), max_cost_usd=5), out="run")
     assert (recorded(project)[0].stop.code, len(server.received)) == ("cost_not_reported", 1)

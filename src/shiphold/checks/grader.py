@@ -138,9 +138,10 @@ class Grader:
     def fingerprint(self, case: Case) -> str:
         """A hash of all that decides whether a trial of this case passes."""
         expect = None if case.expect is UNSET else case.expect
-        reference = () if case.reference is None else (case.reference,)
+        plan = self._plan_of(case)
+        reference = (case.reference,) if plan.judges and case.reference is not None else ()
         wordings = ({"wordings": case.wordings},) if case.wordings else ()
-        return values.fingerprint((expect, self._plan_of(case).fingerprint, *reference, *wordings))
+        return values.fingerprint((expect, plan.fingerprint, *reference, *wordings))
 
     def kinds_of(self, case: Case) -> Mapping[str, frozenset[str]]:
         """The kinds that each of the case's checks is made of, by its name."""

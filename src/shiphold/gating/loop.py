@@ -16,6 +16,7 @@ from shiphold.gating.sources import subject_of
 from shiphold.gating.store import Store
 from shiphold.records.manifest import Command, Exposure, Manifest, Resume, Stop, now
 from shiphold.records.table import Table
+from shiphold.runner.budget import Budget
 from shiphold.runner.regrading import grade_again
 from shiphold.runner.runner import Runner
 from shiphold.sandbox.loop import run_to_end, unless_interrupted
@@ -81,6 +82,7 @@ async def _play(
                 stop = await unless_interrupted(rounds, interrupts) or _INTERRUPTED
         finally:
             await asyncio.gather(*(entrant.agent.close() for entrant in run.rig.entrants.values()))
+            await run.rig.grader.panel.close()
     writer.flush()
     exposure = run.exposure()
     stop = _tainted(exposure) or replace(stop, message=writer.secrets.scrub_text(stop.message))
@@ -128,6 +130,8 @@ async def _retry_checks(run: OpenRun, watchdog: Watchdog) -> None:
     attempts = run.writer.folder.attempts(run.manifest)
     if erred := [a for a in attempts if a.checks and "error" in a.checks.values()]:
         rig, grading = run.rig, run.manifest.grading
+        so_far = run.writer.folder.table(run.manifest)
+        rig.grader.panel.purse.cap = Budget(run.manifest.caps, so_far).left
         await grade_again(
             erred, grading, suite=rig.suite, grader=rig.grader, writer=run.writer, watchdog=watchdog
         )

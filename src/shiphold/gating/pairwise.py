@@ -43,7 +43,7 @@ def pairwise(
     attempts = [a for a in folder.attempts(manifest) if a.variant in sides]
     asked = (manifest.conditions.variants[side].model for side in sides)
     models = sorted({*filter(None, asked), *(m for a in attempts for m in a.model_ids or ())})
-    tally = Tally()
+    tally = Tally({str(case.id) for case in suite.cases if case.holdout})
     with Workspace(suite.folder) as workspace:
         panel = Panel(workspace, suite.settings, suite.secret_names())
         comparer = PairJudge(panel, _load(judge, suite), models)

@@ -79,7 +79,7 @@ class BoundJudge:
 
     def _recall(self, key: str) -> Judgement | None:
         verdict = self._shelf.get(key)
-        return verdict and replace(self._judgement(verdict), cached=True)
+        return replace(self._judgement(verdict), cached=True) if verdict else None
 
     async def _queue(self, key: str, request: Any, watchdog: Watchdog | None) -> Judgement:
         if (limits := self._limits) is None:

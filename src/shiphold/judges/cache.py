@@ -37,7 +37,7 @@ class Shelf:
         """Set once another model has answered. Nothing more is to be asked of the backend."""
 
     def get(self, key: str) -> Verdict | None:
-        return self._answering and _read(self._entry(key, self._answering.model))
+        return _read(self._entry(key, self._answering.model)) if self._answering else None
 
     def prepare(self) -> None:
         """Raises OSError, ahead of paying for a verdict that could not be kept."""

@@ -13,6 +13,7 @@ from shiphold.suite.cases import WrittenCase, absent_holdout, gather_cases
 from shiphold.suite.check_schema import STATE_KINDS, Check
 from shiphold.suite.convert import convert
 from shiphold.suite.declared import gather_standard, standard_file, vet_declared
+from shiphold.suite.declared_schema import Reference
 from shiphold.suite.given import NOTHING, Given
 from shiphold.suite.judges import judges_of
 from shiphold.suite.loaded import Suite
@@ -89,9 +90,7 @@ def suite_for_outputs(path: Path, written: SuiteFile, cases: tuple[Case, ...]) -
 
 def _left_to_judges(case: Case) -> Case:
     """A reference that a judge reads is not also matched letter for letter."""
-    return structs.replace(
-        case, expect=UNSET, reference=None if case.expect is UNSET else case.expect
-    )
+    return structs.replace(case, expect=UNSET, reference=Reference(output=case.expect))
 
 
 def _around(path: Path, written: SuiteFile, cases: tuple[Case, ...]) -> Suite:

@@ -1,7 +1,7 @@
 """How often a judge prefers a candidate to the baseline, and how far order sways it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 from msgspec import Struct
@@ -45,7 +45,8 @@ class Pairwise(Struct, frozen=True, kw_only=True):
 
 
 class Tally:
-    def __init__(self) -> None:
+    def __init__(self, held_out: Collection[str] = ()) -> None:
+        self._held_out = held_out
         self.unmeasured = 0
         self._cases: dict[str, Counter[str]] = {}
         self._all: Counter[str] = Counter()
@@ -62,7 +63,12 @@ class Tally:
             self._cost = None if spent is None or self._cost is None else self._cost + spent
         if preference.winner is None:
             self._all["errors"] += 1
-            self._first_error = self._first_error or f"{case}: {preference.error}"
+            why = (
+                "held out, so the reply is not shown"
+                if case in self._held_out
+                else preference.error
+            )
+            self._first_error = self._first_error or f"{case}: {why}"
             return
         chosen = [place for place in preference.places if place != "tie"]
         self._count(case, ["pairs", preference.winner, *chosen, *["chose"] * len(chosen)])
