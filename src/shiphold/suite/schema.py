@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from msgspec import UNSET, Meta, field
 
 from shiphold.suite.agent_schema import AgentSpec, Hooks
+from shiphold.suite.agreement_schema import Floors
 from shiphold.suite.baseline_schema import Against
 from shiphold.suite.check_schema import Check, require_expectation
 from shiphold.suite.declared_schema import (
@@ -123,6 +124,7 @@ class Settings(Strict, frozen=True, kw_only=True):
     max_baseline_age_days: Quantity = 7.0
     matrix: Matrix | None = None
     layer: Literal["golden", "rubric", "safety", "replay"] = "golden"
+    agreement: Floors = Floors()
 
 
 class SuiteFile(Settings, frozen=True, kw_only=True):
