@@ -8,6 +8,8 @@ from msgspec.structs import asdict, replace
 
 from shiphold import values
 from shiphold.gating.policy_changes import changed, loosened_settings
+from shiphold.records.calibration import calibration_ledger
+from shiphold.records.trust_folder import TrustFolder
 from shiphold.runner.conditions import input_hash
 from shiphold.runner.eval_files import hash_of, name_of
 from shiphold.runner.identity import matching, source_files
@@ -34,6 +36,11 @@ def gate_changes(then: Suite, now: Suite, check_files: Iterable[Path]) -> Iterat
     names = sorted(name_of(file, then.folder) for file in check_files)
     if edited := [n for n in names if hash_of(then.folder / n) != hash_of(now.folder / n)]:
         yield f"The code, schema or judge of a check changed: {some(edited, _NAMED)}."
+    calibrations = (
+        calibration_ledger(TrustFolder.of(suite.files[0])).path for suite in (then, now)
+    )
+    if len(set(map(hash_of, calibrations))) > 1:
+        yield "The judges' calibrations changed, and they set thresholds and the margin."
     for name, was in asdict(then.settings.hooks).items():
         if was != (today := getattr(now.settings.hooks, name)):
             yield changed(f"hooks.{name}", was, today)

@@ -13,6 +13,7 @@ from shiphold import values
 from shiphold.checks.grader import Grader
 from shiphold.errors import ShipholdError
 from shiphold.exchange import Request
+from shiphold.gating.sources import subject_of
 from shiphold.importers.output_rows import Row
 from shiphold.importers.outputs import Outputs
 from shiphold.records.folder import RunFolder
@@ -38,7 +39,7 @@ from shiphold.sandbox.watchdog import Watchdog
 from shiphold.sandbox.workspace import Workspace
 from shiphold.scorecard.build import score
 from shiphold.scorecard.model import Scorecard
-from shiphold.scorecard.subject import FINISHED, Subject
+from shiphold.scorecard.subject import FINISHED
 from shiphold.suite.load import read_suite_file, suite_for_outputs
 from shiphold.suite.loaded import Suite
 from shiphold.suite.policy import vet_policy
@@ -77,7 +78,7 @@ def grade(
         manifest = replace(manifest, seconds=monotonic() - started)
         writer.save_cases(case for case in source.cases if case.id in known.cases)
         writer.save_manifest(manifest)  # only now is the folder a run
-    return score(Subject.of_run(manifest, table, str(writer.folder.path)))
+    return score(subject_of(writer.folder, manifest, table))
 
 
 def suite_to_regrade(folder: RunFolder, path: Path | None) -> Suite:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from shiphold.errors import InputError
 from shiphold.gating import jobs, steering, stocking
+from shiphold.gating.declaring import screened
 from shiphold.gating.opening import OpenRun
 from shiphold.gating.options import Options
 from shiphold.gating.sources import subject_of
@@ -68,6 +69,8 @@ async def _play(
     with Watchdog() as watchdog:
         if options.resume:
             await unless_interrupted(_retry_checks(run, watchdog), interrupts)
+        screening = screened(manifest, run.rig.suite, run.rig.grader, watchdog)
+        manifest = await unless_interrupted(screening, interrupts) or manifest
         table = writer.folder.table(manifest)
         subject = subject_of(writer.folder, manifest, table)  # before the agent could add to it
         runner = Runner(run.rig, writer, table, manifest, watchdog)

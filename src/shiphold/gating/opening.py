@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from shiphold.errors import InputError
 from shiphold.gating import design
 from shiphold.gating.casting import Casting, git_baseline, how_built
+from shiphold.gating.declaring import declared_by
 from shiphold.gating.lineup import UNNAMED, WORKING_TREE, Lineup
 from shiphold.gating.options import Options
 from shiphold.records.folder import RunFolder
@@ -65,6 +66,7 @@ def open_new(command: Command, path: Path, options: Options, exits: ExitStack) -
         repeats=repeats,
         caps=design.choose_caps(suite, options),
         gate_changes=tuple(map(writer.secrets.scrub_text, lineup.gate_changes)),
+        declared=declared_by(suite),
         exposure=Exposure(isolated=suite.settings.isolate),
         conditions=conditions_of(lineup.rig, lineup.baseline, lineup.elsewhere),
     )

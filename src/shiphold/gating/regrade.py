@@ -9,8 +9,10 @@ from msgspec.structs import replace
 from shiphold.checks.grader import Grader
 from shiphold.errors import InputError, ShipholdError
 from shiphold.exchange import Outcome
+from shiphold.gating.declaring import declared_by, screened
 from shiphold.gating.grade import suite_to_regrade
 from shiphold.gating.opening import suite_file_of
+from shiphold.gating.sources import subject_of
 from shiphold.gating.store import require_outputs
 from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import Manifest, Regrade, now
@@ -23,7 +25,6 @@ from shiphold.sandbox.watchdog import Watchdog
 from shiphold.sandbox.workspace import Workspace
 from shiphold.scorecard.build import score
 from shiphold.scorecard.model import Reason, Scorecard
-from shiphold.scorecard.subject import Subject
 from shiphold.suite.load import load_suite
 from shiphold.suite.loaded import Suite
 from shiphold.suite.matrix import expand_matrix
@@ -38,12 +39,14 @@ def regrade(run: Path, suite_file: Path | None) -> Scorecard:
         writer = exits.enter_context(RunWriter(folder, Secrets()))
         manifest = folder.manifest()
         suite = todays_suite(folder, manifest, suite_file)
-        ran = tuple(case for case in suite.cases if case.id in manifest.conditions.cases)
-        grader = Grader(replace(suite, cases=ran), exits.enter_context(Workspace(suite.folder)))
+        ran = replace(
+            suite, cases=tuple(c for c in suite.cases if c.id in manifest.conditions.cases)
+        )
+        grader = Grader(ran, exits.enter_context(Workspace(suite.folder)))
         writer.secrets = Secrets(suite.secret_names())
         regraded = _with_new_checks(manifest, suite, grader)
 
-        async def grade(interrupts: asyncio.Event) -> None:
+        async def grade(interrupts: asyncio.Event) -> Manifest:
             finished = (a for a in folder.attempts(manifest) if a.outcome is Outcome.OK)
             with Watchdog() as dog:
                 work = grade_again(
@@ -54,13 +57,17 @@ def regrade(run: Path, suite_file: Path | None) -> Scorecard:
                     writer=writer,
                     watchdog=dog,
                 )
+                with_screens = await unless_interrupted(
+                    screened(regraded, ran, grader, dog), interrupts
+                )
                 await unless_interrupted(work, interrupts)
-            if interrupts.is_set():
+            if with_screens is None or interrupts.is_set():
                 raise ShipholdError("interrupted; the run keeps the grades that it had")
+            return with_screens
 
-        run_to_end(grade)
+        regraded = run_to_end(grade)
         writer.save_manifest(regraded)  # the new grades count from this moment, all at once
-    card = score(Subject.of_run(regraded, folder.table(regraded), str(folder.path)))
+    card = score(subject_of(folder, regraded))
     chosen = suite.cases if manifest.selection == Selection() else ()
     if added := [str(case.id) for case in chosen if case.id not in manifest.conditions.cases]:
         note = Reason(
@@ -93,6 +100,7 @@ def _with_new_checks(manifest: Manifest, suite: Suite, grader: Grader) -> Manife
     replaced = {case: was.checks for case, was in then.items() if was.checks != today[case].checks}
     return replace(
         manifest,
+        declared=declared_by(suite),
         regrades=(*manifest.regrades, Regrade(now(), replaced)),
         conditions=replace(
             manifest.conditions, cases={case: today[case] for case in then}, judges=grader.judges

@@ -101,13 +101,12 @@ class Declared(Struct, frozen=True, kw_only=True):
 
     shares: dict[str, float] = {}
     """Each category's share of real traffic."""
-    has_coverage_list: bool = False
-    coverage_gap: str | None = None
-    """Why that list has no outside source."""
+    coverage_gap: str | None = "no `coverage` list is on record"
+    """Why no coverage list with an outside source stands behind the cases."""
     untraced_cases: tuple[str, ...] = ()
     """Those that cite an import which no manifest lists."""
-    absent_holdout: tuple[str, ...] = ()
-    """Files of private cases that this checkout lacks."""
+    omissions: tuple[str, ...] = ()
+    """The cases that the suite names and that were not run, as sentences."""
 
 
 class GitBaseline(Struct, frozen=True):

@@ -16,7 +16,7 @@ from shiphold.scorecard.views import Views
 from shiphold.stats import rates
 from shiphold.stats.correction import corrected_rate
 from shiphold.stats.types import Estimate, Floats
-from shiphold.wording import percent
+from shiphold.wording import percent, some
 
 
 def judge_scores(views: Views) -> dict[str, JudgeScore]:
@@ -80,10 +80,14 @@ def calibrate_command(subject: Subject) -> str:
     return f"shiphold judge calibrate {shlex.quote(str(subject.trust.suite_file or 'SUITE'))}"
 
 
-def judge_notes(views: Views) -> Iterator[Reason]:
+def judge_reasons(views: Views) -> Iterator[Reason]:
     subject = views.headline
     for name, standing in views.standings.items():
         why, step = "; ".join(standing.shortfalls), calibrate_command(subject)
+        if standing.shortfalls and len(models := sorted(standing.meter.models)) > 1:
+            message = f"the model behind {name} changed between trials: {some(models)} answered"
+            again = subject.run and f"shiphold regrade {shlex.quote(subject.run)}"
+            yield Reason("unmeasured", "judge_changed", message, again or "regrade the runs")
         if standing.shortfalls and standing.counts:
             yield Reason("note", "provisional", f"provisional: {name} counts, though {why}", step)
         elif standing.shortfalls:

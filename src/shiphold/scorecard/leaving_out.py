@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from shiphold.scorecard.judges import calibrate_command, judge_notes
+from shiphold.scorecard.judges import calibrate_command, judge_reasons
 from shiphold.scorecard.model import Reason
 from shiphold.scorecard.subject import Subject
 from shiphold.scorecard.views import Views
@@ -33,7 +33,8 @@ def trust_reasons(views: Views) -> Iterator[Reason]:
             screen_command(subject),
             cases,
         )
-    yield from judge_notes(views)
+    yield from (Reason("note", "cases_omitted", said) for said in subject.declared.omissions)
+    yield from judge_reasons(views)
 
 
 def _nothing_counts(subject: Subject) -> Reason:

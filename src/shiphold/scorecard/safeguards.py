@@ -60,8 +60,6 @@ def _judge_family(facts: Facts) -> Found:
 
 
 def _coverage_source(facts: Facts) -> Found:
-    if not facts.declared.has_coverage_list:
-        return False, "the suite has no coverage list"
     return not (gap := facts.declared.coverage_gap), gap or "the list has an outside source"
 
 

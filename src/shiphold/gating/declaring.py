@@ -1,0 +1,38 @@
+"""What a run records of its suite for the safeguards: its declarations, and the free screens."""
+
+from msgspec.structs import replace
+
+from shiphold.checks.grader import Grader
+from shiphold.records.imports import imports_ledger
+from shiphold.records.manifest import Declared, FreeScreens, Manifest
+from shiphold.records.trust_folder import TrustFolder
+from shiphold.sandbox.watchdog import Watchdog
+from shiphold.suite.gaps import omissions, why_no_outside_source
+from shiphold.suite.loaded import Suite
+from shiphold.trust.cases.screening import free_screens
+
+
+def declared_by(suite: Suite) -> Declared:
+    categories = suite.categories.items()
+    return Declared(
+        shares={name: each.share for name, each in categories if each.share is not None},
+        coverage_gap=why_no_outside_source(suite),
+        untraced_cases=_untraced(suite),
+        omissions=tuple(omissions(suite)),
+    )
+
+
+async def screened(manifest: Manifest, suite: Suite, grader: Grader, dog: Watchdog) -> Manifest:
+    """A gate's manifest with what the free screens find. Other runs are not screened."""
+    if manifest.command != "gate":
+        return manifest
+    failed = tuple(screen for screen in await free_screens(suite, grader, dog) if screen.faults)
+    cases = sum(case.repo is None for case in suite.cases)
+    return replace(manifest, free_screens=FreeScreens(cases, failed))
+
+
+def _untraced(suite: Suite) -> tuple[str, ...]:
+    cited = {c.id: c.provenance.import_hash for c in suite.cases if c.provenance}
+    ledger = imports_ledger(TrustFolder.of(suite.path)) if cited else ()
+    listed = {None, *(name for entry in ledger for name in (entry.id, entry.hash))}
+    return tuple(str(case) for case, name in cited.items() if name not in listed)
