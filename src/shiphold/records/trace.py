@@ -79,6 +79,8 @@ class Trace(Stored, frozen=True, kw_only=True, omit_defaults=True, tag="shiphold
     """Whether any of the cost was worked out from tokens, rather than recorded."""
     error: str | None = None
     """Why the whole trace failed. An error that the agent got over is only on its call."""
+    records_errors: bool = True
+    """False where the export has no place for an error, so that the lack of one says nothing."""
 
     expected: Any = None
     expected_calls: tuple[RecordedCall, ...] | None = None

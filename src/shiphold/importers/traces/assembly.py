@@ -34,7 +34,7 @@ def assemble(steps: Iterable[Step], origin: Origin, keys: Mapping[str, str] = {}
     start = tree.in_time[0].start
     usage, is_list_price = _usage(tree)
     metadata = _metadata(tree)
-    name = next((step.name for step in (*trunk, *tree.top_down) if step.name), None)
+    name = _name([*trunk, *tree.top_down])
     known = {"name": name, **metadata}
     label = {
         field: first(known, *([keys[field]] if field in keys else defaults))
@@ -67,6 +67,12 @@ def assemble(steps: Iterable[Step], origin: Origin, keys: Mapping[str, str] = {}
         tags=tuple(dict.fromkeys(tag for step in trunk for tag in step.tags)),
         metadata=metadata,
     )
+
+
+def _name(steps: list[Step]) -> str | None:
+    """An agent's name says more than that of the web request around it."""
+    agents = [step for step in steps if step.kind in ("summary", "agent")]
+    return next((step.name for step in (*agents, *steps) if step.name), None)
 
 
 def _work(tree: Tree) -> list[Step]:
@@ -119,7 +125,7 @@ def _counted_once(tree: Tree, figure_of: Callable[[Step], T | None]) -> list[T |
         found[step.id] = figures
     figures = [figure for each in found.values() for figure in each]
     summary = figure_of(tree.top_down[0]) if tree.top_down[0].kind == "summary" else None
-    return figures or ([] if summary is None else [summary])
+    return [summary] if summary is not None and (not figures or None in figures) else figures
 
 
 def _metadata(tree: Tree) -> dict[str, Scalar]:

@@ -12,6 +12,7 @@ from shiphold.importers.traces.transcript import Transcript, without_system
 from shiphold.llm.wire import TokenCounts
 from shiphold.records.trace import Message, RecordedCall, ToolDefinition
 
+Messages = tuple[Message, ...]
 ModelCall = tuple[str | None, TokenCounts | None]
 
 
@@ -24,28 +25,34 @@ def has_talk(fields: Collection[str]) -> bool:
 
 
 def read(fields: Json) -> Conversation:
-    """Where a response is given apart, the messages before the last are only its context."""
     given, returned = _value(first(fields, "messages", "input")), _value(fields.get("output"))
     asked, answered = said_in(given), said_in(returned)
-    if "messages" in fields and given and not asked:
+    if fields.get("messages") and given and not asked:
         raise ValueError('`messages` must be a list like [{"role": "user", "content": "Hello"}]')
-    system, opening = without_system(Transcript(asked or said_by("user", given or None)).messages())
-    history: tuple[Message, ...] = ()
-    if returned is not None and not (opening and opening[-1].text == returned and asked):
-        history, opening = split_off_last(opening)
-        reply = answered or said_by("assistant", returned)
-    else:
-        reply = []
-    calls = calls_in(fields.get("tool_calls"))
-    acted = [Message("assistant", calls=calls)] if calls else []
+    system, shown = without_system(Transcript(asked or said_by("user", given or None)).messages())
+    reply = without_system(Transcript(answered or said_by("assistant", returned)).messages())[1]
+    history, messages = _joined(shown, calls_in(fields.get("tool_calls")), reply)
     return Conversation(
-        system=text_in(fields["system"]) if "system" in fields else system,
+        system=text_in(fields["system"]) if fields.get("system") else system,
         history=history,
-        messages=opening + without_system(Transcript([*acted, *reply]).messages())[1],
+        messages=messages,
         input=None if asked or type(given) is str else given or None,
         output=None if answered or type(returned) is str else returned,
         first_reply=None,
     )
+
+
+def _joined(
+    shown: Messages, calls: tuple[RecordedCall, ...], reply: Messages
+) -> tuple[Messages, Messages]:
+    """Where the response is given apart, the messages before the last are only its context."""
+    is_whole = shown and shown[-1].role == "assistant" and not shown[-1].calls
+    history, opening = split_off_last(shown) if reply and not is_whole else ((), shown)
+    if is_whole:
+        opening, reply = opening[:-1], opening[-1:]
+    is_news = calls and not any(message.calls for message in (*opening, *reply))
+    acted = (Message("assistant", calls=calls),) if is_news else ()
+    return history, opening + acted + reply
 
 
 def _value(cell: Any) -> Any:

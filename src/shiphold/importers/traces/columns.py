@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import Any
 
 from shiphold import values
 from shiphold.formats.table import column_name
@@ -49,9 +48,9 @@ COLUMNS = frozenset(name for field, others in FIELDS.items() for name in (field,
 class Columns:
     def __init__(self, mapped: Mapping[str, str]) -> None:
         self._mapped = mapped
-        self.homes = lru_cache(maxsize=256)(self._homes)
+        self._homes = lru_cache(maxsize=256)(self._find_homes)
 
-    def _homes(self, keys: tuple[str, ...]) -> dict[str, tuple[str, str]]:
+    def _find_homes(self, keys: tuple[str, ...]) -> dict[str, tuple[str, str]]:
         """For each field that these keys give: its key, and the path inside that key's value."""
         spelt = {_plain(key): key for key in keys} | {key: key for key in keys}
         taken = {
@@ -65,13 +64,15 @@ class Columns:
         }
 
     def read(self, row: Json) -> tuple[Json, Json]:
-        """The fields that are filled in, and the columns that hold no field."""
-        homes = self.homes(tuple(row))
-        found = {
-            field: value
-            for field, (key, path) in homes.items()
-            if (value := _inside(row[key], path) if path else row[key]) is not None and value != ""
-        }
+        """The fields that the row has, with None for an empty one, and its other columns."""
+        homes = self._homes(tuple(row))
+        found = {}
+        for field, (key, path) in homes.items():
+            try:
+                value = values.pick(unpacked(row[key]), path) if path else row[key]
+            except LookupError:
+                continue
+            found[field] = None if value == "" else value
         used = {key for key, path in homes.values() if not path}
         return found, {key: value for key, value in row.items() if key not in used}
 
@@ -91,10 +92,3 @@ def _home(name: str, spelt: Mapping[str, str]) -> tuple[str, str] | None:
 
 def _first_home(names: Iterable[str], spelt: Mapping[str, str]) -> tuple[str, str] | None:
     return next(filter(None, (_home(name, spelt) for name in names)), None)
-
-
-def _inside(value: Any, path: str) -> Any:
-    try:
-        return values.pick(unpacked(value), path)
-    except LookupError:
-        return None

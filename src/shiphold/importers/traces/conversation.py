@@ -60,7 +60,7 @@ def conversation_of(work: list[Step], trunk: list[Step]) -> Conversation:
         messages=messages,
         input=None if asked else given,
         output=None if answered else returned,
-        first_reply=spoke and (spoke.first_token or spoke.end),
+        first_reply=(spoke.first_token or spoke.end) if spoke else None,
     )
 
 

@@ -119,7 +119,7 @@ def _lines(stream: TextIO, path: Path) -> Iterator[tuple[int, Any]]:
 
 
 def _items(stream: TextIO, path: Path) -> Iterator[tuple[None, Any]]:
-    import ijson
+    import ijson  # type: ignore[import-untyped]
 
     class Utf8:
         def read(self, size: int) -> bytes:

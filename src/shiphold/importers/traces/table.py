@@ -12,6 +12,7 @@ from shiphold.importers.traces.rows import Row, blaming
 from shiphold.importers.traces.scalars import (
     Json,
     amount,
+    first,
     labels,
     mapping,
     moment,
@@ -30,6 +31,10 @@ _COUNTS = ("tokens_prompt", "tokens_input", "tokens_cached", "tokens_output")
 _NUMBERS = (*_COUNTS, "latency_ms", "latency_s", "first_reply_ms", "cost_usd")
 _MISSING = {"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-"}
 _NO_ERROR = _MISSING | {"false", "no", "0", "0.0", "ok", "success", "{}", "[]"}
+_NO_TALK = (
+    "this is in no known format, and has no `messages`, `input` or `output`. "
+    "Name its columns, as in --map input=COLUMN."
+)
 _VERDICTS = {"true": 1.0, "pass": 1.0, "yes": 1.0, "false": 0.0, "fail": 0.0, "no": 0.0}
 
 
@@ -38,19 +43,15 @@ def traces_in(rows: Iterable[Row], format: str, mapped: Mapping[str, str]) -> It
     unseen, row = dict(mapped), None
     for position, row in enumerate(rows):
         fields, others = columns.read(row.value)
-        if unseen:
-            present = columns.homes(tuple(row.value)) if row.delimiter else fields
-            unseen = {field: name for field, name in unseen.items() if field not in present}
-        if unseen and (row.delimiter or not chat.has_talk(fields)):
-            break
-        if not chat.has_talk(fields) and not chat.has_talk(columns.homes(tuple(row.value))):
-            raise row.refuse(
-                "this is in no format that shiphold knows, and has no `messages`, `input` or "
-                f"`output`. Name its columns with --map input=COLUMN. It has: {some([*others], 20)}"
-            )
+        if unseen:  # A row of JSON may lack a key that later rows have.
+            unseen = {field: name for field, name in unseen.items() if field not in fields}
+        if not chat.has_talk(fields):
+            if unseen:
+                break
+            raise row.refuse(f"{_NO_TALK} It has: {some(list(row.value), 20)}")
         with blaming(row.path, row.line, "a conversation"):
-            fields |= _numbers(fields, notation, row.delimiter)
             id = text(fields.get("id")) or values.fingerprint([position, row.value])
+            fields |= _numbers(fields, notation, row.delimiter)
             yield _trace(id, fields, others, Origin(format, row.path.name, row.line))
     if unseen and row:
         field, name = next(iter(unseen.items()))
@@ -83,7 +84,7 @@ def _trace(id: str, fields: Json, others: Json, origin: Origin) -> Trace:
         name=text(fields.get("name")),
         session=text(fields.get("session")),
         task=text(fields.get("task")),
-        category=text(fields.get("category", metadata.get("category"))),
+        category=text(first(fields, "category") or metadata.get("category")),
         started=utc(start),
         latency_ms=_latency(fields, start),
         first_reply_ms=amount(fields.get("first_reply_ms")),
@@ -97,6 +98,7 @@ def _trace(id: str, fields: Json, others: Json, origin: Origin) -> Trace:
         usage=usage,
         is_list_price=is_list_price,
         error=error if error and error.lower() not in _NO_ERROR else None,
+        records_errors="error" in fields,
         expected=unpacked(fields.get("expected")),
         expected_calls=_expected_calls(fields.get("expected_calls")),
         scores=_scores(fields.get("score")),

@@ -94,7 +94,7 @@ def _read(folder: TrustFolder, entry: Import) -> Iterator[Trace]:
 def _digests(paths: Sequence[Path]) -> dict[Path, str]:
     """A folder stands for the files in it. A file that is there twice counts once."""
     by_digest: dict[str, Path] = {}
-    for path in (file for path in paths for file in _files(path)):
+    for path in (file for given in paths for file in _files(given)):
         if not path.is_file():
             raise InputError("there is no such file. Check the path", path)
         with path.open("rb") as file:
@@ -144,8 +144,9 @@ def _scrubbed(trace: Trace, secrets: Secrets) -> bytes:
 
 
 def _widened(window: Window | None, time: datetime | None) -> Window | None:
-    if time is None or window is None:
-        return window or (time and Window(time, time))
+    if time is None:
+        return window
+    window = window or Window(time, time)
     return Window(min(window.first, time), max(window.last, time))
 
 

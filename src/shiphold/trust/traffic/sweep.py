@@ -106,12 +106,12 @@ class _Sweeper:
         tokens = {bucket: moments.mean() for bucket, moments in self._tokens.items()}
         cached, fresh = tokens["tokens_cached"].total, tokens["tokens_input"].total
         ranked = sorted(self._categories.items(), key=lambda pair: -pair[1].traces)
-        categories = {name: tally.figures(n) for name, tally in ranked}
+        categories = {name: tally.figures(self._all) for name, tally in ranked}
         return Sweep(
             imports=imports,
             traces=n,
             tool_calls=self._seen["tools"].total(),
-            all=self._all.figures(n),
+            all=self._all.figures(self._all),
             categories={} if categories.keys() == {NO_CATEGORY} else self._shareable(categories),
             list_priced=self._list_priced,
             tokens=tokens,

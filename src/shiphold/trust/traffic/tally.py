@@ -28,7 +28,8 @@ class Quantiles(Struct, frozen=True):
 class Figures(Struct, frozen=True, kw_only=True):
     traces: int
     share: Estimate
-    errors: int
+    errors: int | None
+    """None when the export has no place for them."""
     error_rate: Estimate
     cost_usd: Mean
     latency_ms: Quantiles
@@ -58,24 +59,28 @@ class Moments:
 class Tally:
     def __init__(self) -> None:
         self.traces = self._errors = 0
+        self._records_errors = False
         self._cost = Moments()
         self._latencies, self._first_replies = array("f"), array("f")
 
     def add(self, trace: Trace) -> None:
         self.traces += 1
         self._errors += trace.error is not None
+        self._records_errors |= trace.records_errors
         self._cost.add(trace.usage.cost_usd)
         if trace.latency_ms is not None:
             self._latencies.append(trace.latency_ms)
         if trace.first_reply_ms is not None:
             self._first_replies.append(trace.first_reply_ms)
 
-    def figures(self, of_all: int) -> Figures:
+    def figures(self, whole: "Tally") -> Figures:
+        """As a part of `whole`. One row with an error shows that the others would have theirs."""
+        known = whole._records_errors
         return Figures(
             traces=self.traces,
-            share=rate(self.traces, of_all),
-            errors=self._errors,
-            error_rate=rate(self._errors, self.traces),
+            share=rate(self.traces, whole.traces),
+            errors=self._errors if known else None,
+            error_rate=rate(self._errors, self.traces if known else 0),
             cost_usd=self._cost.mean(),
             latency_ms=_quantiles(self._latencies),
             first_reply_ms=_quantiles(self._first_replies),
@@ -87,8 +92,7 @@ def rate(hits: int, n: int) -> Estimate:
 
 
 def _quantiles(times: "array[float]") -> Quantiles:
-    ordered = np.frombuffer(times, dtype=np.float32)
-    ordered.sort()
+    np.frombuffer(times, dtype=np.float32).sort()  # in place
     return Quantiles(len(times), *(_quantile(times, level) for level in (0.5, 0.9, 0.99)))
 
 
