@@ -44,4 +44,8 @@ def _column(column: Sequence[str]) -> list[Cell]:
 
 def _figure(cell: str) -> Cell:
     match = _FIGURE.fullmatch(cell)
-    return Cell(*match.groups(""), figure=True) if match else Cell(cell, figure=True)
+    return (
+        Cell(match["value"], match["aside"] or "", figure=True)
+        if match
+        else Cell(cell, figure=True)
+    )

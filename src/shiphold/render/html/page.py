@@ -2,12 +2,13 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
 from typing import Any
 
+import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
@@ -29,6 +30,24 @@ def fill(
     script = "\n".join(map(asset, ("theme.js", *scripts)))
     sealed = {"style": Markup(style), "script": Markup(script), "seal": _policy(style, script)}
     return _UNSEEN.sub("\ufffd", environment().get_template(template).render(sealed | values))
+
+
+def with_data(page: str, data: Mapping[str, object]) -> str:
+    """The page with each value as JSON, in an element of that id.
+
+    It can be many megabytes, so it does not pass through the templates, each of which copies it.
+    """
+    start, end = page.rsplit("</body>", 1)
+    elements = (
+        b'<script type="application/json" id="%b">%b</script>\n' % (name.encode(), _inert(value))
+        for name, value in data.items()
+    )
+    return b"".join([start.encode(), *elements, b"</body>", end.encode()]).decode()
+
+
+def _inert(value: object) -> bytes:
+    """With no `<`, so that nothing in it can end its element."""
+    return msgspec.json.encode(value).replace(b"<", rb"\u003c")
 
 
 def asset(name: str) -> str:

@@ -1,8 +1,8 @@
 """Scorecards as one page. It shows verdicts, and never works one out."""
 
 from shiphold.gating.scorecards import Result, Unscored
-from shiphold.render.html.page import fill
-from shiphold.render.html.report.view import view_of
+from shiphold.render.html.page import fill, with_data
+from shiphold.render.html.report.view import View, view_of
 from shiphold.render.labels import gravity, label
 
 _STYLES = ("report.css", "cases.css")
@@ -19,4 +19,6 @@ def render(*results: Result, text: bool = True) -> str:
         (label(view if isinstance(view, Unscored) else view.outline), view) for view in views
     ]
     labelled.sort(key=lambda pair: gravity(pair[0]))
-    return fill("report.html", styles=_STYLES, scripts=_SCRIPTS, suites=labelled, with_text=text)
+    page = fill("report.html", styles=_STYLES, scripts=_SCRIPTS, suites=labelled, with_text=text)
+    scored = ((n, view) for n, (_, view) in enumerate(labelled, 1) if isinstance(view, View))
+    return with_data(page, {f"s{n}-book": view.book for n, view in scored})

@@ -14,7 +14,7 @@ const FILTERS = {
 class CaseList {
   constructor(root) {
     this.root = root;
-    this.book = JSON.parse(this.find("script").textContent);
+    this.book = JSON.parse(document.getElementById(root.dataset.book).textContent);
     this.form = this.find("form");
     this.form.addEventListener("input", () => this.refresh());
     this.form.addEventListener("submit", (event) => event.preventDefault());

@@ -1,13 +1,15 @@
 """Fills in what each case asked and what became of it, as far as that may be shown."""
 
 from collections.abc import Sequence
-from itertools import accumulate, repeat
+from contextlib import ExitStack
+from itertools import accumulate
 
 from shiphold.gating.parts import Run
 from shiphold.records.secrets import Secrets
 from shiphold.render.html.cases import written
+from shiphold.render.html.cases.logs import Logs
 from shiphold.render.html.cases.model import Entry, Trial
-from shiphold.render.html.cases.sides import Found, Side, transcripts
+from shiphold.render.html.cases.sides import Found, Side
 from shiphold.render.html.cases.texts import Texts
 from shiphold.render.html.cases.trials import trial_of
 from shiphold.suite.loaded import Suite
@@ -43,15 +45,16 @@ class Details:
         """The earlier entries get the room first."""
         before = accumulate((sum(map(len, entry.marks)) for entry in entries), initial=0)
         chosen = {entry.id for entry, n in zip(entries, before, strict=False) if n < self._room}
-        found = [side.trials(chosen) for side in self._sides]
-        for entry in entries:
-            entry.is_holdout = self._is_holdout(entry.id)
-            if not self._runs:
-                self._note(entry, _FILE)
-            elif entry.id not in chosen or self.texts.is_full:
-                self._note(entry, _FULL)
-            else:
-                self._fill(entry, [trials[entry.id] for trials in found])
+        grading = self._sides[-1].grading
+        with ExitStack() as exits:
+            logs = {run.folder.path: Logs(run, grading, chosen, exits) for run in self._runs}
+            found = [side.trials(logs) for side in self._sides]
+            for entry in entries:
+                entry.is_holdout = self._is_holdout(entry.id)
+                if self._runs and entry.id in chosen and not self.texts.is_full:
+                    self._fill(entry, [trials[entry.id] for trials in found])
+                else:
+                    self._note(entry, _FULL if self._runs else _FILE)
 
     def _fill(self, entry: Entry, found: list[list[Found]]) -> None:
         is_open = self._with_text and not entry.is_holdout
@@ -75,17 +78,17 @@ class Details:
         entry.parts = self.texts.parts(parts)
 
     def _trials(self, entry: Entry, found: list[Found], is_open: bool) -> list[Trial]:
-        places = range(len(found))
-        kept = sorted(sorted(places, key=lambda n: bool(found[n].attempt.passed))[:MOST_OF_A_CASE])
-        if len(kept) < len(found):
+        numbered = list(enumerate(found, 1))
+        if len(found) > MOST_OF_A_CASE:
             self._note(entry, _MANY)
-        spoken = transcripts([found[n] for n in kept]) if is_open else repeat(None)
+            misses_first = sorted(numbered, key=lambda each: bool(each[1][1].passed))
+            numbered = sorted(misses_first[:MOST_OF_A_CASE])
         trials = []
-        for place, said in zip(kept, spoken, strict=False):
+        for number, (logs, attempt) in numbered:
+            said, why = (logs.said(attempt), logs.why(attempt)) if is_open else (None, None)
             if is_open and said is None:
                 self._note(entry, _NO_RAW)
-            why = found[place].why if is_open else None
-            trials.append(trial_of(place + 1, found[place].attempt, said, why, self.texts))
+            trials.append(trial_of(number, attempt, said, why, self.texts))
         return trials
 
     def _is_holdout(self, case: str) -> bool:

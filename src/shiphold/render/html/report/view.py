@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import msgspec
-from markupsafe import Markup
 from msgspec.structs import astuple, replace
 
 from shiphold.errors import InputError
@@ -138,11 +136,6 @@ class View:
     @property
     def conditions(self) -> Iterator[tuple[str, str]]:
         return conditions_of(self.card)
-
-    @property
-    def data(self) -> Markup:
-        """JSON with no `<`, so nothing in it can end its element."""
-        return Markup(msgspec.json.encode(self.book).replace(b"<", rb"\u003c").decode())
 
 
 def view_of(card: Scorecard, with_text: bool, share: float) -> View:
