@@ -6,6 +6,8 @@ import numpy as np
 
 from shiphold.stats.types import Counts, Floats, critical_value
 
+POWER = 0.8
+
 
 class OneLook:
     """Evidence that side A's chance of success, averaged over cases, is above side B's.
@@ -28,7 +30,7 @@ class OneLook:
         self._error = math.sqrt(within.sum()) / len(a)
         self._linear = z**2 / (len(a) * int(fewest.min()))
         self._constant = (z * self._error) ** 2
-        self._half_width = (self._linear + math.sqrt(self._linear**2 + 4 * self._constant)) / 2
+        self._half_width = _half_width(self._linear, self._constant)
 
     def exceeds(self, line: float) -> bool:
         return self.lower_bound() > line
@@ -42,9 +44,20 @@ class OneLook:
             return math.inf
         return max(0.0, (self._linear * room + self._constant) / room**2 - 1)
 
-    def detectable_effect(self, power: float = 0.8) -> float:
+    def detectable_effect(self, power: float = POWER) -> float:
         """The smallest true difference that a sample like this one would show, with this power."""
         return min(1.0, self._half_width + critical_value(1 - power) * self._error)
+
+
+def planned_effect(cases: int, trials: int, rate: float, *, alpha: float) -> float:
+    """What `detectable_effect` comes to before any data, if every case passes at this rate."""
+    z, error = critical_value(alpha), math.sqrt(2 * rate * (1 - rate) / (cases * trials))
+    half_width = _half_width(z**2 / (cases * trials), (z * error) ** 2)
+    return min(1.0, half_width + critical_value(1 - POWER) * error)
+
+
+def _half_width(linear: float, constant: float) -> float:
+    return (linear + math.sqrt(linear**2 + 4 * constant)) / 2
 
 
 def _variance(rate: Floats, trials: Counts) -> Floats:
