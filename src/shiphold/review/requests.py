@@ -1,0 +1,148 @@
+"""All that the page may ask. `hello`, `next` and `label` are all that a labeller's page needs."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+from msgspec.structs import replace
+
+from shiphold import values
+from shiphold.records.labels import CauseKind, TrialId
+from shiphold.render.views.agreement import of_labelling
+from shiphold.review.session import Request, Session
+from shiphold.trust.people import causes, disputes, drafts, proposals
+from shiphold.trust.people.agreement import measure
+from shiphold.trust.people.inbox import inbox
+from shiphold.trust.people.labelling import add_label
+from shiphold.trust.people.queue import Pick
+from shiphold.trust.people.wordings import accept_answer
+
+
+class Hello(Request, frozen=True):
+    def answer(self, session: Session) -> object:
+        desk = session.today()
+        return {
+            "by": self.person,
+            "suite": desk.suite.name,
+            "suite_id": values.fingerprint(str(desk.suite.path.resolve())),
+            "scope": session.scope,
+            "categories": desk.categories,
+        }
+
+
+class Next(Request, frozen=True):
+    IS_QUICK = True
+    held: list[Pick] = []
+    most: Annotated[int, Meta(ge=1, le=20)] = 1
+
+    def answer(self, session: Session) -> object:
+        return session.queues.next(session.desk, self.person, self.held, self.most)
+
+
+class Label(Request, frozen=True):
+    IS_QUICK = True
+    trial: TrialId
+    chosen_by: Literal["warm_up", "shared", "each_case", "random", "changed", "recheck"]
+    passed: bool
+    note: str = ""
+
+    def answer(self, session: Session) -> object:
+        pick = Pick(self.trial, self.chosen_by)
+        return add_label(session.desk, pick, self.person, passed=self.passed, note=self.note)
+
+
+class Disputes(Request, frozen=True):
+    def answer(self, session: Session) -> object:
+        return disputes.disputes(session.today())
+
+
+class Rule(Request, frozen=True):
+    trial: TrialId
+    passed: bool
+    note: str = ""
+
+    def answer(self, session: Session) -> None:
+        desk = session.desk
+        disputes.add_ruling(desk, self.trial, self.person, passed=self.passed, note=self.note)
+
+
+class Mismatches(Request, frozen=True):
+    def answer(self, session: Session) -> object:
+        found = causes.mismatches(session.today())
+        session.queues.reveal(self.person, [item.shown.trial for item in found.items])
+        return found
+
+
+class Cause(Request, frozen=True):
+    trial: TrialId
+    kind: CauseKind
+    note: str = ""
+
+    def answer(self, session: Session) -> None:
+        causes.add_cause(session.desk, self.trial, self.person, self.kind, self.note)
+
+
+class Wording(Request, frozen=True):
+    trial: TrialId
+
+    def answer(self, session: Session) -> object:
+        return accept_answer(session.today(), self.trial, self.person)
+
+
+class Standard(Request, frozen=True):
+    def answer(self, session: Session) -> object:
+        desk = session.today()
+        return {"rules": desk.suite.standard, "proposals": proposals.open_proposals(desk)}
+
+
+class Propose(Request, frozen=True):
+    text: str
+    categories: list[str] = []
+
+    def answer(self, session: Session) -> None:
+        proposals.propose(session.desk, self.person, self.text, self.categories)
+
+
+class Decide(Request, frozen=True):
+    id: str
+    accept: bool
+
+    def answer(self, session: Session) -> None:
+        proposals.decide(session.desk, self.id, self.person, accept=self.accept)
+        session.today()
+
+
+class Shape(Request, frozen=True):
+    trial: TrialId
+
+    def answer(self, session: Session) -> object:
+        return drafts.shape_of(session.desk, self.trial)
+
+
+class Draft(Request, frozen=True):
+    trial: TrialId
+    id: str
+    fields: list[str]
+    should: str
+
+    def answer(self, session: Session) -> None:
+        drafts.add_draft(session.desk, self.trial, self.person, self.id, self.fields, self.should)
+
+
+class Agreement(Request, frozen=True):
+    def answer(self, session: Session) -> object:
+        measured = measure(session.today())
+        return {"measured": replace(measured, differences=[]), "details": of_labelling(measured)}
+
+
+class Inbox(Request, frozen=True):
+    def answer(self, session: Session) -> object:
+        return inbox(session.today())
+
+
+REQUESTS: dict[str, type[Request]] = {
+    kind.__name__.lower(): kind
+    for kind in (
+        *(Hello, Next, Label, Disputes, Rule, Mismatches, Cause, Wording),
+        *(Standard, Propose, Decide, Shape, Draft, Agreement, Inbox),
+    )
+}

@@ -1,0 +1,79 @@
+import { ask } from "./api.js";
+import { badge, count, h, masthead, panel, percent, prose } from "./dom.js";
+import { panels } from "./sheet.js";
+
+const REMEDIES = { unruled: "rulings", no_cause: "causes", catch_rate: "causes", clean_pass_rate: "causes" };
+
+function span(classes, from, to) {
+  const element = h(`span.${classes}`);
+  Object.assign(element.style, { left: `${from * 100}%`, width: `${(to - from) * 100}%` });
+  return element;
+}
+
+/** A rate with its interval, against its floor. */
+function gauge({ value, low, high }, floor) {
+  const tone = value === null ? "plain" : value >= floor ? "good" : "bad";
+  const marks = value !== null && [span("range", low, high), span("point", value, value)];
+  return h(`div.gauge.${tone}`, { ariaHidden: "true" }, marks, span("floor", floor, floor));
+}
+
+const interval = ({ low, high }) => low !== null && `${Math.round(low * 100)}–${Math.round(high * 100)}%`;
+
+const tile = (name, figure, beside, picture, caption) =>
+  h("div.tile", h("h3.label", name), h("p.big", figure, h("span", beside)), picture, h("p.aside", caption));
+
+function tiles({ dev, holdout, floors, labelled }) {
+  const failed = dev.people_failed + holdout.people_failed;
+  const progress = h("div.gauge.plain", span("fill", 0, Math.min(1, labelled / floors.min_labels)));
+  const rate = (name, estimate, floor, caption) =>
+    tile(name, percent(estimate.value), interval(estimate), gauge(estimate, floor),
+      `${caption} Floor ${percent(floor)}.`);
+  return h("div.card.tiles",
+    rate("Catch rate, dev", dev.catch_rate, floors.min_catch_rate,
+      `Fails ${dev.caught} of ${dev.people_failed} that people fail.`),
+    rate("Clean pass rate, dev", dev.clean_pass_rate, floors.min_clean_pass_rate,
+      `Passes ${dev.cleared} of ${dev.people_passed} that people pass.`),
+    tile("Labelled trials", labelled, `${floors.min_labels} needed`, progress,
+      `${labelled - failed} pass and ${failed} fail. Each needs ${floors.min_each}.`));
+}
+
+function shortfall({ code, message }) {
+  const page = message.includes("unknown") || code.startsWith("too_few") ? "label" : REMEDIES[code];
+  return h("li", h("span", prose(message)), page && h("a", { href: `#${page}` }, `Go to ${page}`));
+}
+
+function standing({ validated, shortfalls, notes }) {
+  const [tone, word, text] = validated
+    ? ["good", "Validated", "The suite agrees with people, at or above its floors."]
+    : ["open", "Provisional", `${count(shortfalls.length, "thing")} to do before it is validated.`];
+  return h(`div.card.standing.${tone}`, h("div", h("h2", h("span.shape"), word), h("p", text)),
+    shortfalls.length + notes.length > 0 &&
+      h("ul", shortfalls.map(shortfall), notes.map((note) => h("li.muted", h("span", prose(note))))));
+}
+
+function categories({ categories, floors }) {
+  const rate = (estimate, floor, hits, total) =>
+    h("td", h("div.rate", gauge(estimate, floor), h("span.figure", percent(estimate.value)),
+      h("span.aside.figure", `${hits}/${total}`)));
+  const row = ({ category, validated, dev, holdout }) =>
+    h("tr", h("th", category),
+      h("td", validated ? badge("good", "Validated") : badge("open", "Provisional")),
+      rate(dev.catch_rate, floors.min_catch_rate, dev.caught, dev.people_failed),
+      rate(dev.clean_pass_rate, floors.min_clean_pass_rate, dev.cleared, dev.people_passed),
+      h("td.figure.muted",
+        `${holdout.caught}/${holdout.people_failed} · ${holdout.cleared}/${holdout.people_passed}`));
+  const header = h("tr", ["Category", "Standing", "Catch rate", "Clean pass rate"].map((name) => h("th", name)),
+    h("th.figure", "Holdout: caught · passed"));
+  const table = h("table", h("thead", header), h("tbody", categories.map(row)));
+  return panel("Categories", h("div.card", h("div.table.scroll", { tabIndex: 0 }, table)));
+}
+
+export async function agreementPage(root) {
+  const { measured, details } = await ask("agreement");
+  root.replaceChildren(
+    masthead("Agreement", "Today's checks on the labelled trials. No agent or judge is called."),
+    h("section.panel", standing(measured), tiles(measured)),
+    measured.categories.length ? categories(measured) : "",
+    ...panels(details),
+  );
+}

@@ -1,0 +1,1 @@
+"""Holds the suite to what people say of whole trials."""

@@ -1,0 +1,163 @@
+"""Measures how well today's suite agrees with people, and says which categories are validated."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from shiphold.records.agreement import Agreement, agreement_record
+from shiphold.records.labels import CauseKind
+from shiphold.records.manifest import now
+from shiphold.suite.agreement_schema import Floors
+from shiphold.trust.people import figures, floors
+from shiphold.trust.people.comparing import Compared, Comparison, compare
+from shiphold.trust.people.desk import Desk
+from shiphold.trust.people.figures import Pair, Rates, Yield
+from shiphold.trust.people.floors import Shortfall
+from shiphold.wording import count, some
+
+
+class CategoryAgreement(Struct, frozen=True, kw_only=True):
+    category: str
+    validated: bool
+    dev: Rates
+    holdout: Rates
+    shortfalls: list[Shortfall]
+    """Its own. Those of the suite hold it back too."""
+
+
+class Difference(Struct, frozen=True, kw_only=True):
+    """A dev trial on which the suite is wrong."""
+
+    trial: str
+    case: str
+    people_passed: bool | None
+    suite_passed: bool | None
+    cause: CauseKind | None
+
+
+class Measured(Struct, frozen=True, kw_only=True):
+    schema: str = "shiphold/agreement-report@1"
+    suite: str
+    suite_file: str
+    validated: bool
+    shortfalls: list[Shortfall]
+    floors: Floors
+    labelled: int
+    """The trials behind the rates, dev and holdout."""
+    dev: Rates
+    holdout: Rates
+    categories: list[CategoryAgreement]
+    labellers: list[Pair]
+    yields: list[Yield]
+    differences: list[Difference]
+    notes: list[str]
+
+    def exit_status(self) -> int:
+        """As with `run`, low figures are a result. Only what could not be measured is a hold."""
+        lacks_records = any(shortfall.code == floors.ABSENT for shortfall in self.shortfalls)
+        return 4 if lacks_records or not self.labelled else 0
+
+
+def measure(desk: Desk) -> Measured:
+    """Regrade the labelled trials, and store the result for scorecards to read."""
+    comparison, limits = compare(desk), desk.suite.settings.agreement
+    trials = comparison.trials
+    counted = [t for t in trials if t.opinion.is_drawn and t.opinion.passed is not None]
+    dev, holdout = _split(counted)
+    shortfalls = [
+        *floors.of_counts(figures.rates([t for t in counted if t.grading]), limits),
+        *floors.of_rates(dev, limits),
+        *floors.of_loose_ends(trials),
+    ]
+    measured = Measured(
+        suite=desk.suite.name,
+        suite_file=str(desk.suite.path),
+        validated=not shortfalls,
+        shortfalls=shortfalls,
+        floors=limits,
+        labelled=len(counted),
+        dev=dev,
+        holdout=holdout,
+        categories=list(_categories(desk, counted, is_suite_valid=not shortfalls)),
+        labellers=figures.pairs(trials),
+        yields=figures.yields(trials),
+        differences=[_difference(trial) for trial in trials if trial.is_open_to_study],
+        notes=[*_set_aside(desk, comparison), *_overfitting(holdout, limits)],
+    )
+    _store(desk, comparison, measured)
+    return measured
+
+
+def _split(trials: Sequence[Compared]) -> tuple[Rates, Rates]:
+    dev = figures.rates([trial for trial in trials if not trial.is_holdout])
+    return dev, figures.rates([trial for trial in trials if trial.is_holdout])
+
+
+def _categories(
+    desk: Desk, counted: Sequence[Compared], *, is_suite_valid: bool
+) -> Iterator[CategoryAgreement]:
+    members = defaultdict(list)
+    for trial in counted:
+        members[trial.case.category].append(trial)
+    for name in desk.categories:
+        dev, holdout = _split(members[name])
+        own = list(floors.of_rates(dev, desk.suite.settings.agreement))
+        validated = is_suite_valid and not own
+        yield CategoryAgreement(
+            category=name, validated=validated, dev=dev, holdout=holdout, shortfalls=own
+        )
+
+
+def _difference(trial: Compared) -> Difference:
+    cause = trial.opinion.cause
+    return Difference(
+        trial=trial.id,
+        case=str(trial.case.id),
+        people_passed=trial.opinion.passed,
+        suite_passed=trial.suite_passed,
+        cause=cause.kind if cause else None,
+    )
+
+
+def _set_aside(desk: Desk, comparison: Comparison) -> Iterator[str]:
+    opinions = [trial.opinion for trial in comparison.trials]
+    if outdated := comparison.outdated:
+        cases = some(sorted({opinion.first.case for opinion in outdated}))
+        yield f"Left out: {count(len(outdated), 'trial')} of rewritten or removed cases ({cases})."
+    if picked := sum(not opinion.is_drawn for opinion in opinions):
+        yield f"Left out of the rates: {count(picked, 'trial')} whose choice may follow a verdict."
+    labels = (label for opinion in opinions for label in opinion.labels.values())
+    if stale := sum(label.predates(desk.standard_of) for label in labels):
+        yield f"The standard has changed since {count(stale, 'label')}: use `review --recheck`."
+
+
+def _overfitting(holdout: Rates, limits: Floors) -> Iterator[str]:
+    for name, rate, floor in (
+        ("catch rate", holdout.catch_rate, limits.min_catch_rate),
+        ("clean pass rate", holdout.clean_pass_rate, limits.min_clean_pass_rate),
+    ):
+        if rate.high is not None and rate.high < floor:
+            yield f"The holdout's {name} is clearly under its floor. Label a fresh batch."
+
+
+def _store(desk: Desk, comparison: Comparison, measured: Measured) -> None:
+    """A measurement that is as before leaves the file as it is, and git with nothing to show."""
+    record = agreement_record(desk.folder)
+    found = Agreement(
+        at=now(),
+        checks=comparison.regraded.checks,
+        inputs={case: desk.inputs[case] for case in comparison.regraded.checks},
+        judges=comparison.regraded.judges,
+        floors=measured.floors,
+        labels=comparison.labels,
+        labelled=measured.labelled,
+        catch_rate=measured.dev.catch_rate,
+        clean_pass_rate=measured.dev.clean_pass_rate,
+        validated=tuple(row.category for row in measured.categories if row.validated),
+        shortfalls=tuple(shortfall.message for shortfall in measured.shortfalls),
+    )
+    earlier = record.read()
+    if (earlier or comparison.trials) and (not earlier or replace(earlier, at=found.at) != found):
+        record.write(found)

@@ -1,0 +1,54 @@
+"""What stands between a suite, or one of its categories, and the word "validated"."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from shiphold.suite.agreement_schema import Floors
+from shiphold.trust.people.comparing import Compared
+from shiphold.trust.people.figures import Rates
+from shiphold.wording import count, percent, some
+
+ABSENT = "absent_records"
+
+
+class Shortfall(Struct, frozen=True):
+    code: str
+    message: str
+
+
+def of_rates(dev: Rates, floors: Floors) -> Iterator[Shortfall]:
+    for name, kind, rate, floor in (
+        ("catch rate", "fail", dev.catch_rate, floors.min_catch_rate),
+        ("clean pass rate", "pass", dev.clean_pass_rate, floors.min_clean_pass_rate),
+    ):
+        code = name.replace(" ", "_")
+        if rate.value is None:
+            yield Shortfall(code, f"the {name} is unknown until people {kind} a dev trial")
+        elif rate.value < floor:
+            yield Shortfall(code, f"the {name} is {percent(rate.value)}, under {percent(floor)}")
+
+
+def of_counts(counted: Rates, floors: Floors) -> Iterator[Shortfall]:
+    if (total := counted.people_failed + counted.people_passed) < floors.min_labels:
+        yield Shortfall("too_few_labels", f"{total} of {floors.min_labels} trials are labelled")
+    for kind, found in (("failed", counted.people_failed), ("passed", counted.people_passed)):
+        if found < floors.min_each:
+            message = f"people have {kind} {found} of the {floors.min_each} that are needed"
+            yield Shortfall(f"too_few_{kind}", message)
+
+
+def of_loose_ends(trials: Sequence[Compared]) -> Iterator[Shortfall]:
+    if absent := [trial for trial in trials if trial.grading is None]:
+        runs = some(sorted({trial.opinion.first.origin.run for trial in absent}))
+        yield Shortfall(
+            ABSENT,
+            f"there is no record here of {count(len(absent), 'labelled trial')}, so the suite "
+            f"counts as wrong on each. Name the run ({runs}), or bring the labeller's "
+            "private/trials.jsonl",
+        )
+    if unruled := sum(trial.opinion.passed is None for trial in trials):
+        yield Shortfall("unruled", f"labellers differ on {count(unruled, 'trial')} with no ruling")
+    if bare := sum(trial.is_open_to_study and not trial.opinion.cause for trial in trials):
+        message = f"the suite differs from people on {count(bare, 'dev trial')} with no cause given"
+        yield Shortfall("no_cause", message)

@@ -1,0 +1,85 @@
+"""What only an engineer can fix. An entry leaves when the suite no longer has its fault."""
+
+import shlex
+from collections.abc import Iterator
+
+import msgspec
+from msgspec import Struct
+
+from shiphold import values
+from shiphold.records.labels import CauseKind, Draft
+from shiphold.trust.people.comparing import Compared, compare
+from shiphold.trust.people.desk import Desk
+from shiphold.trust.people.drafts import open_drafts
+from shiphold.wording import count, some
+
+_FIXES: dict[CauseKind, str] = {
+    "check": "Fix a check",
+    "no_check": "Add a check",
+    "case": "Fix the case",
+    "judge": "Fix a judge",
+}
+
+
+class Entry(Struct, frozen=True, kw_only=True):
+    task: str
+    subject: str
+    """A case, a rule or a draft."""
+    why: str
+    by: str | None = None
+    code: str | None = None
+    """A command to run, or a case to paste."""
+
+
+def inbox(desk: Desk) -> list[Entry]:
+    fixes = filter(None, map(_fix, compare(desk).trials))
+    return [*fixes, *map(_finish, open_drafts(desk)), *_uncited_rules(desk), *_unrun_cases(desk)]
+
+
+def _fix(trial: Compared) -> Entry | None:
+    cause = trial.opinion.cause
+    if not (trial.is_open_to_study and cause and cause.kind in _FIXES):
+        return None
+    said = (
+        f"People {'pass' if cause.people_passed else 'fail'} trial {trial.id}; the suite does not."
+    )
+    why = f"{said} {cause.note}".strip()
+    return Entry(task=_FIXES[cause.kind], subject=str(trial.case.id), why=why, by=cause.by)
+
+
+def _finish(draft: Draft) -> Entry:
+    category = {"category": draft.category} if draft.category else {}
+    case = {"id": draft.id, **category, "description": draft.should, "input": draft.input}
+    return Entry(
+        task="Finish a draft",
+        subject=draft.id,
+        why=f"Give it `expect` or checks, and add it to the suite. A right answer: {draft.should}",
+        by=draft.by,
+        code=msgspec.json.format(values.encode(case), indent=2).decode(),
+    )
+
+
+def _uncited_rules(desk: Desk) -> Iterator[Entry]:
+    """Those that came from review: no check knows of them yet."""
+    accepted = {line.id for line in desk.ledgers.proposals if line.status == "accepted"}
+    for rule in (rule for rule in desk.suite.standard if rule.id in accepted):
+        if silent := [
+            name
+            for name, case in desk.cases.items()
+            if rule.applies_to(case.category) and rule.id not in (case.rules_not_applicable or ())
+            if all(requirement.rule != rule.id for requirement in case.requirements)
+        ]:
+            why = f"{rule.text} Cite it in the `requirements` of {count(len(silent), 'case')}."
+            yield Entry(task="Check a new rule", subject=rule.id, why=why)
+
+
+def _unrun_cases(desk: Desk) -> Iterator[Entry]:
+    answered = {seen.attempt.case for seen in desk.pool.trials.values()}
+    ran = {case for case in answered if desk.is_current(case, desk.pool.inputs[case])}
+    if unrun := [case for case in desk.cases if case not in ran]:
+        yield Entry(
+            task="Run the agent",
+            subject=some(unrun),
+            why=f"These runs have no answer to {count(len(unrun), 'case')} of today's suite.",
+            code=f"shiphold run {shlex.quote(str(desk.suite.path))}",
+        )

@@ -1,0 +1,88 @@
+"""Today's checks on the trials that people labelled. No agent and no judge is called."""
+
+import asyncio
+from collections.abc import Collection, Mapping, Sequence
+
+import msgspec
+from msgspec import Struct
+
+from shiphold import values
+from shiphold.checks.grader import Grader, Grading
+from shiphold.checks.trial import Trial
+from shiphold.errors import InputError, ShipholdError
+from shiphold.records.attempt import Transcript
+from shiphold.records.calibration import Calibration, calibration_ledger
+from shiphold.records.labels import KeptTrial
+from shiphold.runner.regrading import grade_each
+from shiphold.sandbox.loop import run_to_end, unless_interrupted
+from shiphold.sandbox.watchdog import Watchdog
+from shiphold.sandbox.workspace import Workspace
+from shiphold.trust.people.desk import Desk
+
+
+class Regraded(Struct, frozen=True):
+    gradings: dict[str, Grading]
+    """By trial."""
+    checks: dict[str, str | None]
+    """The hash of each graded case's checks."""
+    judges: dict[str, float | None]
+    """The threshold of each judge that is calibrated, by its fingerprint."""
+
+
+def regrade(desk: Desk, trials: Sequence[KeptTrial]) -> Regraded:
+    gradings: dict[str, Grading] = {}
+    with Workspace(desk.suite.folder) as workspace:
+        grader = Grader(desk.suite, workspace, "cached")
+        earned = _calibrated(desk, grader)
+        counts_all = desk.suite.settings.gate.uncalibrated_judges == "count"
+        left_out = () if counts_all else grader.judges.keys() - earned.keys()
+
+        async def grade_all(interrupts: asyncio.Event) -> None:
+            async def grade(kept: KeptTrial) -> None:
+                grading = await _grade(desk, kept, grader, watchdog, left_out)
+                gradings[kept.id] = _as_in_a_scorecard(grading, earned, left_out)
+
+            with Watchdog() as watchdog:
+                work = grade_each(iter(trials), grade, desk.suite.settings.concurrency)
+                await unless_interrupted(work, interrupts)
+            if interrupts.is_set():
+                raise ShipholdError("interrupted; the last measurement stands")
+
+        run_to_end(grade_all)
+    cases = sorted({kept.transcript.case for kept in trials})
+    return Regraded(
+        gradings,
+        {case: grader.fingerprint(desk.cases[case]) for case in cases},
+        {calibration.fingerprint: calibration.threshold for calibration in earned.values()},
+    )
+
+
+def _calibrated(desk: Desk, grader: Grader) -> dict[str, Calibration]:
+    last = {line.fingerprint: line for line in calibration_ledger(desk.folder)}
+    found = ((name, last.get(judge.fingerprint)) for name, judge in grader.judges.items())
+    return {name: line for name, line in found if line and not line.shortfalls}
+
+
+def _as_in_a_scorecard(
+    grading: Grading, earned: Mapping[str, Calibration], left_out: Collection[str]
+) -> Grading:
+    """Judges speak at their calibrated thresholds, and one that does not count is silent."""
+    checks = {name: said for name, said in grading.checks.items() if name not in left_out}
+    for name, judged in (grading.judged or {}).items():
+        threshold = earned[name].threshold if name in earned else None
+        if threshold is not None and judged.score is not None:
+            checks[name] = "pass" if judged.score >= threshold else "fail"
+    said = set(checks.values())
+    passed = False if "fail" in said else True if said == {"pass"} else None
+    return Grading(passed, checks, None if passed else grading.detail)
+
+
+async def _grade(
+    desk: Desk, kept: KeptTrial, grader: Grader, watchdog: Watchdog, left_out: Collection[str]
+) -> Grading:
+    try:
+        t = msgspec.convert(desk.secrets.restore(values.copy(kept.transcript)), Transcript)
+    except InputError as error:
+        return Grading(None, {}, str(error))
+    trial = Trial(desk.cases[t.case], t.output, t.tool_calls, t.history, t.before, t.after)
+    return await grader.grade(trial, watchdog, left_out)

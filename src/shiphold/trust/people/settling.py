@@ -1,0 +1,80 @@
+"""From the lines that people wrote to what stands on each trial."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from shiphold.records.labels import Cause, Label, Ledgers, Ruling
+
+WARM_UP, SHARED, EACH_CASE, RANDOM = "warm_up", "shared", "each_case", "random"
+CHANGED, RECHECK, IMPORTED = "changed", "recheck", "imported"
+
+DRAWN = frozenset({EACH_CASE, RANDOM, IMPORTED})
+"""The ways of choosing a trial that cannot depend on a verdict. Only these enter a rate."""
+
+Line = TypeVar("Line", Label, Ruling, Cause)
+
+
+@dataclass
+class Opinion:
+    """All that people have said of one trial."""
+
+    first: Label
+    labels: dict[str, Label] = field(default_factory=dict)
+    """Each labeller's latest."""
+    is_drawn: bool = False
+    ruling: Ruling | None = None
+    last_cause: Cause | None = None
+
+    @property
+    def passed(self) -> bool | None:
+        """None while labellers differ and nobody has ruled."""
+        if self.ruling:
+            return self.ruling.passed
+        said = {label.passed for label in self.labels.values()}
+        return said.pop() if len(said) == 1 else None
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether more than one person's word is behind the verdict."""
+        return self.passed is not None and (len(self.labels) > 1 or self.ruling is not None)
+
+    @property
+    def people(self) -> set[str]:
+        """Everyone who has written on this trial."""
+        return {*self.labels, *(line.by for line in (self.ruling, self.last_cause) if line)}
+
+    @property
+    def cause(self) -> Cause | None:
+        cause = self.last_cause
+        return cause if cause and cause.people_passed == self.passed else None
+
+
+@dataclass(frozen=True)
+class Book:
+    opinions: dict[str, Opinion]
+    practice: list[Label]
+    """Warm-up labels. Their answers were shown, so they count for nothing."""
+
+
+def read_book(ledgers: Ledgers) -> Book:
+    book = Book({}, [])
+    for label in _in_time(ledgers.labels):
+        if label.chosen_by == WARM_UP:
+            book.practice.append(label)
+            continue
+        opinion = book.opinions.setdefault(label.trial, Opinion(label))
+        opinion.labels[label.labeller] = label
+        opinion.is_drawn |= label.chosen_by in DRAWN
+    for ruling in _in_time(ledgers.rulings):
+        if ruling.trial in book.opinions:
+            book.opinions[ruling.trial].ruling = ruling
+    for cause in _in_time(ledgers.causes):
+        if cause.trial in book.opinions:
+            book.opinions[cause.trial].last_cause = cause
+    return book
+
+
+def _in_time(lines: Iterable[Line]) -> list[Line]:
+    """A merge of two branches may put a later line first."""
+    return sorted(lines, key=lambda line: line.at.timestamp())
