@@ -62,6 +62,7 @@ def environment() -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        optimized=False,  # each template is compiled for one use
     )
     made.filters |= {"prose": _prose, "plot": plot, "table": table, "in_unit": in_unit}
     made.globals |= {"version": __version__, "wording": wording, "tones": TONES}

@@ -88,7 +88,7 @@ function blocks(texts, compared) {
 
 function result(book, trial) {
   const words = trial.outcome === "ok" ? wordsForMark(trial.mark) : trial.outcome;
-  const facts = [`trial ${trial.number}`, trial.counters].filter(Boolean).join(" · ");
+  const facts = factsOf(trial).filter(Boolean).join(" · ");
   const tone = MARK_TONES[trial.mark.toLowerCase()];
   return element(
     "div.result",
@@ -99,7 +99,24 @@ function result(book, trial) {
   );
 }
 
-function checkLine(book, name, verdict, detail) {
+function factsOf({ number, stored, counters: [usd, ms, input, cached, output, calls] }) {
+  const rounded = (value) => value.toLocaleString("en", { maximumSignificantDigits: 3 });
+  const counted = (value, words) => value != null && `${value.toLocaleString("en")} ${words}`;
+  return [
+    `trial ${number}`,
+    ms != null && (ms < 1000 ? `${rounded(ms)} ms` : `${rounded(ms / 1000)} s`),
+    usd != null && `$${rounded(usd)}`,
+    counted(input, "tokens in"),
+    counted(cached, "cached"),
+    counted(output, "tokens out"),
+    counted(calls, calls === 1 ? "tool call" : "tool calls"),
+    stored && "from an earlier run",
+  ];
+}
+
+function checkLine(book, name, recorded, detail, score) {
+  const isCalibrated = score != null && Object.hasOwn(book.thresholds, name);
+  const verdict = isCalibrated ? (score >= book.thresholds[name] ? "pass" : "fail") : recorded;
   const uncounted = book.uncounted_checks.includes(name);
   return element(
     `li.${VERDICT_TONES[verdict]}${uncounted ? ".withheld" : ""}`,
@@ -110,6 +127,7 @@ function checkLine(book, name, verdict, detail) {
       {},
       name,
       verdict === "error" && element("span.aside", {}, " gave no answer"),
+      score != null && element("span.aside", {}, ` score ${score.toFixed(2)}`),
       uncounted && element("span.aside", {}, " not counted"),
       detail != null && element("p.why", {}, book.texts[detail]),
     ),

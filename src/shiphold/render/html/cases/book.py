@@ -33,6 +33,7 @@ def book_of(
         entries=entries,
         unlisted=len(every) - len(entries),
         uncounted_checks=list(card.left_out.judges),
+        thresholds=_thresholds(card),
         texts=details.texts.kept,
     )
 
@@ -40,6 +41,11 @@ def book_of(
 def deciding_candidate(card: Scorecard) -> str | None:
     """The first whose verdict is the scorecard's."""
     return next((each.candidate for each in card.comparisons if each.verdict == card.verdict), None)
+
+
+def _thresholds(card: Scorecard) -> dict[str, float]:
+    found = ((name, j.calibration) for name, j in card.judges.items() if j.calibrated)
+    return {name: c.threshold for name, c in found if c and c.threshold is not None}
 
 
 def _entries(card: Scorecard, sides: Sequence[Side]) -> list[Entry]:

@@ -62,7 +62,9 @@ class Details:
             self._describe(entry, self._cases.get(entry.id))
         else:
             self._note(entry, _HOLDOUT if entry.is_holdout else _SHARED)
-        entry.trials = [self._trials(entry, trials, is_open) for trials in found]
+        entry.trials = [
+            self._trials(entry, *each, is_open) for each in zip(entry.marks, found, strict=True)
+        ]
 
     def _describe(self, entry: Entry, case: Case | None) -> None:
         infos = (side.source.subject.cases.get(entry.id) for side in self._sides)
@@ -77,18 +79,18 @@ class Details:
             self._note(entry, _EXPECTS_OTHERWISE)
         entry.parts = self.texts.parts(parts)
 
-    def _trials(self, entry: Entry, found: list[Found], is_open: bool) -> list[Trial]:
-        numbered = list(enumerate(found, 1))
-        if len(found) > MOST_OF_A_CASE:
+    def _trials(self, entry: Entry, marks: str, found: list[Found], is_open: bool) -> list[Trial]:
+        places: Sequence[int] = range(min(len(marks), len(found)))  # the run may still be growing
+        if len(places) > MOST_OF_A_CASE:
             self._note(entry, _MANY)
-            misses_first = sorted(numbered, key=lambda each: bool(each[1][1].passed))
-            numbered = sorted(misses_first[:MOST_OF_A_CASE])
+            places = sorted(sorted(places, key=lambda n: marks[n] in "pP")[:MOST_OF_A_CASE])
         trials = []
-        for number, (logs, attempt) in numbered:
+        for place in places:
+            logs, attempt = found[place]
             said, why = (logs.said(attempt), logs.why(attempt)) if is_open else (None, None)
             if is_open and said is None:
                 self._note(entry, _NO_RAW)
-            trials.append(trial_of(number, attempt, said, why, self.texts))
+            trials.append(trial_of(place + 1, marks[place], attempt, said, why, self.texts))
         return trials
 
     def _is_holdout(self, case: str) -> bool:

@@ -19,13 +19,17 @@ class Verdict(Struct, frozen=True, array_like=True, gc=False):
     check: str
     verdict: str
     detail: Text | None
+    score: float | None
+    """A judge's."""
 
 
 class Trial(Struct, frozen=True, omit_defaults=True, gc=False):
     number: int
     mark: str
     outcome: str
-    counters: str
+    counters: tuple[float | None, ...]
+    """In the order of `records.table.COUNTERS`."""
+    stored: bool = False
     checks: list[Verdict] = []
     why: Text | None = None
     """Why it did not pass, where that belongs to no one check."""
@@ -62,4 +66,6 @@ class Book(Struct, frozen=True, kw_only=True):
     """The most telling first."""
     unlisted: int
     uncounted_checks: list[str]
+    thresholds: dict[str, float]
+    """The score at which each calibrated judge passes, whatever it said during the run."""
     texts: list[str]

@@ -14,10 +14,16 @@ from shiphold.gating.sources import Source, open_source
 from shiphold.records.attempt import Attempt
 from shiphold.records.marks import FIRST_RERUN, Mark
 from shiphold.render.html.cases.logs import Logs
-from shiphold.render.html.cases.trials import LETTERS
 from shiphold.scorecard.model import Scorecard
+from shiphold.scorecard.views import views_of
 
-_LETTERS = np.array([ord(LETTERS.get(mark, "n")) for mark in Mark], np.uint8)
+_LETTER_OF = {
+    Mark.PASSED: "p",
+    Mark.FAILED: "f",
+    Mark.FAILED_AND_ERRED: "f",
+    Mark.UNFINISHED: "u",
+}
+_LETTERS = np.array([ord(_LETTER_OF.get(mark, "n")) for mark in Mark], np.uint8)
 _TO_CAPITAL = np.uint8(ord("a") - ord("A"))
 
 Found = tuple[Logs, Attempt]
@@ -32,8 +38,8 @@ class Side:
 
     @cached_property
     def marks(self) -> dict[str, str]:
-        """For each case, a letter for each trial in run order."""
-        table = self.source.subject.table
+        """For each case, a letter for each trial in run order, as the verdict saw it."""
+        table = views_of(self.source.subject).headline.table
         rows = table.variants[self.variant].trials
         is_extra = (rows["trial"] >= FIRST_RERUN) & bool(self.source.runs)
         letters = (_LETTERS[rows["mark"]] - _TO_CAPITAL * is_extra).tobytes().decode()
@@ -44,8 +50,10 @@ class Side:
         """By case, in the order of the marks. A results file has no more than marks."""
         own = [logs[run.folder.path] for run in self.source.runs]
         parts = [each.trials(self.variant) for each in own]
+        if len(parts) > 1:  # as when they were pooled
+            parts = [*without_copies([[a for a in p if a.trial < FIRST_RERUN] for p in parts])]
         found = defaultdict(list)
-        for each, attempts in zip(own, without_copies(parts) if own[1:] else parts, strict=True):
+        for each, attempts in zip(own, parts, strict=True):
             for attempt in attempts:
                 found[attempt.case].append((each, attempt))
         return found
@@ -57,7 +65,7 @@ def sides_of(card: Scorecard) -> list[Side]:
 
     @cache
     def opened(*paths: str) -> Source:
-        return open_source([*map(Path, paths)], grading=grading)
+        return open_source([*map(Path, paths)], card.policy, grading)
 
     if not all(origins := [card.sources.get(name, []) for name in card.variants]):
         raise InputError("this scorecard does not say where its trials are kept")
