@@ -1,28 +1,111 @@
 """The commands that measure judges."""
 
+import math
 from pathlib import Path
 
 import click
 
 from shiphold.cli.output import PATH
+from shiphold.cli.pairwise import pairwise
 from shiphold.cli.sheets import prints_sheet
 
+_RUNS = click.argument("runs", type=PATH, nargs=-1, metavar="[RUN]...")
+_JUDGE = click.option("--judge", "name", metavar="NAME", help="Needed if the suite has several.")
+_ITEMS = click.option(
+    "--items", type=click.IntRange(1), default=100, show_default=True, help="At most this many."
+)
+_A_BACKEND = "A file with another backend, written as the suite's `judge`. Repeatable."
 
-@click.group()
+
+@click.group(commands=[pairwise])
 def judge() -> None:
     """Measure a judge against people before believing it."""
 
 
 @judge.command()
-@click.option("--labels", type=PATH, required=True)
-@click.option("--judge", "names", multiple=True)
-@click.option("--category", "categories", multiple=True)
-@click.option("--pass-at", type=float)
-@prints_sheet("label_table:sheet", page=True)
-def calibrate(
-    labels: Path, names: tuple[str, ...], categories: tuple[str, ...], pass_at: float | None
-) -> object:
-    """Say what a judge is worth on people's labels."""
-    from shiphold.trust.judges.label_table import calibrate_table
+@click.argument("suite", type=PATH)
+@_RUNS
+@click.option("--out", type=PATH, required=True, help="A new .csv or .jsonl file.")
+@_JUDGE
+@_ITEMS
+@prints_sheet("calibration:sample_sheet")
+def sample(suite: Path, runs: tuple[Path, ...], out: Path, name: str | None, items: int) -> object:
+    """Write items from runs to a file, for a person to label."""
+    from shiphold.trust.judges.naming import open_suite
+    from shiphold.trust.judges.sampling import sample
 
-    return calibrate_table(labels, judges=names, categories=categories, pass_at=pass_at)
+    return sample(open_suite(suite, runs), runs, out, name, items)
+
+
+@judge.command()
+@click.argument("suite", type=PATH, required=False)
+@click.option("--labels", type=PATH, help="Labels to add to the suite's, or a table to measure.")
+@click.option("--judge", "names", multiple=True, metavar="NAME", help="Only this one. Repeatable.")
+@click.option("--by", metavar="NAME", help="With a suite: who labelled the rows that do not say.")
+@click.option("--category", multiple=True, help="In a bare table: only this one. Repeatable.")
+@click.option("--pass-at", type=float, help="In a bare table of scores: the least that passes.")
+@prints_sheet("calibration:sheet", page=True)
+def calibrate(
+    suite: Path | None,
+    labels: Path | None,
+    names: tuple[str, ...],
+    by: str | None,
+    category: tuple[str, ...],
+    pass_at: float | None,
+) -> object:
+    """Say what a judge is worth on people's labels.
+
+    With a SUITE, its judges grade the labelled items, and the result is stored for the gate.
+    Without one, --labels is a bare table with the columns item, labeller and label.
+    """
+    from shiphold.trust.judges import calibrating, label_table, naming
+
+    if pass_at is not None and not math.isfinite(pass_at):
+        raise click.UsageError("--pass-at must be a number")
+    if by and not (suite and labels):
+        raise click.UsageError("--by goes with a SUITE and --labels")
+    if suite and (category or pass_at is not None):
+        raise click.UsageError("--category and --pass-at are for a bare table, without a SUITE")
+    if suite:
+        return calibrating.calibrate(naming.open_suite(suite), names, labels, by)
+    if not labels:
+        raise click.UsageError("name a SUITE, or a table with --labels FILE")
+    return label_table.calibrate_table(labels, judges=names, categories=category, pass_at=pass_at)
+
+
+@judge.command()
+@click.argument("suite", type=PATH)
+@click.option("--backend", "backends", type=PATH, multiple=True, required=True, help=_A_BACKEND)
+@_JUDGE
+@prints_sheet("judge_backends:comparison_sheet", page=True)
+def compare(suite: Path, backends: tuple[Path, ...], name: str | None) -> object:
+    """Name the cheapest backend that clears a judge's floors."""
+    from shiphold.trust.judges.comparing import compare_backends
+    from shiphold.trust.judges.naming import open_suite
+
+    return compare_backends(open_suite(suite), name, backends)
+
+
+@judge.command()
+@click.argument("suite", type=PATH)
+@_RUNS
+@click.option("--backend", "backends", type=PATH, multiple=True, help=_A_BACKEND)
+@_JUDGE
+@_ITEMS
+@click.option(
+    "--sessions", type=click.IntRange(2, 25), default=3, show_default=True, help="For each item."
+)
+@prints_sheet("judge_backends:reliability_sheet", page=True)
+def reliability(
+    suite: Path,
+    runs: tuple[Path, ...],
+    backends: tuple[Path, ...],
+    name: str | None,
+    items: int,
+    sessions: int,
+) -> object:
+    """Say how often a judge agrees with itself and with other models."""
+    from shiphold.trust.judges.naming import open_suite
+    from shiphold.trust.judges.reliability import reliability
+
+    return reliability(open_suite(suite, runs), name, backends, runs, sessions=sessions, most=items)

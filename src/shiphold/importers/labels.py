@@ -83,14 +83,14 @@ def require_columns(batch: Batch, names: Sequence[str]) -> None:
             )
 
 
-def label_column(batch: Batch, notation: Notation) -> Iterator[Label]:
-    cells = [cell.strip().lower() for cell in batch.text("label")]
+def label_column(batch: Batch, notation: Notation, name: str = "label") -> Iterator[Label]:
+    cells = [cell.strip().lower() for cell in batch.text(name)]
     notation.learn({signed(cell)[1] for cell in cells})
     for row, cell in enumerate(cells):
         try:
             yield _label(cell, notation, batch.delimiter)
         except ValueError as error:
-            raise batch.refuse(f'`label` "{clip(cell, 60)}" {error}', row) from None
+            raise batch.refuse(f'`{name}` "{clip(cell, 60)}" {error}', row) from None
 
 
 def _label(cell: str, notation: Notation, delimiter: str | None) -> Label:

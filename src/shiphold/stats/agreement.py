@@ -51,20 +51,6 @@ def _kappa_and_error(table: Floats) -> tuple[float, float]:
     return float(value), math.sqrt(spread / items) / float(1 - chance)
 
 
-def informedness(tpr: Estimate, tnr: Estimate) -> Estimate:
-    """TPR + TNR − 1, which is 0 for a guess. The interval is Newcombe's (1998, method 10)."""
-    match tpr, tnr:
-        case (
-            Estimate(float(first), float(first_low), float(first_high)),
-            Estimate(float(second), float(second_low), float(second_high)),
-        ):
-            value = first + second - 1
-            below = math.hypot(first - first_low, second - second_low)
-            above = math.hypot(first_high - first, second_high - second)
-            return Estimate(value, value - below, value + above)
-    return Estimate()
-
-
 def brier_score(chances: Floats, truths: Flags) -> float:
     return float(np.mean((chances - truths) ** 2))
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from shiphold.records.calibration import Confusion
-from shiphold.stats.agreement import informedness
+from shiphold.stats.correction import informedness
 from shiphold.trust.judges.consensus import People
 from shiphold.trust.judges.rates import Rates
 from shiphold.wording import count, percent
@@ -43,9 +43,13 @@ def _too_few(labels: int, confusion: Confusion) -> Iterator[str]:
             yield f"it has {count(items, 'item')} that people {verb}, and needs {MIN_OF_EACH_KIND}"
 
 
-def _disputes(people: People) -> Iterator[str]:
+def is_split(people: People) -> bool:
     """Disputed items are the hard ones, so leaving many out would flatter the judge."""
-    if people.disputed > MOST_DISPUTED * people.items:
+    return people.disputed > MOST_DISPUTED * people.items
+
+
+def _disputes(people: People) -> Iterator[str]:
+    if is_split(people):
         yield (
             f"people are split on {people.disputed:,} of {count(people.items, 'item')}, "
             f"and at most {percent(MOST_DISPUTED)} may be left out"

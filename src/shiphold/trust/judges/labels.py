@@ -1,0 +1,169 @@
+"""A judge's labelled items: adding labels, and what stands on each item."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from statistics import fmean
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from shiphold import values
+from shiphold.errors import InputError
+from shiphold.importers.labels import JUDGE, split_labeller
+from shiphold.judges.parts import Parts, shown_to
+from shiphold.records.judge_labels import JudgeLabel, judge_label_ledger
+from shiphold.records.ledger import locked
+from shiphold.records.manifest import now
+from shiphold.records.redact import Redactor
+from shiphold.records.secrets import Secrets
+from shiphold.records.trust_folder import TrustFolder
+from shiphold.suite.judges import Judge
+from shiphold.suite.loaded import Suite
+from shiphold.trust.judges.consensus import People, consensus
+from shiphold.trust.judges.naming import named_judges
+
+ITEM_ID = re.compile(r"item-[0-9a-f]{16}")
+_PLACEHOLDER = re.compile(r"\[([a-z_]+):[a-z]{10}\]")
+
+
+class Item(Struct, frozen=True, kw_only=True):
+    """Something for a person to label. It says nothing of the variant or the judge's verdict."""
+
+    judge: str
+    parts: Parts
+    case: str | None = None
+    category: str | None = None
+    for_threshold: bool = False
+
+
+class Opinion(Struct, frozen=True, kw_only=True):
+    item: Item
+    labeller: str
+    passed: bool
+    score: float | None = None
+    note: str | None = None
+
+
+class Labelled(Struct, frozen=True):
+    item: Item
+    passed: bool
+    score: float | None
+
+
+class Labels(Struct, frozen=True):
+    items: dict[str, Labelled]
+    """Those with a majority, by their ids."""
+    people: People
+    outdated: int
+    """Labels that lack a part which the judge now sees. Nobody has labelled what it would grade."""
+
+
+def item_id(judge: Judge, parts: Parts) -> str:
+    """Alike for items that look alike to the judge. Raises ValueError where a part is missing.
+
+    A placeholder differs from one machine to the next, so only its place among the others counts.
+    """
+    text = msgspec.json.encode(shown_to(judge, parts), order="sorted").decode()
+    places: dict[str, int] = {}
+    bare = _PLACEHOLDER.sub(lambda m: f"[{m[1]} {places.setdefault(m[0], len(places))}]", text)
+    return f"item-{values.fingerprint(bare)}"
+
+
+class Scrubber:
+    """Makes a value fit to be committed."""
+
+    def __init__(self, suite: Suite) -> None:
+        self._secrets = Secrets(suite.secret_names())
+        self._redactor = Redactor(TrustFolder.of(suite.path))
+
+    def value(self, value: Any) -> Any:
+        return self._redactor.redact(self._secrets.scrub(value))
+
+    def parts(self, parts: Parts, judge: Judge) -> Parts:
+        return Parts(**self.value(parts.seen_by(judge)))
+
+
+def add_label(suite: Suite, item: Item, labeller: str, *, passed: bool, note: str = "") -> None:
+    add_labels(suite, [Opinion(item=item, labeller=labeller, passed=passed, note=note or None)])
+
+
+def add_labels(suite: Suite, opinions: Iterable[Opinion]) -> int:
+    """Store all or none, and say how many were new."""
+    judges, scrubber = named_judges(suite), Scrubber(suite)
+    labels = [_stored(each, judges[each.item.judge], scrubber) for each in opinions]
+    ledger = judge_label_ledger(TrustFolder.of(suite.path))
+    with locked(ledger.path):
+        known = {_key(label, judges): label for label in _in_time(ledger) if label.judge in judges}
+        latest = {_key(label, judges): label for label in labels}
+        if new := [label for key, label in latest.items() if _is_news(label, known.get(key))]:
+            ledger.append(*new)
+    return len(new)
+
+
+def _stored(opinion: Opinion, judge: Judge, scrubber: Scrubber) -> JudgeLabel:
+    item, (kind, labeller) = opinion.item, split_labeller(opinion.labeller)
+    if kind == JUDGE or not labeller:
+        raise InputError("a label needs the name of the person who gave it")
+    return JudgeLabel(
+        at=now(),
+        judge=item.judge,
+        labeller=scrubber.value(labeller),
+        passed=opinion.passed,
+        score=opinion.score,
+        note=scrubber.value(opinion.note),
+        case=scrubber.value(item.case),
+        category=scrubber.value(item.category),
+        for_threshold=item.for_threshold,
+        parts=msgspec.to_builtins(scrubber.parts(item.parts, judge)),
+    )
+
+
+def _key(label: JudgeLabel, judges: dict[str, Judge]) -> tuple[str, str | None, str]:
+    return label.judge, _id_of(label, judges[label.judge]), label.labeller
+
+
+def _is_news(label: JudgeLabel, known: JudgeLabel | None) -> bool:
+    return known is None or replace(label, at=known.at, parts=known.parts) != known
+
+
+def labels_of(suite: Suite, name: str, judge: Judge) -> Labels:
+    lines: dict[str | None, list[JudgeLabel]] = defaultdict(list)
+    for label in _in_time(judge_label_ledger(TrustFolder.of(suite.path))):
+        if label.judge == name:
+            lines[_id_of(label, judge)].append(label)
+    usable = {item: given for item, given in lines.items() if item}
+    votes = {item: [label.passed for label in _latest(given)] for item, given in usable.items()}
+    truths, people = consensus(votes)
+    items = {item: _labelled(usable[item], bool(truth)) for item, truth in truths.items()}
+    return Labels(items, people, len(lines[None]))
+
+
+def _labelled(lines: Sequence[JudgeLabel], passed: bool) -> Labelled:
+    last, scores = lines[-1], [label.score for label in _latest(lines) if label.score is not None]
+    item = Item(
+        judge=last.judge,
+        parts=msgspec.convert(last.parts, Parts),
+        case=last.case,
+        category=last.category,
+        for_threshold=all(label.for_threshold for label in lines),
+    )
+    return Labelled(item, passed, fmean(scores) if scores else None)
+
+
+def _latest(lines: Sequence[JudgeLabel]) -> Iterable[JudgeLabel]:
+    return {label.labeller.casefold(): label for label in lines}.values()
+
+
+def _id_of(label: JudgeLabel, judge: Judge) -> str | None:
+    try:
+        return item_id(judge, msgspec.convert(label.parts, Parts))
+    except ValueError:
+        return None
+
+
+def _in_time(labels: Iterable[JudgeLabel]) -> list[JudgeLabel]:
+    """A merge of two branches may put a later line first."""
+    return sorted(labels, key=lambda label: label.at.timestamp())

@@ -1,0 +1,66 @@
+"""The suite that a command names, and the judges that it is about."""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import UNSET
+
+from shiphold import values
+from shiphold.errors import InputError
+from shiphold.records.folder import RunFolder
+from shiphold.records.secrets import Secrets
+from shiphold.suite.check_schema import Check
+from shiphold.suite.judges import Judge, check_name, judges_of, load_judge
+from shiphold.suite.load import load_suite, read_suite_file, suite_for_outputs
+from shiphold.suite.loaded import Suite
+from shiphold.suite.schema import Case
+from shiphold.wording import some, suggest
+
+
+def open_suite(path: Path, runs: Sequence[Path] = ()) -> Suite:
+    """A suite for `grade` has no agent, and its cases are kept in the run."""
+    written = read_suite_file(path)
+    if graded := [run for run in map(RunFolder.require, runs) if not run.manifest().has_agent]:
+        return suite_for_outputs(path, written, graded[-1].cases(Secrets(written.secrets_env)))
+    has_agent = written.agent or written.variants or written.matrix
+    return load_suite(path) if has_agent else suite_for_outputs(path, written, ())
+
+
+def named_judges(suite: Suite, names: Sequence[str] = ()) -> dict[str, Judge]:
+    """These judges or else all, by the names of their checks. `judge:` may be left off a name."""
+    if not (judges := judges_of(suite)):
+        raise InputError("the suite has no judge. Add a check such as `judge: FILE`", suite.path)
+    return {name: judges[name] for name in [full_name(n, list(judges)) for n in names] or judges}
+
+
+def one_judge(suite: Suite, name: str | None) -> tuple[str, Judge]:
+    judges = named_judges(suite, [name] if name else [])
+    if len(judges) > 1:
+        raise InputError(f"the suite has the judges {some(list(judges))}. Choose one with --judge")
+    return judges.popitem()
+
+
+def full_name(name: str, known: Sequence[str]) -> str:
+    for spelling in (name, f"judge:{name}"):
+        if spelling in known:
+            return spelling
+    raise InputError(f"the suite has no judge `{name}`. {suggest(name, known)}")
+
+
+def cases_judged_by(name: str, suite: Suite) -> Sequence[Case]:
+    names: dict[bytes, str] = {}
+
+    def name_of(check: Check) -> str:
+        if (key := values.encode(check)) not in names:
+            names[key] = check_name(check, load_judge(check.setting, suite.folder))
+        return names[key]
+
+    def has_it(checks: Sequence[Check]) -> bool:
+        return any(check.judge is not UNSET and name_of(check) == name for check in checks)
+
+    return suite.cases if has_it(suite.checks) else [c for c in suite.cases if has_it(c.checks)]
+
+
+def command(verb: str, suite: Suite, name: str, *more: str) -> str:
+    return shlex.join(["shiphold", "judge", verb, str(suite.path), "--judge", name, *more])
