@@ -35,6 +35,16 @@ def promise_table(pairs: Callable[[], dict], pool: Executor, runs: int) -> Table
         yield [name, *(f"{share:.1%}" for share in shares)]
 
 
+def judges_table(pool: Executor, runs: int) -> Table:
+    unchanged = ("Unchanged: blocks", "Unchanged: ships", "Unchanged: calls")
+    yield ["TPR/TNR", *unchanged, "5 points worse: ships", "Corrected rate covers"]
+    found = pool.map(partial(_measure_pair, scenarios.judged, runs), scenarios.judged())
+    for name, (same, worse) in zip(scenarios.judged(), found, strict=True):
+        shares = same.block, same.ship, worse.ship, min(same.covered, worse.covered)
+        cells = [f"{share:.1%}" for share in shares]
+        yield [name, *cells[:2], f"{same.calls:,.0f}", *cells[2:]]
+
+
 def _measure_reference(suite: str, runs: int, change: str) -> Rates:
     return measure(scenarios.reference(suite)[change], runs)
 
@@ -47,6 +57,7 @@ TABLES = {
     "calls": calls_table,
     "promise": partial(promise_table, scenarios.promise),
     "options": partial(promise_table, scenarios.options),
+    "judges": judges_table,
 }
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmarks.verdicts.simulation import Scenario, simulate
+from shiphold.stats.types import Estimate
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,7 @@ class Rates:
     block: float
     calls: float
     covered: float
-    """The share of intervals that hold the true change."""
+    """The share of intervals that hold the true change, or under a judge the true pass rate."""
 
 
 def measure(scenario: Scenario, runs: int, seed: int = 0) -> Rates:
@@ -26,6 +27,13 @@ def measure(scenario: Scenario, runs: int, seed: int = 0) -> Rates:
     for _ in range(runs):
         card = simulate(scenario, rng)
         verdicts, delta = {each.verdict for each in card.comparisons}, card.comparisons[0].delta
-        covered = delta.low is None or delta.low - 1e-12 <= truth <= delta.high + 1e-12
+        covered = _holds(delta, truth)
+        if scenario.judge:
+            corrected = card.variants["c0"].corrected_pass_rate or Estimate()
+            covered = _holds(corrected, scenario.candidates[0].success.mean())
         rows.append(("ship" in verdicts, "block" in verdicts, card.agent_calls, covered))
     return Rates(*np.mean(rows, axis=0).tolist())
+
+
+def _holds(interval: Estimate, truth: float) -> bool:
+    return interval.low is None or interval.low - 1e-12 <= truth <= interval.high + 1e-12

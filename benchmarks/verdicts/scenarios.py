@@ -6,6 +6,7 @@ import numpy as np
 
 from benchmarks.verdicts import suites
 from benchmarks.verdicts.agents import Agent, spiky_cost, varied_cost
+from benchmarks.verdicts.judges import Judge
 from benchmarks.verdicts.simulation import Scenario
 from shiphold.records.manifest import Repeats
 from shiphold.suite.policy_schema import Accepted, MetricRule, Rules
@@ -145,4 +146,16 @@ def options() -> dict[str, tuple[Scenario, ...]]:
             same=last_broken,
             rules=Rules(accept=(Accepted("99", "intended"),)),
         ),
+    }
+
+
+def judged() -> dict[str, tuple[Scenario, ...]]:
+    """The drop is a true one, and the gate sees it through the judge."""
+    golden, large = suites.golden(100), suites.golden(1000)
+    return {
+        "90%/90%, 60 labels": _pair(golden, judge=Judge(0.9, 0.9, 60)),
+        "90%/90%, 200 labels": _pair(golden, judge=Judge(0.9, 0.9, 200)),
+        "90%/90%, 10,000 labels": _pair(golden, judge=Judge(0.9, 0.9, 10_000)),
+        "90%/90%, 60 labels, 1,000 cases": _pair(large, judge=Judge(0.9, 0.9, 60)),
+        "97%/80%, 200 labels": _pair(golden, judge=Judge(0.97, 0.8, 200)),
     }

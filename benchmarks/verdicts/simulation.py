@@ -4,12 +4,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from benchmarks.verdicts import judges
 from benchmarks.verdicts.agents import Agent
 from shiphold.gating import steering
 from shiphold.gating.supply import split_stored
 from shiphold.records.attempt import Attempt
 from shiphold.records.manifest import Policy, Repeats
 from shiphold.records.table import Table
+from shiphold.records.trust import Trust
 from shiphold.scorecard.build import score
 from shiphold.scorecard.model import Scorecard
 from shiphold.scorecard.subject import Subject
@@ -27,6 +29,8 @@ class Scenario:
     stored_rounds: int = 0
     trials: tuple[int, int] | None = None
     """With this, results are compared: each case has between these many trials on each side."""
+    judge: judges.Judge | None = None
+    """With this, it is the only check."""
 
     def cast(self, rng: np.random.Generator) -> dict[str, Agent]:
         """Under a claim about a population, each run has its own sample of the cases."""
@@ -41,7 +45,8 @@ class Scenario:
 def simulate(scenario: Scenario, rng: np.random.Generator) -> Scorecard:
     agents, policy = scenario.cast(rng), Policy(scenario.rules)
     ids = [str(case) for case in range(len(scenario.baseline.success))]
-    table = Table(agents, ids, has_reruns=True, named=policy.named_metrics)
+    judge, panel = scenario.judge, {judges.NAME: judges.INFO} if scenario.judge else {}
+    table = Table(agents, ids, has_reruns=True, named=policy.named_metrics, judges=panel)
     subject = Subject(
         name="simulated",
         table=table,
@@ -52,6 +57,8 @@ def simulate(scenario: Scenario, rng: np.random.Generator) -> Scorecard:
         repeats=scenario.repeats,
         gated=scenario.trials is None,
         single_trial=True,
+        judges=panel,
+        trust=judge.calibrate(rng) if judge else Trust(),
     )
 
     def play(batch: steering.Batch, *, stored: bool = False) -> None:
@@ -61,7 +68,8 @@ def simulate(scenario: Scenario, rng: np.random.Generator) -> Scorecard:
                 for case, fields in zip(
                     cases.tolist(), agents[variant].answer(cases, rng), strict=True
                 ):
-                    table.add(Attempt(case=ids[case], attempt=1, stored=stored, **place, **fields))
+                    seen = judge.grade(fields, rng) if judge else fields
+                    table.add(Attempt(case=ids[case], attempt=1, stored=stored, **place, **seen))
 
     if scenario.trials is None:
         batch = steering.first_batch(subject)

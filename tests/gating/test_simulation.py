@@ -50,3 +50,10 @@ def test_the_promise_is_kept(name):
     )
     assert unchanged.block <= at_most(0.05, 120)
     assert at_the_margin.ship <= at_most(0.025, 120)
+
+
+def test_a_true_drop_seen_through_a_judge_rarely_ships():
+    _, worse = scenarios.judged()["90%/90%, 200 labels"]
+    found = measure(worse, runs=40)
+    assert found.ship <= at_most(0.025, 40)
+    assert 1 - found.covered <= at_most(0.05, 40)

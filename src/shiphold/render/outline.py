@@ -30,12 +30,14 @@ class Section(Struct, frozen=True):
     blocking: bool
     reasons: list[Point]
     notes: list[Point]
+    provisional: bool
 
 
 class Outline(Struct, frozen=True):
     suite: str
     verdict: str | None
     blocking: bool
+    provisional: bool
     sign_off: list[str]
     """Changes to the gate itself."""
     facts: str
@@ -51,6 +53,7 @@ def outline(card: Scorecard) -> Outline:
         suite=card.suite,
         verdict=card.verdict,
         blocking=card.blocking or card.verdict in (None, "ship"),
+        provisional=card.provisional,
         sign_off=card.gate_changes,
         facts=", ".join(_facts(card)),
         tables=tables_of(card),
@@ -73,8 +76,8 @@ def _facts(card: Scorecard) -> Iterator[str]:
         stored = sum(variant.stored for variant in variants)
         yield count(card.run_calls, "agent call")
         yield from [count(stored, "stored trial")] * bool(stored)
-    if len(costs := [v.cost_usd for v in variants if v.cost_usd is not None]) == len(variants):
-        yield dollars(sum(costs))
+    spent = {"": card.spend.agents, "judges ": card.spend.judges, "users ": card.spend.simulators}
+    yield from (f"{kind}{dollars(cost)}" for kind, cost in spent.items() if cost is not None)
     if card.seconds is not None:
         yield duration(card.seconds)
 
@@ -103,6 +106,7 @@ def _comparison(card: Scorecard, each: Comparison) -> Section:
         card.blocking or each.verdict == "ship",
         reasons,
         notes,
+        card.provisional,
     )
 
 
@@ -110,7 +114,7 @@ def _alone(card: Scorecard) -> Section:
     reasons, notes = _points(card, card.reasons, lambda _: "")
     if card.run or len(card.variants) == 1:
         notes += [_missed(card, name, v) for name, v in card.variants.items() if v.missed_cases]
-    return Section(None, None, card.verdict, card.blocking, reasons, notes)
+    return Section(None, None, card.verdict, card.blocking, reasons, notes, card.provisional)
 
 
 def _missed(card: Scorecard, name: str, variant: VariantScore) -> Point:

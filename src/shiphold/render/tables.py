@@ -7,6 +7,7 @@ from msgspec.structs import astuple
 
 from shiphold.render.sheet import UNKNOWN, Row, rate_cell
 from shiphold.scorecard.model import BoundResult, Scorecard, VariantScore
+from shiphold.scorecard.trust_model import JudgeScore
 from shiphold.stats.types import Estimate
 from shiphold.wording import dollars, percent, points, quantity, signed_percent
 
@@ -16,9 +17,8 @@ MOST_CATEGORIES = 20
 def tables_of(card: Scorecard) -> list[list[Row]]:
     if not any(variant.trials for variant in card.variants.values()):
         return []
-    return [
-        table for table in (_variants(card), _categories(card), _bounds(card)) if len(table) > 1
-    ]
+    tables = _variants(card), _categories(card), _judges(card), _bounds(card)
+    return [table for table in tables if len(table) > 1]
 
 
 def _variants(card: Scorecard) -> list[Row]:
@@ -26,6 +26,8 @@ def _variants(card: Scorecard) -> list[Row]:
     k = str(min(5, *(len(variant.pass_pow_k) for variant in variants)))
     columns: dict[str, Callable[[VariantScore], str | None]] = {
         "pass rate": lambda v: rate_cell(v.pass_rate),
+        "corrected": lambda v: v.corrected_pass_rate and rate_cell(v.corrected_pass_rate),
+        "quality": lambda v: v.quality and rate_cell(v.quality),
         f"pass^{k}": lambda v: percent(v.pass_pow_k[k].value or 0) if int(k) > 1 else None,
         "trials": lambda v: f"{v.trials:,}",
         "finished": lambda v: None if v.finished_rate is None else percent(v.finished_rate),
@@ -57,6 +59,18 @@ def _categories(card: Scorecard) -> list[Row]:
         return rate_cell(c.pass_rate) if (c := variant.categories.get(name)) else UNKNOWN
 
     return [("category", *card.variants), *((n, *(cell(v, n) for v in variants)) for n in names)]
+
+
+def _judges(card: Scorecard) -> list[Row]:
+    def row(name: str, judge: JudgeScore) -> Row:
+        known = judge.calibration
+        worth = (rate_cell(known.tpr), rate_cell(known.tnr)) if known else (UNKNOWN, UNKNOWN)
+        counts = "yes" if judge.calibrated else "provisionally" if judge.counted else "no"
+        passes = (rate_cell(judge.pass_rates[variant]) for variant in card.variants)
+        return name, *passes, *worth, f"{judge.calls:,}", counts
+
+    header = ("judge", *card.variants, "TPR", "TNR", "calls", "counts")
+    return [header, *(row(name, judge) for name, judge in card.judges.items())]
 
 
 def _bounds(card: Scorecard) -> list[Row]:

@@ -6,7 +6,7 @@ from itertools import chain, repeat
 import click
 
 from shiphold.gating.scorecards import Result, Unscored
-from shiphold.render.labels import SIGN_OFF, gravity, label
+from shiphold.render.labels import PROVISIONAL, SIGN_OFF, gravity, label
 from shiphold.render.lines import aligned, plain, said
 from shiphold.render.outline import Outline, Point, Section, outline
 from shiphold.wording import count
@@ -93,4 +93,6 @@ def _point(lead: str, point: Point, width: int | None) -> Iterator[str]:
 
 
 def _badge(verdict: str) -> str:
-    return click.style(verdict.ljust(5), fg=_COLOURS.get(verdict, "yellow"), bold=True)
+    return click.style(
+        verdict.ljust(5), fg=_COLOURS.get(verdict.removesuffix(PROVISIONAL), "yellow"), bold=True
+    )

@@ -1,0 +1,203 @@
+"""What judges, screens and other evidence on trust do to a verdict."""
+
+import pytest
+from msgspec.structs import replace
+
+import shiphold
+from shiphold.records.calibration import Calibration, Confusion, calibration_ledger
+from shiphold.records.folder import RunFolder
+from shiphold.records.manifest import now
+from shiphold.records.trust_folder import TrustFolder
+from shiphold.stats.rates import wilson
+from shiphold.stats.types import Estimate
+from tests.runner.scratch import PAIR, gate, resume, run, write_suite
+
+AGENT = """
+def answer(n):
+    is_new = current_trial().variant == "new"
+    tone = "rude" if is_new and flag("rude") else "curt" if is_new and flag("curt") else "kind"
+    return {"answer": "no" if is_new and flag(f"wrong-{n}") else "yes", "tone": tone}
+"""
+JUDGE = """
+def judge(request):
+    tone = str(request["state"]["output"])
+    chance = 0.1 if "rude" in tone else 0.6 if "curt" in tone else 0.9
+    return {"answers": {"q": chance}, "rationale": "by its tone", "cost_usd": 0.01}
+"""
+POLITE = {"judge": {"question": "Is it polite?"}, "name": "polite"}
+
+
+@pytest.fixture(autouse=True)
+def _in_the_project(project, monkeypatch):
+    monkeypatch.chdir(project.folder)
+
+
+def judged_suite(project, *, expect=True, **settings):
+    project.write("tone.py", JUDGE)
+    expected = {"expect": {"answer": "yes"}} if expect else {}
+    cases = [{"id": f"c{n}", "input": n, **expected} for n in range(30)]
+    backend = {"python": "tone:judge", "probabilistic": True}
+    usual = {"variants": PAIR, "repeats": {"min": 2}, "judge": backend, "checks": [POLITE]}
+    write_suite(project, AGENT, cases=cases, **usual | settings)
+
+
+def calibrate(project, **changes):
+    info = RunFolder(project.folder / "run").manifest().conditions.judges["polite"]
+    calibration = Calibration(
+        at=now(),
+        judge=info.id,
+        fingerprint=info.fingerprint,
+        models=(),
+        labels=200,
+        threshold=0.5,
+        confusion=Confusion(90, 10, 10, 90),
+        tpr=wilson(0.9, 100),
+        tnr=wilson(0.9, 100),
+        kappa=Estimate(0.8),
+        cost_per_judgement_usd=None,
+        shortfalls=(),
+    )
+    ledger = calibration_ledger(TrustFolder.of(project.folder / "suite.yaml"))
+    ledger.append(replace(calibration, **changes))
+
+
+def codes(card):
+    return {reason.code: reason.effect for reason in card.reasons}
+
+
+def safeguards(card):
+    return {each.name: each for each in card.safeguards}
+
+
+def test_an_uncalibrated_judge_is_shown_and_out_of_the_headline(project):
+    judged_suite(project)
+    card = gate(project)
+    assert (card.verdict, card.provisional, card.left_out.judges) == ("ship", False, ("polite",))
+    assert card.judges["polite"].pass_rates["new"].value == 1
+    assert card.spend.judges == pytest.approx(0.01 * card.judges["polite"].calls)
+    assert card.spend.agents is None
+    assert safeguards(card)["judges_calibrated"].next.startswith("shiphold judge calibrate")
+
+
+def test_leaving_a_judge_out_never_helps_and_calibrating_later_blocks_without_a_rerun(project):
+    judged_suite(project)
+    project.write("rude", "")
+    card = gate(project)
+    assert (card.verdict, card.hold) == ("hold", "unmeasured")
+    assert card.variants["new"].pass_rate.value == 1
+    assert card.reasons[0].message.startswith("counting polite, ")
+    calibrate(project)
+    later = shiphold.report(project.folder / "run")
+    assert (later.verdict, later.variants["new"].pass_rate.value) == ("block", 0)
+
+
+def test_a_code_check_blocks_beside_an_uncalibrated_judge(project):
+    judged_suite(project)
+    project.write("wrong-3", "")
+    card = gate(project)
+    assert (card.verdict, card.comparisons[0].regressed_cases) == ("block", ["c3"])
+
+
+@pytest.mark.parametrize("command", [gate, run])
+def test_a_suite_with_no_other_check_holds(project, command):
+    judged_suite(project, expect=False)
+    card = command(project)
+    assert (card.exit_status("block"), card.reasons[0].code) == (4, "no_counted_check")
+    assert card.variants["new"].pass_rate.value is None
+
+
+def test_counting_an_uncalibrated_judge_is_provisional(project):
+    judged_suite(project, expect=False, gate={"uncalibrated_judges": "count"})
+    shown = project.shiphold("gate", "suite.yaml", "--out", "run")
+    assert shown.status == 0
+    assert "SHIP (provisional)" in shown.stdout
+    card = shiphold.report(project.folder / "run")
+    assert (card.verdict, card.provisional, card.validity.compounded) == ("ship", True, None)
+
+
+def test_a_calibrated_judge_narrows_the_margin_and_a_resume_settles_it(project):
+    judged_suite(project, expect=False)
+    before = gate(project)
+    calibrate(project)
+    card = shiphold.report(project.folder / "run")
+    assert 0.03 < card.comparisons[0].margin < 0.04
+    assert (card.hold, codes(card)["margin_narrowed"]) == ("undecided", "note")
+    card = resume(project, shiphold.gate)
+    assert (card.verdict, card.run_calls > before.run_calls) == ("ship", True)
+    assert card.variants["new"].corrected_pass_rate.value == 1
+    assert card.validity.compounded == pytest.approx(0.9)
+
+
+def test_stored_scores_are_read_at_the_calibrated_threshold(project):
+    judged_suite(project)
+    project.write("curt", "")
+    assert gate(project).verdict == "ship"
+    calibrate(project, threshold=0.7)
+    assert shiphold.report(project.folder / "run").verdict == "block"
+
+
+@pytest.mark.parametrize("change", [{"fingerprint": "other"}, {"shortfalls": ("too few labels",)}])
+def test_a_calibration_of_something_else_or_one_that_falls_short_does_not_count(project, change):
+    judged_suite(project, expect=False)
+    gate(project)
+    calibrate(project, **change)
+    assert shiphold.report(project.folder / "run").reasons[0].code == "no_counted_check"
+
+
+def loosely_checked(project, loose):
+    sound = [{"id": f"c{n}", "input": n, "expect": {"answer": "yes"}} for n in range(loose, 30)]
+    project.write("own.py", "def lax(trial): return 'no' not in str(trial.output).split(\"'\")")
+    check = {"python": "own:lax"}
+    unsound = [{"id": f"c{n}", "input": n, "checks": [check]} for n in range(loose)]
+    write_suite(project, AGENT, cases=unsound + sound, variants=PAIR, repeats={"min": 2})
+
+
+def test_a_case_that_fails_a_free_screen_is_named_and_out_of_the_headline(project):
+    loosely_checked(project, 2)
+    card = gate(project)
+    assert (card.verdict, card.left_out.unsound_cases) == ("ship", ("c0", "c1"))
+    assert card.comparisons[0].cases == 28
+    assert card.validity.cases == pytest.approx(28 / 30)
+    assert safeguards(card)["cases_screened"].status == "unmet"
+    assert shiphold.report(project.folder / "run").left_out == card.left_out
+
+
+def test_such_a_case_can_still_block(project):
+    loosely_checked(project, 2)
+    project.write("wrong-1", "")
+    card = gate(project)
+    assert (card.verdict, card.comparisons[0].regressed_cases) == ("block", ["c1"])
+
+
+def test_a_suite_with_no_sound_case_holds(project):
+    loosely_checked(project, 30)
+    assert gate(project).reasons[0].code == "no_sound_case"
+
+
+def test_only_the_weighted_quality_set_is_called_quality(project):
+    def case(n, category, kind):
+        expect = {"answer": "yes" if n % 2 or category == "big" else "other"}
+        return {"id": n, "input": n, "expect": expect, "category": category, "set": kind}
+
+    cases = [case(n, "big" if n < 4 else "small", "quality_estimate") for n in range(12)]
+    cases += [case(n, "small", "error_finding") for n in range(12, 40, 2)]
+    shares = {"big": {"share": 0.8}, "small": {"share": 0.2}}
+    write_suite(project, AGENT, cases=cases, categories=shares, repeats=2)
+    card = run(project)
+    variant = card.variants["default"]
+    assert variant.quality.low < variant.quality.value == pytest.approx(0.9)
+    assert variant.sets["error_finding"].pass_rate.value == 0
+    assert safeguards(card)["quality_set"].status == "met"
+
+
+def test_a_plain_gate_names_fourteen_safeguards_and_how_its_evidence_grew(project):
+    write_suite(project, "def answer(n): return 'yes'", cases=30, variants=PAIR, repeats={"min": 2})
+    card = gate(project)
+    unmet = [each for each in card.safeguards if each.status == "unmet"]
+    assert len(safeguards(card)) == 14
+    assert [each.name for each in unmet] == ["coverage_source", "quality_set", "people_agree"]
+    assert all(each.found and each.withholds and each.next for each in unmet)
+    assert card.variants["new"].quality is None
+    comparison = card.comparisons[0]
+    assert [look.round for look in comparison.trail] == list(range(1, comparison.rounds + 1))
+    assert comparison.trail[-1].delta == comparison.delta
