@@ -7,18 +7,16 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from shiphold.judges.panel import Panel
 from shiphold.records.calibration import Calibration, calibration_ledger
 from shiphold.records.judge_labels import judge_label_ledger
 from shiphold.records.manifest import now
 from shiphold.records.trust_folder import TrustFolder
-from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.judges import judges_of
 from shiphold.suite.loaded import Suite
-from shiphold.trust.judges.asking import ask, bind, spend_of
+from shiphold.trust.judges.asking import ask
 from shiphold.trust.judges.label_files import Intake, read_opinions
 from shiphold.trust.judges.labels import add_labels, labels_of
-from shiphold.trust.judges.naming import command, named_judges, one_judge
+from shiphold.trust.judges.naming import command, named_judges
 from shiphold.trust.judges.standing import is_split, lacks_labels
 from shiphold.trust.judges.worth import Worth, labelled_task, worth_of
 
@@ -38,15 +36,6 @@ class SuiteCalibration(Struct, frozen=True, kw_only=True):
 
     def exit_status(self) -> int:
         return 0 if all(worth.is_measured for worth in self.judges.values()) else 4
-
-
-class Quote(Struct, frozen=True):
-    """What calibrating again would take."""
-
-    labels: int
-    calls: int
-    """Retries aside. The cache answers the rest."""
-    cost_usd: float | None
 
 
 def calibrate(
@@ -112,19 +101,3 @@ def _next_step(suite: Suite, name: str, worth: Worth) -> str:
     if worth.errors:
         return command("calibrate", suite, name)
     return command("compare", suite, name, "--backend", "other.yaml")
-
-
-def quote(suite: Suite, name: str | None = None) -> Quote:
-    """It calls nothing, and needs no key."""
-    name, judge = one_judge(suite, name)
-    with Workspace(suite.folder) as workspace:
-        bound = bind(Panel(workspace, suite.settings, suite.secret_names(), cache_only=True), judge)
-        found = [
-            bound.cached(each.item.parts) for each in labels_of(suite, name, judge).items.values()
-        ]
-    cached = [judgement for judgement in found if judgement]
-    calls, price = len(found) - len(cached), spend_of(cached).cost_per_judgement_usd
-    for earlier in calibration_ledger(TrustFolder.of(suite.path)) if not cached else ():
-        if earlier.judge == judge.id and set(earlier.models) <= {bound.info.model}:
-            price = earlier.cost_per_judgement_usd
-    return Quote(len(found), calls, (None if price is None else price * calls) if calls else 0.0)

@@ -1,7 +1,5 @@
-"""Files of items with their parts: written for a person to fill in, and read back."""
+"""Reads a file of labels in which each row has the parts that were labelled."""
 
-import csv
-import io
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -9,12 +7,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from shiphold import values
 from shiphold.checks.matching import parsed
 from shiphold.errors import InputError
-from shiphold.formats.json_text import JSON_LINES
 from shiphold.formats.numbers import Notation
-from shiphold.formats.safe_cells import from_cell, to_cell
+from shiphold.formats.safe_cells import from_cell
 from shiphold.importers.columns import Batch, read_batches
 from shiphold.importers.labels import JUDGE, Label, label_column, require_columns, split_labeller
 from shiphold.judges.parts import Parts, part_of
@@ -145,48 +141,3 @@ def _passed(row: _Row, judge: Judge) -> bool:
     if row.label not in (0, 1):
         raise row.refuse(f'`label` "{clip(row.spelling, 60)}" must be pass or fail, or empty')
     return bool(row.label)
-
-
-def write_items(path: Path, items: Sequence[Item], judge: Judge) -> None:
-    """Never over a file, which may hold an afternoon's labels."""
-    rows = [_to_fill_in(item, judge) for item in items]
-    if path.suffix.lower() in JSON_LINES:
-        content = b"".join(values.encode(row) + b"\n" for row in rows)
-    elif path.suffix.lower() == ".csv":
-        content = _as_csv(rows)
-    else:
-        raise InputError("the name must end in .csv or .jsonl", path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with path.open("xb") as file:
-            file.write(content)
-    except FileExistsError:
-        raise InputError("this exists, and may hold labels. Choose another name", path) from None
-
-
-def _to_fill_in(item: Item, judge: Judge) -> dict[str, Any]:
-    return {
-        **{part: getattr(item.parts, part) for part in map(part_of, judge.sees)},
-        "question": asked_of_people(judge),
-        **dict.fromkeys(("label", "note")),
-        "case": item.case,
-        "category": item.category,
-        "judge": item.judge,
-        "item": item_id(judge, item.parts),
-    }
-
-
-def _as_csv(rows: Sequence[dict[str, Any]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerows([list(rows[0]), *(map(to_cell, row.values()) for row in rows)])
-    return text.getvalue().encode("utf-8-sig")  # without the mark, Excel guesses another encoding
-
-
-def asked_of_people(judge: Judge) -> str:
-    """The judge's questions, each with the answers that pass."""
-    asked = [
-        f"{q.text} (pass: {', '.join(o.meaning or n for n, o in q.options.items() if o.credit == 1)})"
-        for q in judge.questions
-    ]
-    is_rubric = len(asked) > 1 or judge.questions[0].kind == "levels"
-    return " ".join([*asked, *[f"In all, {judge.threshold:.0%} passes."] * is_rubric])

@@ -5,7 +5,7 @@ order is blind, and the few items that are picked for their score serve the thre
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TypeVar
 
@@ -84,25 +84,29 @@ class Picker:
         self._places: dict[str, tuple[Run, Attempt]] = {}
         self._candidates = [each for run in runs for each in self._find(run)]
 
-    def next_items(self, most: int, *, blind_only: bool = False) -> list[Item]:
-        """Items that have no label yet, or on which people are split."""
-        return list(islice(self._unlabelled(None if blind_only else self._threshold()), most))
+    def next_items(
+        self, most: int, *, skip: Collection[str] = (), blind_only: bool = False
+    ) -> dict[str, Item]:
+        """By their ids: items that have no label yet, or on which people are split."""
+        return dict(islice(self._unlabelled(None if blind_only else self._threshold(), skip), most))
 
     def items(self, most: int) -> list[Item]:
         """The first in the blind order, labelled or not."""
         return [self._item(each, False) for each in blind_order(self._candidates)[:most]]
 
-    def _unlabelled(self, threshold: float | None) -> Iterator[Item]:
+    def _unlabelled(
+        self, threshold: float | None, skip: Collection[str]
+    ) -> Iterator[tuple[str, Item]]:
         labelled = labels_of(self._suite, self.name, self.judge).items
         is_blind = {key: not each.item.for_threshold for key, each in labelled.items()}
-        offered = set()
+        offered = set(skip)
         for candidate, for_threshold in queue(self._candidates, threshold):
             item = self._item(candidate, for_threshold)
             key = item_id(self.judge, item.parts)
             no_use = (key in labelled or is_held_out(key)) if for_threshold else is_blind.get(key)
             if not no_use and key not in offered:
                 offered.add(key)
-                yield item
+                yield key, item
 
     def _threshold(self) -> float | None:
         known = (run.manifest.conditions.judges.get(self.name) for run in self._runs)
