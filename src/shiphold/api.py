@@ -9,12 +9,12 @@ from shiphold.gating.existing import comparison_of, report_of
 from shiphold.gating.loop import play
 from shiphold.gating.options import Options
 from shiphold.gating.regrade import regrade as regrade_run
-from shiphold.scorecard.build import score
+from shiphold.scorecard import build
 from shiphold.scorecard.model import Scorecard
 
 File = str | PathLike[str]
 Source = File | Sequence[File]
-"""A results file, a run, or the runs of one build: in a list, in a folder, or with commas."""
+"""A results file, logs, a run, or the runs of one build: in a list, a folder, or with commas."""
 
 
 def run(suite: File | None = None, **options: Any) -> Scorecard:
@@ -42,6 +42,7 @@ def compare(
     variable: str | Sequence[str] | None = None,
     suite: File | None = None,
     single_trial: bool = False,
+    score: str | Sequence[str] | None = None,
 ) -> Scorecard:
     """The verdict on results that exist: within one source, or the second against the first."""
     subject = comparison_of(
@@ -52,13 +53,21 @@ def compare(
         variables=_names(variable),
         suite=_path(suite),
         single_trial=single_trial,
+        passing=_names(score),
     )
-    return score(subject)
+    return build.score(subject)
 
 
-def report(source: Source, *, suite: File | None = None, grading: int | None = None) -> Scorecard:
+def report(
+    source: Source,
+    *,
+    suite: File | None = None,
+    grading: int | None = None,
+    score: str | Sequence[str] | None = None,
+) -> Scorecard:
     """The scorecard of a run or a results file. `grading=0` is a run as it was first graded."""
-    return score(report_of(_paths(source), suite=_path(suite), grading=grading))
+    subject = report_of(_paths(source), suite=_path(suite), grading=grading, passing=_names(score))
+    return build.score(subject)
 
 
 def regrade(run: File, *, suite: File | None = None) -> Scorecard:

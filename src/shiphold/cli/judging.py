@@ -12,6 +12,12 @@ if TYPE_CHECKING:
     from shiphold.scorecard.model import Scorecard
 
 _policy_option = click.option("--suite", type=PATH, help="Take the policy from this suite.")
+_score_option = click.option(
+    "--score",
+    multiple=True,
+    metavar="RULE",
+    help="What must pass in another tool's log: NAME, or 'NAME>=0.8'.",
+)
 
 
 @click.command()
@@ -26,14 +32,16 @@ _policy_option = click.option("--suite", type=PATH, help="Take the policy from t
     help="What may differ: agent, model, params, code, prompt, tools, config, timeout or hooks.",
 )
 @_policy_option
+@_score_option
 @click.option("--single-trial", is_flag=True, help="Give a verdict from one trial a case.")
 @prints_scorecard
 def compare(source: Path, second: Path | None, **options: Any) -> "Scorecard":
     """Give the verdict on results that exist.
 
-    A SOURCE is a run, or a CSV or JSON Lines file with the columns variant, case, trial and
-    passed. With two, the baseline is in the first and the candidate in the second. The runs
-    of one build made in parts are one SOURCE: RUN,RUN or the folder that holds them.
+    A SOURCE is a run, a CSV or JSON Lines file with the columns variant, case, trial and passed,
+    or a log of Inspect, promptfoo, pydantic-evals or lm-eval. With two, the baseline is in the
+    first and the candidate in the second. The runs of one build made in parts are one SOURCE:
+    RUN,RUN or the folder that holds them. So is a folder of logs.
     """
     return shiphold.compare(source, second, **options)
 
@@ -41,10 +49,11 @@ def compare(source: Path, second: Path | None, **options: Any) -> "Scorecard":
 @click.command()
 @click.argument("source", type=PATH)
 @_policy_option
+@_score_option
 @click.option("--grading", type=int, metavar="N", help="Grades from before a regrade; 0 is first.")
 @prints_scorecard
 def report(source: Path, **options: Any) -> "Scorecard":
-    """Show the scorecard of a results file, a run, or a build's runs (RUN,RUN or their folder)."""
+    """Show the scorecard of a results file, another tool's log, a run, or a build's runs."""
     return shiphold.report(source, **options)
 
 

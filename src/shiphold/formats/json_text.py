@@ -54,7 +54,10 @@ def _parse_lines(lines: list[str], path: Path, start: int) -> tuple[Sequence[int
 
 def _may_repeat_keys(text: str, value: Any) -> bool:
     """The decoder drops a repeated key, and with it a colon. Only an escape could add one."""
-    colons = text.count(":") + text.count("\\u003a") + text.count("\\u003A")
+    colons = text.count(":")
+    if type(value) is list and set(map(type, value)) == {dict} and colons == sum(map(len, value)):
+        return False  # flat rows: every colon follows a key that was kept
+    colons += text.count("\\u003a") + text.count("\\u003A")
     return colons != values.encode(value).count(b":")
 
 

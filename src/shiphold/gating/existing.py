@@ -19,9 +19,11 @@ from shiphold.suite.schema import BASELINE_NAMES, CANDIDATE_NAMES, SuiteFile
 from shiphold.wording import some, suggest
 
 
-def report_of(source: Sequence[Path], *, suite: Path | None, grading: int | None) -> Subject:
+def report_of(
+    source: Sequence[Path], *, suite: Path | None, grading: int | None, passing: Sequence[str]
+) -> Subject:
     policy = Policy.of(read_suite_file(suite)) if suite else None
-    return _trusting(open_source(source, policy, grading).subject, suite)
+    return _trusting(open_source(source, policy, grading, passing).subject, suite)
 
 
 def _trusting(subject: Subject, suite: Path | None) -> Subject:
@@ -38,16 +40,17 @@ def comparison_of(
     variables: Sequence[str],
     suite: Path | None,
     single_trial: bool,
+    passing: Sequence[str],
 ) -> Subject:
     """Within the first source, or the second source's candidates against the first's baseline."""
     declared = declared_kinds(variables)
     written = read_suite_file(suite) if suite else None
     policy = Policy.of(written) if written else None
-    after = open_source(first if second is None else second, policy)
+    after = open_source(first if second is None else second, policy, passing=passing)
     if second is None:
         subject = _within(after, baseline or _baseline_in(written, after), candidates, declared)
     else:
-        before = open_source(first, after.subject.policy)
+        before = open_source(first, after.subject.policy, passing=passing)
         subject = _across(before, after, baseline, candidates, declared)
     if single_trial or (written is not None and written.repeats == 1):
         subject = replace(subject, single_trial=True)
@@ -141,7 +144,11 @@ def _unpaired_cases(first: Subject, second: Subject) -> list[str]:
     if cases and len(cases) == len(first.cases.keys() & second.cases.keys()):
         raise InputError(
             f"the input or checks of every case differ between the runs ({some(cases)}). "
-            "For changed checks, run shiphold regrade on both"
+            + (
+                "For changed checks, run shiphold regrade on both"
+                if second.manifests
+                else "Run both on the same cases, with the same ids and scorers"
+            )
         )
     return cases
 

@@ -106,8 +106,4 @@ def _differences(earlier: Manifest, later: Manifest) -> Iterator[str]:
 def rewritten(then: dict[str, CaseInfo], now: dict[str, CaseInfo]) -> list[str]:
     """The cases that both have, and whose content is known to differ."""
     pairs = ((case, was, now[case]) for case, was in then.items() if case in now)
-    return [
-        case
-        for case, a, b in pairs
-        if a.input and b.input and (a.input, a.checks) != (b.input, b.checks)
-    ]
+    return [case for case, a, b in pairs if a.differs_from(b)]

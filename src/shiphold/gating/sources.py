@@ -1,4 +1,4 @@
-"""Opens results that exist: a run, the runs of one build made in parts, or a results file."""
+"""Opens results that exist: a run, the runs of one build, a results file or other tools' logs."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from shiphold.errors import InputError
 from shiphold.gating.builds import Build
-from shiphold.gating.parts import Run, find_runs, pooled_attempts, require_one_build
+from shiphold.gating.parts import Run, find_runs, folders_in, pooled_attempts, require_one_build
 from shiphold.importers.results import read_results
 from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import Exposure, JudgeInfo, Manifest, Policy
@@ -34,16 +34,21 @@ class Source:
 
 
 def open_source(
-    paths: Sequence[Path], policy: Policy | None = None, grading: int | None = None
+    paths: Sequence[Path],
+    policy: Policy | None = None,
+    grading: int | None = None,
+    passing: Sequence[str] = (),
 ) -> Source:
     """The results under this policy, or else under their own."""
     if not paths:
         raise InputError("name a run or a results file")
     if len(paths) == 1 and not RunFolder.find(paths[0]):
-        if paths[0].is_file():
-            return Source(_of_file(paths[0], policy or Policy()), file=paths[0])
+        if paths[0].exists() and not folders_in(paths[0]):
+            return Source(_of_file(paths[0], policy or Policy(), passing), file=paths[0])
         if not paths[0].is_dir() and "," not in str(paths[0]):
             raise InputError("this is neither a run nor a results file", paths[0])
+    if passing:
+        raise InputError("--score is for other tools' logs. To grade a run anew, use regrade")
     runs = find_runs(paths)
     if len(runs) == 1:
         return Source(_of_run(runs[0], policy, grading), runs)
@@ -104,9 +109,9 @@ def require_trials(runs: Iterable[Run]) -> None:
             raise InputError(message, run.folder.path)
 
 
-def _of_file(path: Path, policy: Policy) -> Subject:
-    results, table = read_results(path, policy.named_metrics), Table(named=policy.named_metrics)
-    table.extend(results.attempts)
+def _of_file(path: Path, policy: Policy, passing: Sequence[str]) -> Subject:
+    results = read_results(path, policy.named_metrics, passing)
+    table = results.table(policy.named_metrics)
     for variant, column in table.variants.items():
         if len(redone := column.retried[column.retried["mark"] != Mark.UNMEASURED]):
             where = f"{variant}, case {table.cases[redone['case'][0]]}, trial {redone['trial'][0]}"
@@ -115,7 +120,7 @@ def _of_file(path: Path, policy: Policy) -> Subject:
                 "that result. Number repeats with `trial`; `attempt` is for retries",
                 path,
             )
-    origins = {variant: [Origin(str(path), variant)] for variant in table.variants}
+    origins = {variant: [Origin(str(path), variant, tuple(passing))] for variant in table.variants}
     return Subject(name=path.stem, table=table, cases=results.cases, policy=policy, origins=origins)
 
 

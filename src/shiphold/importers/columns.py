@@ -1,6 +1,7 @@
 """A results file in any of its formats, as batches of named columns."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -107,5 +108,5 @@ def _from_objects(
         if name in batch.columns:
             raise batch.refuse_columns(f"`{name}` is spelt in two ways. Keep one")
         if name in known:
-            batch.columns[name] = [row.get(key) for row in rows]
+            batch.columns[name] = list(map(dict.get, rows, repeat(key)))
     return batch

@@ -1,6 +1,7 @@
 """Results files: a row for each attempt, in CSV, JSON Lines or JSON."""
 
 from collections.abc import Collection, Iterator, Sequence
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -98,21 +99,18 @@ def _vet_columns(batch: Batch, first: Batch) -> None:
 class _Cases:
     def __init__(self) -> None:
         self.known: dict[str, CaseInfo] = {}
-        self._seen: set[tuple[str, str | None]] = set()
+        self._categories: dict[str, str | None] = {}
 
     def note(self, batch: Batch, ids: list[str], categories: list[str | None]) -> None:
-        if self._seen.issuperset(zip(ids, categories, strict=True)):
+        if list(map(self._categories.get, ids, repeat(""))) == categories:
             return
         for row, (case, category) in enumerate(zip(ids, categories, strict=True)):
-            if (case, category) in self._seen:
-                continue
-            self._seen.add((case, category))
-            if not (above := self.known.get(case)) or not above.category:
-                self.known[case] = CaseInfo(category)
-            elif category:
+            if not (above := self._categories.get(case)):
+                self._categories[case], self.known[case] = category, CaseInfo(category)
+            elif category and category != above:
                 raise batch.refuse(
-                    f"the case `{case}` is in the category `{category}` here, and in "
-                    f"`{above.category}` above. Give it one category",
+                    f"the case `{case}` is in the category `{category}` here, and in `{above}` "
+                    "above. Give it one category",
                     row,
                 )
 

@@ -16,3 +16,8 @@ class CaseInfo(Struct, frozen=True, omit_defaults=True, gc=False):
     """Its text stays out of reports and review."""
     expected: str | None = None
     """A hash of the case's own expectation as written, which needs no check to be built."""
+
+    def differs_from(self, other: "CaseInfo") -> bool:
+        """Whether the content is known to differ."""
+        pairs = (self.input, other.input), (self.checks, other.checks)
+        return any(ours and theirs and ours != theirs for ours, theirs in pairs)

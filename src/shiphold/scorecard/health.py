@@ -85,6 +85,8 @@ def _health(subject: Subject, variant: str, tally: Tally) -> Iterator[Reason]:
         yield Reason("note", "retried", f"attempts of {variant} that were retried: {endings}")
     if tally.check_errors:
         yield _check_errors(subject, variant, tally)
+    for each in subject.table.variants[variant].caveats:
+        yield Reason("unmeasured" if each.holds else "note", each.code, each.message, each.next)
 
 
 def _check_errors(subject: Subject, variant: str, tally: Tally) -> Reason:

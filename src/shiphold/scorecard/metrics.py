@@ -27,11 +27,13 @@ class Metric:
     """Whether every case has it. A check or a score may belong to some cases only."""
 
     def estimate(self, rows: Rows) -> Estimate:
-        terms = self.terms(rows)
+        terms = np.ascontiguousarray(self.terms(rows))
         if not (known := ~np.isnan(terms)).any():
             return Estimate()
-        cases = rows["case"][known]
-        totals, sizes = np.bincount(cases, terms[known]), np.bincount(cases)
+        cases = rows["case"].astype(np.intp)
+        if not known.all():
+            cases, terms = cases[known], terms[known]
+        totals, sizes = np.bincount(cases, terms), np.bincount(cases)
         return (
             rates.pass_rate(totals, sizes) if self.is_rate else rates.clustered_mean(totals, sizes)
         )

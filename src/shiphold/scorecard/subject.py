@@ -39,6 +39,8 @@ class Origin(Struct, frozen=True):
 
     path: str
     variant: str
+    score: tuple[str, ...] = ()
+    """The rules of `--score` that a log was read with."""
 
 
 class LeftOut(Struct, frozen=True):

@@ -9,7 +9,7 @@ _SIGNS = {
     Outcome.HARNESS_ERROR: r"^Cancelled(Error)?\b|^Aborted: |^Evaluation exceeded max duration",
     Outcome.RATE_LIMITED: r"\bRateLimitError\b|\bThrottlingException\b|\bRate limit exceeded\b",
     Outcome.AUTH_ERROR: r"\b(Authentication|PermissionDenied)Error\b|\bAPI key is not set\b",
-    Outcome.PROVIDER_ERROR: r"\b(APIConnection|InternalServer|Overloaded|ServiceUnavailable)Error\b",
+    Outcome.PROVIDER_ERROR: r"(APIConnection|InternalServer|Overloaded|ServiceUnavailable)Error",
     Outcome.TIMEOUT: r"Timeout(Error|Exception)?[:( )]|\btimed out\b",
     Outcome.BUDGET_EXCEEDED: r"^UsageLimitExceeded\b",
     Outcome.NO_OUTPUT: r"^No output$",

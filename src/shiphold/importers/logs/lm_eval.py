@@ -50,7 +50,7 @@ def _read(path: Path) -> Iterator[Log]:
         yield replace(
             log,
             planned=size.effective if (size := results.sizes.get(log.task)) else None,
-            ending=f"has no samples of {some(absent)} beside it" if absent else None,
+            ending=f"is of a run whose samples of {some(absent)} are missing" if absent else None,
             lower_is_better=frozenset(n for n in names if directions.get(n.split(",")[0]) is False),
         )
 

@@ -67,7 +67,7 @@ def _variants(log: Log) -> list[str]:
 
 
 def _repeats(log: Log) -> Iterator[list[Trial]]:
-    """The trials of each variant and case. A cached reply may copy any other, so one is the most."""
+    """The trials of each variant and case. A cached reply may be a copy of any other."""
     groups = defaultdict(list)
     for trial in log.trials:
         groups[trial.variant, trial.case].append(trial)
@@ -92,7 +92,7 @@ def _infos(
 
 def _note_case(cases: dict[str, CaseInfo], case: str, info: CaseInfo, log: Log) -> None:
     known = cases.setdefault(case, info)
-    if known.input != info.input or (known.checks and info.checks and known.checks != info.checks):
+    if known.differs_from(info):
         raise InputError(
             f"the trials of the case `{case}` differ in their input or checks, so they do not "
             "pair. Run every variant on the same cases, each with an id of its own",
@@ -133,6 +133,8 @@ def _passed(verdicts: Verdicts) -> bool | None:
 
 def _caveats(log: Log, unused: Sequence[str]) -> Iterator[Caveat]:
     cached = Counter(trial.variant for trial in log.trials if trial.is_cached)
+    # A score that is only ever 0 or 1 is likely a check, of which we do not know the good side.
+    is_check = any(all(t.scores.get(name) in (0, 1, None) for t in log.trials) for name in unused)
     for variant in _variants(log):
         if gaps := " and ".join(_gaps(log)):
             message = f"{log.path.name} {gaps}"
@@ -145,7 +147,8 @@ def _caveats(log: Log, unused: Sequence[str]) -> Iterator[Caveat]:
             yield Caveat(variant, "cached_replies", message, "run with the cache off", holds=True)
         if unused:
             message = f"these scores of {variant} do not decide what passes: {some(unused)}"
-            yield Caveat(variant, "scores_unused", message, "name the ones that do with --score")
+            step = "name all that should with --score"
+            yield Caveat(variant, "scores_unused", message, step, holds=is_check)
 
 
 def _gaps(log: Log) -> Iterator[str]:
