@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from shiphold.agents.command import CommandAgent
 from shiphold.exchange import Outcome, Reply, Request
-from shiphold.sandbox.boxes.box import CURRENT_BOX, WORK, Command
+from shiphold.sandbox.boxes.box import CURRENT_BOX, Command
 from shiphold.sandbox.process import Finished
 
 SILENCE = "(no output)"
@@ -23,9 +23,11 @@ class BoxedCommand(CommandAgent):
         return reply
 
     async def _run(self, stdin: bytes) -> Finished:
-        box, words = CURRENT_BOX.get(), self._workspace.words(self._argv)
+        box, words = CURRENT_BOX.get(), [*map(str, self._argv)]
+        if redirect := self._workspace.redirect:
+            words = [*map(redirect.word, words)]
         if box.has_repository:
-            return await box.run(Command([*map(self._from_anywhere, words)], stdin, folder=WORK))
+            return await box.run(Command([*map(self._from_anywhere, words)], stdin))
         return await box.run(Command(words, stdin, folder=str(self._workspace.folder)))
 
     def _from_anywhere(self, word: str) -> str:

@@ -116,6 +116,8 @@ class Attempts:
         except TimedOut:
             reply = failed(Outcome.TIMEOUT, f"no answer within {self._timeout:g} s")
         exchange.seconds = used + perf_counter() - started
+        if entrant.sandboxed:
+            exchange.seconds -= entrant.sandboxed.take_starting_seconds()
         if reply.retry_after:
             self._paces[request.variant].pause(reply.retry_after)
         return gradable(reply)

@@ -1,7 +1,8 @@
 """What a sandboxed agent sees of the project: a copy of its own code, and what it asks for."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from pathlib import Path
 
 from shiphold.records.trust_folder import SUFFIX
@@ -16,12 +17,14 @@ from shiphold.runner.eval_files import (
 from shiphold.runner.identity import matching
 from shiphold.sandbox.boxes import files
 from shiphold.sandbox.boxes.engine import Mount, SandboxFailed
+from shiphold.sandbox.startup.sitecustomize import HERE, ORIGIN, REPORT, TARGET
 from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.loaded import Suite
 from shiphold.suite.repo_cases import CASE_FILE
 from shiphold.suite.repo_files import walk
 
 MAX_BYTES = 2**30
+_STARTUP, _REPORT = "/shiphold/startup", "/shiphold/findings"
 
 
 class Project:
@@ -48,7 +51,7 @@ class Project:
             )
         return Mount(real, str(path))
 
-    def copy_code(self, argv: Sequence[object], mounts: Sequence[Mount], copy: Path) -> Mount:
+    def copy_code(self, argv: Sequence[object], mounts: Sequence[Mount], copy: Path) -> list[Mount]:
         """It is seen at the path that it has on the host, with room for the `mounts` inside it."""
         code = {*self._sources(), *self._named_by(argv)} - self._evals
         if sum(file.lstat().st_size for file in code) > MAX_BYTES:
@@ -56,10 +59,31 @@ class Project:
         root = Path(os.path.commonpath([self._site.folder, *code]))
         files.carry([name_of(file, root) for file in code], root, files.make_folder(copy))
         (copy / name_of(self._site.folder, root)).mkdir(parents=True, exist_ok=True)
-        for mount in mounts:
-            if Path(mount.target).is_relative_to(root):
-                _make_room(mount, copy / name_of(Path(mount.target), root))
-        return Mount(copy, str(root))
+        places = [root]
+        if (redirect := self._site.redirect) and root.is_relative_to(redirect.target):
+            # An editable install leads to the other copy, and Python drops a path that is absent.
+            places.append(redirect.origin / root.relative_to(redirect.target))
+        for mount, place in product(mounts, places):
+            if Path(mount.target).is_relative_to(place):
+                _make_room(mount, copy / name_of(Path(mount.target), place))
+        return [*(Mount(copy, str(place)) for place in places), *self._redirection_mounts()]
+
+    def redirection(self, env: Mapping[str, str]) -> dict[str, str]:
+        """As outside a sandbox, a baseline's Python must find its own code and no other copy."""
+        if (redirect := self._site.redirect) is None:
+            return {}
+        watched = {**redirect.watch.settings, REPORT: _REPORT} if redirect.watch else {}
+        places = {ORIGIN: str(redirect.origin), TARGET: str(redirect.target)}
+        search = os.pathsep.join(filter(None, (_STARTUP, env.get("PYTHONPATH"))))
+        return {"PYTHONPATH": search, **places, **watched}
+
+    def _redirection_mounts(self) -> Iterator[Mount]:
+        if redirect := self._site.redirect:
+            yield Mount(Path(HERE), _STARTUP)
+        if redirect and redirect.watch:
+            redirect.watch.report.touch()
+            os.chown(redirect.watch.report, *files.owner())
+            yield Mount(redirect.watch.report, _REPORT, writable=True)
 
     def _sources(self) -> Iterator[Path]:
         folder, patterns = self._site.folder, self._suite.settings.sources

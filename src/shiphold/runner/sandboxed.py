@@ -38,12 +38,13 @@ class Sandboxed(Agent):
         settings = spec.box
         assert settings is not None
         self._agent, self._spec, self._suite, self._env = agent, spec, suite, settings.env
+        python = site.redirect.python if site.redirect else None
         self._engine = (
-            Containers(settings) if settings.image else Bubblewrap(settings, suite.folder)
+            Containers(settings) if settings.image else Bubblewrap(settings, suite.folder, python)
         )
         self._project = Project(suite, site)
         self._mounts = [self._project.mount(written) for written in settings.mounts]
-        self._agents_env = _agents_env(settings)
+        self._agents_env = _agents_env(settings) | self._project.redirection(settings.env)
         self._relay = None
         if settings.endpoint:
             from shiphold.agents.relay import Relay
@@ -60,6 +61,12 @@ class Sandboxed(Agent):
         except SandboxFailed as error:
             return failed(Outcome.HARNESS_ERROR, str(error))
 
+    def take_starting_seconds(self) -> float:
+        """How long the sandboxes of the call that has just ended took to start."""
+        box = CURRENT_BOX.get()
+        seconds, box.starting_seconds = box.starting_seconds, 0.0
+        return seconds
+
     async def close(self) -> None:
         async with self._exits:
             await self._agent.close()
@@ -72,8 +79,6 @@ class Sandboxed(Agent):
         try:
             async with self.box_for(case) as box:
                 await converse()
-                if exchange.seconds is not None:
-                    exchange.seconds -= box.starting_seconds
                 if case.repo and exchange.reply.outcome is Outcome.OK:
                     await box.settle()
                     work = await (await self._pristine(case)).inspect(box.work)
@@ -125,16 +130,18 @@ class Sandboxed(Agent):
         async with self._turns[None]:
             if self._shared is None:
                 scratch = await self._exits.enter_async_context(Scratch())
-                self._shared = [mount async for mount in self._share(scratch.path)]
+                self._shared = await self._share(scratch.path)
         return self._shared
 
-    async def _share(self, folder: Path) -> AsyncIterator[Mount]:
+    async def _share(self, folder: Path) -> list[Mount]:
+        mounts = []
         if argv := self._spec.command:
             inner = [*self._engine.mounts, *self._mounts]
-            yield await asyncio.to_thread(self._project.copy_code, argv, inner, folder / "code")
+            mounts += await asyncio.to_thread(self._project.copy_code, argv, inner, folder / "code")
         if self._relay:
             await self._exits.enter_async_context(self._relay.listening(folder / "socket"))
-            yield Mount(folder / "socket", SOCKET)
+            mounts.append(Mount(folder / "socket", SOCKET))
+        return mounts
 
 
 def _agents_env(settings: Sandbox) -> dict[str, str]:

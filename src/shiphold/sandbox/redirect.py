@@ -34,7 +34,7 @@ class Redirect:
 
     def argv(self, words: Sequence[str]) -> list[str]:
         """Programs on the PATH are moved too, since one may be a link into the project."""
-        program, *rest = map(self._word, words)
+        program, *rest = map(self.word, words)
         if os.sep not in program and (found := shutil.which(program, path=self._search_path)):
             program = str(self.path(Path(found)))
         return [program, *rest]
@@ -55,11 +55,11 @@ class Redirect:
 
     def _variable(self, name: str, text: str) -> str:
         """Other variables may name a file to write, which is left where the user wants it."""
-        parts = ((part, self._word(part)) for part in text.split(os.pathsep))
+        parts = ((part, self.word(part)) for part in text.split(os.pathsep))
         is_searched = name in _SEARCH_PATHS
         return os.pathsep.join(b if is_searched or os.path.lexists(b) else a for a, b in parts)
 
-    def _word(self, word: str) -> str:
+    def word(self, word: str) -> str:
         inside = re.escape(str(self.origin)) + r"""(?![^/\\\s:;"'])[^\s:;"']*"""
         word = re.sub(inside, lambda found: self._place(found[0]), word)
         is_path = word.startswith(os.sep) and "\0" not in word

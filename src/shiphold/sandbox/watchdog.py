@@ -185,7 +185,7 @@ def hand_over_limit() -> float:
 def off_the_clock() -> Iterator[None]:
     """Time that the current call, if there is one, is not charged. The block keeps its own."""
     watchdog = _RUNNING.get(None)
-    if (call := watchdog and watchdog._owner(asyncio.current_task())) is None:
+    if watchdog is None or (call := watchdog._owner(asyncio.current_task())) is None:
         yield
         return
     paused = monotonic()

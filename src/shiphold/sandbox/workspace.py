@@ -62,14 +62,16 @@ class Workspace:
         return sorted({*modules.loaded_from(self.folder), *self.homes.values()})
 
     def can_run(self, argv: Arguments) -> bool:
-        program = self.words(argv)[0]
+        program = self._words(argv)[0]
         is_bare = Path(program).name == program
         return shutil.which(program if is_bare else self.folder / program) is not None
 
     async def start(self, argv: Arguments, *, keep_children: bool = False) -> Process:
         """Start a command in the folder. Raises OSError when it cannot start."""
         env = self.redirect.environment if self.redirect else None
-        return await Process.start(self.words(argv), self.folder, self._threads, keep_children, env)
+        return await Process.start(
+            self._words(argv), self.folder, self._threads, keep_children, env
+        )
 
     async def run(self, argv: Arguments, stdin: bytes, *, keep_children: bool = False) -> Finished:
         """Run a command to its end. Cancelling this ends all that the command started."""
@@ -84,7 +86,7 @@ class Workspace:
             else:
                 process.close()
 
-    def words(self, argv: Arguments) -> list[str]:
+    def _words(self, argv: Arguments) -> list[str]:
         words = [str(item) for item in argv]
         return self.redirect.argv(words) if self.redirect else words
 

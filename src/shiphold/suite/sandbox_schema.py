@@ -17,11 +17,13 @@ class Sandbox(Strict, frozen=True, kw_only=True):
     memory_mb: Annotated[int, Meta(ge=16, le=2**24)] = 4096
     processes: Annotated[int, Meta(ge=8, le=2**22)] = 1024
     mounts: tuple[Text, ...] = ()
-    env: dict[VariableName, str] = field(default_factory=dict)
+    env: dict[str, str] = field(default_factory=dict)
     secrets_env: tuple[VariableName, ...] = ()
     endpoint: Endpoint | None = None
 
     def __post_init__(self) -> None:
+        if not all(name.isascii() and name.isidentifier() for name in self.env):
+            raise ValueError("each key of `env` must be the name of an environment variable")
         if self.engine == "bubblewrap" and self.image:
             raise ValueError("bubblewrap takes no `image`. Remove it, or use podman or docker")
         if self.engine in ("podman", "docker") and not self.image:

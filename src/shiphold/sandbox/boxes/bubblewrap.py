@@ -29,7 +29,9 @@ _LOOK_SECONDS = 0.1
 
 
 class Bubblewrap(Engine):
-    def __init__(self, settings: Sandbox, project: Path) -> None:
+    """`python` is a baseline's own, which takes the place of the one that runs shiphold."""
+
+    def __init__(self, settings: Sandbox, project: Path, python: Path | None = None) -> None:
         if (program := shutil.which("bwrap")) is None:
             raise ValueError(
                 "there is no sandbox here. On Linux, install bubblewrap (apt install bubblewrap). "
@@ -37,9 +39,9 @@ class Bubblewrap(Engine):
             )
         self._settings = settings
         self._start = [program, *_ISOLATION, *_system(project)]
-        self.mounts = list(_python())
+        self.mounts = list(_parts_of(python.parent.parent if python else Path(sys.prefix)))
         self.environment = {
-            "PATH": f"{Path(sys.executable).parent}:/usr/local/bin:/usr/bin:/bin",
+            "PATH": f"{Path(python or sys.executable).parent}:/usr/local/bin:/usr/bin:/bin",
             "LANG": "C.UTF-8",
         }
 
@@ -84,10 +86,11 @@ def _unprivileged() -> tuple[list[str], list[str]]:
     """
     if os.getuid() != 0:
         return ["--unshare-user", "--uid", _USER, "--gid", _USER], []
-    kept = [word for cap in ("SETUID", "SETGID", "KILL") for word in ("--cap-add", f"CAP_{cap}")]
-    return ["--cap-drop", "ALL", *kept], [
+    return ["--cap-drop", "ALL", "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"], [
+        # The first process stays root's, or bubblewrap's death could not send it a signal.
+        *("/bin/sh", "-c", '"$@"; exit $?', "first"),
         *("setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"),
-        *("--inh-caps=-all", "--pdeathsig=keep", "--"),
+        *("--inh-caps=-all", "--"),
         *("unshare", f"--map-user={_USER}", f"--map-group={_USER}", "--"),
     ]
 
@@ -104,10 +107,10 @@ def _system(project: Path) -> Iterator[str]:
         yield from ("--tmpfs", str(project))
 
 
-def _python() -> Iterator[Mount]:
-    """The Python that runs shiphold, with its packages."""
-    for prefix in dict.fromkeys((sys.base_prefix, sys.prefix)):
-        parts = (Path(prefix, part) for part in _PYTHON_PARTS)
+def _parts_of(environment: Path) -> Iterator[Mount]:
+    """A Python with its packages."""
+    for prefix in dict.fromkeys((Path(sys.base_prefix), environment)):
+        parts = (prefix / part for part in _PYTHON_PARTS)
         yield from (Mount(part, str(part)) for part in parts if part.exists())
 
 

@@ -1,0 +1,83 @@
+import asyncio
+
+import pytest
+
+from shiphold.sandbox.boxes.box import Command, open_box
+from shiphold.sandbox.boxes.bubblewrap import Bubblewrap
+from shiphold.sandbox.boxes.engine import Mount, SandboxFailed
+from shiphold.sandbox.watchdog import TimedOut, Watchdog, off_the_clock
+from shiphold.suite.sandbox_schema import Sandbox
+
+
+@pytest.fixture
+def in_box(scratch):
+    async def call(work):
+        async with open_box(Bubblewrap(Sandbox(), scratch), [], {}) as box:
+            return await work(box)
+
+    return lambda work: asyncio.run(call(work))
+
+
+def test_a_command_gets_its_home_files_mounts_and_path(in_box, project):
+    project.write("tools/greet", "#!/bin/sh\ncat ~/.tool/settings -").chmod(0o755)
+    mount = Mount(project.folder / "tools", "/opt/tools")
+
+    async def work(box):
+        box.put(".tool/settings", "set ")
+        return await box.run(Command(["greet"], b"asked", mounts=[mount], path=[mount.target]))
+
+    assert in_box(work).stdout == b"set asked"
+
+
+def test_a_file_is_not_put_through_a_link_that_a_command_left(in_box, tmp_path):
+    async def work(box):
+        await box.run(Command(["sh", "-c", f"ln -s {tmp_path} ~/.tool"]))
+        box.put(".tool/settings", "text")
+
+    in_box(work)
+    assert not list(tmp_path.iterdir())
+
+
+def test_lines_arrive_while_the_command_runs(in_box):
+    async def work(box):
+        script = "echo one; until test -e go; do sleep 0.01; done; printf two"
+        async with box.start(Command(["sh", "-c", script])) as running:
+            heard = []
+            async for line in running.lines():
+                heard.append(line)
+                (box.work / "go").touch()
+            return heard, (await running.finish()).status
+
+    assert in_box(work) == ([b"one", b"two"], 0)
+
+
+def test_a_stream_beyond_its_limit_ends_the_command(in_box):
+    async def work(box):
+        async with box.start(Command(["yes"])) as running:
+            return len([line async for line in running.lines(100)]), await running.finish()
+
+    lines, finished = in_box(work)
+    assert (lines, finished.flooded) == (50, True)
+
+
+def test_a_sandbox_that_does_not_start_raises(in_box, tmp_path):
+    command = Command(["true"], mounts=[Mount(tmp_path / "absent", "/opt/absent")])
+    with pytest.raises(SandboxFailed, match="absent"):
+        in_box(lambda box: box.run(command))
+
+
+def test_a_call_is_not_charged_for_time_off_the_clock():
+    async def call():
+        with off_the_clock():
+            await asyncio.sleep(0.3)
+        reached.append(True)
+        await asyncio.sleep(60)
+
+    async def watch():
+        with Watchdog() as watchdog:
+            await watchdog.within(0.2, call())
+
+    reached = []
+    with pytest.raises(TimedOut):
+        asyncio.run(watch())
+    assert reached

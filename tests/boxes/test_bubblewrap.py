@@ -1,0 +1,12 @@
+import pytest
+
+from tests.boxes.any_engine import AnyEngine
+
+
+@pytest.fixture
+def sandbox():
+    return {"engine": "bubblewrap"}
+
+
+class TestBubblewrap(AnyEngine):
+    pass
