@@ -147,6 +147,12 @@ def test_log_probabilities_give_the_chance_of_a_pass(server, wire):
     assert server.last.body["top_logprobs"] == 20
 
 
+def test_an_answer_that_the_schema_forced_is_not_taken_for_certain(server):
+    forced = token("yes", 0.001, Paris=0.9, London=0.05)
+    server.respond = lambda _: [weighed("openai-chat", token('": "'), forced, token('"'))]
+    assert ask(server.backend(logprobs=True)).score == pytest.approx(0.5)
+
+
 def test_options_are_told_apart_across_the_borders_of_tokens(server):
     first, second = token('":"war', 0.8, **{'":"rude': 0.2}), token('m"', 0.75, y=0.25)
     server.respond = lambda _: [weighed("openai-chat", first, second)]

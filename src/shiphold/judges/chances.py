@@ -15,14 +15,21 @@ def chances_of(question: Question, tokens: Sequence[Token]) -> dict[str, float]:
     if found is None or found[1] not in question.options:
         raise ValueError(f"it has no log-probabilities for the answer to `{question.name}`")
     chances, reach = dict.fromkeys(question.options, 0.0), 1.0
-    for start, token in _spanning(tokens, found.start(1), found.end()):
+    places = list(_spanning(tokens, found.start(1), found.end()))
+    for start, token in places:
         for rival in _rivals(token):
             leads_to = _options_after(text[:start] + rival.token, text[: found.start(1)], question)
             for option in leads_to:
                 chances[option] += reach * _chance(rival) / len(leads_to)
         reach *= _chance(token)
     chances[found[1]] += reach
-    return chances
+    return {option: chance or _unlisted(places[0][1]) for option, chance in chances.items()}
+
+
+def _unlisted(token: Token) -> float:
+    """The most that a token off the list could have. Zero would make a forced guess look sure."""
+    listed = [*map(_chance, _rivals(token)), _chance(token)]
+    return max(0.0, min(*listed, 1 - sum(listed)))
 
 
 def _spanning(tokens: Sequence[Token], start: int, end: int) -> Iterator[tuple[int, Token]]:
