@@ -40,7 +40,7 @@ def test_a_suite_that_agrees_is_validated_and_the_result_is_stored(clinic):
 def test_the_default_floors_ask_for_sixty_labels_and_fifteen_of_each(clinic):
     clinic.run("right", "wrong", agreement={}).label("a")
     found = clinic.measure()
-    assert codes(found)[:3] == ["too_few_labels", "too_few_failed", "too_few_passed"]
+    assert codes(found)[:3] == ["too_few_labels"] * 3
     assert (found.floors.min_labels, found.floors.min_each) == (60, 15)
     assert not any(row.validated for row in found.categories)
 
@@ -120,7 +120,7 @@ def test_nobody_sees_where_the_suite_errs_on_the_holdout(clinic):
     found = clinic.measure()
     assert 5 < found.holdout.people_failed < 20
     assert found.dev.people_failed + found.holdout.people_failed == 40
-    assert len(found.differences) == mismatches(clinic.desk()).total == found.dev.people_failed
+    assert len(found.differences) == mismatches(clinic.desk()).open == found.dev.people_failed
     assert "holdout's catch rate is clearly under" in found.notes[0]
 
 

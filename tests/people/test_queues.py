@@ -1,3 +1,5 @@
+from collections import Counter
+
 import msgspec
 import pytest
 
@@ -91,8 +93,8 @@ def test_changed_offers_both_sides_of_the_cases_that_moved_in_a_gate(clinic):
     clinic.edit(variants=variants, repeats=2)
     shiphold.gate(clinic.file)
     clinic.label("a", scope="changed")
-    found = {(line["case"], line["origin"]["variant"]) for line in clinic.lines("labels")}
-    assert found == {("moving-monday", "old"), ("moving-monday", "new")}
+    found = Counter((line["case"], line["origin"]["variant"]) for line in clinic.lines("labels"))
+    assert found == {("moving-monday", "old"): 2, ("moving-monday", "new"): 2}  # and no rerun
 
 
 def test_changed_needs_two_versions(clinic):

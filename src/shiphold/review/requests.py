@@ -1,14 +1,14 @@
 """All that the page may ask. `hello`, `next` and `label` are all that a labeller's page needs."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from msgspec import Meta
 from msgspec.structs import replace
 
 from shiphold import values
 from shiphold.records.labels import CauseKind, TrialId
-from shiphold.render.views.agreement import of_labelling
-from shiphold.review.session import Request, Session
+from shiphold.render.views.agreement import of_labelling, overall
+from shiphold.review.judge_requests import JUDGE_REQUESTS
+from shiphold.review.session import Batch, Request, Session
 from shiphold.trust.people import causes, disputes, drafts, proposals
 from shiphold.trust.people.agreement import measure
 from shiphold.trust.people.inbox import inbox
@@ -32,7 +32,7 @@ class Hello(Request, frozen=True):
 class Next(Request, frozen=True):
     IS_QUICK = True
     held: list[Pick] = []
-    most: Annotated[int, Meta(ge=1, le=20)] = 1
+    most: Batch = 1
 
     def answer(self, session: Session) -> object:
         return session.queues.next(session.desk, self.person, self.held, self.most)
@@ -131,7 +131,8 @@ class Draft(Request, frozen=True):
 class Agreement(Request, frozen=True):
     def answer(self, session: Session) -> object:
         measured = measure(session.today())
-        return {"measured": replace(measured, differences=[]), "details": of_labelling(measured)}
+        details = [overall(measured), *of_labelling(measured)]
+        return {"measured": replace(measured, differences=[]), "details": details}
 
 
 class Inbox(Request, frozen=True):
@@ -139,7 +140,7 @@ class Inbox(Request, frozen=True):
         return inbox(session.today())
 
 
-REQUESTS: dict[str, type[Request]] = {
+REQUESTS: dict[str, type[Request]] = JUDGE_REQUESTS | {
     kind.__name__.lower(): kind
     for kind in (
         *(Hello, Next, Label, Disputes, Rule, Mismatches, Cause, Wording),

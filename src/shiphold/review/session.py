@@ -1,12 +1,15 @@
 """What one server knows, and the shape of a request to it."""
 
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
-from shiphold.suite.load import load_suite
+from shiphold.suite.judges import judges_of
 from shiphold.trust.people.desk import Desk, person
+from shiphold.trust.people.judge_items import JudgeQueue
 from shiphold.trust.people.labelling import Queues, Scope
+
+Batch = Annotated[int, Meta(ge=1, le=20)]
 
 
 class Session:
@@ -14,11 +17,19 @@ class Session:
         self.desk = desk
         self.scope = scope
         self.queues = Queues(desk.pool, scope)
+        self._judge_queues: dict[str, JudgeQueue] = {}
 
     def today(self) -> Desk:
         """With the suite as it is now, which an engineer may have edited meanwhile."""
-        self.desk = Desk(load_suite(self.desk.suite.path), self.desk.pool)
+        self.desk = self.desk.reopened()
         return self.desk
+
+    def judge_queue(self, judge: str) -> JudgeQueue:
+        """It is made anew when the judge has been edited."""
+        queue = self._judge_queues.get(judge)
+        if queue is None or queue.judge != judges_of(self.desk.suite).get(judge):
+            queue = self._judge_queues[judge] = JudgeQueue(self.desk, judge)
+        return queue
 
 
 class Request(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

@@ -24,7 +24,7 @@ _RATES = ("catch rate", "caught", "clean pass rate", "passed")
 def sheet(found: Measured) -> Sheet:
     panels = [
         Panel(None, [*_standing(found), *map(Statement, found.notes)]),
-        Panel("The suite against people", [_overall(found)] if found.labelled else []),
+        overall(found),
         Panel("Categories", _categories(found) if found.labelled else []),
         *of_labelling(found),
         Panel("Where the suite is wrong, on dev", _differences(found)),
@@ -62,13 +62,14 @@ def _cells(rates: Rates) -> Row:
     )
 
 
-def _overall(found: Measured) -> Grid:
+def overall(found: Measured) -> Panel:
     floors = found.floors
-    return Grid(
+    grid = Grid(
         [("", *_RATES), ("dev", *_cells(found.dev)), ("holdout", *_cells(found.holdout))],
         f"Of the trials that people fail, the suite must catch {percent(floors.min_catch_rate)} on "
         f"dev. Of those that they pass, it must pass {percent(floors.min_clean_pass_rate)}.",
     )
+    return Panel("The suite against people", [grid] if found.labelled else [])
 
 
 def _categories(found: Measured) -> list[Grid]:

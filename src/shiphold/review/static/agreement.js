@@ -2,7 +2,7 @@ import { ask } from "./api.js";
 import { badge, count, h, masthead, panel, percent, prose } from "./dom.js";
 import { panels } from "./sheet.js";
 
-const REMEDIES = { unruled: "rulings", no_cause: "causes", catch_rate: "causes", clean_pass_rate: "causes" };
+const REMEDIES = { too_few_labels: "label", unruled: "rulings", no_cause: "causes", under_floor: "inbox" };
 
 function span(classes, from, to) {
   const element = h(`span.${classes}`);
@@ -38,7 +38,7 @@ function tiles({ dev, holdout, floors, labelled }) {
 }
 
 function shortfall({ code, message }) {
-  const page = message.includes("unknown") || code.startsWith("too_few") ? "label" : REMEDIES[code];
+  const page = REMEDIES[code];
   return h("li", h("span", prose(message)), page && h("a", { href: `#${page}` }, `Go to ${page}`));
 }
 
@@ -62,8 +62,8 @@ function categories({ categories, floors }) {
       rate(dev.clean_pass_rate, floors.min_clean_pass_rate, dev.cleared, dev.people_passed),
       h("td.figure.muted",
         `${holdout.caught}/${holdout.people_failed} · ${holdout.cleared}/${holdout.people_passed}`));
-  const header = h("tr", ["Category", "Standing", "Catch rate", "Clean pass rate"].map((name) => h("th", name)),
-    h("th.figure", "Holdout: caught · passed"));
+  const header = h("tr", ["", "standing", "catch rate, dev", "clean pass rate, dev"].map((name) => h("th", name)),
+    h("th.figure", "holdout: caught · passed"));
   const table = h("table", h("thead", header), h("tbody", categories.map(row)));
   return panel("Categories", h("div.card", h("div.table.scroll", { tabIndex: 0 }, table)));
 }

@@ -3,7 +3,7 @@ const link = new URLSearchParams(location.search);
 /** Who is at this page, and what the server said of the suite when it opened. */
 export const session = { by: link.get("labeller") };
 
-const NO_ANSWER = "The server does not answer. Start `shiphold review` again.";
+const NO_ANSWER = "The server does not answer. Is `shiphold review` running?";
 
 /** Ask the server. An error `isPassing` when the same request may work later. */
 export async function ask(name, request = {}) {

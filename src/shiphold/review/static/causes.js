@@ -1,5 +1,5 @@
 import { ask } from "./api.js";
-import { badge, button, dialog, h, nothing, toast, verdict } from "./dom.js";
+import { badge, button, dialog, h, toast, verdict } from "./dom.js";
 import { offshoots } from "./forms.js";
 import { stack } from "./stack.js";
 import { noteField, side, value, words, workspace } from "./trial.js";
@@ -32,7 +32,7 @@ function acceptWording(trial, act) {
 
 function draw(item, steps, act) {
   const { trial } = item.shown;
-  const note = noteField("Tell the engineer what you saw", item.cause?.note);
+  const note = noteField("Say what you saw", item.cause?.note);
   const choices = CAUSES.map(([kind, text, key]) => {
     const choice = button("", text, key, () => act(async () => {
       await ask("cause", { trial, kind, note: note.input.value });
@@ -58,6 +58,6 @@ export const causesPage = (root) =>
     request: "mismatches",
     title: "Causes",
     lead: "The suite and people differ on this trial. Why?",
-    empty: () => nothing("good", "No differences", "The suite agrees with every label on dev."),
+    done: ["Nothing to explain", "A dev trial comes here when the suite and people differ on it."],
     draw,
   });

@@ -80,6 +80,9 @@ export function dialog(title, content, action, submit) {
     confirm.disabled = false;
   }
 
+  form.onkeydown = (event) => {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) confirm?.click();
+  };
   document.body.append(element);
   element.showModal();
 }

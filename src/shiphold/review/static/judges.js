@@ -4,7 +4,9 @@ import { Labelling } from "./labelling.js";
 import { save, unsaved } from "./outbox.js";
 import { side } from "./trial.js";
 
-function labelFor({ name, questions }, root) {
+const question = ({ text, passing }) => h("li", text, h("p.aside", `To pass: ${passing}`));
+
+function labelFor({ name, questions, guidance }, root) {
   const pending = () => unsaved("judge_label").filter(({ judge }) => judge === name);
   const heldIds = (held) => [...held, ...pending()].map(({ item }) => item);
   const leave = button(".quiet", "All judges", "b", () => judgesPage(root));
@@ -12,14 +14,18 @@ function labelFor({ name, questions }, root) {
   root.replaceChildren(stage);
   return new Labelling(stage, {
     title: name,
-    lead: "Label this item as the judge should.",
+    lead: "Label it as the judge should. The item is committed with your label.",
     done: "New runs bring new items.",
     leave,
-    fetch: (held, most) => ask("judge_next", { judge: name, held: heldIds(held), most }),
-    save: ({ item, ticket }, passed, note) =>
-      save("judge_label", `${name} ${item}`, { judge: name, item, ticket, passed, note }),
+    async fetch(held, most) {
+      const { items, labelled } = await ask("judge_next", { judge: name, held: heldIds(held), most });
+      return { items: items.map((item) => ({ ...item, shown: { parts: item.parts } })), labelled };
+    },
+    save: ({ item, for_threshold }, passed, note) =>
+      save("judge_label", `${name} ${item}`, { judge: name, item, for_threshold, passed, note }),
     aside: () => [
-      side("The judge's question", h("ul.questions", questions.map((text) => h("li", text)))),
+      side("The judge's question", h("ul.questions", questions.map(question))),
+      guidance && side("Guidance", h("div.words", guidance)),
       h("section.offshoots", leave),
     ],
   }).start();
@@ -42,11 +48,11 @@ async function recalibrate({ name }, root) {
 
 function card(judge, root) {
   const rate = (name, estimate) =>
-    [h("dt", name), h("dd", estimate?.value == null ? "Not measured"
+    [h("dt", name), h("dd", estimate.value === null ? "Not measured"
       : [percent(estimate.value), h("span.aside", ` ${percent(estimate.low)} to ${percent(estimate.high)}`)])];
   const standing = judge.shortfalls.length ? badge("open", "Not calibrated") : badge("good", "Calibrated");
   return h("div.card",
-    h("div.entry", h("div", h("div.row", h("h2", judge.name), standing), h("p.muted", judge.questions.join(" "))),
+    h("div.entry", h("div", h("div.row", h("h2", judge.name), standing), h("p.muted", judge.questions.map(({ text }) => text).join(" "))),
       h("div.row", button("", "Recalibrate", null, () => recalibrate(judge, root)),
         button(".primary", "Label items", null, () => labelFor(judge, root)))),
     h("dl.pairs", h("dt", "Labels"), h("dd", judge.labels),

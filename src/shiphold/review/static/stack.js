@@ -1,12 +1,15 @@
 // A stack of trials that each want one decision. It is fetched again after every decision.
 
 import { ask } from "./api.js";
-import { h, masthead } from "./dom.js";
+import { button, h, masthead, nothing } from "./dom.js";
 import { arrows } from "./trial.js";
 
-/** `page` has the `request` to make, a `title`, a `lead`, `empty()` and `draw(item, steps, act)`. */
+/**
+ * `page` has the `request` to make, a `title`, a `lead`, `draw(item, steps, act)`, and the words
+ * for when all is `done`. The open items come first, and the decided ones can be decided anew.
+ */
 export async function stack(root, page) {
-  const { items, total } = await ask(page.request);
+  const { items, open } = await ask(page.request);
   let isBusy = false;
 
   async function act(decide) {
@@ -22,12 +25,13 @@ export async function stack(root, page) {
 
   function go(place) {
     const to = (other) => items[other] && (() => go(other));
-    const tally = h("div.tally", h("span", h("strong", place + 1), ` of ${total}`));
+    const tally = h("div.tally", place < open ? h("span", h("strong", place + 1), ` of ${open} open`) : "Decided");
     const steps = arrows(to(place - 1), to(place + 1), "Next");
     root.replaceChildren(masthead(page.title, page.lead, tally), ...page.draw(items[place], steps, act));
     scrollTo(0, 0);
   }
 
-  if (total) go(0);
-  else root.replaceChildren(masthead(page.title, page.lead), page.empty());
+  if (open) return go(0);
+  const decided = items.length > 0 && button("", "See those that are decided", "enter", () => go(0));
+  root.replaceChildren(masthead(page.title), nothing("good", ...page.done, decided));
 }

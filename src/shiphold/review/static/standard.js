@@ -2,7 +2,7 @@ import { ask } from "./api.js";
 import { button, h, masthead, nothing, panel, toast } from "./dom.js";
 import { proposeRule } from "./forms.js";
 
-const scope = ({ categories }) => categories.join(", ") || "Every category";
+const scope = ({ categories = [] }) => categories.join(", ") || "Every category";
 
 export async function standardPage(root) {
   const { rules, proposals } = await ask("standard");

@@ -12,6 +12,9 @@ const ROLES = {
   changed: "Changed",
   unchanged: "World",
   reference: "Reference",
+  tool_calls: "Tool calls",
+  state_change: "Changes",
+  diff: "Diff",
 };
 
 export function value({ text, is_json, cut }) {
@@ -25,12 +28,9 @@ function fields({ role, fields }) {
   return h("dl.fields", fields.map(([name, text]) => [h("dt", name), h("dd", value(text))]));
 }
 
-function part(shown) {
-  const isKnown = Object.hasOwn(ROLES, shown.role);
-  return h(`div.part.is-${isKnown ? shown.role : "other"}`,
-    h("span.label", isKnown ? ROLES[shown.role] : shown.role),
+const part = (shown) =>
+  h(`div.part.is-${shown.role}`, h("span.label", ROLES[shown.role]),
     h("div", shown.title && h("div.title", shown.title), fields(shown)));
-}
 
 export const side = (title, ...content) => h("section", h("h2.label", title), content);
 

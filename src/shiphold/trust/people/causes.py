@@ -28,13 +28,16 @@ class Mismatch(Struct, frozen=True, kw_only=True):
 class Mismatches(Struct, frozen=True):
     items: list[Mismatch]
     """Those with no cause come first."""
-    total: int
+    open: int
 
 
 def mismatches(desk: Desk) -> Mismatches:
     found = [trial for trial in compare(desk).trials if trial.is_open_to_study]
     found.sort(key=lambda trial: trial.opinion.cause is not None)
-    return Mismatches([_mismatch(desk, trial) for trial in found[:PAGE]], len(found))
+    return Mismatches(
+        [_mismatch(desk, trial) for trial in found[:PAGE]],
+        sum(not trial.opinion.cause for trial in found),
+    )
 
 
 def _mismatch(desk: Desk, trial: Compared) -> Mismatch:

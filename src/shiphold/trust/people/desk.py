@@ -11,8 +11,8 @@ from shiphold.records.redact import redact
 from shiphold.records.secrets import Secrets
 from shiphold.records.trust_folder import TrustFolder
 from shiphold.suite.declared_schema import Rule
-from shiphold.suite.load import load_suite
 from shiphold.suite.loaded import Suite
+from shiphold.trust.judges.naming import open_suite
 from shiphold.trust.people.pool import Pool, find_runs, inputs_of
 from shiphold.trust.people.settling import Book, read_book
 
@@ -31,8 +31,13 @@ class Desk:
 
     @classmethod
     def open(cls, suite_file: Path, runs: Sequence[Path] = ()) -> Self:
-        suite = load_suite(suite_file)
+        suite = open_suite(suite_file, runs)
         return cls(suite, Pool(suite, find_runs(suite, runs)))
+
+    def reopened(self) -> "Desk":
+        """With the same trials, and the suite as it is now."""
+        graded = [run.folder.path for run in self.pool.runs if not run.manifest.has_agent]
+        return Desk(open_suite(self.suite.path, graded), self.pool)
 
     def book(self) -> Book:
         """As it is now. Other servers may be writing."""

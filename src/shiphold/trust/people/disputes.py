@@ -1,5 +1,7 @@
 """Trials on which labellers differ, and the rulings that settle them."""
 
+from math import inf
+
 from msgspec import Struct
 
 from shiphold.errors import InputError
@@ -31,7 +33,8 @@ class Dispute(Struct, frozen=True):
 
 class Disputes(Struct, frozen=True):
     items: list[Dispute]
-    total: int
+    """Those with no ruling come first, and then the latest rulings."""
+    open: int
 
 
 def words_of(said: Opinion) -> list[Word]:
@@ -41,14 +44,15 @@ def words_of(said: Opinion) -> list[Word]:
 
 
 def disputes(desk: Desk) -> Disputes:
-    unruled = [
+    found = [
         (kept, said)
         for trial, said in desk.book().opinions.items()
-        if said.passed is None and desk.may_show(said.first.case, said.first.input)
+        if said.is_disputed and desk.may_show(said.first.case, said.first.input)
         if (kept := desk.pool.get(trial))
     ]
-    items = [Dispute(show(desk, kept), words_of(said)) for kept, said in unruled[:PAGE]]
-    return Disputes(items, len(unruled))
+    found.sort(key=lambda each: -each[1].ruling.at.timestamp() if each[1].ruling else -inf)
+    items = [Dispute(show(desk, kept), words_of(said)) for kept, said in found[:PAGE]]
+    return Disputes(items, sum(said.ruling is None for _, said in found))
 
 
 def opinion_on(desk: Desk, trial: str) -> Opinion:
@@ -58,8 +62,7 @@ def opinion_on(desk: Desk, trial: str) -> Opinion:
 
 
 def add_ruling(desk: Desk, trial: str, by: str, *, passed: bool, note: str) -> None:
-    said = opinion_on(desk, trial)
-    if len({label.passed for label in said.labels.values()}) == 1:
+    if not opinion_on(desk, trial).is_disputed:
         raise InputError("the labellers agree on this trial, so it needs no ruling")
     ruling = Ruling(trial=trial, by=by, passed=passed, note=desk.fit_to_commit(note), at=now())
     desk.ledgers.rulings.append(ruling)

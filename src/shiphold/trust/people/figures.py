@@ -9,7 +9,7 @@ from msgspec import Struct
 from shiphold.stats.agreement import kappa, share
 from shiphold.stats.types import Estimate
 from shiphold.trust.people.comparing import Compared
-from shiphold.trust.people.settling import DRAWN, EACH_CASE, RANDOM
+from shiphold.trust.people.settling import DRAWN, RANDOM
 
 
 class Rates(Struct, frozen=True, kw_only=True):
@@ -38,7 +38,7 @@ class Yield(Struct, frozen=True, kw_only=True):
     failures: Estimate
     """The share that people fail."""
     times_random: float | None
-    """That share over the share in the page's own draw."""
+    """That share over the share among trials drawn at random."""
     suite_errors: Estimate
     """The share on which the suite is wrong."""
     in_rates: bool
@@ -81,7 +81,7 @@ def yields(trials: Iterable[Compared]) -> list[Yield]:
     for trial in trials:
         if trial.opinion.passed is not None:
             by_way[trial.opinion.first.chosen_by].append(trial)
-    chance = _failures([*by_way.get(EACH_CASE, ()), *by_way.get(RANDOM, ())]).value
+    chance = _failures(by_way.get(RANDOM, ())).value
     return [_yield(way, chosen, chance) for way, chosen in sorted(by_way.items())]
 
 

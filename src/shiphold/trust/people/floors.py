@@ -10,6 +10,7 @@ from shiphold.trust.people.figures import Rates
 from shiphold.wording import count, percent, some
 
 ABSENT = "absent_records"
+_TOO_FEW = "too_few_labels"
 
 
 class Shortfall(Struct, frozen=True):
@@ -22,20 +23,21 @@ def of_rates(dev: Rates, floors: Floors) -> Iterator[Shortfall]:
         ("catch rate", "fail", dev.catch_rate, floors.min_catch_rate),
         ("clean pass rate", "pass", dev.clean_pass_rate, floors.min_clean_pass_rate),
     ):
-        code = name.replace(" ", "_")
         if rate.value is None:
-            yield Shortfall(code, f"the {name} is unknown until people {kind} a dev trial")
+            yield Shortfall(_TOO_FEW, f"the {name} is unknown until people {kind} a dev trial")
         elif rate.value < floor:
-            yield Shortfall(code, f"the {name} is {percent(rate.value)}, under {percent(floor)}")
+            yield Shortfall(
+                "under_floor", f"the {name} is {percent(rate.value)}, under {percent(floor)}"
+            )
 
 
 def of_counts(counted: Rates, floors: Floors) -> Iterator[Shortfall]:
     if (total := counted.people_failed + counted.people_passed) < floors.min_labels:
-        yield Shortfall("too_few_labels", f"{total} of {floors.min_labels} trials are labelled")
+        yield Shortfall(_TOO_FEW, f"{total} of {floors.min_labels} trials are labelled")
     for kind, found in (("failed", counted.people_failed), ("passed", counted.people_passed)):
         if found < floors.min_each:
-            message = f"people have {kind} {found} of the {floors.min_each} that are needed"
-            yield Shortfall(f"too_few_{kind}", message)
+            message = f"people have {kind} {found} of the {floors.min_each} trials that are needed"
+            yield Shortfall(_TOO_FEW, message)
 
 
 def of_loose_ends(trials: Sequence[Compared]) -> Iterator[Shortfall]:

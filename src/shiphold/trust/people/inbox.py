@@ -53,7 +53,7 @@ def _finish(draft: Draft) -> Entry:
     return Entry(
         task="Finish a draft",
         subject=draft.id,
-        why=f"Give it `expect` or checks, and add it to the suite. A right answer: {draft.should}",
+        why=f"Add it to the suite, with checks for this: {draft.should}",
         by=draft.by,
         code=msgspec.json.format(values.encode(case), indent=2).decode(),
     )
@@ -69,7 +69,7 @@ def _uncited_rules(desk: Desk) -> Iterator[Entry]:
             if rule.applies_to(case.category) and rule.id not in (case.rules_not_applicable or ())
             if all(requirement.rule != rule.id for requirement in case.requirements)
         ]:
-            why = f"{rule.text} Cite it in the `requirements` of {count(len(silent), 'case')}."
+            why = f"{rule.text} Cite it in the requirements of {count(len(silent), 'case')}."
             yield Entry(task="Check a new rule", subject=rule.id, why=why)
 
 

@@ -15,6 +15,7 @@ from shiphold.records.folder import RUNS, RunFolder
 from shiphold.records.labels import KeptTrial, Ledgers
 from shiphold.records.ledger import locked
 from shiphold.records.manifest import Manifest
+from shiphold.records.marks import FIRST_RERUN
 from shiphold.records.secrets import Secrets
 from shiphold.records.trust_folder import TrustFolder
 from shiphold.runner.conditions import input_hash
@@ -40,12 +41,15 @@ class Run(Struct, frozen=True):
         return cls(folder, folder.manifest(), folder.path.resolve().name)
 
     def answers(self, inputs: dict[str, str]) -> Iterator[Attempt]:
-        """The finished attempts at cases whose input is still as it was."""
+        """The finished attempts at cases whose input is still as it was.
+
+        Reruns are left out, since a gate makes them of the cases that it saw fail.
+        """
         then = self.manifest.conditions.cases
         same = {
             case for case, given in inputs.items() if case in then and then[case].input == given
         }
-        attempts = self.folder.attempts(self.manifest)
+        attempts = (a for a in self.folder.attempts(self.manifest) if a.trial < FIRST_RERUN)
         return (a for a in attempts if a.outcome is Outcome.OK and a.case in same)
 
 

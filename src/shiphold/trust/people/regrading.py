@@ -33,7 +33,7 @@ def regrade(desk: Desk, trials: Sequence[KeptTrial]) -> Regraded:
     gradings: dict[str, Grading] = {}
     with Workspace(desk.suite.folder) as workspace:
         grader = Grader(desk.suite, workspace, "cached")
-        earned = _calibrated(desk, grader)
+        earned = {n: c for n, c in last_calibrations(desk, grader).items() if not c.shortfalls}
         counts_all = desk.suite.settings.gate.uncalibrated_judges == "count"
         left_out = () if counts_all else grader.judges.keys() - earned.keys()
 
@@ -57,10 +57,11 @@ def regrade(desk: Desk, trials: Sequence[KeptTrial]) -> Regraded:
     )
 
 
-def _calibrated(desk: Desk, grader: Grader) -> dict[str, Calibration]:
+def last_calibrations(desk: Desk, grader: Grader) -> dict[str, Calibration]:
+    """By the name of each judge that was measured as it is today."""
     last = {line.fingerprint: line for line in calibration_ledger(desk.folder)}
-    found = ((name, last.get(judge.fingerprint)) for name, judge in grader.judges.items())
-    return {name: line for name, line in found if line and not line.shortfalls}
+    prints = {name: judge.fingerprint for name, judge in grader.judges.items()}
+    return {name: last[each] for name, each in prints.items() if each in last}
 
 
 def _as_in_a_scorecard(

@@ -31,8 +31,11 @@ class Opinion:
         """None while labellers differ and nobody has ruled."""
         if self.ruling:
             return self.ruling.passed
-        said = {label.passed for label in self.labels.values()}
-        return said.pop() if len(said) == 1 else None
+        return None if self.is_disputed else self.labels[self.first.labeller].passed
+
+    @property
+    def is_disputed(self) -> bool:
+        return len({label.passed for label in self.labels.values()}) > 1
 
     @property
     def is_settled(self) -> bool:

@@ -12,6 +12,8 @@ from shiphold.wording import clip
 
 def accept_answer(desk: Desk, trial: str, by: str) -> list[str]:
     """The faults that its screen found. With any, a check is at fault, and an engineer is told."""
+    if not desk.suite.variants:
+        raise InputError("this case is in a file of outputs, which takes no wordings. Give a cause")
     if not opinion_on(desk, trial).passed:
         raise InputError("people have not passed this trial, so its answer is no right wording")
     t = desk.trial(trial).transcript
