@@ -52,13 +52,13 @@ def _entries(card: Scorecard, sides: Sequence[Side]) -> list[Entry]:
     moved = {each.candidate: _moves(each) for each in card.comparisons}
     moves = [moved.get(name, {}) for name in card.variants]
     flaky = [set(variant.flaky_cases) for variant in card.variants.values()]
-    infos = {case: info for side in sides for case, info in side.source.subject.cases.items()}
+    infos = {case: info for side in sides for case, info in side.infos.items()}
     left_out = {*card.left_out.unsound_cases, *card.left_out.unchecked_cases}
     ids = dict.fromkeys(case for side in sides for case, marks in side.marks.items() if marks)
     return [
         Entry(
             id=case,
-            category=infos[case].category if case in infos else None,
+            category=infos[case].category,
             marks=(marks := [side.marks.get(case, "") for side in sides]),
             passed=[letters.lower().count("p") for letters in marks],
             tried=[*map(len, marks)],

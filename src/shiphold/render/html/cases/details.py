@@ -67,8 +67,7 @@ class Details:
         ]
 
     def _describe(self, entry: Entry, case: Case | None) -> None:
-        infos = (side.source.subject.cases.get(entry.id) for side in self._sides)
-        then = [info for info in infos if info]
+        then = [side.infos[entry.id] for side in self._sides if entry.id in side.infos]
         if case is None or not written.has_same_input(case, then):
             self._note(entry, _REWRITTEN if case else _NO_CASE)
             return

@@ -13,6 +13,7 @@ from shiphold.gating.parts import without_copies
 from shiphold.gating.sources import Source, open_source
 from shiphold.records.attempt import Attempt
 from shiphold.records.marks import FIRST_RERUN, Mark
+from shiphold.records.results import CaseInfo
 from shiphold.render.html.cases.logs import Logs
 from shiphold.scorecard.model import Scorecard
 from shiphold.scorecard.views import views_of
@@ -35,6 +36,12 @@ class Side:
     variant: str
     """Its name in the source, which a comparison of two runs may have changed."""
     grading: int | None
+
+    @cached_property
+    def infos(self) -> dict[str, CaseInfo]:
+        """What is known of each case. A results file may name a case and say nothing of it."""
+        subject = self.source.subject
+        return dict.fromkeys(subject.ids, CaseInfo()) | subject.cases
 
     @cached_property
     def marks(self) -> dict[str, str]:

@@ -56,7 +56,7 @@ def _categories(card: Scorecard, sides: Sequence[Side], suite: Suite | None) -> 
 
 def _sets_by_category(sides: Sequence[Side]) -> defaultdict[str | None, set[str]]:
     found = defaultdict(set)
-    for info in (info for side in sides[-1:] for info in side.source.subject.cases.values()):
+    for info in (info for side in sides[-1:] for info in side.infos.values()):
         if info.set:
             found[info.category].add(_SETS[info.set])
     return found

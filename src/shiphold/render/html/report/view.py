@@ -12,21 +12,18 @@ from shiphold.render.html.cases.details import runs_of
 from shiphold.render.html.cases.model import Book, Entry
 from shiphold.render.html.cases.sides import Side, sides_of
 from shiphold.render.html.cases.written import suite_behind
-from shiphold.render.html.report import changes, correctness, matrix, operations
+from shiphold.render.html.report import changes, correctness, matrix, operations, worth
 from shiphold.render.html.report.actions import next_actions
 from shiphold.render.html.report.conditions import conditions_of
 from shiphold.render.outline import Outline, outline
-from shiphold.render.sheet import Block, Statement
+from shiphold.render.sheet import Grid, Statement
 from shiphold.scorecard.model import Reason, Scorecard
 from shiphold.scorecard.trust_model import Safeguard
 from shiphold.suite.loaded import Suite
+from shiphold.trust.cases.coverage import Coverage
+from shiphold.trust.cases.redundancy import Redundancy
 from shiphold.wording import count
 
-_QUOTING = {
-    "setup_failed": "the setup hook failed",
-    "cases_unsound": "cases failed a screen, and left the headline",
-}
-"""The reasons that may quote a case or a user's code, and what stands in for each."""
 _GROUNDS = {
     **dict.fromkeys(("cases_regressed", "suspect_cases"), "changes"),
     **dict.fromkeys(("below_threshold", "threshold_unproven", "limit_exceeded"), "bounds"),
@@ -35,7 +32,8 @@ _GROUNDS = {
     **dict.fromkeys(("too_few_finished", "unfinished", "retried", "gaps"), "operations"),
     **dict.fromkeys(("worse", "no_worse", "undecided", "passes_nothing"), "correctness"),
     **dict.fromkeys(("cases_unsound", "no_sound_case", "single_trial"), "safeguards"),
-    "no_counted_check": "judges",
+    **dict.fromkeys(("no_counted_check", "judge_changed", "judge_left_out"), "judges"),
+    **dict.fromkeys(("provisional", "margin_narrowed"), "judges"),
 }
 """The panel that a reason comes from."""
 
@@ -54,22 +52,22 @@ class View:
     @cached_property
     def panels(self) -> dict[str, str]:
         """The title of each panel that has data, in the page's order."""
-        card, blocks = self.card, self.blocks
+        card = self.card
         every: dict[str, tuple[str, object]] = {
             "conditions": ("Conditions", True),
             "safeguards": ("Safeguards", card.safeguards),
             "validity": ("Validity", any(x is not None for x in astuple(card.validity))),
             "correctness": ("Correctness", self.correctness),
             "operations": ("Operations", self.operations),
-            "bounds": ("Bounds", blocks["bounds"]),
+            "bounds": ("Bounds", self.bounds),
             "changes": ("Gains and losses", any(each.cases for each in card.comparisons)),
             "matrix": ("Matrix", self.matrix),
             "flakiness": ("Flakiness", self.flaky),
-            "coverage": ("Coverage", blocks["coverage"]),
-            "discrimination": ("Discrimination", blocks["discrimination"]),
+            "coverage": ("Coverage", self.suite and self.suite.coverage),
+            "discrimination": ("Discrimination", self.discrimination),
             "judges": ("Judges", card.judges),
             "cases": ("Cases", self.correctness),
-            "next": ("Next actions", blocks["next"]),
+            "next": ("Next actions", self.actions),
         }
         return {key: title for key, (title, data) in every.items() if data}
 
@@ -123,15 +121,21 @@ class View:
         return [entry for entry in (self.book.entries if self.book else ()) if any(entry.flaky)]
 
     @cached_property
-    def blocks(self) -> dict[str, Sequence[Block]]:
-        """The panels that are made of plain tables and sentences."""
-        found: dict[str, Sequence[Block]] = {
-            "bounds": operations.bounds_of(self.outline),
-            "coverage": [],
-            "discrimination": [],
-        }
-        steps = (b for blocks in found.values() for b in blocks if isinstance(b, Statement))
-        return found | {"next": next_actions(self.card, steps, self.as_sentence)}
+    def bounds(self) -> list[Grid]:
+        return operations.bounds_of(self.outline)
+
+    @cached_property
+    def coverage(self) -> Coverage | None:
+        return worth.coverage(self.suite)
+
+    @cached_property
+    def discrimination(self) -> Redundancy | None:
+        return worth.discrimination(self.sides, self.suite)
+
+    @cached_property
+    def actions(self) -> list[Statement]:
+        steps = worth.steps(self.card, self.suite, self.coverage, self.discrimination)
+        return next_actions(self.card, steps, self.as_sentence)
 
     @property
     def conditions(self) -> Iterator[tuple[str, str]]:
@@ -151,8 +155,13 @@ def view_of(card: Scorecard, with_text: bool, share: float) -> View:
 
 
 def _unquoted(card: Scorecard) -> Scorecard:
+    """A hook's error and a change to the gate are all that a scorecard itself can quote."""
+
     def unquoted(reasons: list[Reason]) -> list[Reason]:
-        return [replace(each, message=_QUOTING.get(each.code, each.message)) for each in reasons]
+        return [
+            replace(each, message="the setup hook failed") if each.code == "setup_failed" else each
+            for each in reasons
+        ]
 
     changed = f"{count(len(card.gate_changes), 'change')}, which the report with text lists."
     return replace(

@@ -1,0 +1,60 @@
+"""Real Chromium. A test fails on any console error, dialog or request to another place."""
+
+import shutil
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+_NAMES = ("chromium", "chromium-browser", "google-chrome")
+
+
+@pytest.fixture(scope="module")  # Playwright keeps an event loop going, which others must not meet
+def browser():
+    if not (program := next(filter(None, map(shutil.which, _NAMES)), None)):
+        pytest.skip(f"no browser to test pages in: put one of {', '.join(_NAMES)} on PATH")
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as it:
+        yield it
+
+
+@pytest.fixture
+def complaints():
+    """What pages did wrong. A test that provokes something takes it out again."""
+    found = []
+    yield found
+    assert found == []
+
+
+@pytest.fixture
+def visit(browser, complaints):
+    """Opens a file or an address as a new person. The options are those of `new_page`."""
+    pages = []
+
+    def visit(place, **options):
+        url = place.resolve().as_uri() if isinstance(place, Path) else place
+        pages.append(page := browser.new_page(**options))
+        page.set_default_timeout(20_000)
+        _watch(page, url, complaints)
+        page.goto(url)
+        return page
+
+    yield visit
+    for page in pages:
+        page.close()
+
+
+def _watch(page, home, complaints):
+    def is_outside(url):
+        if home.startswith("file:"):
+            return url != home
+        return urlsplit(url)[:2] != urlsplit(home)[:2]
+
+    def refuse(route):
+        complaints.append(f"request: {route.request.url}")
+        route.abort()
+
+    page.route(is_outside, refuse)
+    page.on("console", lambda said: said.type == "error" and complaints.append(said.text))
+    page.on("pageerror", lambda error: complaints.append(str(error)))
+    page.on("dialog", lambda dialog: (complaints.append(dialog.message), dialog.dismiss()))
