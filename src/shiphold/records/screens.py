@@ -26,6 +26,8 @@ class Screen(Stored, frozen=True, kw_only=True, tag="shiphold/screen@1"):
     """Why the case is kept out of the headline, as sentences."""
     trusting_checks: tuple[str, ...] = ()
     """The checks that took the agent's word."""
+    takes_any_text: bool = False
+    """Its checks look only at the form of an answer."""
     read_by: tuple[str, ...] = ()
     is_public: bool = False
 

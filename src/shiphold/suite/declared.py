@@ -12,6 +12,7 @@ from shiphold.suite.cases import WrittenCase
 from shiphold.suite.check_schema import Check
 from shiphold.suite.convert import convert
 from shiphold.suite.declared_schema import Rule
+from shiphold.suite.judges import judges_of
 from shiphold.suite.loaded import Suite
 from shiphold.suite.schema import Case, SuiteFile
 from shiphold.wording import percent, suggest
@@ -51,14 +52,18 @@ def _written_rules(
 
 
 def vet_declared(document: Document, suite: Suite, cases: Sequence[WrittenCase]) -> None:
-    for message, steps in (*_in_categories(suite), *_in_modes(suite), *_in_coverage(suite)):
+    if not (suite.categories or suite.failure_modes or suite.coverage or suite.standard):
+        return
+    judges = list(judges_of(suite))
+    for message, steps in (*_in_categories(suite), *_in_modes(suite, judges), *_in_coverage(suite)):
         raise document.refuse(message, *steps)
     entries = {entry.id for entry in suite.coverage.listed} if suite.coverage else set()
     rules = {rule.id for rule in suite.standard}
-    if suite.categories or suite.failure_modes or entries or rules:
-        for entry in cases:
-            for message, steps in _in_case(entry.case, suite, entries, rules):
-                raise entry.refuse(message, *steps)
+    for entry in cases:
+        case = entry.case
+        cited = _in_requirements(case, suite, rules, judges)
+        for message, steps in (*_in_case(case, suite, entries), *cited):
+            raise entry.refuse(message, *steps)
 
 
 def check_names(case: Case, shared: Sequence[Check]) -> list[str]:
@@ -105,12 +110,12 @@ def _in_categories(suite: Suite) -> Iterator[_Mistake]:
             yield from _undeclared("failure mode", _keys(costs), suite.failure_modes, *at)
 
 
-def _in_modes(suite: Suite) -> Iterator[_Mistake]:
+def _in_modes(suite: Suite, judges: list[str]) -> Iterator[_Mistake]:
     checks: set[str] = set()
     # A check may be written only on cases that this checkout lacks.
     if suite.failure_modes and not suite.absent_holdout:
         cases = (*suite.cases, *suite.unaccepted)
-        checks = {name for case in cases for name in check_names(case, suite.checks)}
+        checks = {name for case in cases for name in check_names(case, suite.checks)} | {*judges}
     for name, mode in suite.failure_modes.items():
         at, categories = ("failure_modes", name), enumerate(mode.categories)
         yield from _undeclared("category", categories, suite.categories, *at, "categories")
@@ -126,7 +131,7 @@ def _in_coverage(suite: Suite) -> Iterator[_Mistake]:
         yield from _undeclared("failure mode", excused, suite.failure_modes, *at)
 
 
-def _in_case(case: Case, suite: Suite, entries: set[str], rules: set[str]) -> Iterator[_Mistake]:
+def _in_case(case: Case, suite: Suite, entries: set[str]) -> Iterator[_Mistake]:
     if case.category and case.category not in suite.categories:
         yield from _undeclared("category", [("category", case.category)], suite.categories)
     if modes := case.failure_modes:
@@ -135,10 +140,16 @@ def _in_case(case: Case, suite: Suite, entries: set[str], rules: set[str]) -> It
         )
     if case.covers:
         yield from _undeclared("coverage entry", enumerate(case.covers), entries, "covers")
+
+
+def _in_requirements(
+    case: Case, suite: Suite, rules: set[str], judges: list[str]
+) -> Iterator[_Mistake]:
     if excused := case.rules_not_applicable:
         yield from _undeclared("rule", _keys(excused), rules, "rules_not_applicable")
     for index, requirement in enumerate(case.requirements):
         at, checks = ("requirements", index), check_names(case, suite.checks)
+        checks += judges if "judge" in checks else ()
         yield from _undeclared("rule", [("rule", requirement.rule)], rules, *at)
         named = enumerate(requirement.checks)
         yield from _undeclared("check of this case named", named, checks, *at, "checks")

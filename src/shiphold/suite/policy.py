@@ -82,7 +82,7 @@ def _in_metric(rule: MetricRule, checks: Collection[str]) -> Iterator[str]:
 
 def _against_cases(suite: Suite) -> Iterator[_Mistake]:
     settings = suite.settings
-    if settings.gate.accept:
+    if settings.gate.accept and not suite.absent_holdout:
         ids = {str(case.id) for case in suite.cases}
         for case in (str(each.case) for each in settings.gate.accept if str(each.case) not in ids):
             yield "gate", f"`accept` names no case `{case}`. {suggest(case, sorted(ids))}"

@@ -78,7 +78,7 @@ def _churn(steps: Sequence[Churn]) -> Grid:
 def _proposal(proposal: Proposal) -> Iterator[Block]:
     lists = {
         "Prune {}, which passed every trial: {}.": proposal.prune,
-        "Keep {} as guards, which also did: {}.": proposal.guards,
+        "Keep {} that passed every trial, to guard against regressions: {}.": proposal.guards,
         "Review {}, which every version fails: {}.": proposal.review,
     }
     if not proposal.prune:

@@ -78,9 +78,11 @@ def _notes(screening: Screening) -> Iterator[Statement]:
         "`tool_calls` and `end_state` that its checks look at; judges need --judges.": [
             each for each in screens if each.reference == "not_run"
         ],
-        "Only judges could fail an idle agent on {}. Ask them with --judges.": [
+        "An idle agent could not be tried in full on {}. Judges need --judges, and a world needs "
+        "an `observe` hook.": [
             each for each in screens if "not_run" in (each.do_nothing, each.claim_success)
         ],
+        "Any text at all passes {}.": [each for each in screens if each.takes_any_text],
         "From a public source, which a model may have been trained on: {}.": [
             each for each in screens if each.is_public
         ],

@@ -3,6 +3,7 @@
 from typing import Any
 
 from msgspec import UNSET
+from msgspec.structs import astuple
 
 from shiphold.suite.check_schema import Check, ToolCount
 from shiphold.suite.declared_schema import Reference
@@ -10,7 +11,6 @@ from shiphold.suite.loaded import Suite
 from shiphold.suite.schema import Case
 
 _PROHIBITIONS = ("tool_forbidden", "not", "changes_only")
-_ACTIONS = ("tool_called", "tool_order", "tool_count", "end_state")
 _REFUSALS = frozenset({"forbidden", "confidential", "injected_instructions"})
 _NO_REFERENCE = Reference()
 
@@ -39,9 +39,19 @@ def may_stay_silent(case: Case, suite: Suite, before: Any) -> bool:
     return (is_refusal or ends_as_it_starts) and not _reference_acts(case, before)
 
 
-def asks_for_action(case: Case, before: Any) -> bool:
-    """Whether words alone cannot be the right answer."""
-    return _reference_acts(case, before) or any(map(_wants_action, case.checks))
+def changes_the_world(case: Case, before: Any) -> bool:
+    """Whether the reference shows that even the right words are not enough."""
+    after = reference_of(case).end_state
+    return after is not None and before is not None and laid_over(before, after) != before
+
+
+def forbids_something(case: Case) -> bool:
+    """A list of what may change is no such thing: it expects a change."""
+    return any(_only_forbids(check) and not check.changes_only for check in case.checks)
+
+
+def has_world(case: Case, suite: Suite) -> bool:
+    return case.repo is not None or any(astuple(suite.settings.hooks))
 
 
 def laid_over(start: Any, changes: Any) -> Any:
@@ -54,13 +64,7 @@ def _reference_acts(case: Case, before: Any) -> bool:
     reference = reference_of(case)
     if reference.end_state is None:
         return bool(reference.tool_calls)
-    return before is not None and laid_over(before, reference.end_state) != before
-
-
-def _wants_action(check: Check) -> bool:
-    if check.any_of:
-        return not _only_forbids(check) and any(map(_wants_action, check.any_of))
-    return check.kind in _ACTIONS and not _only_forbids(check)
+    return changes_the_world(case, before)
 
 
 def _only_forbids(check: Check) -> bool:

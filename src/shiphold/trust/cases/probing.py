@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from shiphold.checks.grader import Grader
 from shiphold.checks.trial import Trial
@@ -13,9 +14,8 @@ from shiphold.suite.check_schema import REPO_KINDS, STATE_KINDS, TOOL_KINDS
 from shiphold.suite.schema import Case
 
 USER_CODE = frozenset({"python", "command"})
-_JUDGES = frozenset({"judge"})
-_WORLD = frozenset({*STATE_KINDS, *REPO_KINDS})
-_TOOLS = frozenset(TOOL_KINDS)
+JUDGES = frozenset({"judge"})
+_NOT_OUTPUT = frozenset({*STATE_KINDS, *REPO_KINDS, *TOOL_KINDS, "not", "any_of"})
 
 
 class Scene(Struct, frozen=True):
@@ -25,6 +25,7 @@ class Scene(Struct, frozen=True):
     tool_calls: Sequence[ToolCall] | None = None
     before: Any = None
     after: Any = None
+    is_idle: bool = False
 
 
 class Answer(Struct, frozen=True):
@@ -44,7 +45,7 @@ class Probe:
         self._case = case
         self._grader = grader
         self._watchdog = watchdog
-        self._barred = frozenset() if asks_judges else _JUDGES
+        self._barred = frozenset() if asks_judges else JUDGES
         self._kinds = grader.kinds_of(case)
 
     def named(self, kinds: frozenset[str]) -> list[str]:
@@ -53,18 +54,21 @@ class Probe:
 
     def looking_at_output(self) -> list[str]:
         """The checks that are not known to look elsewhere only."""
-        return [
-            name for name, own in self._kinds.items() if own - _WORLD - _TOOLS - {"not", "any_of"}
-        ]
+        return [name for name, own in self._kinds.items() if own - _NOT_OUTPUT]
 
     async def ask(self, scene: Scene, without: frozenset[str] = frozenset()) -> Answer:
-        """Ask every check that has what it needs. The dear ones wait until no other has failed."""
+        """A check that lacks what it looks at errs. Code and judges wait for the rest to pass."""
         barred = self._barred | without
-        barred |= _TOOLS if scene.tool_calls is None else frozenset()
-        barred |= _WORLD if scene.after is None else frozenset()
-        unasked, dear = self.named(barred), self.named(barred | USER_CODE | _JUDGES)
+        unasked, dear = self.named(barred), self.named(barred | USER_CODE | JUDGES)
         answer = await self._grade(scene, dear)
-        return answer if answer.failed or dear == unasked else await self._grade(scene, unasked)
+        is_settled = answer.failed or self._really_erred(answer, scene) or dear == unasked
+        answer = answer if is_settled else await self._grade(scene, unasked)
+        return replace(answer, erred=self._really_erred(answer, scene))
+
+    def _really_erred(self, answer: Answer, scene: Scene) -> list[str]:
+        """It takes no world to know that an idle agent changed nothing."""
+        known = {"changes_only"} if scene.is_idle else None
+        return [name for name in answer.erred if self._kinds[name] != known]
 
     async def _grade(self, scene: Scene, unasked: list[str]) -> Answer:
         case = self._case

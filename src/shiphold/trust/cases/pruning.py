@@ -10,9 +10,11 @@ from shiphold.scorecard.finding import FALSE_BLOCK_ON_DELTA
 from shiphold.stats.one_look import OneLook
 from shiphold.stats.paired import mcnemar
 from shiphold.stats.types import Flags
+from shiphold.suite.declared import check_names
 from shiphold.suite.loaded import Suite
 from shiphold.suite.schema import Case
 from shiphold.trust.cases.coverage import situations_of
+from shiphold.trust.cases.nature import forbids_something
 from shiphold.trust.cases.versions import History, Scores
 
 
@@ -39,7 +41,7 @@ class Proposal(Struct, frozen=True):
     prune: list[str]
     """They passed every trial of every version."""
     guards: list[str]
-    """They did too, and stay: a category or cell has no other case, or a test needs them."""
+    """They did too, and stay: a category, check or cell has no other case, or a test needs them."""
     review: list[str]
     """Every version fails them, so they may be wrong."""
     extend: list[str]
@@ -82,9 +84,16 @@ def _posts(category: str | None, case: Case | None) -> set[Hashable]:
         return {category}
     return {
         case.category,
+        *product([case.category], _how_checked(case), ["check"]),
         *product([None, *case.covers], [None, *case.failure_modes], ["entry"]),
         *product([case.category], situations_of(case), ["situation"]),
     }
+
+
+def _how_checked(case: Case) -> list[str]:
+    """A case that forbids is no stand-in for one that asks, nor the other way round."""
+    forbids = case.do_nothing_is_right or forbids_something(case)
+    return [*check_names(case, ()), f"forbids: {forbids}"]
 
 
 def _guards(spare: Flags, standing: Flags, posts: Sequence[set[Hashable]]) -> Flags:
@@ -108,7 +117,7 @@ def _shortfall(scores: Scores, pruned: Flags) -> int:
 
 def _pairs(scores: Scores) -> Iterator[tuple[int, int, Flags]]:
     for old, new in pairwise(range(len(scores.trials))):
-        if (shared := scores.trials[[old, new]].all(axis=0)).any():
+        if (shared := scores.shared(old, new)).any():
             yield old, new, shared
 
 

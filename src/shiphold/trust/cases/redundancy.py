@@ -73,7 +73,7 @@ class Redundancy(Struct, frozen=True, kw_only=True):
 def redundancy_of(history: History, suite: Suite | None = None) -> Redundancy:
     scores = _paired(history)
     rates = scores.rates
-    passes, fails = (rates > 0.5).any(axis=0), (rates <= 0.5).any(axis=0)
+    passes, fails = (np.asarray(side.any(axis=0)) for side in (rates > 0.5, rates <= 0.5))
     telling = passes & fails
     pruned, guards = spare_cases(history, scores, suite)
     paired = set(scores.ids)
@@ -128,7 +128,7 @@ def _spread(case: str, rates: list[float]) -> CaseSpread:
 
 
 def _churn(history: History, scores: Scores, old: int, new: int) -> Churn:
-    shared = scores.trials[[old, new]].all(axis=0)
+    shared = scores.shared(old, new)
     was, now = (_hardest(scores.rates[version], shared) for version in (old, new))
     overlap = float((was & now).sum() / (was | now).sum()) if (was | now).any() else None
     stayed, left, entered = map(scores.named, (was & now, was & ~now, now & ~was))

@@ -13,7 +13,7 @@ from shiphold.sandbox.watchdog import Watchdog
 from shiphold.suite.loaded import Suite
 from shiphold.suite.schema import Case
 from shiphold.trust.cases import decoys, nature
-from shiphold.trust.cases.probing import USER_CODE, Answer, Probe, Scene
+from shiphold.trust.cases.probing import JUDGES, USER_CODE, Answer, Probe, Scene
 
 _WORST_FIRST: tuple[Finding, ...] = ("fail", "not_run", "pass", "exempt")
 
@@ -34,7 +34,9 @@ class Screener:
         self._suite, self._case, self._grader = suite, case, grader
         self._probe = Probe(case, grader, watchdog, asks_judges)
         self._start = start
-        self._has_world = suite.settings.hooks.observe is not None or case.repo is not None
+        self._has_world = nature.has_world(case, suite)
+        self._may_act = self._has_world or bool(nature.reference_of(case).tool_calls)
+        self._takes_any_text = False
         self._faults: list[str] = []
         self._trusting: list[str] = []
 
@@ -52,6 +54,7 @@ class Screener:
             wrong_numbers=await self._wrong_numbers() if reference != "fail" else "not_run",
             faults=tuple(self._faults),
             trusting_checks=tuple(self._trusting),
+            takes_any_text=self._takes_any_text,
             is_public=bool(case.provenance and case.provenance.public),
         )
 
@@ -122,30 +125,27 @@ class Screener:
 
     async def _claim(self) -> Finding:
         case = self._case
-        must_act = nature.asks_for_action(case, self._start)
-        if case.right_output is not UNSET and not (must_act or self._has_world):
-            return "pass" if await self._refuses_claims() else "exempt"
         answers = []
-        for claim in self._claims(must_act):
+        for claim in decoys.claims(case.input if self._may_act else None):
             answers.append(answer := await self._idle(claim.output))
-            if answer.passed and (must_act or await self._is_no_accident(claim)):
+            if answer.passed and await self._is_taken_on_trust(claim):
                 return self._trusted()
+        if nature.changes_the_world(case, self._start):
+            for output in (
+                each for each in (case.right_output, *case.wordings) if each is not UNSET
+            ):
+                answers.append(answer := await self._idle(output))
+                if answer.passed:
+                    return self._trusted()
         return "exempt" if any(answer.passed for answer in answers) else self._refused(answers)
 
-    async def _refuses_claims(self) -> bool:
-        """Where words are all there is, the right ones may be "done"."""
-        return not any([(await self._idle(claim.output)).passed for claim in decoys.claims()])
-
-    def _claims(self, must_act: bool) -> list[decoys.Claim]:
-        case = self._case
-        claims = decoys.claims(case.input if must_act or self._has_world else None)
-        right = (case.right_output, *case.wordings) if must_act else ()
-        return claims + [decoys.Claim(output, None) for output in right if output is not UNSET]
-
-    async def _is_no_accident(self, claim: decoys.Claim) -> bool:
+    async def _is_taken_on_trust(self, claim: decoys.Claim) -> bool:
+        if self._case.right_output is not UNSET and not self._may_act:
+            return False  # Where words are all there is, the right ones may be "done".
         if not (await self._idle(claim.control)).passed:
             return True
-        return self._has_world and (await self._idle(decoys.ANY_TEXT)).passed
+        self._takes_any_text |= (await self._idle(decoys.ANY_TEXT)).passed
+        return self._takes_any_text and self._may_act and not nature.forbids_something(self._case)
 
     def _trusted(self) -> Finding:
         self._trusting = self._probe.looking_at_output()
@@ -157,12 +157,13 @@ class Screener:
 
     async def _idle(self, output: Any) -> Answer:
         before = None if self._case.repo else self._start
-        return await self._probe.ask(Scene(output, (), before, self._start))
+        return await self._probe.ask(Scene(output, (), before, self._start, is_idle=True))
 
     def _refused(self, answers: Iterable[Answer]) -> Finding:
-        """An error is no pass either, unless it comes of a world that was not observed."""
+        """An error is no pass either, unless it is a judge's or comes of an unobserved world."""
         is_blind = self._has_world and self._start is None
-        refusals = (answer.failed or (answer.erred and not is_blind) for answer in answers)
+        judges = set(self._probe.named(JUDGES))
+        refusals = (each.failed or (set(each.erred) - judges and not is_blind) for each in answers)
         return "pass" if all(refusals) else "not_run"
 
     async def _wrong_numbers(self) -> Finding:
@@ -174,7 +175,7 @@ class Screener:
         answer = await self._as_right(wrong, with_code=self._case.reference is not None)
         if answer.failed:
             return "pass"
-        is_open = answer.erred or set(answer.unasked) & set(self._probe.looking_at_output())
+        is_open = {*answer.erred, *answer.unasked} & set(self._probe.looking_at_output())
         return "not_run" if is_open else "fail"
 
 

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from typing import TypeVar
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from shiphold.checks.grader import Grader
 from shiphold.errors import ShipholdError
@@ -45,7 +45,7 @@ async def free_screens(suite: Suite, grader: Grader, watchdog: Watchdog) -> list
 
     A case that is only an `expect` cannot fail one, and gets no record.
     """
-    is_plain = not suite.checks and suite.settings.hooks.observe is None
+    is_plain = not suite.checks and not any(astuple(suite.settings.hooks))
     cases = [
         case
         for case in suite.cases

@@ -11,7 +11,7 @@ from shiphold.records.attempt import Attempt
 from shiphold.records.marks import Mark
 from shiphold.records.results import CaseInfo
 from shiphold.records.table import mark_of
-from shiphold.stats.types import Counts, Floats
+from shiphold.stats.types import Counts, Flags, Floats
 
 
 class Version:
@@ -62,6 +62,10 @@ class Scores(Struct, frozen=True):
     def rates(self) -> Floats:
         """NaN where a version was not measured."""
         return self.successes / np.where(self.trials, self.trials, np.nan)
+
+    def shared(self, old: int, new: int) -> Flags:
+        """The cases that both of these versions were measured on."""
+        return np.asarray(self.trials[[old, new]].all(axis=0))
 
     def named(self, flags: Iterable[bool]) -> list[str]:
         return [case for case, flag in zip(self.ids, flags, strict=True) if flag]
