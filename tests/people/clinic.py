@@ -14,6 +14,10 @@ MESSAGES = {
 }
 DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday")
 FLOORS = {"min_labels": 8, "min_each": 3, "holdout_share": 0}
+JUDGED = {
+    "judge": {"python": "clinic_agent:judge", "probabilistic": True},
+    "checks": [{"name": "manners", "judge": {"question": "Is the reply polite?"}}],
+}
 
 
 def case(category, day, **more):

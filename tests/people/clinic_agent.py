@@ -1,5 +1,7 @@
 """A simulated receptionist. `answers` says how each trial of a case goes."""
 
+from pathlib import Path
+
 import shiphold
 
 REPLIES = {
@@ -19,3 +21,11 @@ def answer(message, day):
     calls = [{"name": "update_booking", "args": {"day": day}, "result": result}]
     output = {"reply": reply.format(day=day, code=code), "status": status}
     return shiphold.Reply(output, tool_calls=calls if status != "none" else [])
+
+
+def judge(request):
+    """A simulated judge of manners, which notes each call and is too kind at a threshold of 0.5."""
+    with Path("judge-calls").open("a") as calls:
+        calls.write(".")
+    chance = 0.6 if "pestering" in str(request["state"]["output"]) else 0.9
+    return {"answers": {"q": chance}, "rationale": "its own reasons", "cost_usd": 0.001}

@@ -103,9 +103,9 @@ class RunFolder:
         return tuple(replace(c, input=restore(c.input), expect=restore(c.expect)) for c in stored)
 
     def transcripts(
-        self, attempts: Iterable[Attempt], secrets: Secrets
+        self, attempts: Iterable[Attempt], secrets: Secrets | None
     ) -> Iterator[tuple[Attempt, Transcript]]:
-        """What the agent said in each of these attempts, with any secrets put back."""
+        """What the agent said in each of these attempts, with these secrets put back."""
         if not self.transcripts_file.exists():
             raise InputError("the agent's outputs are not here to grade", self.transcripts_file)
         with self.transcripts_file.open("rb") as file:
@@ -113,11 +113,11 @@ class RunFolder:
                 file.seek(attempt.raw or 0)
                 yield attempt, self._transcript(file.readline(), attempt, secrets)
 
-    def _transcript(self, line: bytes, of: Attempt, secrets: Secrets) -> Transcript:
+    def _transcript(self, line: bytes, of: Attempt, secrets: Secrets | None) -> Transcript:
         try:
             stored = msgspec.json.decode(line)
             t = msgspec.convert(
-                secrets.restore(stored) if b"[secret:" in line else stored, Transcript
+                secrets.restore(stored) if secrets and b"[secret:" in line else stored, Transcript
             )
             if (t.variant, t.case, t.trial, t.attempt) == (
                 of.variant,

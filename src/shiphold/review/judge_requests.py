@@ -5,7 +5,6 @@ from typing import Annotated
 from msgspec import Meta
 
 from shiphold.review.session import Batch, Request, Session
-from shiphold.trust.judges.calibrating import quote
 from shiphold.trust.people.desk import MAX_NOTE
 from shiphold.trust.people.judge_items import judge_cards, recalibrate
 
@@ -36,13 +35,6 @@ class JudgeLabel(Request, frozen=True):
         queue.label(self.item, self.for_threshold, self.person, passed=self.passed, note=self.note)
 
 
-class JudgeCost(Request, frozen=True):
-    judge: str
-
-    def answer(self, session: Session) -> object:
-        return quote(session.today().suite, self.judge)
-
-
 class JudgeCalibrate(Request, frozen=True):
     judge: str
     calls: int
@@ -56,6 +48,5 @@ JUDGE_REQUESTS: dict[str, type[Request]] = {
     "judges": Judges,
     "judge_next": JudgeNext,
     "judge_label": JudgeLabel,
-    "judge_cost": JudgeCost,
     "judge_calibrate": JudgeCalibrate,
 }

@@ -1,39 +1,18 @@
 import { ask } from "./api.js";
 import { badge, count, h, masthead, panel, percent, prose } from "./dom.js";
+import { countTile, gauge, rateTile } from "./gauges.js";
 import { panels } from "./sheet.js";
 
 const REMEDIES = { too_few_labels: "label", unruled: "rulings", no_cause: "causes", under_floor: "inbox" };
 
-function span(classes, from, to) {
-  const element = h(`span.${classes}`);
-  Object.assign(element.style, { left: `${from * 100}%`, width: `${(to - from) * 100}%` });
-  return element;
-}
-
-/** A rate with its interval, against its floor. */
-function gauge({ value, low, high }, floor) {
-  const tone = value === null ? "plain" : value >= floor ? "good" : "bad";
-  const marks = value !== null && [span("range", low, high), span("point", value, value)];
-  return h(`div.gauge.${tone}`, { ariaHidden: "true" }, marks, span("floor", floor, floor));
-}
-
-const interval = ({ low, high }) => low !== null && `${Math.round(low * 100)}–${Math.round(high * 100)}%`;
-
-const tile = (name, figure, beside, picture, caption) =>
-  h("div.tile", h("h3.label", name), h("p.big", figure, h("span", beside)), picture, h("p.aside", caption));
-
 function tiles({ dev, holdout, floors, labelled }) {
   const failed = dev.people_failed + holdout.people_failed;
-  const progress = h("div.gauge.plain", span("fill", 0, Math.min(1, labelled / floors.min_labels)));
-  const rate = (name, estimate, floor, caption) =>
-    tile(name, percent(estimate.value), interval(estimate), gauge(estimate, floor),
-      `${caption} Floor ${percent(floor)}.`);
   return h("div.card.tiles",
-    rate("Catch rate, dev", dev.catch_rate, floors.min_catch_rate,
+    rateTile("Catch rate, dev", dev.catch_rate, floors.min_catch_rate,
       `Fails ${dev.caught} of ${dev.people_failed} that people fail.`),
-    rate("Clean pass rate, dev", dev.clean_pass_rate, floors.min_clean_pass_rate,
+    rateTile("Clean pass rate, dev", dev.clean_pass_rate, floors.min_clean_pass_rate,
       `Passes ${dev.cleared} of ${dev.people_passed} that people pass.`),
-    tile("Labelled trials", labelled, `${floors.min_labels} needed`, progress,
+    countTile("Labelled trials", labelled, floors.min_labels,
       `${labelled - failed} pass and ${failed} fail. Each needs ${floors.min_each}.`));
 }
 

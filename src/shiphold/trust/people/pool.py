@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from msgspec import Struct
 
@@ -16,19 +16,9 @@ from shiphold.records.labels import KeptTrial, Ledgers
 from shiphold.records.ledger import locked
 from shiphold.records.manifest import Manifest
 from shiphold.records.marks import FIRST_RERUN
-from shiphold.records.secrets import Secrets
 from shiphold.records.trust_folder import TrustFolder
 from shiphold.runner.conditions import input_hash
 from shiphold.suite.loaded import Suite
-
-
-class _AsStored(Secrets):
-    def restore(self, value: Any) -> Any:
-        """Secrets stay out of what is hashed, shown and copied."""
-        return value
-
-
-_AS_STORED = _AsStored()
 
 
 class Run(Struct, frozen=True):
@@ -138,5 +128,5 @@ class Pool:
             yield Sighting(trial.id, run, attempt)
 
     def _read(self, run: Run, attempts: Sequence[Attempt]) -> Iterator[KeptTrial]:
-        for attempt, transcript in run.folder.transcripts(attempts, _AS_STORED):
+        for attempt, transcript in run.folder.transcripts(attempts, None):
             yield KeptTrial(run=run.name, input=self.inputs[attempt.case], transcript=transcript)

@@ -11,12 +11,15 @@ from shiphold.checks.grader import Grader, Grading
 from shiphold.checks.trial import Trial
 from shiphold.errors import InputError, ShipholdError
 from shiphold.records.attempt import Transcript
-from shiphold.records.calibration import Calibration, calibration_ledger
+from shiphold.records.calibration import Calibration
 from shiphold.records.labels import KeptTrial
 from shiphold.runner.regrading import grade_each
 from shiphold.sandbox.loop import run_to_end, unless_interrupted
 from shiphold.sandbox.watchdog import Watchdog
 from shiphold.sandbox.workspace import Workspace
+from shiphold.suite.judges import judges_of
+from shiphold.suite.loaded import Suite
+from shiphold.trust.judges.status import statuses
 from shiphold.trust.people.desk import Desk
 
 
@@ -31,9 +34,9 @@ class Regraded(Struct, frozen=True):
 
 def regrade(desk: Desk, trials: Sequence[KeptTrial]) -> Regraded:
     gradings: dict[str, Grading] = {}
+    earned = _calibrated(desk.suite)
     with Workspace(desk.suite.folder) as workspace:
         grader = Grader(desk.suite, workspace, "cached")
-        earned = {n: c for n, c in last_calibrations(desk, grader).items() if not c.shortfalls}
         counts_all = desk.suite.settings.gate.uncalibrated_judges == "count"
         left_out = () if counts_all else grader.judges.keys() - earned.keys()
 
@@ -57,11 +60,9 @@ def regrade(desk: Desk, trials: Sequence[KeptTrial]) -> Regraded:
     )
 
 
-def last_calibrations(desk: Desk, grader: Grader) -> dict[str, Calibration]:
-    """By the name of each judge that was measured as it is today."""
-    last = {line.fingerprint: line for line in calibration_ledger(desk.folder)}
-    prints = {name: judge.fingerprint for name, judge in grader.judges.items()}
-    return {name: last[each] for name, each in prints.items() if each in last}
+def _calibrated(suite: Suite) -> dict[str, Calibration]:
+    found = statuses(suite).items() if judges_of(suite) else ()
+    return {name: last for name, s in found if (last := s.calibration) and not last.shortfalls}
 
 
 def _as_in_a_scorecard(
