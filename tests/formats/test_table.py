@@ -1,4 +1,5 @@
 import csv
+from itertools import accumulate
 
 import pytest
 from hypothesis import given, settings
@@ -89,3 +90,24 @@ def test_any_table_is_read_back(tmp_path_factory, rows, delimiter, quote_all):
         writer.writeheader()
         writer.writerows(expected)
     assert read(path) == expected
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(
+    st.lists(st.lists(st.text('a, "\n', max_size=2), min_size=2, max_size=2), max_size=8),
+    st.integers(1, 12),
+)
+def test_rows_and_their_lines_are_the_same_wherever_a_batch_ends(tmp_path_factory, rows, size):
+    path = tmp_path_factory.getbasetemp() / "batches.csv"
+    with path.open("w", newline="") as file:
+        csv.writer(file).writerows([["id", "input"], *rows])
+    lines = accumulate(("".join(row).count("\n") + 1 for row in rows), initial=2)
+    filled = [(line, row) for line, row in zip(lines, rows, strict=False) if "".join(row).strip()]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("shiphold.formats.table._BATCH_CHARACTERS", size)
+        assert list(open_table(path, ("id", "input")).rows()) == filled
+
+
+def test_a_short_row_is_not_made_up_for_by_a_long_one(tmp_path):
+    with pytest.raises(InputError, match=":2: this row has 1 cell"):
+        read(tmp_path / "cases.csv", "id,input\na\nb,c,d\n")

@@ -71,9 +71,12 @@ def sides_of(card: Scorecard) -> list[Side]:
     grading = card.grading if card.run else None
 
     @cache
-    def opened(*paths: str) -> Source:
-        return open_source([*map(Path, paths)], card.policy, grading)
+    def opened(passing: tuple[str, ...], *paths: str) -> Source:
+        return open_source([*map(Path, paths)], card.policy, grading, passing)
 
     if not all(origins := [card.sources.get(name, []) for name in card.variants]):
         raise InputError("this scorecard does not say where its trials are kept")
-    return [Side(opened(*(o.path for o in each)), each[0].variant, grading) for each in origins]
+    return [
+        Side(opened(each[0].score, *(o.path for o in each)), each[0].variant, grading)
+        for each in origins
+    ]
