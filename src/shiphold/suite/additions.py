@@ -74,6 +74,8 @@ def with_additions(cases: list[Case], suite_file: Path) -> list[Case]:
         lines[wording.case].append(wording)
     for acceptance in read_additions(suite_file, AcceptedCase):
         lines[acceptance.case].append(acceptance)
+    if not lines:
+        return cases
     return [_amended(case, lines[case.id]) if case.id in lines else case for case in cases]
 
 

@@ -1,6 +1,8 @@
 """From a suite file to a suite that is sound enough to spend money on."""
 
 from collections.abc import Sequence
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 
 from msgspec import UNSET, structs
@@ -59,15 +61,15 @@ def load_as_written(path: Path, given: Given = NOTHING) -> Suite:
     cases = gather_cases(document, written)
     _vet_cases(document, written, cases)
     variants, baseline = _lineup(document, written)
-    amended = with_additions([entry.case for entry in cases], path)
+    counted, unaccepted = _by_acceptance(with_additions([entry.case for entry in cases], path))
     suite = structs.replace(
-        _around(path, written, tuple(case for case in amended if not case.awaits_acceptance)),
+        _around(path, written, counted),
         files=_files(path, written, cases),
         variants=variants,
         baseline=baseline,
         standard=gather_standard(document, written),
         absent_holdout=absent_holdout(document, written),
-        unaccepted=tuple(case for case in amended if case.awaits_acceptance),
+        unaccepted=unaccepted,
     )
     vet_declared(document, suite, cases)
     vet_policy(suite)
@@ -93,6 +95,11 @@ def _left_to_judges(case: Case) -> Case:
     return structs.replace(case, expect=UNSET, reference=Reference(output=case.expect))
 
 
+def _by_acceptance(cases: list[Case]) -> tuple[tuple[Case, ...], tuple[Case, ...]]:
+    waiting = tuple(case for case in cases if case.provenance and case.awaits_acceptance)
+    return tuple([c for c in cases if not c.awaits_acceptance] if waiting else cases), waiting
+
+
 def _around(path: Path, written: SuiteFile, cases: tuple[Case, ...]) -> Suite:
     folder = path.parent.resolve()
     return Suite(
@@ -112,7 +119,8 @@ def _around(path: Path, written: SuiteFile, cases: tuple[Case, ...]) -> Suite:
 
 
 def _files(path: Path, written: SuiteFile, cases: list[WrittenCase]) -> tuple[Path, ...]:
-    named = [*dict.fromkeys(entry.document.path for entry in cases), standard_file(path, written)]
+    holders = (file for file, _ in groupby(cases, attrgetter("document.path")))
+    named = [*dict.fromkeys(holders), standard_file(path, written)]
     others = (file.resolve() for file in named if file and file != path)
     of_repos = (file for entry in cases if entry.case.repo for file in files_of(entry.case.repo))
     return (path.parent.resolve() / path.name, *others, *of_repos)

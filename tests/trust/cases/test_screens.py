@@ -132,6 +132,11 @@ def test_free_screens_skip_plain_cases_and_write_nothing(suite_of, project):
     assert not (project.folder / "suite.trust").exists()
 
 
+def test_a_plain_case_that_a_shared_check_could_never_pass_is_found(suite_of):
+    suite = suite_of({"expect": "a 1"}, {"expect": "a"}, checks=[{"regex": "[0-9]"}])
+    assert [(screen.case, screen.reference) for screen in for_free(suite)] == [("c1", "fail")]
+
+
 def test_a_reading_holds_until_the_case_changes(suite_of, project):
     screen_suite(suite_of({"expect": "a"}), read_by=["a"])
     assert screen_suite(suite_of({"expect": "a"})).screens[0].read_by == ("a",)

@@ -4,10 +4,11 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from typing import TypeVar
 
-from msgspec import Struct
+from msgspec import UNSET, Struct
 from msgspec.structs import astuple, replace
 
 from shiphold.checks.grader import Grader
+from shiphold.checks.trial import Trial
 from shiphold.errors import ShipholdError
 from shiphold.records.screens import Screen, screen_ledger
 from shiphold.records.trust_folder import TrustFolder
@@ -18,6 +19,7 @@ from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.gaps import omissions
 from shiphold.suite.loaded import Suite
 from shiphold.suite.schema import Case
+from shiphold.trust.cases.probing import JUDGES, USER_CODE, Probe
 from shiphold.trust.cases.screener import Screener
 from shiphold.trust.cases.starts import Starts
 
@@ -43,15 +45,28 @@ class Screening(Struct, frozen=True, kw_only=True):
 async def free_screens(suite: Suite, grader: Grader, watchdog: Watchdog) -> list[Screen]:
     """The screens that need no agent, judge, hook or sandbox. Nothing is written.
 
-    A case that is only an `expect` cannot fail one, and gets no record.
+    A case that is only an `expect` gets no record unless one of the suite's checks fails that.
     """
-    is_plain = not suite.checks and not any(astuple(suite.settings.hooks))
-    cases = [
-        case
-        for case in suite.cases
-        if case.repo is None and not (is_plain and not case.checks and case.reference is None)
-    ]
+    has_world = any(astuple(suite.settings.hooks))
+    cases: list[Case] = []
+    plain: list[Case] = []
+    for case in suite.cases:
+        is_own = case.checks or case.wordings or case.reference is not None
+        if case.repo is None:
+            (cases if has_world or is_own or case.expect is UNSET else plain).append(case)
+    cases += await _at_odds(plain, grader, watchdog) if suite.checks and plain else ()
     return await _each(suite, cases, lambda case: Screener(suite, case, grader, watchdog).screen())
+
+
+async def _at_odds(plain: Sequence[Case], grader: Grader, watchdog: Watchdog) -> list[Case]:
+    """The one screen that such cases can fail, at the cost of one grading each."""
+    unasked = Probe(plain[0], grader, watchdog, False).named(USER_CODE | JUDGES)
+    found = []
+    for case in (case for case in plain if not isinstance(case.expect, dict | list)):
+        trial = Trial(case, case.expect, None, (), None, None)
+        if (await grader.grade(trial, watchdog, unasked)).passed is False:
+            found.append(case)
+    return found
 
 
 def screen_suite(suite: Suite, *, read_by: Sequence[str] = (), judges: bool = False) -> Screening:
