@@ -2,17 +2,18 @@ import asyncio
 
 import pytest
 
-from shiphold.sandbox.boxes.box import Command, open_box
+from shiphold.sandbox.boxes.box import Boxes, Command
 from shiphold.sandbox.boxes.bubblewrap import Bubblewrap
 from shiphold.sandbox.boxes.engine import Mount, SandboxFailed
 from shiphold.sandbox.watchdog import TimedOut, Watchdog, off_the_clock
 from shiphold.suite.sandbox_schema import Sandbox
+from tests.boxes.scratch import ended
 
 
 @pytest.fixture
 def in_box(scratch):
     async def call(work):
-        async with open_box(Bubblewrap(Sandbox(), scratch), [], {}) as box:
+        async with Boxes(Bubblewrap(Sandbox(), scratch)) as boxes, boxes.open([], {}) as box:
             return await work(box)
 
     return lambda work: asyncio.run(call(work))
@@ -81,3 +82,11 @@ def test_a_call_is_not_charged_for_time_off_the_clock():
     with pytest.raises(TimedOut):
         asyncio.run(watch())
     assert reached
+
+
+def test_the_start_of_a_sandbox_is_not_the_agents_time(project, scratch, model):
+    """The forwarder is part of the start, and this Python is slow to run it."""
+    project.write(".slow/python3", "#!/bin/sh\nsleep 1.2").chmod(0o755)
+    env = {"PATH": f"{project.folder}/.slow:/usr/bin:/bin"}
+    sandbox = {"endpoint": {"url": model.url}, "mounts": [".slow"], "env": env}
+    assert ended(project, "echo done", sandbox, timeout=1) == ("ok", True)

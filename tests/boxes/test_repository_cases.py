@@ -39,7 +39,8 @@ def changed(project):
 def test_a_gate_blocks_a_candidate_that_no_longer_fixes_the_repository(project):
     write_case(project)
     shutil.copytree(project.folder / "cases/fix", project.folder / "cases/again")
-    script = f'grep -q \'"good"\' && test ! -e seen && {FIX}; touch seen; echo \'{{"output": "answer.txt"}}\''
+    reply = """echo '{"output": "I edited answer.txt"}'"""
+    script = f"grep -q good && test ! -e seen && {FIX}; touch seen; {reply}"
     agent = {"command": ["sh", "agent.sh"], "sandbox": True}
     variants = [{"name": "old", "model": "good"}, {"name": "new", "model": "bad"}]
     write_boxed(project, script, cases="cases/*", agent=agent, variants=variants, repeats=6)

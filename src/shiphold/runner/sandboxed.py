@@ -5,7 +5,9 @@ import os
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from functools import cache
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import Any
 
 from msgspec.structs import replace
@@ -17,11 +19,10 @@ from shiphold.runner.own_code import Project
 from shiphold.runner.recording import Exchange
 from shiphold.runner.repos.pristine import Pristine
 from shiphold.runner.repos.tree import Unreadable
-from shiphold.sandbox.boxes.box import CURRENT_BOX, ENDPOINT, SOCKET, Box, open_box
+from shiphold.sandbox.boxes.box import CURRENT_BOX, ENDPOINT, SOCKET, Box, Boxes
 from shiphold.sandbox.boxes.bubblewrap import Bubblewrap
 from shiphold.sandbox.boxes.containers import Containers
 from shiphold.sandbox.boxes.engine import Mount, SandboxFailed
-from shiphold.sandbox.boxes.janitor import Scratch
 from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.agent_schema import AgentSpec
 from shiphold.suite.loaded import Suite
@@ -94,7 +95,7 @@ class Sandboxed(Agent):
     async def box_for(self, case: Case) -> AsyncIterator[Box]:
         """The agent's box for one attempt, with a fresh copy of the case's repository."""
         mounts = [*self._mounts, *await self._shared_mounts()]
-        async with open_box(self._engine, mounts, {**self._env, **self._agents_env}) as box:
+        async with self._boxes().open(mounts, {**self._env, **self._agents_env}) as box:
             if case.repo:
                 await (await self._pristine(case)).copy_into(box)
             token = CURRENT_BOX.set(box)
@@ -110,27 +111,30 @@ class Sandboxed(Agent):
 
     def _forget(self) -> None:
         self._exits = AsyncExitStack()
+        self._boxes = cache(lambda: self._exits.push_async_exit(Boxes(self._engine)))
         self._shared: list[Mount] | None = None
         self._pristines: dict[str | int, Pristine] = {}
         self._turns: defaultdict[str | int | None, asyncio.Lock] = defaultdict(asyncio.Lock)
 
+    def _new_folder(self) -> Path:
+        return Path(mkdtemp(dir=self._boxes().path))
+
     def _plain_box(self) -> AbstractAsyncContextManager[Box]:
         """For a setup or a check, which have no keys, no endpoint and none of the agent's code."""
-        return open_box(self._engine, self._mounts, self._env)
+        return self._boxes().open(self._mounts, self._env)
 
     async def _pristine(self, case: Case) -> Pristine:
         async with self._turns[case.id]:
             if case.id not in self._pristines:
-                pristine = Pristine(case, self._suite, self._plain_box)
-                await self._exits.enter_async_context(pristine.prepared())
+                pristine = Pristine(case, self._suite, self._new_folder(), self._plain_box)
+                await pristine.prepare()
                 self._pristines[case.id] = pristine
         return self._pristines[case.id]
 
     async def _shared_mounts(self) -> list[Mount]:
         async with self._turns[None]:
             if self._shared is None:
-                scratch = await self._exits.enter_async_context(Scratch())
-                self._shared = await self._share(scratch.path)
+                self._shared = await self._share(self._new_folder())
         return self._shared
 
     async def _share(self, folder: Path) -> list[Mount]:

@@ -2,8 +2,8 @@
 
 import asyncio
 import subprocess
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import TypeVar
 
@@ -16,7 +16,6 @@ from shiphold.runner.repos.tree import Tree, Unreadable
 from shiphold.sandbox.boxes import files
 from shiphold.sandbox.boxes.box import Box, Command
 from shiphold.sandbox.boxes.engine import SandboxFailed
-from shiphold.sandbox.boxes.janitor import Scratch
 from shiphold.suite.loaded import Suite
 from shiphold.suite.repo_files import check_hash, names_in
 from shiphold.suite.repo_schema import inner_path, listed
@@ -31,27 +30,26 @@ NewBox = Callable[[], AbstractAsyncContextManager[Box]]
 
 
 class Pristine:
-    def __init__(self, case: Case, suite: Suite, new_box: NewBox) -> None:
+    """It keeps its files in `place`, which is the caller's to remove."""
+
+    def __init__(self, case: Case, suite: Suite, place: Path, new_box: NewBox) -> None:
         assert case.repo is not None
+        self.folder, self._rules = place / "work", place / "rules"
         self._repo, self._suite_folder, self._new_box = case.repo, suite.folder, new_box
         checks = [inner for check in (*case.checks, *suite.checks) for inner in check.walk()]
         self._wanted = [inner_path(check.file.path) for check in checks if check.file]
 
-    @asynccontextmanager
-    async def prepared(self) -> AsyncIterator[None]:
+    async def prepare(self) -> None:
         """Raises SandboxFailed when it cannot be fetched or set up."""
-        async with Scratch() as scratch:
-            self.folder, self._rules = scratch.path / "work", scratch.path / "rules"
-            try:
-                async with asyncio.timeout(self._repo.setup_timeout):
-                    await self._set_up()
-                await self._take_stock()
-            except TimeoutError:
-                message = f"the repository was not set up within {self._repo.setup_timeout:g} s"
-                raise SandboxFailed(message) from None
-            except Unreadable as error:
-                raise SandboxFailed(f"the repository is too large: {error}") from None
-            yield
+        try:
+            async with asyncio.timeout(self._repo.setup_timeout):
+                await self._set_up()
+            await self._take_stock()
+        except TimeoutError:
+            message = f"the repository was not set up within {self._repo.setup_timeout:g} s"
+            raise SandboxFailed(message) from None
+        except (Unreadable, OSError) as error:
+            raise SandboxFailed(f"the repository was not prepared: {error}") from None
 
     async def copy_into(self, box: Box) -> None:
         await on_host(box.work, "cp", "-a", f"{self.folder}/.", ".")

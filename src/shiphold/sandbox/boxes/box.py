@@ -2,8 +2,9 @@
 
 import asyncio
 import shlex
+import shutil
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, closing
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from contextvars import ContextVar
 from itertools import count
 from pathlib import Path
@@ -53,10 +54,8 @@ class Box:
         self.has_repository = False
         self.starting_seconds = 0.0
         """The time that its sandboxes took to start, which is not the agent's."""
-        programs = files.make_folder(folder / "bin")
-        files.carry(["entry.sh", "forward.py"], Path(inside.__file__).parent, programs)
         own = Mount(self.work, WORK, True), Mount(self.home, HOME, True)
-        self._mounts = [*engine.mounts, *mounts, *own, Mount(programs, "/shiphold/bin")]
+        self._mounts = [*engine.mounts, *mounts, *own]
         self._env = {"HOME": HOME, "USER": "agent", **env}
         self._engine, self._folder = engine, folder
         self._names = (f"{folder.name}-{number}" for number in count())
@@ -119,17 +118,27 @@ class Box:
         return Launch(name, argv, command.folder, mounts, command.network)
 
 
-@asynccontextmanager
-async def open_box(
-    engine: Engine, mounts: Sequence[Mount], env: Mapping[str, str]
-) -> AsyncIterator[Box]:
-    """A box whose every command has these mounts and variables."""
-    async with Scratch() as scratch:
-        box = Box(engine, scratch.path, mounts, env)
+class Boxes(Scratch):
+    """A folder in which boxes are made. What one of them leaves behind goes when this closes."""
+
+    def __init__(self, engine: Engine) -> None:
+        super().__init__()
+        self._engine = engine
+        self._names = (f"{self.path.name}-{number}" for number in count())
+        self._programs = Mount(files.make_folder(self.path / "bin"), "/shiphold/bin")
+        files.carry(["entry.sh", "forward.py"], Path(inside.__file__).parent, self._programs.source)
+
+    @asynccontextmanager
+    async def open(self, mounts: Sequence[Mount], env: Mapping[str, str]) -> AsyncIterator[Box]:
+        """A box whose every command has these mounts and variables."""
+        (folder := self.path / next(self._names)).mkdir()
+        box = Box(self._engine, folder, [*mounts, self._programs], env)
         try:
             yield box
         finally:
             await box.settle()
+            with suppress(RecursionError):
+                await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
 
 
 def _exports(env: Mapping[str, str], path: Sequence[str]) -> bytes:

@@ -1,10 +1,11 @@
 """Passes connections from a port of the sandbox's own loopback to a Unix socket.
 
-It returns once the port is open, and carries on in the background.
+It returns once the port is open, and carries on in the background. `socket` and `threading` would
+take as long to import as a sandbox takes to start.
 """
 
+import _socket as socket
 import os
-import socket
 import sys
 from _thread import start_new_thread
 
@@ -20,7 +21,7 @@ def pour(source: socket.socket, target: socket.socket) -> None:
 
 def serve(listener: socket.socket, path: str) -> None:
     while True:
-        client, _ = listener.accept()
+        client = socket.socket(fileno=listener._accept()[0])  # type: ignore[attr-defined]
         client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         relay = socket.socket(socket.AF_UNIX)
         relay.connect(path)
@@ -29,7 +30,9 @@ def serve(listener: socket.socket, path: str) -> None:
 
 
 if __name__ == "__main__":
-    port = socket.create_server(("127.0.0.1", int(sys.argv[2])))
+    port = socket.socket()
+    port.bind(("127.0.0.1", int(sys.argv[2])))
+    port.listen()
     if os.fork() == 0:
         serve(port, sys.argv[1])
     os._exit(0)
