@@ -40,7 +40,7 @@ Said = Message | Result
 
 def said_in(value: Any) -> list[Said]:
     """The messages of a list, a request or a response. Other data holds none."""
-    return list(_said(value))
+    return list(_said(value)) if type(value) in (list, dict) else []
 
 
 def said_by(role: Role, value: Any) -> list[Said]:
@@ -50,7 +50,7 @@ def said_by(role: Role, value: Any) -> list[Said]:
 
 def text_in(content: Any) -> str:
     """Text, a list of parts, or else data as JSON."""
-    return values.as_text(_plain(content))
+    return content if type(content) is str else values.as_text(_plain(content))
 
 
 def call_in(call: Json) -> RecordedCall:

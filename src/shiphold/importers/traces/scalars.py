@@ -1,5 +1,6 @@
 """Single values as exports write them. Each reader raises ValueError for what is not its kind."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -11,7 +12,10 @@ from shiphold.wording import clip
 
 Json = dict[str, Any]
 
-_LAST_SECOND = 2**33
+_FIRST_SECOND, _LAST_SECOND = 2**28, 2**33
+"""From 1978 to 2242: so narrow that a count of ticks fits in only one unit."""
+_SHEET_DATE = re.compile(r"\d\d?[./ ]\w{1,3}[./ ]\d{4}")
+_SHEET_FORMS = ("%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d %b %Y")
 _LONGEST_LABEL = 200
 
 
@@ -34,6 +38,8 @@ def unpacked(value: Any) -> Any:
 
 
 def mapping(value: Any) -> Json:
+    if type(value) is dict or value is None:
+        return value or {}
     return found if type(found := unpacked(value)) is dict else {}
 
 
@@ -80,14 +86,28 @@ def moment(value: Any) -> float | None:
         return None
     with suppress(TypeError, ValueError, OverflowError):
         if type(value) is str and not value.replace(".", "", 1).isdecimal():
-            when = datetime.fromisoformat(value.strip().removesuffix(" UTC").replace("/", "-"))
+            when = datetime.fromisoformat(_as_iso(value.strip().removesuffix(" UTC")))
             return (when if when.tzinfo else when.replace(tzinfo=UTC)).timestamp()
         if not (ticks := float(value)):
             return None
         for unit in (1, 1e3, 1e6, 1e9):
-            if _LAST_SECOND / 1000 * 20 < ticks / unit < _LAST_SECOND:
+            if _FIRST_SECOND < ticks / unit < _LAST_SECOND:
                 return ticks / unit
-    raise ValueError(f"{_shown(value)} is not a time. Write it like 2027-01-31T09:30:00Z")
+    raise ValueError(
+        f"{_shown(value)} is not a time, or could be two. Write it like 2027-01-31T09:30:00Z"
+    )
+
+
+def _as_iso(written: str) -> str:
+    """A spreadsheet's date, where it can be read in only one way."""
+    if not (date := _SHEET_DATE.match(written)):
+        return written.replace("/", "-")
+    days = set()
+    for form in _SHEET_FORMS:
+        with suppress(ValueError):
+            days.add(datetime.strptime(date[0], form).date())
+    (day,) = days
+    return f"{day}{written[date.end() :]}"
 
 
 def utc(seconds: float | None) -> datetime | None:

@@ -1,6 +1,9 @@
 """Tokens in disjoint buckets, and what they cost."""
 
+import math
 from collections.abc import Sequence
+from functools import lru_cache
+from operator import mul
 from typing import Any
 
 from shiphold.exchange import Usage
@@ -8,6 +11,8 @@ from shiphold.importers.traces.scalars import first, mapping, whole
 from shiphold.llm.prices import makers_tariff
 from shiphold.llm.wire import TokenCounts
 
+_TIER = 1000
+"""Prices step up with the size of the prompt, at multiples of this."""
 _DETAILS = ("input_token_details", "input_tokens_details", "prompt_tokens_details")
 
 
@@ -45,8 +50,30 @@ def tokens_in(usage: Any) -> TokenCounts | None:
 
 
 def list_price(model: str | None, tokens: TokenCounts | None) -> float | None:
-    tariff = makers_tariff(model.rpartition("/")[2]) if model and tokens else None
-    return tariff(tokens, {}) if tariff and tokens else None
+    if not (model and tokens) or tokens.input is None or tokens.output is None:
+        return None
+    cached, written = tokens.cached or 0, tokens.cache_written or 0
+    tier = max(1, math.ceil((tokens.input + cached) / _TIER)) * _TIER
+    rates = _rates(model.rpartition("/")[2], tier)
+    counts = (tokens.input - written, cached, written, tokens.output)
+    return sum(map(mul, counts, rates)) if rates else None
+
+
+@lru_cache(maxsize=4096)
+def _rates(model: str, prompt: int) -> tuple[float, ...] | None:
+    """Dollars for a fresh, a cached, a written and an output token, after a prompt of this size.
+
+    Asking the price table about every call would take a third of an import's time.
+    """
+    if not (tariff := makers_tariff(model)):
+        return None
+    fresh = tariff(TokenCounts(input=prompt, cached=0, output=0), {})
+    cached = tariff(TokenCounts(input=0, cached=prompt, output=0), {})
+    written = tariff(TokenCounts(input=prompt, cached=0, output=0, cache_written=prompt), {})
+    answered = tariff(TokenCounts(input=prompt, cached=0, output=prompt), {})
+    if not (fresh and written and answered):
+        return None
+    return tuple(cost / prompt for cost in (fresh, cached or 0, written, answered - fresh))
 
 
 def known_sum(parts: Sequence[Any]) -> Any:

@@ -45,7 +45,9 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     metadata: dict[str, Scalar] = field(default_factory=dict)
 
     def updated(self, later: "Step") -> "Step":
-        """A step can be recorded at its start and again at its end."""
+        """A step can be recorded at its start and again at its end, which knows better."""
+        if self.end and not later.end:
+            return later.updated(self)
         news = {
             name: value
             for name in self.__struct_fields__

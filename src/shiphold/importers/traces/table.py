@@ -45,10 +45,9 @@ def traces_in(rows: Iterable[Row], format: str, mapped: Mapping[str, str]) -> It
         fields, others = columns.read(row.value)
         if unseen:  # A row of JSON may lack a key that later rows have.
             unseen = {field: name for field, name in unseen.items() if field not in fields}
-        if not chat.has_talk(fields):
-            if unseen:
-                break
-            raise row.refuse(f"{_NO_TALK} It has: {some(list(row.value), 20)}")
+        if unseen and not chat.has_talk(fields):
+            break
+        _refuse_strays(row, fields)
         with blaming(row.path, row.line, "a conversation"):
             id = text(fields.get("id")) or values.fingerprint([position, row.value])
             fields |= _numbers(fields, notation, row.delimiter)
@@ -58,9 +57,20 @@ def traces_in(rows: Iterable[Row], format: str, mapped: Mapping[str, str]) -> It
         raise row.refuse(f"there is no `{name}` for --map {field}. {suggest(name, row.value)}")
 
 
+def _refuse_strays(row: Row, fields: Json) -> None:
+    if not chat.has_talk(fields):
+        raise row.refuse(f"{_NO_TALK} It has: {some(list(row.value), 20)}")
+    if row.delimiter and not (fields.get("output") or fields.get("messages")):
+        lead = next(filter(None, row.value.values()), "")
+        if lead.strip(": ").lower() in ("total", "totals", "grand total", "sum", "average"):
+            raise row.refuse("this row sums up the others, and would count as traffic. Remove it")
+
+
 def _numbers(fields: Json, notation: Notation, delimiter: str | None) -> Json:
     """The numbers that are written as text, in whichever way a spreadsheet wrote them."""
     cells = {name: fields[name].strip() for name in _NUMBERS if type(fields.get(name)) is str}
+    if all(map(str.isdecimal, cells.values())):
+        return cells
     notation.learn(cells.values())
     read: Json = dict.fromkeys(cells)
     for name, cell in cells.items():
@@ -138,6 +148,8 @@ def _expected_calls(listed: Any) -> tuple[RecordedCall, ...] | None:
 
 def _scores(value: Any) -> dict[str, float]:
     """One score, or a mapping of several."""
+    if value is None:
+        return {}
     named = mapping(value) or {"score": value}
     cells = {name: str(score).strip().lower() for name, score in named.items()}
     return {name: _score(cell) for name, cell in cells.items() if cell not in _MISSING}

@@ -11,7 +11,9 @@ _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema", "parameters_json_sc
 def is_definition(record: Json) -> bool:
     tool = mapping(record.get("function")) or record
     is_small = tool.keys() <= {"name", "description", "type", "strict", "title", *_SCHEMA_KEYS}
-    return "name" in tool and len(tool) > 1 and is_small
+    return (
+        "name" in tool and is_small and ("function" in record or bool(tool.keys() & _SCHEMA_KEYS))
+    )
 
 
 def definitions_in(listed: Any) -> tuple[ToolDefinition, ...]:

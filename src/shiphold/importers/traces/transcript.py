@@ -72,6 +72,8 @@ class Transcript:
 
 def without_system(messages: tuple[Message, ...]) -> tuple[str | None, tuple[Message, ...]]:
     """The system prompt that opens a conversation, and the rest."""
+    if not messages or messages[0].role != "system":
+        return None, messages
     start = next((at for at, each in enumerate(messages) if each.role != "system"), len(messages))
     prompts = dict.fromkeys(message.text for message in messages[:start])
     return "\n\n".join(prompts) or None, messages[start:]
