@@ -28,7 +28,9 @@ def choose(page, name):
 def test_it_opens_with_the_verdict_and_every_link_leads_to_a_panel(visit, blocked):
     page = visit(blocked)
     expect(page.locator(".banner")).to_contain_text("Block branch should not replace main")
-    expect(page.locator(".reason").first).to_contain_text("1 case regressed: refund")
+    expect(page.locator(".reason")).to_contain_text(
+        ["above its budget", "1 case regressed: refund"]
+    )
     expect(page.get_by_role("img", name="against a margin of −5")).to_be_visible()
     expect(page.get_by_role("img", name="by round")).to_be_visible()
     expect(page.locator("#s1-operations .badge")).to_have_text("broken: max $0.0050")
@@ -159,7 +161,7 @@ def test_a_sheet_is_laid_out_with_its_text_as_text(visit, project):
     sheet = Sheet(MARKUP, MARKUP, [Panel(MARKUP, blocks)])
     (file := project.folder / "sheet.html").write_text(sheet_page.render(sheet), encoding="utf-8")
     page = visit(file)
-    for place in ("h1", "h2", ".statement code", "tbody th", ".level-name"):
+    for place in ("h1", "h2", ".statement code", "tbody th", ".key"):
         expect(page.locator(place)).to_have_text(MARKUP)
     expect(page.locator("td .badge.good")).to_have_text("ship")
     said = "90% (80% to 95%) at Mon, then 70% (60% to 80%) at Wed"

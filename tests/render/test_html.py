@@ -193,7 +193,7 @@ def test_a_judge_is_greyed_until_it_is_calibrated(project):
     calibration_ledger(TrustFolder.of(project.folder / "suite.json")).append(measured)
     judges = panel(report_page.render(shiphold.report("run")), "judges")
     assert "kind calibrated" in judges
-    assert "Passes the good 95.0% (84–99)" in judges
+    assert "Passes good (TPR) 95.0% (84–99)" in judges
     assert "Labelled fail 2 38" in judges
 
 

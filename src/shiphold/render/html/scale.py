@@ -1,7 +1,7 @@
 """An axis: round ticks around some values, and where a value lies on it."""
 
 from collections.abc import Iterable
-from math import ceil, floor, isfinite, log10
+from math import ceil, floor, isclose, isfinite, log10
 from typing import Self, TypeGuard
 
 from msgspec import Struct
@@ -21,8 +21,8 @@ class Scale(Struct, frozen=True):
     def around(cls, values: Iterable[float | None], steps: int = 5) -> Self:
         known = [value for value in values if is_known(value)] or [0.0, 1.0]
         low, high = min(known), max(known)
-        if high - low < 1e-9:
-            low, high = (low / 2, high) if low > 0 else (low, high / 2 or 1.0)
+        if isclose(low, high, rel_tol=1e-6, abs_tol=1e-9):  # a flat line is seen against zero
+            low, high = (min(0, low), max(0, high)) if abs(high) > 1e-8 else (0, 1)
         step = _round_step((high - low) / steps)
         return cls(floor(low / step + 1e-9) * step, ceil(high / step - 1e-9) * step, step)
 

@@ -3,10 +3,13 @@
 const contents = [...document.querySelectorAll(".rail nav a")];
 
 function markCurrentPanel() {
-  const hasBegun = (link) => document.getElementById(link.hash.slice(1)).getBoundingClientRect().top < innerHeight / 3;
+  const hasBegun = (link) => document.getElementById(link.hash.slice(1)).getBoundingClientRect().top < 160;
   const current = contents.findLast(hasBegun);
   for (const link of contents) link.ariaCurrent = link === current ? "location" : null;
 }
 
 addEventListener("scroll", markCurrentPanel, { passive: true });
 markCurrentPanel();
+
+// Paper cannot be clicked open.
+addEventListener("beforeprint", () => document.querySelectorAll(".fold").forEach((fold) => (fold.open = true)));

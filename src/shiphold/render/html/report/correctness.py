@@ -19,13 +19,14 @@ _SETS = {"error_finding": "error-finding set", "quality_estimate": "quality-esti
 
 class Group(Struct, frozen=True):
     name: str
-    about: str
+    about: list[str]
     scores: dict[str, CategoryScore]
     """By variant."""
 
 
 class Correctness(Struct, frozen=True):
     groups: list[Group]
+    categories: list[str]
     unlisted: int
     scale: Scale
 
@@ -38,10 +39,10 @@ def correctness_of(
         return None
     every = _categories(card, sides, suite)
     groups = list(islice(every, max(1, MOST_ROWS // len(variants))))
-    unlisted = sum(1 for _ in every)
-    groups += [*_sets(card), Group("All cases", "", {n: _whole(v) for n, v in variants.items()})]
+    names, unlisted = [group.name for group in groups], sum(1 for _ in every)
+    groups += [*_sets(card), Group("All cases", [], {n: _whole(v) for n, v in variants.items()})]
     rates = (score.pass_rate for group in groups for score in group.scores.values())
-    return Correctness(groups, unlisted, Scale.spanning(rates, [0.9, 1.0]))
+    return Correctness(groups, names, unlisted, Scale.spanning(rates, [0.9, 1.0]))
 
 
 def _categories(card: Scorecard, sides: Sequence[Side], suite: Suite | None) -> Iterator[Group]:
@@ -51,7 +52,7 @@ def _categories(card: Scorecard, sides: Sequence[Side], suite: Suite | None) -> 
     for name in sorted(names, key=lambda n: -LEVELS.index(worth[n]) if n in worth else 1):
         about = [f"{worth[name]} worth"] if name in worth else []
         scores = {n: v.categories[name] for n, v in card.variants.items() if name in v.categories}
-        yield Group(name, ", ".join([*about, *sorted(sets[name])]), scores)
+        yield Group(name, [*about, *sorted(sets[name])], scores)
 
 
 def _sets_by_category(sides: Sequence[Side]) -> defaultdict[str | None, set[str]]:
@@ -66,7 +67,7 @@ def _sets(card: Scorecard) -> Iterator[Group]:
     for key, name in _SETS.items():
         if scores := {n: v.sets[key] for n, v in card.variants.items() if key in v.sets}:
             about = "not a quality estimate" if key == "error_finding" else "unweighted"
-            yield Group(name.capitalize(), about, scores)
+            yield Group(name.capitalize(), [about], scores)
 
 
 def _whole(variant: VariantScore) -> CategoryScore:

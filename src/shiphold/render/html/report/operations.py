@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Mapping
 
 from msgspec import Struct
 
-from shiphold.render.html.report.correctness import MOST_ROWS
 from shiphold.render.outline import Outline
 from shiphold.render.sheet import UNKNOWN, Grid
 from shiphold.render.tables import duration
@@ -44,14 +43,10 @@ class Operations(Struct, frozen=True):
     endings: Grid
 
 
-def operations_of(card: Scorecard) -> Operations | None:
+def operations_of(card: Scorecard, categories: list[str]) -> Operations:
     variants = card.variants.values()
-    if not any(variant.trials for variant in variants):
-        return None
     metrics = [m for m in _COLUMNS if any(v.metrics[m].value is not None for v in variants)]
-    names = sorted({name for variant in variants for name in variant.categories})
-    categories = [*names[: MOST_ROWS // len(variants)], None]
-    groups = [list(_rows(card, category, metrics)) for category in categories]
+    groups = [list(_rows(card, category, metrics)) for category in (*categories, None)]
     return Operations([_COLUMNS[metric][0] for metric in metrics], groups, _endings(card))
 
 

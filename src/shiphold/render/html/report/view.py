@@ -7,6 +7,7 @@ from functools import cached_property
 from msgspec.structs import astuple, replace
 
 from shiphold.errors import InputError
+from shiphold.judges.family import family_of
 from shiphold.render.html.cases.book import book_of, deciding_candidate
 from shiphold.render.html.cases.details import runs_of
 from shiphold.render.html.cases.model import Book, Entry
@@ -22,7 +23,7 @@ from shiphold.scorecard.trust_model import Safeguard
 from shiphold.suite.loaded import Suite
 from shiphold.trust.cases.coverage import Coverage
 from shiphold.trust.cases.redundancy import Redundancy
-from shiphold.wording import count
+from shiphold.wording import count, some
 
 _GROUNDS = {
     **dict.fromkeys(("cases_regressed", "suspect_cases"), "changes"),
@@ -92,6 +93,14 @@ class View:
         return text if is_name or not word.isalpha() else text[0].upper() + text[1:]
 
     @property
+    def families(self) -> str:
+        """Of the models behind the variants."""
+        asked = self.card.conditions.variants.values() if self.card.conditions else ()
+        seen = (model for variant in self.card.variants.values() for model in variant.models)
+        models = filter(None, [*(build.model for build in asked), *seen])
+        return some(sorted({family_of(model) or "unknown" for model in models})) or "unknown"
+
+    @property
     def deciding(self) -> str | None:
         return deciding_candidate(self.card)
 
@@ -109,7 +118,8 @@ class View:
 
     @cached_property
     def operations(self) -> operations.Operations | None:
-        return operations.operations_of(self.card)
+        shown = self.correctness
+        return operations.operations_of(self.card, shown.categories) if shown else None
 
     @cached_property
     def matrix(self) -> matrix.Matrix | None:
