@@ -47,7 +47,10 @@ class Relay:
                 await runner.cleanup()
 
     async def _answer(self, request: web.BaseRequest) -> web.StreamResponse:
-        if not request.path.startswith("/") or ".." in request.path or "%" in request.path:
+        is_below = request.path.startswith("/") and not (
+            ".." in request.path or "%" in request.path
+        )
+        if not is_below or request.method == "TRACE":  # which would echo the key
             return web.Response(status=403, text="only the configured endpoint can be reached")
         body = await request.clone(client_max_size=MAX_REQUEST_BYTES).read()
         answer = web.StreamResponse()

@@ -20,7 +20,7 @@ from shiphold.sandbox.boxes.engine import Mount, SandboxFailed
 from shiphold.sandbox.startup.sitecustomize import HERE, ORIGIN, REPORT, TARGET
 from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.loaded import Suite
-from shiphold.suite.repo_cases import CASE_FILE
+from shiphold.suite.repo_cases import case_file_in
 from shiphold.suite.repo_files import walk
 
 MAX_BYTES = 2**30
@@ -109,7 +109,7 @@ class Project:
             return True
         return path.is_dir() and (
             path.name.endswith(SUFFIX)
-            or (path / CASE_FILE).exists()
+            or case_file_in(path) is not None
             or holds_runs(path, self._suite)
         )
 

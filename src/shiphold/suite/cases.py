@@ -14,7 +14,7 @@ from shiphold.formats.tree import Steps
 from shiphold.suite.case_table import open_case_table
 from shiphold.suite.convert import convert
 from shiphold.suite.fields import Strict
-from shiphold.suite.repo_cases import CASE_FILE, settled, with_folder_defaults
+from shiphold.suite.repo_cases import CASE_FILES, case_file_in, settled, with_folder_defaults
 from shiphold.suite.schema import Case, SuiteFile
 
 _DOCUMENTS = (".yaml", ".yml", ".json")
@@ -83,7 +83,7 @@ def _found(pattern: str, suite: Document) -> list[Path]:
     for spelling in (glob.escape(pattern), pattern) if "\0" not in pattern else ():
         names = glob.glob(spelling, root_dir=folder, recursive=True)  # noqa: PTH207
         paths = sorted((folder / name for name in names), key=lambda path: path.parts)
-        paths = [path / CASE_FILE if path.is_dir() else path for path in paths]
+        paths = [(path.is_dir() and case_file_in(path)) or path for path in paths]
         if files := [path for path in paths if path.is_file() and not path.samefile(suite.path)]:
             return files
     return []
@@ -126,7 +126,7 @@ def _cases_in(document: Document) -> Iterator[WrittenCase]:
         for index, case in enumerate(convert(document, _CaseFile).cases):
             yield _placed(case, document, ("cases", index))
     else:
-        if document.path.name == CASE_FILE:
+        if document.path.name in CASE_FILES:
             value = with_folder_defaults(document.value, document.path.parent)
             document = structs.replace(document, value=value)
         yield _placed(convert(document, Case), document, ())

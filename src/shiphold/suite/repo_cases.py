@@ -11,7 +11,11 @@ from shiphold.suite.check_schema import Check
 from shiphold.suite.repo_schema import Repo
 from shiphold.suite.schema import Case, SuiteFile
 
-CASE_FILE = "case.yaml"
+CASE_FILES = ("case.yaml", "case.yml", "case.json")
+
+
+def case_file_in(folder: Path) -> Path | None:
+    return next((folder / name for name in CASE_FILES if (folder / name).is_file()), None)
 
 
 def with_folder_defaults(written: Any, folder: Path) -> Any:
