@@ -81,6 +81,11 @@ def test_the_standard_joins_its_file_and_its_ledger(load, tmp_path):
     assert tmp_path / "rules.yaml" in suite.files
 
 
+def test_a_mistake_in_a_file_of_rules_is_placed_there(refusal):
+    said = refusal(f"standard: r.yaml\n{CASES}", {"r.yaml": "- {id: a, text: b}\n- {id: b}"})
+    assert said.startswith("r.yaml:2: this item of `standard` has no `text`")
+
+
 def test_a_holdout_file_stays_private_though_a_pattern_of_cases_matches_it(load):
     files = {f"cases/{name}.yaml": f"{{id: {name}, input: q, expect: a}}" for name in "ab"}
     suite = load("cases: cases/*.yaml\nholdout: cases/a.yaml", files)

@@ -35,7 +35,7 @@ def cases() -> None:
 @click.option("--judges", is_flag=True, help="Ask the judges too, which may cost money.")
 @prints_sheet("screening:sheet", page=True)
 def screen(suite: Path, ids: tuple[str, ...], **options: Any) -> object:
-    """Show that each case passes a right answer and fails an idle agent.
+    """Try each case on a right answer and an idle agent.
 
     The hooks run, and no agent does. Exits 3 if a case fails.
     """
@@ -100,7 +100,7 @@ def allocate(suite: Path, **options: Any) -> object:
 @_suite
 @prints_sheet("coverage:sheet", page=True)
 def coverage(suite: Path) -> object:
-    """Count cases against an outside list, and say which to write next."""
+    """Find the cases to write next, by an outside list."""
     from shiphold.suite.load import load_as_written
     from shiphold.trust.cases.coverage import coverage_of
 
@@ -112,10 +112,12 @@ def coverage(suite: Path) -> object:
 @click.option("--suite", type=PATH, help="Keep guards for its cells.  [default: the runs' own]")
 @prints_sheet("redundancy:sheet", page=True)
 def redundancy(sources: tuple[Path, ...], suite: Path | None) -> object:
-    """Find the cases and checks that tell versions apart, and those to prune.
+    """Find the cases that tell versions apart.
 
     A SOURCE is a run, a folder of runs or a results file. Together they hold two or more versions.
     """
     from shiphold.gating import versions
 
+    if not suite and sources[0].suffix in (".yaml", ".yml"):  # first, as the other commands take it
+        suite, sources = sources[0], sources[1:]
     return versions.redundancy(sources, suite)

@@ -12,6 +12,7 @@ from shiphold.suite.cases import WrittenCase
 from shiphold.suite.check_schema import Check
 from shiphold.suite.convert import convert
 from shiphold.suite.declared_schema import Rule
+from shiphold.suite.fields import Strict
 from shiphold.suite.judges import judges_of
 from shiphold.suite.loaded import Suite
 from shiphold.suite.schema import Case, SuiteFile
@@ -24,31 +25,36 @@ _Mistake = tuple[str, Steps]
 _Named = Iterable[tuple[str | int, str]]
 
 
+class _Standard(Strict, frozen=True):
+    """A file of rules, as if it were written in the suite."""
+
+    standard: list[Rule]
+
+
 def standard_file(path: Path, written: SuiteFile) -> Path | None:
     return path.parent / written.standard if isinstance(written.standard, str) else None
 
 
 def gather_standard(document: Document, written: SuiteFile) -> tuple[Rule, ...]:
     """The rules as written, then those accepted in review. What the suite says of an id stands."""
-    holder, steps, own = _written_rules(document, written)
+    holder, own = _written_rules(document, written)
     for message, place in _in_rules(own, written):
-        raise holder.refuse(message, *steps, *place)
+        raise holder.refuse(message, "standard", *place)
     accepted = {line.rule.id: line.rule for line in read_additions(document.path, AcceptedRule)}
     taken = {rule.id for rule in own}
     return (*own, *(rule for rule in accepted.values() if rule.id not in taken))
 
 
-def _written_rules(
-    document: Document, written: SuiteFile
-) -> tuple[Document, Steps, Sequence[Rule]]:
+def _written_rules(document: Document, written: SuiteFile) -> tuple[Document, Sequence[Rule]]:
     if not isinstance(written.standard, str):
-        return document, ("standard",), written.standard
+        return document, written.standard
     file = document.path.parent / written.standard
     if file.suffix.lower() not in (".yaml", ".yml", ".json") or not file.is_file():
         message = f"`{written.standard}` is no YAML or JSON file. Name one, or list the rules here"
         raise document.refuse(message, "standard")
-    holder = open_document(file)
-    return holder, (), convert(holder, list[Rule])
+    alone = open_document(file)
+    holder = Document(file, {"standard": alone.value}, lambda steps: alone.line_of(steps[1:]))
+    return holder, convert(holder, _Standard).standard
 
 
 def vet_declared(document: Document, suite: Suite, cases: Sequence[WrittenCase]) -> None:

@@ -5,6 +5,7 @@ from math import ceil
 
 from msgspec import Struct
 
+from shiphold.errors import InputError
 from shiphold.scorecard.finding import FALSE_BLOCK_ON_DELTA
 from shiphold.stats.one_look import planned_effect
 from shiphold.stats.types import Z_95
@@ -61,6 +62,8 @@ def allocate(
     suite: Suite, *, half_width: float = 0.05, pass_rate: float = 0.5, repeats: int = 5
 ) -> Allocation:
     """The quality estimate is to be known to ± `half_width`. A rate of 0.5 needs most cases."""
+    if not (half_width > 0 and 0 < pass_rate < 1):
+        raise InputError("--half-width and --pass-rate are shares, such as 0.05 and 0.8")
     named = categories_of(suite)
     categories = named or {ALL: Category(share=1.0)}
     has = Counter((case.set, case.category if named else ALL) for case in suite.cases)

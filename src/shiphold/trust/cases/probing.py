@@ -67,7 +67,7 @@ class Probe:
 
     def _really_erred(self, answer: Answer, scene: Scene) -> list[str]:
         """It takes no world to know that an idle agent changed nothing."""
-        known = {"changes_only"} if scene.is_idle else None
+        known = frozenset({"changes_only"}) if scene.is_idle else None
         return [name for name in answer.erred if self._kinds[name] != known]
 
     async def _grade(self, scene: Scene, unasked: list[str]) -> Answer:

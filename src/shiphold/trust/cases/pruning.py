@@ -97,7 +97,7 @@ def _how_checked(case: Case) -> list[str]:
 
 
 def _guards(spare: Flags, standing: Flags, posts: Sequence[set[Hashable]]) -> Flags:
-    held = set().union(*(posts[index] for index in np.flatnonzero(standing)))
+    held = set().union(*(posts[index] for index in np.flatnonzero(standing).tolist()))
     guards = np.zeros(len(spare), bool)
     for index in sorted(np.flatnonzero(spare).tolist(), key=lambda index: -len(posts[index])):
         guards[index] = not posts[index] <= held
