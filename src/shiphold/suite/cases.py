@@ -11,6 +11,7 @@ from shiphold.formats.documents import Document, open_documents, open_json_lines
 from shiphold.formats.json_text import JSON_LINES
 from shiphold.formats.table import TABLES
 from shiphold.formats.tree import Steps
+from shiphold.suite.additions import drafts_folder
 from shiphold.suite.case_table import open_case_table
 from shiphold.suite.convert import convert
 from shiphold.suite.fields import Strict
@@ -36,7 +37,7 @@ class _CaseFile(Strict, frozen=True):
 
 
 def gather_cases(document: Document, written: SuiteFile) -> list[WrittenCase]:
-    """Every case, in the order written, and then the holdout. No file is read twice."""
+    """Every case, in the order written, then the drafts and the holdout. No file is read twice."""
     private = {
         path.resolve(): path for pattern in _holdout(written) for path in _found(pattern, document)
     }
@@ -51,6 +52,9 @@ def gather_cases(document: Document, written: SuiteFile) -> list[WrittenCase]:
             if (real := path.resolve()) not in seen:
                 seen.add(real)
                 gathered += _read_case_file(path)
+    for path in sorted(drafts_folder(document.path).glob("[!.]*.yaml")):
+        if path.resolve() not in seen:
+            gathered += _read_case_file(path)
     return gathered + [_held(entry) for path in private.values() for entry in _read_case_file(path)]
 
 

@@ -13,6 +13,7 @@ from shiphold.sandbox.boxes import inside
 from shiphold.sandbox.boxes.engine import Engine, Launch, Mount
 from shiphold.sandbox.boxes.files import NOBODY, owner
 from shiphold.sandbox.process import Process
+from shiphold.sandbox.startup.sitecustomize import SHIPHOLD
 from shiphold.suite.sandbox_schema import Sandbox
 
 _USER = "1000"
@@ -109,6 +110,7 @@ def _system(project: Path) -> Iterator[str]:
 
 def _parts_of(environment: Path) -> Iterator[Mount]:
     """A Python with its packages."""
+    yield Mount(Path(SHIPHOLD), SHIPHOLD)  # pytest loads it, and an editable install is elsewhere
     for prefix in dict.fromkeys((Path(sys.base_prefix), environment)):
         parts = (prefix / part for part in _PYTHON_PARTS)
         yield from (Mount(part, str(part)) for part in parts if part.exists())
