@@ -5,6 +5,7 @@ import msgspec
 import pytest
 
 from shiphold.errors import InputError
+from shiphold.judges import cache
 from shiphold.trust.people.judge_items import JudgeQueue, judge_cards, recalibrate
 from tests.people.clinic import JUDGED, is_right
 
@@ -26,14 +27,14 @@ def test_a_judge_speaks_in_a_regrade_only_once_calibrated_and_at_its_threshold(c
     made = calls()
     recalibrate(clinic.desk(), "manners", 0)
     assert (clinic.measure().dev.catch_rate.value, calls()) == (1, made)
-    shutil.rmtree(".shiphold/cache")
+    shutil.rmtree(cache.FOLDER)
     dev = clinic.measure().dev
     assert (dev.catch_rate.value, dev.clean_pass_rate.value, calls()) == (0, 0, made)
 
 
 def test_recalibrating_makes_no_more_calls_than_were_confirmed(clinic):
     label_for_the_judge(clinic.run("right", "rude", **JUDGED))
-    shutil.rmtree(".shiphold/cache")
+    shutil.rmtree(cache.FOLDER)
     made = calls()
     [card] = judge_cards(clinic.desk())
     with pytest.raises(InputError, match="now takes 8 calls"):

@@ -44,6 +44,8 @@ def review(
     def announce(link: str) -> None:
         found = count(len(desk.pool.trials), "distinct trial"), count(len(desk.pool.runs), "run")
         click.echo("{} in {}. Open this link, and stop with Ctrl-C.".format(*found), err=True)
+        if not desk.pool.trials:
+            click.echo("There is nothing new to label. Name a RUN, or make one.", err=True)
         click.echo(link)
 
     serve(session, port, name, announce)
