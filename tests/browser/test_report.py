@@ -56,7 +56,7 @@ def test_a_named_case_opens_with_both_sides_and_what_differs(visit, blocked):
 def test_cases_are_filtered_searched_and_read_by_keyboard(visit, blocked):
     page = visit(blocked)
     assert listed(page) == ["refund", "address", "hours", "greeting"]
-    for name, cases in {"Worse": ["refund"], "Gained": ["address"], "Flaky": ["hours"]}.items():
+    for name, cases in {"Lost": ["refund"], "Gained": ["address"], "Flaky": ["hours"]}.items():
         choose(page, name)
         assert listed(page) == cases
     choose(page, "All")

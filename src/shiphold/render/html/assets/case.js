@@ -7,8 +7,11 @@ const FOLDED = ["Start state", "Provenance", "Screen"];
 function caseDetail(book, entry, variants) {
   const text = (place) => book.texts[place];
   const parts = entry.parts ?? [];
-  const [open, folded] = [false, true].map((is) => parts.filter(([title]) => FOLDED.includes(title) === is));
-  const shown = ([title, place]) => element("div", {}, element("h4.label", {}, title), block(text(place)));
+  const [open, folded] = [false, true].map((is) =>
+    parts.filter(([title]) => FOLDED.includes(title) === is),
+  );
+  const shown = ([title, place]) =>
+    element("div", {}, element("h4.label", {}, title), block(text(place)));
   return element(
     "div.case-detail",
     {},
@@ -21,7 +24,11 @@ function caseDetail(book, entry, variants) {
         element("summary.label", {}, folded.map(([title]) => title).join(" · ")),
         element("div.asked", {}, folded.map(shown)),
       ),
-    entry.trials && sideBySide(book, variants.map((n) => ({ name: book.variants[n], trials: entry.trials[n] }))),
+    entry.trials &&
+      sideBySide(
+        book,
+        variants.map((n) => ({ name: book.variants[n], trials: entry.trials[n] })),
+      ),
   );
 }
 
@@ -66,13 +73,21 @@ function trialPicker(side, onChange) {
 function trialRows(book, sides) {
   const trials = sides.map((side) => side.chosen);
   const row = (title, cells) => {
-    const heading = (n) => element("h4.label", {}, element("span.whose", {}, `${sides[n].name}: `), title);
-    return element("div.pair", {}, cells.map((cell, n) => element("div", {}, cell && [heading(n), cell])));
+    const heading = (n) =>
+      element("h4.label", {}, element("span.whose", {}, `${sides[n].name}: `), title);
+    return element(
+      "div.pair",
+      {},
+      cells.map((cell, n) => element("div", {}, cell && [heading(n), cell])),
+    );
   };
   const titles = new Set(trials.flatMap((trial) => trial?.parts ?? []).map(([title]) => title));
   const textsOf = (title) => trials.map((trial) => book.texts[new Map(trial?.parts).get(title)]);
   return [
-    row("Result", trials.map((trial) => trial && result(book, trial))),
+    row(
+      "Result",
+      trials.map((trial) => trial && result(book, trial)),
+    ),
     ...[...titles].map((title) => row(title, blocks(textsOf(title), COMPARED.includes(title)))),
   ];
 }
@@ -94,7 +109,11 @@ function result(book, trial) {
     "div.result",
     {},
     element("p", {}, badge(words, tone), " ", element("span.aside", {}, facts)),
-    element("ul.checks", {}, (trial.checks ?? []).map((check) => checkLine(book, ...check))),
+    element(
+      "ul.checks",
+      {},
+      (trial.checks ?? []).map((check) => checkLine(book, ...check)),
+    ),
     trial.why != null && element("p.why", {}, book.texts[trial.why]),
   );
 }

@@ -5,7 +5,7 @@ const MOVE_TONES = { regressed: "bad", suspect: "open", lost: "open", gained: "g
 
 const FILTERS = {
   All: () => true,
-  Worse: (entry, shown) => shown.some((n) => entry.moves[n] && entry.moves[n] !== "gained"),
+  Lost: (entry, shown) => shown.some((n) => entry.moves[n] && entry.moves[n] !== "gained"),
   Gained: (entry, shown) => shown.some((n) => entry.moves[n] === "gained"),
   Missed: (entry, shown) => shown.some((n) => entry.passed[n] < entry.tried[n]),
   Flaky: (entry, shown) => shown.some((n) => entry.flaky[n]),
@@ -29,14 +29,18 @@ class CaseList {
   /** The positions of the one or two variants that are side by side. */
   get shown() {
     const { left, right } = this.form.elements;
-    return [...new Set([left?.value ?? this.book.left, right?.value ?? this.book.right].map(Number))];
+    return [
+      ...new Set([left?.value ?? this.book.left, right?.value ?? this.book.right].map(Number)),
+    ];
   }
 
   refresh(candidates = this.searched()) {
     const shown = this.shown;
     const kept = (filter) => candidates.filter((entry) => FILTERS[filter](entry, shown));
     for (const radio of this.form.elements.filter) {
-      radio.parentNode.querySelector("span").textContent = kept(radio.value).length.toLocaleString("en");
+      radio.parentNode.querySelector("span").textContent = kept(radio.value).length.toLocaleString(
+        "en",
+      );
     }
     this.matches = kept(this.form.elements.filter.value);
     const heads = ["Case", ...shown.map((n) => this.book.variants[n])];
@@ -49,7 +53,10 @@ class CaseList {
     const { search, category } = this.form.elements;
     const inCategory = (entry) => !category?.value || entry.category === category.value;
     const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
-    return words.reduce((entries, word) => this.having(word, entries), this.book.entries.filter(inCategory));
+    return words.reduce(
+      (entries, word) => this.having(word, entries),
+      this.book.entries.filter(inCategory),
+    );
   }
 
   having(word, entries) {
@@ -57,7 +64,10 @@ class CaseList {
     const hits = this.lowered.map((text) => text.includes(word));
     const inParts = (owner) => owner.parts?.some(([, text]) => hits[text]);
     const inTrial = (trial) =>
-      inParts(trial) || hits[trial.why] || trial.outcome === word || trial.checks?.some(([, , why]) => hits[why]);
+      inParts(trial) ||
+      hits[trial.why] ||
+      trial.outcome === word ||
+      trial.checks?.some(([, , why]) => hits[why]);
     return entries.filter(
       (entry) =>
         `${entry.id} ${entry.category ?? ""}`.toLowerCase().includes(word) ||
@@ -68,7 +78,9 @@ class CaseList {
 
   showMore() {
     const list = this.find(".case-rows");
-    const rows = this.matches.slice(list.children.length, list.children.length + PAGE).map((e) => this.row(e));
+    const rows = this.matches
+      .slice(list.children.length, list.children.length + PAGE)
+      .map((e) => this.row(e));
     list.append(...rows);
     const [listed, all] = [list.children.length, this.matches.length];
     const tally = `${listed.toLocaleString("en")} of ${all.toLocaleString("en")} shown`;
@@ -89,9 +101,16 @@ class CaseList {
       entry.is_holdout && badge("holdout", "plain"),
       entry.left_out && badge("left out", "plain"),
     );
-    const summary = element("summary.case-line", {}, name, shown.map((n) => marksOf(entry, n)));
+    const summary = element(
+      "summary.case-line",
+      {},
+      name,
+      shown.map((n) => marksOf(entry, n)),
+    );
     const row = element(entry.left_out ? "details.case.withheld" : "details.case", {}, summary);
-    row.addEventListener("toggle", () => row.append(caseDetail(this.book, entry, shown)), { once: true });
+    row.addEventListener("toggle", () => row.append(caseDetail(this.book, entry, shown)), {
+      once: true,
+    });
     return row;
   }
 
@@ -120,7 +139,12 @@ class CaseList {
   }
 }
 
-const caseLists = new Map([...document.querySelectorAll(".cases")].map((root) => [root.closest("section").id, new CaseList(root)]));
+const caseLists = new Map(
+  [...document.querySelectorAll(".cases")].map((root) => [
+    root.closest("section").id,
+    new CaseList(root),
+  ]),
+);
 
 document.addEventListener("click", ({ target }) => {
   const link = target.closest("a[data-entry], a[data-filter]");
@@ -128,14 +152,16 @@ document.addEventListener("click", ({ target }) => {
 });
 
 document.addEventListener("keydown", (event) => {
-  if (event.target.matches("input, select") || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.target.matches("input, select") || event.ctrlKey || event.metaKey || event.altKey)
+    return;
   if (event.key === "/") focusSearch(event);
   if (event.key === "j" || event.key === "k") stepThroughCases(event.key === "j" ? 1 : -1);
 });
 
 function focusSearch(event) {
   const lists = [...caseLists.values()];
-  const nearest = lists.find((list) => list.root.getBoundingClientRect().bottom > 0) ?? lists.at(-1);
+  const nearest =
+    lists.find((list) => list.root.getBoundingClientRect().bottom > 0) ?? lists.at(-1);
   nearest?.form.elements.search.focus();
   if (nearest) event.preventDefault();
 }

@@ -3,7 +3,8 @@
 const contents = [...document.querySelectorAll(".rail nav a")];
 
 function markCurrentPanel() {
-  const hasBegun = (link) => document.getElementById(link.hash.slice(1)).getBoundingClientRect().top < 160;
+  const hasBegun = (link) =>
+    document.getElementById(link.hash.slice(1)).getBoundingClientRect().top < 160;
   const current = contents.findLast(hasBegun);
   for (const link of contents) link.ariaCurrent = link === current ? "location" : null;
 }
@@ -12,4 +13,6 @@ addEventListener("scroll", markCurrentPanel, { passive: true });
 markCurrentPanel();
 
 // Paper cannot be clicked open.
-addEventListener("beforeprint", () => document.querySelectorAll(".fold").forEach((fold) => (fold.open = true)));
+addEventListener("beforeprint", () =>
+  document.querySelectorAll(".fold").forEach((fold) => (fold.open = true)),
+);

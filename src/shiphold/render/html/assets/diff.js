@@ -35,7 +35,7 @@ function* commonSubsequence(left, right) {
       longest[i][j] = left[i] === right[j] ? longest[i + 1][j + 1] + 1 : skipping;
     }
   }
-  for (let i = 0, j = 0; i < left.length && j < right.length; ) {
+  for (let i = 0, j = 0; i < left.length && j < right.length;) {
     if (left[i] === right[j]) yield [i++, j++];
     else if (longest[i + 1][j] >= longest[i][j + 1]) i++;
     else j++;

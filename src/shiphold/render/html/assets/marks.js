@@ -16,12 +16,19 @@ function wordsForMark(letter) {
 /** One variant's trials of a case: how many passed, and then each of them. */
 function marksOf(entry, variant) {
   const letters = [...entry.marks[variant]];
-  const described = { role: "img", "aria-label": letters.map(wordsForMark).join(", ") || "no trials" };
+  const described = {
+    role: "img",
+    "aria-label": letters.map(wordsForMark).join(", ") || "no trials",
+  };
   const cut = letters.length < entry.tried[variant] && "…";
   return element(
     "span.tally",
     {},
-    element("span.count", {}, letters.length ? `${entry.passed[variant]}/${entry.tried[variant]}` : "–"),
+    element(
+      "span.count",
+      {},
+      letters.length ? `${entry.passed[variant]}/${entry.tried[variant]}` : "–",
+    ),
     element("span.marks", described, letters.map(mark), cut),
   );
 }

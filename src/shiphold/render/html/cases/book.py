@@ -24,7 +24,7 @@ def book_of(
     details.fill(entries)
     for entry in entries:
         entry.marks = [marks[:MOST_MARKS] for marks in entry.marks]
-    deciding = deciding_candidate(card)
+    deciding = next((c.candidate for c in card.comparisons if c.verdict == card.verdict), None)
     return Book(
         variants=names,
         left=0,
@@ -36,11 +36,6 @@ def book_of(
         thresholds=_thresholds(card),
         texts=details.texts.kept,
     )
-
-
-def deciding_candidate(card: Scorecard) -> str | None:
-    """The first whose verdict is the scorecard's."""
-    return next((each.candidate for each in card.comparisons if each.verdict == card.verdict), None)
 
 
 def _thresholds(card: Scorecard) -> dict[str, float]:

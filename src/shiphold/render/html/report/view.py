@@ -8,13 +8,14 @@ from msgspec.structs import astuple, replace
 
 from shiphold.errors import InputError
 from shiphold.judges.family import family_of
-from shiphold.render.html.cases.book import book_of, deciding_candidate
+from shiphold.render.html.cases.book import book_of
 from shiphold.render.html.cases.details import runs_of
 from shiphold.render.html.cases.model import Book, Entry
 from shiphold.render.html.cases.sides import Side, sides_of
 from shiphold.render.html.cases.written import suite_behind
-from shiphold.render.html.report import changes, correctness, matrix, operations, worth
+from shiphold.render.html.report import correctness, matrix, operations, worth
 from shiphold.render.html.report.actions import next_actions
+from shiphold.render.html.report.changes import Change, changes_of
 from shiphold.render.html.report.conditions import conditions_of
 from shiphold.render.outline import Outline, outline
 from shiphold.render.sheet import Grid, Statement
@@ -89,7 +90,7 @@ class View:
     def as_sentence(self, text: str) -> str:
         """With a capital, unless it starts with a name."""
         word = text.partition(" ")[0].rstrip(":,")
-        is_name = text.startswith(tuple(self.card.variants)) or word in self.places
+        is_name = text.startswith((*self.card.variants, *self.card.judges)) or word in self.places
         return text if is_name or not word.isalpha() else text[0].upper() + text[1:]
 
     @property
@@ -101,16 +102,16 @@ class View:
         return some(sorted({family_of(model) or "unknown" for model in models})) or "unknown"
 
     @property
-    def deciding(self) -> str | None:
-        return deciding_candidate(self.card)
+    def deciding_first(self) -> list[Change]:
+        return sorted(self.changes, key=lambda each: each.comparison.verdict != self.card.verdict)
 
     @cached_property
     def unmet(self) -> dict[str, Safeguard]:
         return {each.name: each for each in self.card.safeguards if each.status == "unmet"}
 
     @cached_property
-    def changes(self) -> list[changes.Change]:
-        return changes.changes_of(self.card, self.outline)
+    def changes(self) -> list[Change]:
+        return changes_of(self.card, self.outline)
 
     @cached_property
     def correctness(self) -> correctness.Correctness | None:
@@ -159,7 +160,7 @@ def view_of(card: Scorecard, with_text: bool, share: float) -> View:
         sides = sides_of(card)
         suite = suite_behind(runs_of(sides))
         book = book_of(card, sides, suite, with_text, share)
-    except InputError as error:
+    except (InputError, OSError) as error:
         return View(card, outline(card), [], None, None, str(error), with_text)
     return View(card, outline(card), sides, suite, book, None, with_text)
 
