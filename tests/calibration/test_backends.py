@@ -51,7 +51,8 @@ def test_sessions_are_asked_afresh_and_need_no_labels(desk):
     found = reliability(desk.suite, runs=[Path("run")])
     assert found.backends["current"].self_consistency.majority.value == 1
     text = sheet_text.render(reliability_sheet(found))
-    assert "families is not measured" in text and "0 labels" in text
+    assert "families is not measured" in text
+    assert "0 labels" in text
 
 
 def test_errors_agree_with_nothing(desk):

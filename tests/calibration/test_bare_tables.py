@@ -65,7 +65,8 @@ def test_probabilities_get_a_threshold_from_the_dev_items_alone(measure):
     judge = measure([(n % 2, chance(n)) for n in range(200)]).judges["j"]
     assert (judge.threshold, judge.dev.tpr.value, judge.holdout.tpr.value) == (0.7, 1, 0)
     assert 25 <= judge.holdout.labels <= 55
-    assert judge.ece > 0.25 and judge.brier > 0.125
+    assert judge.ece > 0.25
+    assert judge.brier > 0.125
     assert "TPR on the holdout" in judge.shortfalls[0]
     assert judge.disagreements == ()
 

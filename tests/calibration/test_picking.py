@@ -108,7 +108,8 @@ def test_once_there_is_a_threshold_items_near_it_are_offered_and_enter_no_rate(d
     held = picker.next_items(2)
     assert not held.keys() & picker.next_items(9, skip=held).keys()
     near = label(picker.next_items(10))
-    assert near and (desk.worth().labels, desk.worth().threshold_only) == (22 - near, near)
+    assert near
+    assert (desk.worth().labels, desk.worth().threshold_only) == (22 - near, near)
 
 
 def test_every_case_comes_before_a_second_of_any_and_categories_in_proportion():

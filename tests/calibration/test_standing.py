@@ -112,7 +112,8 @@ def test_secrets_and_identifiers_reach_no_committed_file(desk, monkeypatch):
     text = "good, swordfish, write to a@example.com"
     desk.calibrate([{"input": text, "output": text, "label": 1, "note": text}], by="a@example.com")
     written = (desk.trust / "judge-labels.jsonl").read_text()
-    assert "swordfish" not in written and "example.com" not in written
+    assert "swordfish" not in written
+    assert "example.com" not in written
     (desk.trust / "private/redaction.key").unlink()
     assert desk.worth([{"input": text, "output": text, "label": 1}], by="b").labels == 1
 

@@ -66,6 +66,8 @@ def calibrate(
         raise click.UsageError("--by goes with a SUITE and --labels")
     if suite and (category or pass_at is not None):
         raise click.UsageError("--category and --pass-at are for a bare table, without a SUITE")
+    if suite and suite.suffix.lower() in (".csv", ".tsv", ".jsonl"):
+        raise click.UsageError(f"that is no suite. Give it as --labels {suite}")
     if suite:
         return calibrating.calibrate(naming.open_suite(suite), names, labels, by)
     if not labels:

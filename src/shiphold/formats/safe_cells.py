@@ -7,8 +7,13 @@ from shiphold import values
 
 _AS_TEXT = "'"
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f]")
-_LEFT_ALONE = re.compile(r"(?!(true|false|null)\s*\Z)(?!.{0,20}\d.{0,20}\Z)[^\W\d_]", re.IGNORECASE)
-"""Text that starts with a letter, and is too long or too wordy to be taken for a date."""
+_LEFT_ALONE = re.compile(
+    r"""(?! (true|false|null) \s* \Z )
+        (?! [^\W\d_]{3,9} [ ./-]* \d [\d ,./-]* \Z )    # a month and a day
+        [^\W\d_]                                        # no formula or number starts with a letter
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 def to_cell(value: Any) -> str:

@@ -97,7 +97,7 @@ def _next_step(suite: Suite, name: str, worth: Worth) -> str:
     if worth.counts:
         return "shiphold report RUN"
     if lacks_labels(worth) or is_split(worth.people):
-        return command("sample", suite, name, "--out", "labels.csv")
+        return command("sample", suite, name, "--out", f"labels-from-{worth.labels + 1}.csv")
     if worth.errors:
         return command("calibrate", suite, name)
     return command("compare", suite, name, "--backend", "other.yaml")
