@@ -17,6 +17,7 @@ from shiphold.render.html.scale import Scale
 from shiphold.render.sheet import Chart, Line, Panel, Sheet
 from shiphold.stats.types import Estimate
 from tests.browser.shop import CASES, RIGHT, gate, write_suite
+from tests.importers.test_logs import inspect_log, sample
 
 JUDGE = """
     def judge(request):
@@ -149,6 +150,12 @@ def test_two_runs_are_shown_side_by_side_and_parts_are_pooled(project):
     assert entry["marks"] == ["pppp", "pf"]
     assert [len(trials) for trials in entry["trials"]] == [4, 2]
     assert entry["parts"]["Input"] == "question-on-hours"
+
+
+def test_a_log_is_marked_by_the_score_that_was_chosen(project):
+    log = project.write("log.json", inspect_log([sample(1, scores={"f1": 0.9})]))
+    pages = (report_page.render(shiphold.report(log, score=f"f1>={x}")) for x in (0.8, 0.95))
+    assert [entry_of(page, "1")["marks"] for page in pages] == [["p"], ["f"]]
 
 
 def test_graded_outputs_show_their_own_prompts(project):

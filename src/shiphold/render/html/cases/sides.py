@@ -16,6 +16,7 @@ from shiphold.records.marks import FIRST_RERUN, Mark
 from shiphold.records.results import CaseInfo
 from shiphold.render.html.cases.logs import Logs
 from shiphold.scorecard.model import Scorecard
+from shiphold.scorecard.subject import Origin
 from shiphold.scorecard.views import views_of
 
 _LETTER_OF = {
@@ -71,12 +72,13 @@ def sides_of(card: Scorecard) -> list[Side]:
     grading = card.grading if card.run else None
 
     @cache
-    def opened(passing: tuple[str, ...], *paths: str) -> Source:
-        return open_source([*map(Path, paths)], card.policy, grading, passing)
+    def opened(paths: tuple[Path, ...], score: tuple[str, ...]) -> Source:
+        return open_source(paths, card.policy, grading, score)
 
-    if not all(origins := [card.sources.get(name, []) for name in card.variants]):
-        raise InputError("this scorecard does not say where its trials are kept")
-    return [
-        Side(opened(each[0].score, *(o.path for o in each)), each[0].variant, grading)
-        for each in origins
-    ]
+    def side(origins: list[Origin]) -> Side:
+        if not origins:
+            raise InputError("this scorecard does not say where its trials are kept")
+        paths = tuple(Path(origin.path) for origin in origins)
+        return Side(opened(paths, origins[0].score), origins[0].variant, grading)
+
+    return [side(card.sources.get(name, [])) for name in card.variants]
