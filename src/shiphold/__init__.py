@@ -8,16 +8,18 @@ from shiphold.version import __version__
 if TYPE_CHECKING:
     from shiphold.api import compare, gate, regrade, report, run
     from shiphold.checks.trial import Checked, Trial
-    from shiphold.errors import InputError, ShipholdError
+    from shiphold.errors import InputError, NotRecorded, ShipholdError
     from shiphold.exchange import Outcome, Reply, Request, ToolCall, Usage, current_trial
     from shiphold.gating.grade import grade
     from shiphold.planning.build import plan
+    from shiphold.records.fakes import recorded_result
     from shiphold.render.files import write_html
     from shiphold.scorecard.model import Scorecard
 
 __all__ = [
     "Checked",
     "InputError",
+    "NotRecorded",
     "Outcome",
     "Reply",
     "Request",
@@ -32,6 +34,7 @@ __all__ = [
     "gate",
     "grade",
     "plan",
+    "recorded_result",
     "regrade",
     "report",
     "run",
@@ -42,6 +45,7 @@ __all__ = [
 _HOMES = (
     "errors",
     "exchange",
+    "records.fakes",
     "checks.trial",
     "api",
     "gating.grade",

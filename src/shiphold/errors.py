@@ -19,3 +19,7 @@ class InputError(ShipholdError):
         super().__init__(place + message)
         self.file = file
         self.line = line
+
+
+class NotRecorded(ShipholdError):
+    """An agent asked for the result of a tool call that its case has no recording of."""

@@ -29,6 +29,7 @@ class Outcome(StrEnum):
     AUTH_ERROR = "auth_error"
     CLI_MISSING = "cli_missing"
     HARNESS_ERROR = "harness_error"
+    NOT_RECORDED = "not_recorded"
 
 
 UNFINISHED = frozenset(
@@ -43,7 +44,10 @@ UNFINISHED = frozenset(
 """The agent's own failures. They count against it and are never retried."""
 
 UNMEASURED = frozenset(Outcome) - UNFINISHED - {Outcome.OK}
-"""Failures that say nothing about the agent. They are retried."""
+"""Failures that say nothing about the agent."""
+
+RETRIED = UNMEASURED - {Outcome.NOT_RECORDED}
+"""Another try would let an agent go on until it took a path that was recorded."""
 
 
 def outcome_of_status(status: int) -> Outcome:
@@ -95,7 +99,7 @@ class Turn(Keyed, frozen=True):
     tool_calls: Sequence[ToolCall] | None = None
 
 
-class Request(Keyed, frozen=True):
+class Request(Keyed, frozen=True, omit_defaults=True):
     """Everything that an agent or a hook is told. It never holds the expected outcome."""
 
     case: str
@@ -108,6 +112,8 @@ class Request(Keyed, frozen=True):
     history: Sequence[Turn]
     state: Any
     world: str
+    fakes: dict[str, list[Any]] | None = None
+    """Recorded tool results, by a hash of the call."""
 
 
 class Reply(Keyed, frozen=True, omit_defaults=True):

@@ -5,6 +5,7 @@ from typing import Any
 
 from shiphold import values
 from shiphold.agents.base import Agent
+from shiphold.errors import NotRecorded
 from shiphold.exchange import (
     CURRENT,
     MAX_REPLY_BYTES,
@@ -64,8 +65,10 @@ def _reply_of(returned: object) -> Reply:
 
 
 def _reply_to(failure: FunctionFailed) -> Reply:
-    """A crash, unless a provider's SDK is saying that the provider failed."""
+    """A crash, unless a fake was missing or a provider's SDK says that the provider failed."""
     error = failure.__cause__
+    if isinstance(error, NotRecorded):
+        return failed(Outcome.NOT_RECORDED, str(error))
     response = _part(error, "response")
     status = _part(error, "status_code") or _part(response, "status_code")
     if isinstance(status, int) and (status in (401, 403, 429) or 500 <= status < 600):

@@ -8,6 +8,7 @@ from shiphold.checks.base import Context, Fault, Finding, Tester, brief
 from shiphold.checks.matching import mismatch, parsed
 from shiphold.checks.trial import Trial
 from shiphold.exchange import ToolCall
+from shiphold.records.fakes import call_key, is_failure
 from shiphold.sandbox.watchdog import Watchdog
 from shiphold.suite.check_schema import Check, ToolCount, ToolPattern
 from shiphold.wording import count
@@ -19,8 +20,15 @@ UNREPORTED = Fault(
 
 
 class CallsTester(Tester):
+    def __init__(self, spec: Check, context: Context) -> None:
+        self._ignores_failed = spec.ignore_failed
+
     def test(self, trial: Trial, watchdog: Watchdog) -> Finding:
-        return UNREPORTED if trial.tool_calls is None else self.test_calls(trial.tool_calls)
+        if (calls := trial.tool_calls) is None:
+            return UNREPORTED
+        if self._ignores_failed:
+            calls = [call for call in calls if not _has_failed(call, trial.case.fakes)]
+        return self.test_calls(calls)
 
     def test_calls(self, calls: Sequence[ToolCall]) -> Finding:
         raise NotImplementedError
@@ -31,6 +39,7 @@ class CallsTester(Tester):
 
 class PatternsTester(CallsTester):
     def __init__(self, spec: Check, context: Context) -> None:
+        super().__init__(spec, context)
         given = spec.setting if isinstance(spec.setting, list) else [spec.setting]
         self.patterns = [ToolPattern(one) if isinstance(one, str) else one for one in given]
 
@@ -62,6 +71,7 @@ class Order(PatternsTester):
 
 class Count(CallsTester):
     def __init__(self, spec: Check, context: Context) -> None:
+        super().__init__(spec, context)
         given = spec.setting
         self._rule = given if isinstance(given, ToolCount) else ToolCount(min=given, max=given)
 
@@ -72,6 +82,14 @@ class Count(CallsTester):
             return None
         came = f"{len(made):,}: {_listed(made)}" if made else "none"
         return Fault(f"expected {_allowance(rule)} of {_named(rule)}, got {came}")
+
+
+def _has_failed(call: ToolCall, fakes: Sequence[ToolCall]) -> bool:
+    """A call that fails only for want of a fake might have worked, so it still counts."""
+    if not is_failure(call.result):
+        return False
+    key = call_key(call.name, call.args)
+    return not fakes or any(call_key(fake.name, fake.args) == key for fake in fakes)
 
 
 def _fits(pattern: ToolPattern | ToolCount, call: ToolCall) -> bool:

@@ -43,6 +43,7 @@ def _shared_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.command()
 @_shared_options
 @click.option("--variant", multiple=True, metavar="NAME", help="Only this variant.")
+@click.option("--replay", is_flag=True, help="Play the cases' recordings, and call no agent.")
 @prints_scorecard
 def run(**options: Any) -> "Scorecard | Scorecards":
     """Run suites, score them and apply their bounds."""

@@ -9,6 +9,7 @@ import numpy as np
 from shiphold.errors import InputError
 from shiphold.gating.builds import declared_kinds, require_comparable
 from shiphold.gating.parts import rewritten
+from shiphold.gating.replays import refuse_replays
 from shiphold.gating.sources import Source, judges_of, open_source, require_trials, with_caveats
 from shiphold.records.manifest import Policy
 from shiphold.records.table import Table
@@ -52,6 +53,7 @@ def comparison_of(
     else:
         before = open_source(first, after.subject.policy, passing=passing)
         subject = _across(before, after, baseline, candidates, declared)
+    refuse_replays(subject, "compared")
     if single_trial or (written is not None and written.repeats == 1):
         subject = replace(subject, single_trial=True)
     return _trusting(subject, suite)

@@ -15,6 +15,7 @@ from shiphold.gating.casting import Casting, git_baseline, how_built
 from shiphold.gating.declaring import declared_by
 from shiphold.gating.lineup import UNNAMED, WORKING_TREE, Lineup
 from shiphold.gating.options import Options
+from shiphold.gating.replays import within_recordings
 from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import Caps, Command, Exposure, Manifest, Repeats, Stop, now
 from shiphold.records.secrets import Secrets
@@ -53,6 +54,7 @@ def open_new(command: Command, path: Path, options: Options, exits: ExitStack) -
     folder = unused_folder(options.out)
     source = git_baseline(command, suite, options)
     lineup = Casting(whole, suite, options, exits).new(command, source)
+    repeats = within_recordings(repeats, command, lineup.rig, options)
     writer = start_run(folder, _secrets(lineup.rig), exits)
     manifest = Manifest(
         shiphold=__version__,

@@ -28,6 +28,7 @@ class Options(Struct, frozen=True, kw_only=True):
     retry_errors: bool = False
     agent: Held | None = None
     variants: dict[Text, Held] = {}
+    replay: bool = False
     variant: Names = ()
     baseline: str | None = None
     candidate: Names = ()
@@ -46,8 +47,8 @@ class Options(Struct, frozen=True, kw_only=True):
     max_agent_calls: Positive | None = None
 
     def __post_init__(self) -> None:
-        if self.agent and self.variants:
-            raise ValueError("give either `agent` or `variants`")
+        if sum(map(bool, (self.agent, self.variants, self.replay))) > 1:
+            raise ValueError("give either `agent` or `variants`, or else `replay`")
         if self.resume_or_start and (self.out is None or self.resume is not None):
             raise ValueError("--resume-or-start goes with --out DIR, and not with --resume")
         if self.retry_errors and self.resume is None and not self.resume_or_start:
@@ -78,7 +79,9 @@ class Options(Struct, frozen=True, kw_only=True):
         return self
 
     def given(self, suite: Path) -> Given:
-        """The functions that stand in for this suite's agents."""
+        """What stands in for this suite's agents."""
+        if self.replay:
+            return Given(variants={"recorded": AgentSpec(replay=True)})
 
         def spec(function: Held) -> AgentSpec:
             return AgentSpec(python=function.name(suite.parent.resolve()))

@@ -7,6 +7,7 @@ from pathlib import Path
 from shiphold.errors import InputError
 from shiphold.gating.builds import Build
 from shiphold.gating.parts import Run, find_runs, folders_in, pooled_attempts, require_one_build
+from shiphold.gating.replays import note_replays, refuse_replays
 from shiphold.importers.results import read_results
 from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import Exposure, JudgeInfo, Manifest, Policy
@@ -60,6 +61,7 @@ def open_source(
 def subject_of(folder: RunFolder, manifest: Manifest, table: Table | None = None) -> Subject:
     """A run, with the evidence on trust that its suite has today."""
     table = table or folder.table(manifest)
+    note_replays(manifest, table)
     return Subject.of_run(manifest, table, str(folder.path), trust_of(folder, manifest))
 
 
@@ -155,6 +157,7 @@ def _of_parts(runs: Sequence[Run], policy: Policy | None) -> Subject:
         origins={name: [o for part in parts for o in part.origins.get(name, ())] for name in names},
         builds={name: info for part in parts for name, info in part.builds.items()},
     )
+    refuse_replays(whole, "pooled with other runs")
     return with_caveats(whole, parts)
 
 

@@ -67,7 +67,7 @@ async def _within(
 
 
 def _note(hearing: Hearing, reply: Reply, respondent: Respondent) -> None:
-    cost, before = _cost(reply, respondent.backend.price), hearing.cost_usd
+    cost, before = cost_of(reply, respondent.backend.price), hearing.cost_usd
     hearing.calls += 1
     hearing.cost_usd = None if cost is None or before is None else before + cost
     hearing.model = reply.model_ids[0] if reply.model_ids else None
@@ -81,7 +81,7 @@ def _note(hearing: Hearing, reply: Reply, respondent: Respondent) -> None:
         hearing.error = f"its reply was refused, as {error}. It replied: {said}"
 
 
-def _cost(reply: Reply, price: Price | None) -> float | None:
+def cost_of(reply: Reply, price: Price | None) -> float | None:
     usage = reply.usage
     if price == Price(0, 0) or (usage is None and reply.outcome in UNMEASURED):
         return 0.0  # a call that was turned away is not billed

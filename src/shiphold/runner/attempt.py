@@ -13,6 +13,7 @@ from shiphold import values
 from shiphold.exchange import Outcome, Reply, Request, Turn, failed
 from shiphold.llm.pace import Pace
 from shiphold.records.attempt import Attempt
+from shiphold.records.fakes import served
 from shiphold.records.writer import RunWriter
 from shiphold.runner.hooks import HookFailed
 from shiphold.runner.recording import Exchange, Recorder
@@ -104,7 +105,8 @@ class Attempts:
             turn = Turn(asked, latest.output, latest.tool_calls)
             asked, exchange.history = followup, [*exchange.history, turn]
             history = convert(values.copy(exchange.history), list[Turn])  # the agent may change it
-            request = replace(request, input=values.copy(followup), history=history)
+            fakes = served(case.fakes, exchange.reply.tool_calls or ()) if case.fakes else None
+            request = replace(request, input=values.copy(followup), history=history, fakes=fakes)
             await self._paces[request.variant].wait()
             latest = await self._call(entrant, request, exchange)
             exchange.reply = joined(exchange.reply, latest)

@@ -53,7 +53,7 @@ def case_info(case: Case, grader: Grader) -> CaseInfo:
 
 def input_hash(case: Case) -> str:
     of_repo = [start_hash(case.repo)] if case.repo else []
-    return values.fingerprint((case.input, case.followups, case.state, *of_repo))
+    return values.fingerprint((case.input, case.followups, case.state, *of_repo, *case.fakes))
 
 
 def expected_hash(case: Case) -> str:

@@ -9,9 +9,11 @@ from msgspec.structs import astuple
 from shiphold import values
 from shiphold.agents import build_agent
 from shiphold.agents.base import Agent
+from shiphold.agents.replay import ReplayAgent
 from shiphold.agents.stand_in import Renamed
 from shiphold.checks.grader import Grader
 from shiphold.exchange import Request, Turn
+from shiphold.records.fakes import served
 from shiphold.runner.eval_files import entry_files, hash_of, name_of
 from shiphold.runner.hooks import World
 from shiphold.runner.identity import vet_sources
@@ -59,6 +61,7 @@ class Entrant:
             [],
             state,
             world,
+            served(case.fakes) if case.fakes else None,
         )
 
 
@@ -116,7 +119,7 @@ def enter(suite: Suite, variant: Variant, site: Workspace, prefix: str) -> Entra
 
 
 def _entrant(suite: Suite, variant: Variant, spec: AgentSpec, site: Workspace) -> Entrant:
-    agent = build_agent(spec, site)
+    agent = ReplayAgent(suite) if spec.replay else build_agent(spec, site)
     if spec.box is None:
         return Entrant(variant, spec, agent)
     from shiphold.runner.sandboxed import Sandboxed

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from shiphold.exchange import UNFINISHED, UNMEASURED, Outcome
+from shiphold.exchange import RETRIED, UNFINISHED, Outcome
 from shiphold.llm.pace import backoff
 from shiphold.records.attempt import Attempt
 from shiphold.records.manifest import Manifest, Stop
@@ -92,7 +92,7 @@ class Runner:
             attempt = await self._attempts.make(entrant, job.case, job.trial, number)
             self._table.add(attempt)
             self._halt(budget.settle(attempt))
-            if attempt.outcome not in UNMEASURED:
+            if attempt.outcome not in RETRIED:
                 break
         return attempt
 
@@ -119,6 +119,8 @@ class Runner:
     def _note_failure(self, attempt: Attempt, place: int, place_in_variant: int) -> None:
         if attempt.trial >= FIRST_RERUN and attempt.outcome in UNFINISHED:
             return  # this case is being rerun because it fails
+        if attempt.outcome is Outcome.NOT_RECORDED:
+            return  # nothing is broken, and the next case may be recorded
         if self._streaks.fail(attempt.outcome, attempt.variant, place, place_in_variant):
             limit = self._rig.suite.settings.stop_after
             message = (

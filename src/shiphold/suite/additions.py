@@ -17,6 +17,11 @@ from shiphold.suite.schema import Case
 TRUST_SUFFIX = ".trust"
 
 
+def drafts_folder(suite_file: Path) -> Path:
+    """The cases that shiphold drafted. They are the suite's without being named in it."""
+    return suite_file.with_suffix(TRUST_SUFFIX) / "cases"
+
+
 class Addition(Struct, frozen=True, kw_only=True, tag_field="format"):
     """A line of the ledger `FILE` in the suite's trust folder."""
 

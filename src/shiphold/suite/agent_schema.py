@@ -48,14 +48,15 @@ class Llm(Endpoint, frozen=True, kw_only=True):
 
 
 class AgentSpec(OneOf, frozen=True):
-    """The agent: a Python function, a command, an HTTP endpoint or a model."""
+    """The agent: a Python function, a command, an HTTP endpoint, a model or a replay."""
 
-    KINDS = ("python", "command", "http", "llm")
+    KINDS = ("python", "command", "http", "llm", "replay")
 
     python: FunctionName | UnsetType = UNSET
     command: Argv | UnsetType = UNSET
     http: Url | HttpApi | UnsetType = UNSET
     llm: Llm | UnsetType = UNSET
+    replay: Literal[True] | UnsetType = UNSET
     io: Literal["json", "text", "jsonl"] | UnsetType = UNSET
     sandbox: Sandbox | bool = False
 

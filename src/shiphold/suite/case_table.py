@@ -16,7 +16,7 @@ _COLUMNS = Case.__struct_fields__
 _DOTTED = ("input", "expect", "state", "reference", "provenance", "rules_not_applicable")
 _NAMES = ("id", "category", "description", "set")
 _NAME_LISTS = ("tags", "failure_modes", "covers", "situations")
-_LISTS = ("checks", "followups", "requirements", "wordings")
+_LISTS = ("checks", "followups", "requirements", "wordings", "fakes")
 _FLAGS = (
     *("do_nothing_is_right", "holdout"),
     *("provenance.public", "provenance.synthetic", "provenance.draft"),

@@ -92,6 +92,7 @@ class Check(OneOf, frozen=True):
     name: Text | None = None
     path: Text | None = None
     ignore_case: bool = False
+    ignore_failed: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -100,6 +101,8 @@ class Check(OneOf, frozen=True):
             raise ValueError(f"`path` does not apply to `{kind}`")
         if self.ignore_case and kind not in ("exact", "contains", "regex"):
             raise ValueError("`ignore_case` applies to `exact`, `contains` and `regex` only")
+        if self.ignore_failed and kind not in TOOL_KINDS:
+            raise ValueError("`ignore_failed` applies to the checks on tool calls only")
         if kind in ("expect", "end_state"):
             require_expectation(kind, self.setting)
         if kind in TOOL_KINDS and isinstance(self.setting, str) and "," in self.setting:

@@ -52,14 +52,15 @@ def load_suite(path: Path, given: Given = NOTHING) -> Suite:
     return suite
 
 
-def load_as_written(path: Path, given: Given = NOTHING) -> Suite:
+def load_as_written(path: Path, given: Given = NOTHING, *, may_be_empty: bool = False) -> Suite:
     """A suite that may have no case to run yet."""
     document = open_document(path)
     written = given.put_into(document, convert(document, SuiteFile))
     if written.matrix:
         written = structs.replace(written, matrix=with_agent(written.matrix, written.agent))
     cases = gather_cases(document, written)
-    _vet_cases(document, written, cases)
+    if cases or not may_be_empty:
+        _vet_cases(document, written, cases)
     variants, baseline = _lineup(document, written)
     counted, unaccepted = _by_acceptance(with_additions([entry.case for entry in cases], path))
     suite = structs.replace(

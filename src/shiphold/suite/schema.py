@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import UNSET, Meta, field
 
+from shiphold.exchange import ToolCall
 from shiphold.suite.agent_schema import AgentSpec, Hooks
 from shiphold.suite.agreement_schema import Floors
 from shiphold.suite.baseline_schema import Against
@@ -61,6 +62,7 @@ class Case(Strict, frozen=True, gc=False):
     provenance: Provenance | None = None
     holdout: bool = False
     repo: Repo | None = None
+    fakes: tuple[ToolCall, ...] = ()
 
     def __post_init__(self) -> None:
         require_expectation("expect", self.expect)

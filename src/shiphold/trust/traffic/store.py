@@ -59,6 +59,12 @@ def store_import(
 
 def stored_traces(folder: TrustFolder, imports: Sequence[Import] | None = None) -> Iterator[Trace]:
     """The traces of these imports, or of all. One that is in several comes from the newest."""
+    return (trace for _, trace in sourced_traces(folder, imports))
+
+
+def sourced_traces(
+    folder: TrustFolder, imports: Sequence[Import] | None = None
+) -> Iterator[tuple[Import, Trace]]:
     chosen = current_imports(folder) if imports is None else imports
     seen: set[int] = set()
     for place, entry in reversed(list(enumerate(chosen))):
@@ -68,7 +74,7 @@ def stored_traces(folder: TrustFolder, imports: Sequence[Import] | None = None) 
             if place:
                 own.add(mark)
             if mark not in seen:
-                yield trace
+                yield entry, trace
         seen |= own
 
 

@@ -1,0 +1,39 @@
+"""A replay shows how the checks grade the past. It measures no agent, so it can ship none."""
+
+from shiphold.agents.replay import ReplayAgent
+from shiphold.errors import InputError
+from shiphold.gating.options import Options
+from shiphold.records.caveat import Caveat
+from shiphold.records.manifest import Command, Manifest, Repeats
+from shiphold.records.table import Table
+from shiphold.runner.rig import Rig
+from shiphold.scorecard.subject import Subject
+
+_KIND = "replay"
+_GO_LIVE = "point `agent:` at your own agent"
+
+
+def within_recordings(repeats: Repeats, command: Command, rig: Rig, options: Options) -> Repeats:
+    """The rounds that were recorded, unless the caller asks for a number. A gate is refused."""
+    replayed = [name for name, entrant in rig.entrants.items() if entrant.spec.kind == _KIND]
+    if replayed and command == "gate":
+        message = f"`{replayed[0]}` is a replay, which measures no agent, so it cannot be gated"
+        raise InputError(f"{message}. Use `shiphold run`, or {_GO_LIVE}", rig.suite.path)
+    if options.exact_repeats or options.max_repeats:
+        return repeats
+    agents = (entrant.agent for entrant in rig.entrants.values())
+    recorded = [agent.rounds for agent in agents if isinstance(agent, ReplayAgent)]
+    return Repeats.exactly(min(repeats.max, *recorded)) if recorded else repeats
+
+
+def note_replays(manifest: Manifest, table: Table) -> None:
+    for name, info in manifest.conditions.variants.items():
+        if info.kind == _KIND and name in table.variants:
+            message = f"{name} replays recordings, and measures no live agent"
+            table.variants[name].caveats.append(Caveat(name, "replayed", message, _GO_LIVE))
+
+
+def refuse_replays(subject: Subject, doing: str) -> None:
+    if names := [name for name, info in subject.builds.items() if info.kind == _KIND]:
+        message = f"`{names[0]}` is a replay, which measures no agent, so it cannot be {doing}"
+        raise InputError(f"{message}. Run a live agent, or see one replay with `shiphold report`")
