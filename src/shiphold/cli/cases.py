@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from shiphold.cli.drafting import draft, vary, weekly
 from shiphold.cli.output import PATH
 from shiphold.cli.sheets import prints_sheet
 
@@ -17,9 +18,9 @@ def _names(_: click.Context, __: click.Parameter, names: tuple[str, ...]) -> tup
     return tuple(map(str.strip, names))
 
 
-@click.group()
+@click.group(commands=[draft, weekly, vary])
 def cases() -> None:
-    """Screen, size and prune a suite's cases."""
+    """Draft, screen, size and prune a suite's cases."""
 
 
 @cases.command()

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from shiphold.cli.drafting import changes_option
 from shiphold.cli.output import PATH, json_option, reserve_stdout
 from shiphold.errors import InputError
 from shiphold.wording import count
@@ -14,6 +15,11 @@ _CI_CALLS = 400
 
 @click.command()
 @click.argument("folder", type=PATH, default=".")
+@click.option(
+    "--from", "exports", type=PATH, multiple=True, metavar="EXPORT", help="Draft it from traces."
+)
+@click.option("--map", "pairs", multiple=True, metavar="FIELD=COLUMN", help="As for `import`.")
+@changes_option
 @click.option("--ci", is_flag=True, help="Write workflows for the suites in FOLDER, or a starter.")
 @click.option(
     "--max-agent-calls",
@@ -26,21 +32,30 @@ _CI_CALLS = 400
 @json_option
 def init(
     folder: Path,
+    exports: tuple[Path, ...],
+    pairs: tuple[str, ...],
+    changes: tuple[str, ...],
     ci: bool,
     max_agent_calls: int | None,
     action: str | None,
     install: str | None,
     as_json: bool,
 ) -> None:
-    """Write a starter suite that needs no key, or workflows that gate pull requests."""
+    """Write a starter suite, a suite drafted from traces, or workflows that gate pull requests."""
     from shiphold.values import show
 
+    if ci and exports:
+        raise InputError("give --from first, and --ci once the suite names your own agent")
+    if (pairs or changes) and not exports:
+        raise InputError("--map and --changes go with --from")
     if ci:
         from shiphold.cli.starting_ci import set_up
 
         written, steps = set_up(folder, max_agent_calls or _CI_CALLS, action, install)
     elif max_agent_calls or action or install:
         raise InputError("--max-agent-calls, --action and --install go with --ci")
+    elif exports:
+        written, steps = _draft_suite(folder, exports, pairs=pairs, changes=changes)
     else:
         written, steps = _write_starter(folder)
     files = [str(file) for file in written]
@@ -54,6 +69,22 @@ def _write_starter(folder: Path) -> tuple[list[Path], list[str]]:
     write_new(texts := starter(folder))
     gate = f"shiphold gate {shlex.quote(str(next(iter(texts))))}"
     return list(texts), [gate, "Then point `agent:` at your own, and write your own cases."]
+
+
+def _draft_suite(
+    folder: Path, exports: tuple[Path, ...], **options: tuple[str, ...]
+) -> tuple[list[Path], list[str]]:
+    from shiphold.drafting.starting import start_from
+    from shiphold.render.views.discovery import page
+    from shiphold.render.views.drafts import notes
+
+    files, drafts = start_from(folder, exports, page, **options)
+    click.echo("".join(f"{note.text}\n" for note in notes(drafts)), err=True)
+    suite = shlex.quote(str(files[0]))
+    if not drafts.added:
+        return files, [f"shiphold cases draft {suite}, once what was left out is mended"]
+    commands = [f"shiphold {command} {suite}" for command in ("cases screen", "run", "status")]
+    return files, [f"Read {files[1]}.", *commands, "Then point `agent:` at your own."]
 
 
 @click.command()

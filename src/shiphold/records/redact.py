@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from hashlib import blake2b
 from typing import Any
 
@@ -30,9 +31,9 @@ def redact(value: Any, folder: TrustFolder | None = None) -> Any:
 class Redactor:
     """Placeholders are keyed hashes, and the key is never committed, so no guess can be tested."""
 
-    def __init__(self, folder: TrustFolder | None = None) -> None:
+    def __init__(self, folder: TrustFolder | None = None, secret_names: Iterable[str] = ()) -> None:
         self._key = _key_of(folder) if folder else _KEY_OF_PROCESS
-        self._secrets = Secrets()
+        self._secrets = Secrets(secret_names)
 
     def redact(self, value: Any) -> Any:
         found: dict[str, str] = {}

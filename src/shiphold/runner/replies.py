@@ -26,9 +26,9 @@ def gradable(reply: Reply) -> Reply:
     return _without_output(reply) if reply.output in (None, "") else reply
 
 
-def is_too_deep(*json: Any) -> bool:
+def is_too_deep(*json: Any, most: int = MAX_DEPTH) -> bool:
     level = list(json)
-    for _ in range(MAX_DEPTH + 1):
+    for _ in range(most + 1):
         if not (nests := [each for each in level if type(each) in (dict, list)]):
             return False
         level = [part for n in nests for part in (n.values() if type(n) is dict else n)]

@@ -1,7 +1,7 @@
 """The starter suite that `shiphold init` writes."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from pathlib import Path
 
@@ -33,12 +33,16 @@ def starter_for_ci(folder: Path, max_agent_calls: int, margin: float | None) -> 
 
 def write_new(texts: Mapping[Path, str]) -> None:
     """Write all of the files, or none of them if something is in the way."""
-    for path in texts:
+    require_new(texts)
+    for path, text in texts.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+
+
+def require_new(paths: Iterable[Path]) -> None:
+    for path in paths:
         if path.exists() or path.is_symlink():
             advice = "Move it away, or try: shiphold init FOLDER"
             raise InputError(f"this file exists, so nothing was written. {advice}", path)
         if file := next((parent for parent in path.parents if parent.is_file()), None):
             raise InputError("this is a file, and a folder is needed", file)
-    for path, text in texts.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8")

@@ -1,0 +1,145 @@
+"""From the conversations of one task to a redacted case and its recordings."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from shiphold import values
+from shiphold.drafting.conversation import Conversation
+from shiphold.drafting.expectation import Expecter, right_calls
+from shiphold.drafting.sampling import flaw_of
+from shiphold.drafting.shelf import PLAIN_ID, Shelf
+from shiphold.drafting.tools import Tools
+from shiphold.exchange import ToolCall
+from shiphold.formats.tree import MAX_DEPTH
+from shiphold.records.fakes import call_key
+from shiphold.records.recordings import Recording, question_hash
+from shiphold.records.redact import Redactor
+from shiphold.records.trust_folder import TrustFolder
+from shiphold.runner.replies import is_too_deep
+from shiphold.suite.declared_schema import CaseSet, Provenance
+from shiphold.suite.schema import Case
+
+MOST_BYTES = 4 * 2**20
+TAG = "drafted"
+_OBSERVED = "Observed. The checks come from the expected outcome in the export."
+_TO_CONFIRM = "Draft. The checks ask for what production did. Confirm that it was right."
+
+
+class Lead(Struct, frozen=True, kw_only=True):
+    """The conversations of a task, and what the caller knows about them."""
+
+    conversations: Sequence[Conversation]
+    origins: Sequence[Provenance]
+    """One for each conversation."""
+    categories: Sequence[str | None]
+    """One for each conversation."""
+
+
+class LeftOut(Exception):
+    """No case can be drafted. The argument is the code of the reason."""
+
+
+class Drafter:
+    """`keys` is the folder whose key makes the placeholders."""
+
+    def __init__(
+        self, shelf: Shelf, keys: TrustFolder, tools: Tools, tool_names: Iterable[str]
+    ) -> None:
+        self._shelf, self._tools = shelf, tools
+        self.redact = Redactor(keys, shelf.suite.secret_names()).redact
+        self.changing: list[str] = sorted(self.redact(tools.having("changes", tool_names)))
+        self._expecter = Expecter(tools, self.changing, shelf.suite.settings.judge is not None)
+
+    def draft(self, lead: Lead, set: CaseSet | None, tags: Sequence[str] = ()) -> Case | None:
+        """The new case, or None if its task was drafted before. Raises LeftOut."""
+        _require_fit(lead.conversations)
+        # All at once, so that what is hidden in one place is hidden alike in every other.
+        talks = msgspec.convert(self.redact(lead.conversations), list[Conversation])
+        place = self._model_among(talks)
+        model, id = talks[place], _id_of(talks[place])
+        pairs = zip(lead.origins, talks, strict=True)
+        traces = [f"{of.import_hash[:16]}/{talk.trace_id}" for of, talk in pairs if of.import_hash]
+        if self._shelf.has(id, traces):
+            return None
+        case = self._case(id, model, talks, lead.origins[place])
+        category, declared = self.redact(lead.categories[place]), self._shelf.suite.categories
+        category = category if category in declared or not declared else None
+        case = replace(case, category=category, set=set, tags=(TAG, *tags))
+        self._shelf.add(case, [_recording(talk, case) for talk in talks], traces)
+        return case
+
+    def _model_among(self, talks: Sequence[Conversation]) -> int:
+        """The place of the best one to write the case from. Of equals, the most usual."""
+        fit = [place for place, talk in enumerate(talks) if not flaw_of(talk)]
+        if not fit:
+            raise LeftOut(flaw_of(talks[0]))
+        deeds = {place: self._deeds(talks[place]) for place in fit}
+        usual = Counter(deeds.values())
+        return max(
+            fit, key=lambda p: (talks[p].has_expectation, not talks[p].has_failed, usual[deeds[p]])
+        )
+
+    def _deeds(self, talk: Conversation) -> str:
+        actions = self._tools.actions(right_calls(talk))
+        return values.fingerprint([self._expecter.pattern(call) for call in actions])
+
+    def _case(
+        self, id: str, model: Conversation, talks: Sequence[Conversation], origin: Provenance
+    ) -> Case:
+        if (right := self._expecter.expect(model)) is None:
+            raise LeftOut("nothing_to_check")
+        is_draft = not model.has_expectation
+        return Case(
+            id=id,
+            input=model.input,
+            followups=model.followups,
+            checks=right.checks,
+            description=_TO_CONFIRM if is_draft else _OBSERVED,
+            reference=right.reference,
+            do_nothing_is_right=right.do_nothing_is_right,
+            provenance=replace(
+                origin, source=self.redact(origin.source), trace_id=model.trace_id, draft=is_draft
+            ),
+            fakes=_fakes([model, *talks]),
+        )
+
+
+def _require_fit(talks: Sequence[Conversation]) -> None:
+    """Refuse what would keep the whole suite from loading."""
+    data = values.encode(talks)
+    if len(data) > MOST_BYTES or is_too_deep(values.decode(data), most=MAX_DEPTH - 10):
+        raise LeftOut("too_large")
+    if any(isinstance(t.input, dict) and t.input.keys() & {"expect", "checks"} for t in talks):
+        raise LeftOut("answer_in_input")
+
+
+def _id_of(model: Conversation) -> str:
+    """From redacted text only, since a guess at an address could be tested against its hash."""
+    is_plain = model.task and PLAIN_ID.fullmatch(f"task-{model.task}")
+    return f"task-{model.task}" if is_plain else f"case-{model.key[:10]}"
+
+
+def _fakes(talks: Sequence[Conversation]) -> tuple[ToolCall, ...]:
+    """The results of each call come from the first conversation that made it."""
+    owners: dict[str, int] = {}
+    return tuple(
+        call
+        for place, talk in enumerate(talks)
+        for call in talk.calls
+        if call.result is not None
+        and owners.setdefault(call_key(call.name, call.args), place) == place
+    )
+
+
+def _recording(talk: Conversation, case: Case) -> Recording:
+    return Recording(
+        answers=question_hash(case.input, case.followups),
+        trace_id=talk.trace_id,
+        turns=talk.turns,
+        models=talk.models,
+        error=talk.error,
+    )

@@ -1,0 +1,70 @@
+"""Where a suite keeps its drafts. Nothing there is ever written over."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from shiphold import values
+from shiphold.drafting.yaml_text import to_yaml
+from shiphold.records.ledger import Ledger, Stored, locked, write_whole
+from shiphold.records.recordings import Recording, recordings_folder
+from shiphold.records.trust_folder import TrustFolder
+from shiphold.suite.additions import drafts_folder
+from shiphold.suite.load import load_as_written, read_suite_file
+from shiphold.suite.schema import Case
+
+PLAIN_ID = re.compile(r"[a-z0-9][a-z0-9_-]{0,59}")
+"""Safe as the name of a file, also where capitals make no difference."""
+
+
+class Drafted(Stored, frozen=True, omit_defaults=True, tag="shiphold/drafted@1"):
+    """A case that was drafted once. It does not come back when a person has deleted it."""
+
+    case: str
+    traces: tuple[str, ...] = ()
+    """As `IMPORT/TRACE`."""
+
+
+class Shelf:
+    def __init__(self, suite_file: Path, ledger: Ledger[Drafted]) -> None:
+        self.suite = load_as_written(suite_file, may_be_empty=True)
+        self.cases_folder = drafts_folder(suite_file)
+        self._ledger = ledger
+        self._ids = {str(case.id) for case in (*self.suite.cases, *self.suite.unaccepted)}
+        self._traces: set[str] = set()
+        for line in ledger:
+            self._note(line)
+
+    def has(self, id: str, traces: Sequence[str] = ()) -> bool:
+        return id in self._ids or self._file(id).exists() or not self._traces.isdisjoint(traces)
+
+    def add(
+        self, case: Case, recordings: Sequence[Recording] = (), traces: Sequence[str] = ()
+    ) -> None:
+        """In an order that a crash cannot leave with half a case."""
+        id = str(case.id)
+        if recordings:
+            file = recordings_folder(TrustFolder.of(self.suite.path)) / f"{id}.jsonl"
+            write_whole(file, b"".join(values.encode(each) + b"\n" for each in recordings))
+        write_whole(self._file(id), to_yaml(case).encode())
+        self._ledger.append(line := Drafted(id, tuple(traces)))
+        self._note(line)
+
+    def _note(self, line: Drafted) -> None:
+        self._ids.add(line.case)
+        self._traces.update(line.traces)
+
+    def _file(self, id: str) -> Path:
+        return (
+            self.cases_folder / f"{id if PLAIN_ID.fullmatch(id) else values.fingerprint(id)}.yaml"
+        )
+
+
+@contextmanager
+def open_shelf(suite_file: Path) -> Iterator[Shelf]:
+    """One drafter at a time."""
+    read_suite_file(suite_file)  # so that a refusal leaves no folder behind
+    ledger = Ledger(TrustFolder.of(suite_file).path / "drafted.jsonl", Drafted)
+    with locked(ledger.path):
+        yield Shelf(suite_file, ledger)
