@@ -18,8 +18,10 @@ def case_file_in(folder: Path) -> Path | None:
     return next((folder / name for name in CASE_FILES if (folder / name).is_file()), None)
 
 
-def with_folder_defaults(written: dict[str, Any], folder: Path) -> dict[str, Any]:
+def with_folder_defaults(written: Any, folder: Path) -> Any:
     """What a `case.yaml` says, with the id, `repo/` and `hidden/` of its folder."""
+    if not isinstance(written, dict):
+        return written
     written = {"id": folder.resolve().name, **written}
     repo = written.get("repo", {} if (folder / "repo").is_dir() else None)
     if not isinstance(repo, dict):
