@@ -106,7 +106,8 @@ def test_a_placeholder_lasts_with_its_folder_and_cannot_be_guessed_without_it(tm
     here, there = TrustFolder(tmp_path / "a"), TrustFolder(tmp_path / "b")
     code = (
         "import pathlib, sys; from shiphold.records.redact import TrustFolder, redact;"
-        "print(redact('a@example.com', TrustFolder(pathlib.Path(sys.argv[1]))), redact('a@example.com'))"
+        "print(redact('a@example.com', TrustFolder(pathlib.Path(sys.argv[1]))));"
+        "print(redact('a@example.com'))"
     )
     kept, loose = subprocess.check_output(
         [sys.executable, "-c", code, here.path], text=True

@@ -4,12 +4,15 @@ import gzip
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
 from shiphold.errors import InputError
 
 MAX_BYTES = 64 * 2**20
+_PIECE = 2**16
 
 
 @contextmanager
@@ -38,7 +41,9 @@ def _open(path: Path, errors: str = "strict") -> TextIO:
 
 def read_text(path: Path) -> str:
     with open_text(path) as stream:
-        if path.stat().st_size > MAX_BYTES or len(text := stream.read(MAX_BYTES + 1)) > MAX_BYTES:
+        pieces = iter(partial(stream.read, _PIECE), "")
+        text = "".join(islice(pieces, MAX_BYTES // _PIECE))
+        if path.stat().st_size > MAX_BYTES or next(pieces, None):  # The size may be of gzip.
             raise InputError(f"the file is over {MAX_BYTES >> 20} MiB. Split it", path)
     refuse_nul(text, path)
     return text

@@ -14,8 +14,8 @@ Events = list[tuple[str, Json]]
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("chat", "text_completion", "completion", "generate_content"), "model"),
     **dict.fromkeys(("embeddings", "embedding"), "embedding"),
-    **dict.fromkeys(("execute_tool", "tool"), "tool"),
-    **dict.fromkeys(("invoke_agent", "invoke_workflow", "agent", "workflow"), "agent"),
+    "execute_tool": "tool",
+    **dict.fromkeys(("invoke_agent", "invoke_workflow"), "agent"),
 }
 _MESSAGE_EVENTS = {
     f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")
@@ -28,9 +28,7 @@ def fields(step: Step, attributes: Json, events: Events) -> Json:
         if name.startswith(("gen_ai.content.", "gen_ai.client.")):
             attributes = held | attributes
     model = text(first(attributes, "gen_ai.response.model", "gen_ai.request.model"))
-    operation = first(
-        attributes, "gen_ai.operation.name", "traceloop.span.kind", "llm.request.type"
-    )
+    operation = first(attributes, "gen_ai.operation.name", "llm.request.type")
     kind = _KINDS.get(str(operation), "model" if model else "other")
     if kind == "tool" or (kind == "other" and "gen_ai.tool.name" in attributes):
         return _tool(step, attributes)
@@ -46,21 +44,21 @@ def fields(step: Step, attributes: Json, events: Events) -> Json:
         "first_token": step.start + wait if step.start and wait else None,
         "tools": definitions_in(tools),
         "tokens": _tokens(attributes, kind),
-        "cost_usd": amount(first(attributes, "gen_ai.usage.cost", "operation.cost")) or None,
+        "cost_usd": amount(attributes.get("gen_ai.usage.cost")) or None,
     }
 
 
 def _tool(step: Step, attributes: Json) -> Json:
-    name = first(attributes, "gen_ai.tool.name", "traceloop.entity.name") or step.name
+    name = attributes.get("gen_ai.tool.name") or step.name
     args = first(
         attributes,
         *("gen_ai.tool.call.arguments", "tool_arguments"),
-        *("gcp.vertex.agent.tool_call_args", "traceloop.entity.input"),
+        "gcp.vertex.agent.tool_call_args",
     )
     result = first(
         attributes,
         *("gen_ai.tool.call.result", "tool_response"),
-        *("gcp.vertex.agent.tool_response", "traceloop.entity.output"),
+        "gcp.vertex.agent.tool_response",
     )
     if name == "(merged tools)":  # Google's agent kit adds this to the spans of parallel calls.
         return {}
@@ -77,7 +75,7 @@ def _input(attributes: Json, events: Events) -> Any:
     whole = first(
         attributes,
         *("gen_ai.input.messages", "gen_ai.prompt"),
-        *("gcp.vertex.agent.llm_request", "traceloop.entity.input"),
+        "gcp.vertex.agent.llm_request",
     )
     messages = (
         unpacked(whole)
@@ -98,7 +96,7 @@ def _output(attributes: Json, events: Events) -> Any:
     )
     if type(choices) is list and len({mapping(each).get("role") for each in choices}) == 1:
         return [{"role": "assistant", **mapping(choices[0])}]
-    others = ("gen_ai.completion", "gcp.vertex.agent.llm_response", "traceloop.entity.output")
+    others = ("gen_ai.completion", "gcp.vertex.agent.llm_response")
     return choices or unpacked(first(attributes, *others))
 
 
