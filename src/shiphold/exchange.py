@@ -39,15 +39,13 @@ UNFINISHED = frozenset(
         Outcome.NO_OUTPUT,
         Outcome.UNPARSEABLE,
         Outcome.BUDGET_EXCEEDED,
+        Outcome.NOT_RECORDED,  # or a wrong call, which has no fake, would only be tried again
     }
 )
 """The agent's own failures. They count against it and are never retried."""
 
 UNMEASURED = frozenset(Outcome) - UNFINISHED - {Outcome.OK}
-"""Failures that say nothing about the agent."""
-
-RETRIED = UNMEASURED - {Outcome.NOT_RECORDED}
-"""Another try would let an agent go on until it took a path that was recorded."""
+"""Failures that say nothing about the agent. They are retried."""
 
 
 def outcome_of_status(status: int) -> Outcome:

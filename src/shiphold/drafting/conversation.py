@@ -56,7 +56,7 @@ def conversation_of(trace: Trace, tops: dict[str, float]) -> Conversation:
     expected = trace.expected_calls
     return Conversation(
         trace_id=trace.id,
-        task=trace.task,
+        task=None if trace.history else trace.task,  # A later step is no other try at the task.
         category=trace.category,
         input=opening(trace.history if trace.input is None else (), asked[0]) if asked else None,
         followups=tuple(asked[1:]),

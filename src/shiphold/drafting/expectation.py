@@ -71,8 +71,8 @@ class Expecter(Struct, frozen=True):
         return [call for call in calls if self.tools.effect(call.name) == "reads"]
 
     def _limits(self, model: Conversation, actions: list[ToolCall]) -> Iterator[Check]:
-        if model.has_failed and model.expected_calls is None:
-            return  # Nothing says which changes would have been right.
+        if model.has_expectation and model.expected_calls is None:
+            return  # The export does not say which changes are right.
         done = {call.name for call in actions}
         if others := [name for name in self.changing if name not in done]:
             yield Check(tool_forbidden=[*others], ignore_failed=True)
@@ -91,10 +91,10 @@ class Expecter(Struct, frozen=True):
 
 
 def right_calls(model: Conversation) -> list[ToolCall]:
-    """Those that the export expects, or else those of a conversation that did not fail."""
+    """As the export expects or, where it expects nothing, as a good conversation made them."""
     if model.expected_calls is not None:
         return list(model.expected_calls)
-    return [] if model.has_failed else model.calls
+    return [] if model.has_failed or model.has_expectation else model.calls
 
 
 def _without_prose(value: Any) -> Any:

@@ -8,7 +8,6 @@ from itertools import islice
 
 from shiphold import values
 from shiphold.drafting.conversation import Conversation, conversation_of
-from shiphold.drafting.expectation import right_calls
 from shiphold.drafting.tools import Tools
 from shiphold.records.imports import Import
 from shiphold.records.trace import Trace
@@ -41,7 +40,8 @@ class Survey:
 
     def category_of(self, conversation: Conversation) -> str:
         """That of the export, or else the first thing that is done."""
-        calls = right_calls(conversation) if conversation.has_expectation else conversation.calls
+        expected = conversation.expected_calls
+        calls = conversation.calls if expected is None else expected
         deeds = (call.name for call in self.tools.actions(calls))
         name = conversation.category or next(deeds, NO_CHANGE)
         return name if name in self.traces or len(self.traces) < MOST_CATEGORIES else OTHER

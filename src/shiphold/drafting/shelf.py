@@ -14,8 +14,8 @@ from shiphold.suite.additions import drafts_folder
 from shiphold.suite.load import load_as_written, read_suite_file
 from shiphold.suite.schema import Case
 
-PLAIN_ID = re.compile(r"[a-z0-9][a-z0-9_-]{0,59}")
-"""Safe as the name of a file, also where capitals make no difference."""
+PLAIN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}")
+"""Safe as the name of a file."""
 
 
 class Drafted(Stored, frozen=True, omit_defaults=True, tag="shiphold/drafted@1"):

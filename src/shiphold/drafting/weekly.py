@@ -21,7 +21,7 @@ from shiphold.trust.traffic.store import sourced_traces
 
 _ABOUT_CASES = (
     *("suite", "description", "layer", "cases", "holdout", "categories", "failure_modes"),
-    *("coverage", "standard", "threshold", "budgets", "gate"),
+    *("coverage", "standard", "threshold", "budgets"),
 )
 _HEAD = (
     "# The replay set of {}. `shiphold cases weekly` adds to it, and never rewrites this file.\n"
@@ -64,7 +64,7 @@ def _day_in(week: str) -> date:
 
 
 def _latest_day(imports: Sequence[Import]) -> date:
-    """In the last week with traffic. One that is still going is taken only if it is all there is."""
+    """In the last week with traffic. One that is still going is taken only for want of another."""
     if not (windows := [entry.window for entry in imports if entry.window]):
         raise InputError(
             "no imported trace says when it started, so there is no week to sample. "
@@ -86,6 +86,7 @@ def _replay_suite(suite: Suite, survey: Survey, imports: Sequence[Import]) -> Pa
     if not target.exists():
         written = open_document(suite.path).value
         kept = {key: value for key, value in written.items() if key not in _ABOUT_CASES}
+        kept.get("gate", {}).pop("accept", None)  # It names cases of the other suite.
         categories = categories_of(
             survey, Redactor(TrustFolder.of(suite.path), suite.secret_names()).redact
         )

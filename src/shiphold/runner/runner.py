@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from shiphold.exchange import RETRIED, UNFINISHED, Outcome
+from shiphold.exchange import UNFINISHED, UNMEASURED, Outcome
 from shiphold.llm.pace import backoff
 from shiphold.records.attempt import Attempt
 from shiphold.records.manifest import Manifest, Stop
@@ -92,7 +92,7 @@ class Runner:
             attempt = await self._attempts.make(entrant, job.case, job.trial, number)
             self._table.add(attempt)
             self._halt(budget.settle(attempt))
-            if attempt.outcome not in RETRIED:
+            if attempt.outcome not in UNMEASURED:
                 break
         return attempt
 

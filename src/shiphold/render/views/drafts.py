@@ -41,7 +41,7 @@ def next_steps(drafts: Drafts) -> Iterator[Statement]:
 
 def by_category(drafts: Drafts) -> Grid:
     groups: dict[str, list[NewCase]] = defaultdict(list)
-    for case in drafts.added:
+    for case in sorted(drafts.added, key=lambda case: case.category or ""):
         groups[case.category or "(not declared)"].append(case)
     header = ("category", "cases", "observed", "to confirm", "do nothing")
     return Grid([header, *((clip(name, 40), *_counts(cases)) for name, cases in groups.items())])
