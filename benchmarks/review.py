@@ -40,20 +40,24 @@ def make_run(folder: Path, cases: int) -> None:
     shiphold.gate(folder / "suite.yaml", out=folder / "run")
 
 
-def press_keys(link: str, presses: int) -> list[float]:
+def press_keys(link: str, presses: int) -> tuple[list[float], float]:
+    """The wait for each press, and the CPU seconds of the page's main thread over all."""
     program = shutil.which("chromium") or shutil.which("google-chrome")
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as it:
         page = it.new_page()
         page.goto(link)
         page.locator(".trial").wait_for()
         page.evaluate(Path(__file__).with_name("review_stopwatch.js").read_text())
+        meter = page.context.new_cdp_session(page)
+        meter.send("Performance.enable", {"timeDomain": "threadTicks"})
         for _ in range(presses):
             page.locator(".trial").wait_for()
             page.keyboard.press("p")
             page.wait_for_timeout(PAUSE_MS)
         page.get_by_text("All saved").wait_for()
         waits: list[float] = page.evaluate("waits")
-    return waits
+        metrics = meter.send("Performance.getMetrics")["metrics"]
+    return sorted(waits), next(m["value"] for m in metrics if m["name"] == "TaskDuration")
 
 
 def main(cases: int = 2000, presses: int = 200) -> None:
@@ -65,14 +69,14 @@ def main(cases: int = 2000, presses: int = 200) -> None:
             try:
                 link = server.stdout.readline().strip() if server.stdout else ""
                 print(f"server ready in {time.perf_counter() - started:.2f} s")
-                waits = sorted(press_keys(f"{link}&labeller=simulated", presses))
+                waits, cpu = press_keys(f"{link}&labeller=simulated", presses)
             finally:
                 server.terminate()
         saved = len((folder / "suite.trust" / "labels.jsonl").read_text().splitlines())
     print(
         f"{len(waits)} presses, {saved} labels saved. Key to painted trial: median "
         f"{statistics.median(waits):.0f} ms, p95 {waits[int(len(waits) * 0.95)]:.0f} ms, "
-        f"most {waits[-1]:.0f} ms"
+        f"most {waits[-1]:.0f} ms. The page took {cpu / presses * 1000:.1f} ms of CPU a press"
     )
 
 

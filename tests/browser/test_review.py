@@ -116,8 +116,11 @@ def test_a_label_can_be_changed_and_a_held_key_gives_one(clinic, visit):
         press(page, "ArrowLeft", "1 labelled")
         assert page.locator(".trial").inner_text() == first
         press(page, "f", "All saved")
+        page.keyboard.press("ArrowLeft")
+        write_note(page, "An afterthought")
+        page.get_by_text("All saved").wait_for()
     [opinion] = clinic.desk().book().opinions.values()
-    assert opinion.passed is False
+    assert (opinion.passed, opinion.labels["a"].note) == (False, "An afterthought")
 
 
 def test_labels_that_could_not_be_saved_are_kept_until_they_are(clinic, visit, complaints):

@@ -1,6 +1,8 @@
 import pytest
 
 from shiphold.errors import InputError
+from shiphold.trust.people.agreement import measure
+from shiphold.trust.people.desk import Desk
 from shiphold.trust.people.importing import import_labels
 
 
@@ -14,7 +16,7 @@ def test_a_sheet_as_it_is_saved_gives_its_labels_once(clinic):
     text = (
         "\ufeffLabels for March;;;;\r\n\r\nCase;Trial;Labeller;Label;Note\r\n"
         'booking-monday;0;human:A;PASS;"fine; polite"\r\n;;;;\r\n'
-        "booking-monday;1;a;No;\r\nmoving-monday;0;a;;\r\n"
+        "booking-monday;1.0;a;No;\r\nmoving-monday;0;a;;\r\n"
     )
     clinic.run("right", "wrong")
     assert (imported(clinic, text), imported(clinic, text)) == (2, 0)
@@ -57,3 +59,14 @@ def test_a_bad_row_is_refused_by_its_line_and_nothing_is_added(clinic, row, mess
     with pytest.raises(InputError, match=rf"labels.csv:3: .*{message}"):
         imported(clinic, f"case,trial,labeller,label\nmoving-monday,0,a,pass\n{row}")
     assert not (clinic.trust / "labels.jsonl").exists()
+
+
+def test_graded_outputs_can_be_labelled_when_their_run_is_named(project):
+    project.write("outputs.csv", "id,prompt,reference,output\nq1,2+2,4,4\nq2,3+3,6,7")
+    suite = project.write("sums.yaml", {"agreement": {"holdout_share": 0}})
+    project.shiphold("grade", "outputs.csv", "--suite", suite, "--out", "run")
+    desk = Desk.open(suite, [project.folder / "run"])
+    import_labels(desk, project.write("labels.csv", "case,label\nq1,pass\nq2,fail"))
+    assert measure(desk).dev.catch_rate.value == 1
+    with pytest.raises(InputError, match="Name the run"):
+        Desk.open(suite)

@@ -48,6 +48,7 @@ def _rows(batch: Batch, notation: Notation) -> Iterator[TrialLabel]:
         if label is None:
             continue
         cells = {name: column[row].strip() for name, column in columns.items()}
+        cells["trial"] = cells["trial"].removesuffix(".0")  # as pandas writes a column with gaps
         refuse = partial(batch.refuse, row=row)
         if label not in (0, 1):
             raise refuse("`label` must be pass or fail (or yes or no, true or false, 1 or 0)")

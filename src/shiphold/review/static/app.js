@@ -37,6 +37,7 @@ function route() {
   const hash = PAGES.has(location.hash) ? location.hash : "#label";
   for (const link of document.querySelectorAll("nav a")) {
     link.ariaCurrent = link.hash === hash ? "page" : null;
+    link.onclick = link.hash === location.hash ? route : null;
     if (link.ariaCurrent) link.scrollIntoView({ block: "nearest", inline: "center" });
   }
   return visit(PAGES.get(hash), route);

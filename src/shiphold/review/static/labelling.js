@@ -92,6 +92,7 @@ export class Labelling {
     }
     const note = noteField("Add a note", item.note);
     note.input.oninput = () => (item.note = note.input.value);
+    note.input.onchange = () => "passed" in item && this.source.save(item, item.passed, item.note);
     const steps = arrows(this.back(), onward, "passed" in item ? "Next" : "Skip");
     const choices = passOrFail((passed) => this.decide(passed), item.passed);
     return workspace(item.shown, this.source.aside(item), steps, note.element, choices);

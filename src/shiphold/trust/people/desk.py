@@ -31,7 +31,8 @@ class Desk:
 
     @classmethod
     def open(cls, suite_file: Path, runs: Sequence[Path] = ()) -> Self:
-        suite = open_suite(suite_file, runs)
+        if not (suite := open_suite(suite_file, runs)).cases:
+            raise InputError("the suite has no agent. Name the run that `grade` made", suite_file)
         return cls(suite, Pool(suite, find_runs(suite, runs)))
 
     def reopened(self) -> "Desk":
