@@ -16,7 +16,7 @@ from shiphold.wording import count
 TABLES = (".csv", ".tsv")
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 50
-_BATCH_CHARACTERS = 2**16
+_BATCH_CHARACTERS = 2**15  # so that a batch's cells stay in the processor's cache
 
 Columns = Sequence[Sequence[str]]
 

@@ -1,6 +1,6 @@
 """What the cells of a results file mean."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from typing import Annotated, Any, TypeVar
@@ -60,6 +60,10 @@ class Cells:
         if name not in batch.columns and name in ("category", "attempt", "outcome"):
             return [meaning_of("")] * batch.size
         return _read_column(batch, name, meaning_of)
+
+    def seen(self, name: str) -> Iterable[Any]:
+        """The meanings that `labels` has given so far."""
+        return self._meanings[name].values()
 
     def numbers(self, batch: Batch) -> dict[str, list[Any]]:
         """Those of AMOUNTS and COUNTS that the batch has."""

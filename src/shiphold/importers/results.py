@@ -1,7 +1,6 @@
 """Results files: a row for each attempt, in CSV, JSON Lines or JSON."""
 
 from collections.abc import Collection, Iterator, Sequence
-from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -37,19 +36,21 @@ def read_results(path: Path, scores: Sequence[str] = (), passing: Sequence[str] 
 
         if results := read_logs(path, scores, passing):
             return results
-    cases = _Cases()
-    return Imported(_blocks(path, cases, ScoreColumns(scores)), cases.known)
+    cases: dict[str, CaseInfo] = {}
+    return Imported(_blocks(path, cases, ScoreColumns(scores)), cases)
 
 
-def _blocks(path: Path, cases: "_Cases", scores: ScoreColumns) -> Iterator[Block]:
+def _blocks(path: Path, cases: dict[str, CaseInfo], scores: ScoreColumns) -> Iterator[Block]:
     cells, known = Cells(), _COLUMNS | scores.columns
     hashes = []  # 8 bytes a row, where the keys themselves would take 150.
     for batch, keys in _keyed_batches(path, cells, known):
         hashes.append(np.fromiter(map(hash, zip(*keys, strict=True)), np.int64, batch.size))
-        cases.note(batch, keys[1], cells.labels(batch, "category"))
+        if "category" in batch.columns:
+            _note_categories(batch, keys[1], cells.labels(batch, "category"), cases)
         yield _build(batch, keys, cells, scores)
     if not hashes:
         raise InputError("the file has no results", path, 1)
+    cases |= {case: CaseInfo() for case in cells.seen("case") if case not in cases}
     _refuse_repeats(path, known, np.concatenate(hashes))
 
 
@@ -96,23 +97,18 @@ def _vet_columns(batch: Batch, first: Batch) -> None:
         batch.refuse_near_misses(("outcome", "variant", "trial"))
 
 
-class _Cases:
-    def __init__(self) -> None:
-        self.known: dict[str, CaseInfo] = {}
-        self._categories: dict[str, str | None] = {}
-
-    def note(self, batch: Batch, ids: list[str], categories: list[str | None]) -> None:
-        if list(map(self._categories.get, ids, repeat(""))) == categories:
-            return
-        for row, (case, category) in enumerate(zip(ids, categories, strict=True)):
-            if not (above := self._categories.get(case)):
-                self._categories[case], self.known[case] = category, CaseInfo(category)
-            elif category and category != above:
-                raise batch.refuse(
-                    f"the case `{case}` is in the category `{category}` here, and in `{above}` "
-                    "above. Give it one category",
-                    row,
-                )
+def _note_categories(
+    batch: Batch, ids: list[str], categories: list[str | None], cases: dict[str, CaseInfo]
+) -> None:
+    for row, (case, category) in enumerate(zip(ids, categories, strict=True)):
+        if category and case not in cases:
+            cases[case] = CaseInfo(category)
+        elif category and category != (above := cases[case].category):
+            raise batch.refuse(
+                f"the case `{case}` is in the category `{category}` here, and in `{above}` above. "
+                "Give it one category",
+                row,
+            )
 
 
 def _build(batch: Batch, keys: _Keys, cells: Cells, scores: ScoreColumns) -> Block:
