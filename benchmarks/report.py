@@ -66,15 +66,17 @@ def _cpu_of_children() -> float:
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
-def use_page(browser: Browser, file: Path) -> float:
-    """Seconds from asking for the page until a search has found a case and its diff is shown."""
+def use_page(browser: Browser, file: Path) -> tuple[float, float]:
+    """Seconds from asking for the page until its cases are listed, and until one is opened."""
     with browser.new_page() as page:
         start = time.perf_counter()
         page.goto(file.as_uri())
+        page.locator(".case").first.wait_for()
+        listed = time.perf_counter() - start
         page.fill("[name=search]", "case-17")
         page.locator(".case summary").first.press("Enter")
         page.locator(".case ins").first.wait_for()
-        return time.perf_counter() - start
+        return listed, time.perf_counter() - start
 
 
 def main(cases: int) -> None:
@@ -84,10 +86,13 @@ def main(cases: int) -> None:
         wall, cpu = map(median, zip(*(write_page(folder) for _ in range(TIMES)), strict=True))
         page = folder / "report.html"
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        usable = median(use_page(browser, page) for _ in range(TIMES))
+        uses = [use_page(browser, page) for _ in range(TIMES)]
+        listed, opened = map(median, zip(*uses, strict=True))
         print(f"{cases:,} cases × 5 trials × 2 variants, medians of {TIMES}")
         print(f"written in {wall:.2f} s ({cpu:.2f} s of CPU), {page.stat().st_size / 1e6:.1f} MB")
-        print(f"opened, searched and a case shown in {usable:.2f} s")
+        print(
+            f"cases listed after {listed:.2f} s; one searched for and opened after {opened:.2f} s"
+        )
 
 
 if __name__ == "__main__":

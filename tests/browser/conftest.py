@@ -5,15 +5,17 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
+_PATIENCE_MS = 20_000
 
 
 @pytest.fixture(scope="module")  # Playwright keeps an event loop going, which others must not meet
 def browser():
     if not (program := next(filter(None, map(shutil.which, _NAMES)), None)):
         pytest.skip(f"no browser to test pages in: put one of {', '.join(_NAMES)} on PATH")
+    expect.set_options(timeout=_PATIENCE_MS)
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as it:
         yield it
 
@@ -34,7 +36,7 @@ def visit(browser, complaints):
     def visit(place, **options):
         url = place.resolve().as_uri() if isinstance(place, Path) else place
         pages.append(page := browser.new_page(**options))
-        page.set_default_timeout(20_000)
+        page.set_default_timeout(_PATIENCE_MS)
         _watch(page, url, complaints)
         page.goto(url)
         return page

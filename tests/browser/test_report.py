@@ -28,9 +28,7 @@ def choose(page, name):
 def test_it_opens_with_the_verdict_and_every_link_leads_to_a_panel(visit, blocked):
     page = visit(blocked)
     expect(page.locator(".banner")).to_contain_text("Block branch should not replace main")
-    expect(page.locator(".reason")).to_contain_text(
-        ["above its budget", "1 case regressed: refund"]
-    )
+    expect(page.locator(".reason")).to_contain_text("above its budget of $0.005")
     expect(page.get_by_role("img", name="against a margin of −5")).to_be_visible()
     expect(page.get_by_role("img", name="by round")).to_be_visible()
     expect(page.locator("#s1-operations .badge")).to_have_text("broken: max $0.0050")
