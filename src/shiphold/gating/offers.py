@@ -1,7 +1,7 @@
 """What an earlier run has to offer as a gate's baseline, and what speaks against taking it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -10,7 +10,7 @@ from shiphold.errors import InputError
 from shiphold.gating.builds import Build, in_agent, listed
 from shiphold.gating.parts import Run, folders_in, rewritten
 from shiphold.records.attempt import Attempt
-from shiphold.records.folder import RUNS
+from shiphold.records.folder import RUNS, RunFolder
 from shiphold.records.manifest import Manifest
 from shiphold.records.marks import Mark
 from shiphold.records.table import mark_of
@@ -103,13 +103,19 @@ class Offer:
 
 def finished_runs() -> list[Run]:
     """Those in the usual folder, newest first."""
-    runs = (run for run in _readable_runs() if run.manifest.stop and run.manifest.stop.planned)
-    return sorted(runs, key=_recency, reverse=True)
+    return [run for run in newest_runs() if run.manifest.stop and run.manifest.stop.planned]
 
 
-def _readable_runs() -> Iterator[Run]:
+def newest_runs(others: Iterable[RunFolder] = ()) -> list[Run]:
+    """Those in the usual folder and these others, newest first."""
     places = RUNS, *RUNS.glob("*/")  # a command on several suites keeps its runs a level down
-    for folder in (folder for place in places for folder in folders_in(place)):
+    folders = [*others, *(folder for place in places for folder in folders_in(place))]
+    distinct = {folder.path.resolve(): folder for folder in folders}.values()
+    return sorted(_readable(distinct), key=_recency, reverse=True)
+
+
+def _readable(folders: Iterable[RunFolder]) -> Iterator[Run]:
+    for folder in folders:
         try:
             yield Run.at(folder)
         except InputError:

@@ -12,17 +12,29 @@ from shiphold.records.manifest import Code, Conditions, Policy, VariantInfo
 from shiphold.records.results import CaseInfo
 from shiphold.runner.eval_files import eval_files, hash_of
 from shiphold.runner.identity import code_on_disk
-from shiphold.runner.rig import Entrant, Rig
+from shiphold.runner.rig import Rig
+from shiphold.suite.agent_schema import AgentSpec
+from shiphold.suite.loaded import Suite
 from shiphold.suite.repo_files import check_hash, start_hash
-from shiphold.suite.schema import Case, RepeatRange
+from shiphold.suite.schema import Case, RepeatRange, Variant
 from shiphold.wording import some
 
 
 def conditions_of(rig: Rig, baseline: str | None, elsewhere: Mapping[str, Code]) -> Conditions:
     """`elsewhere` has the code of each variant that is not the working tree's."""
-    settings = rig.suite.settings
-    repeats = RepeatRange() if settings.repeats is None else settings.repeats
     here = code_on_disk(rig.suite, eval_files(rig.suite, rig.grader.files))
+    variants = {
+        name: variant_info(e.variant, e.spec, replace(elsewhere.get(name, here), files=e.files))
+        for name, e in rig.entrants.items()
+    }
+    return conditions_with(rig.suite, rig.grader, baseline, variants)
+
+
+def conditions_with(
+    suite: Suite, grader: Grader, baseline: str | None, variants: dict[str, VariantInfo]
+) -> Conditions:
+    settings = suite.settings
+    repeats = RepeatRange() if settings.repeats is None else settings.repeats
     return Conditions(
         policy=Policy.of(settings),
         baseline=baseline,
@@ -30,12 +42,9 @@ def conditions_of(rig: Rig, baseline: str | None, elsewhere: Mapping[str, Code])
         timeout=settings.timeout,
         max_attempts=settings.max_attempts,
         hooks=values.fingerprint((settings.hooks, settings.shared_world)),
-        variants={
-            name: _variant_info(entrant, elsewhere.get(name, here))
-            for name, entrant in rig.entrants.items()
-        },
-        cases={str(case.id): case_info(case, rig.grader) for case in rig.suite.cases},
-        judges=rig.grader.judges,
+        variants=variants,
+        cases={str(case.id): case_info(case, grader) for case in suite.cases},
+        judges=grader.judges,
     )
 
 
@@ -110,9 +119,9 @@ def _case_differences(then: dict[str, CaseInfo], now: dict[str, CaseInfo]) -> It
     yield from (f"{change}: {some(cases)}" for change, cases in changes.items() if cases)
 
 
-def _variant_info(entrant: Entrant, code: Code) -> VariantInfo:
-    spec, model = entrant.spec, entrant.variant.model
+def variant_info(variant: Variant, spec: AgentSpec, code: Code) -> VariantInfo:
+    model = variant.model
     if llm := spec.llm:
         spec, model = replace(spec, llm=replace(llm, model=None)), model or llm.model
-    definition, params = values.fingerprint(spec), values.fingerprint(entrant.variant.params)
-    return VariantInfo(spec.kind, model, definition, params, replace(code, files=entrant.files))
+    definition, params = values.fingerprint(spec), values.fingerprint(variant.params)
+    return VariantInfo(spec.kind, model, definition, params, code)

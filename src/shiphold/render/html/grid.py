@@ -11,8 +11,9 @@ from shiphold.render.sheet import UNKNOWN, Grid, Tone
 TONES: dict[str, Tone] = {
     **dict.fromkeys(("ship", "met", "pass", "done", "calibrated", "validated"), "good"),
     **dict.fromkeys(("hold", "open", "unmeasured", "stale", "uncalibrated"), "open"),
+    **dict.fromkeys(("provisional", "partly"), "open"),
     **dict.fromkeys(("block", "broken", "fail", "failed", "error", "alarm"), "bad"),
-    **dict.fromkeys(("baseline", "not applicable"), "plain"),
+    **dict.fromkeys(("baseline", "not applicable", "untested", "not yet"), "plain"),
 }
 
 _FIGURE = re.compile(r"(?P<value>[-+−$<>]*\d[\d,./e%+−-]*(?: ?[a-z]{1,6})?)(?P<aside> \(.*\))?")
