@@ -13,6 +13,7 @@ from shiphold.errors import InputError, ShipholdError
 from shiphold.records.attempt import Transcript
 from shiphold.records.calibration import Calibration
 from shiphold.records.labels import KeptTrial
+from shiphold.runner.conditions import case_info
 from shiphold.runner.regrading import grade_each
 from shiphold.sandbox.loop import run_to_end, unless_interrupted
 from shiphold.sandbox.watchdog import Watchdog
@@ -55,7 +56,7 @@ def regrade(desk: Desk, trials: Sequence[KeptTrial]) -> Regraded:
     cases = sorted({kept.transcript.case for kept in trials})
     return Regraded(
         gradings,
-        {case: grader.fingerprint(desk.cases[case]) for case in cases},
+        {case: case_info(desk.cases[case], grader).checks for case in cases},
         {calibration.fingerprint: calibration.threshold for calibration in earned.values()},
     )
 
