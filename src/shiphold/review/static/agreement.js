@@ -3,7 +3,12 @@ import { badge, count, h, masthead, panel, percent, prose } from "./dom.js";
 import { countTile, gauge, rateTile } from "./gauges.js";
 import { panels } from "./sheet.js";
 
-const REMEDIES = { too_few_labels: "label", unruled: "rulings", no_cause: "causes", under_floor: "inbox" };
+const REMEDIES = {
+  too_few_labels: "label",
+  unruled: "rulings",
+  no_cause: "causes",
+  under_floor: "inbox",
+};
 
 function tiles({ dev, holdout, floors, labelled }) {
   const failed = dev.people_failed + holdout.people_failed;
@@ -41,7 +46,8 @@ function categories({ categories, floors }) {
       rate(dev.clean_pass_rate, floors.min_clean_pass_rate, dev.cleared, dev.people_passed),
       h("td.figure.muted",
         `${holdout.caught}/${holdout.people_failed} · ${holdout.cleared}/${holdout.people_passed}`));
-  const header = h("tr", ["", "standing", "catch rate, dev", "clean pass rate, dev"].map((name) => h("th", name)),
+  const names = ["", "standing", "catch rate, dev", "clean pass rate, dev"];
+  const header = h("tr", names.map((name) => h("th", name)),
     h("th.figure", "holdout: caught · passed"));
   const table = h("table", h("thead", header), h("tbody", categories.map(row)));
   return panel("Categories", h("div.card", h("div.table.scroll", { tabIndex: 0 }, table)));

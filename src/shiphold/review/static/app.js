@@ -48,7 +48,8 @@ async function begin() {
   document.title = `${session.suite} · Review · shiphold`;
   document.querySelector("#suite").textContent = session.suite;
   const person = document.querySelector("#person");
-  person.replaceChildren(h("span.avatar", { ariaHidden: "true" }, [...session.by][0]), h("span", session.by));
+  const avatar = h("span.avatar", { ariaHidden: "true" }, [...session.by][0]);
+  person.replaceChildren(avatar, h("span", session.by));
   person.hidden = false;
   onhashchange = route;
   resume();

@@ -25,9 +25,10 @@ export async function stack(root, page) {
 
   function go(place) {
     const to = (other) => items[other] && (() => go(other));
-    const tally = h("div.tally", place < open ? h("span", h("strong", place + 1), ` of ${open} open`) : "Decided");
+    const rank = place < open ? [h("strong", place + 1), ` of ${open} open`] : "Decided";
+    const head = masthead(page.title, page.lead, h("div.tally", h("span", rank)));
     const steps = arrows(to(place - 1), to(place + 1), "Next");
-    root.replaceChildren(masthead(page.title, page.lead, tally), ...page.draw(items[place], steps, act));
+    root.replaceChildren(head, ...page.draw(items[place], steps, act));
     scrollTo(0, 0);
   }
 
