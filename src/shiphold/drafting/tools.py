@@ -18,7 +18,7 @@ _VERBS: dict[Effect, str] = {
     "count browse visit inspect select grep",
     "changes": "create add update set edit modify change delete remove cancel book send post write "
     "pay refund issue submit place replace mark save apply",
-    "none": "think calculate calculator compute plan final",
+    "none": "think calculate calculator compute plan final ask clarify",
 }
 _EFFECTS = {verb: effect for effect, verbs in _VERBS.items() for verb in verbs.split()}
 
