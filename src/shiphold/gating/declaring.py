@@ -18,6 +18,7 @@ def declared_by(suite: Suite) -> Declared:
         shares={name: each.share for name, each in categories if each.share is not None},
         coverage_gap=why_no_outside_source(suite),
         untraced_cases=_untraced(suite),
+        floors=suite.settings.agreement,
         omissions=tuple(omissions(suite)),
     )
 

@@ -1,8 +1,11 @@
 """How well the suite agrees with people on whole trials, as last measured."""
 
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 
+from shiphold.records.calibration import Calibration
 from shiphold.records.ledger import Record, Stored
+from shiphold.records.results import CaseInfo
 from shiphold.records.trust_folder import TrustFolder
 from shiphold.stats.types import Estimate
 from shiphold.suite.agreement_schema import Floors
@@ -28,6 +31,26 @@ class Agreement(Stored, frozen=True, kw_only=True, tag="shiphold/agreement@1"):
     """The threshold of each judge that was calibrated, by its fingerprint."""
     floors: Floors = Floors()
     """Those that it was held to."""
+
+    def changes_since(
+        self,
+        labels: str | None,
+        cases: Mapping[str, CaseInfo],
+        judges: Iterable[Calibration],
+        floors: Floors,
+    ) -> list[str]:
+        """Why it no longer speaks for these labels, cases, calibrated judges and floors."""
+        then = {case: CaseInfo(None, self.inputs.get(case), h) for case, h in self.checks.items()}
+        changes = {
+            "labels, rulings or causes were added": self.labels != labels,
+            "labelled cases or their checks changed": any(
+                was.differs_from(cases[case]) for case, was in then.items() if case in cases
+            ),
+            "other judges or thresholds count": self.judges
+            != {each.fingerprint: each.threshold for each in judges},
+            "the `agreement` floors changed": self.floors != floors,
+        }
+        return [change for change, happened in changes.items() if happened]
 
 
 def agreement_record(folder: TrustFolder) -> Record[Agreement]:

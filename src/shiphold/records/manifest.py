@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from shiphold.records.results import CaseInfo
 from shiphold.records.screens import Screen
+from shiphold.suite.agreement_schema import Floors
 from shiphold.suite.policy_schema import Budgets, Rules
 from shiphold.suite.schema import Settings
 from shiphold.suite.select import Selection
@@ -105,6 +106,8 @@ class Declared(Struct, frozen=True, kw_only=True):
     """Why no coverage list with an outside source stands behind the cases."""
     untraced_cases: tuple[str, ...] = ()
     """Those that cite an import which no manifest lists."""
+    floors: Floors = Floors()
+    """Of the agreement with people."""
     omissions: tuple[str, ...] = ()
     """The cases that the suite names and that were not run, as sentences."""
 

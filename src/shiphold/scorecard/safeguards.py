@@ -40,9 +40,8 @@ def _conditions_recorded(facts: Facts) -> Found:
 
 
 def _repeated_trials(facts: Facts) -> Found:
-    if not any(variant.trials for variant in facts.variants.values()):
-        return None, "there are no trials"
-    fewest = min(len(variant.pass_pow_k) for variant in facts.variants.values())
+    if not (fewest := min((len(each.pass_pow_k) for each in facts.variants.values()), default=0)):
+        return None, "a variant has no graded trial in the headline"
     return fewest > 1, f"every graded case has at least {count(fewest, 'trial')}"
 
 
@@ -136,11 +135,9 @@ def _people_agree(facts: Facts) -> Found:
     trust, cases = facts.subject.trust, facts.subject.cases
     if (agreement := trust.agreement) is None:
         return False, "the suite has not been compared with people's labels"
-    checks = agreement.checks.items()
-    if agreement.labels != trust.labels or any(
-        cases[c].checks != h for c, h in checks if c in cases
-    ):
-        return False, "the labels or the checks changed after agreement was measured"
+    judges = filter(None, (each.earned for each in facts.views.standings.values()))
+    if changes := agreement.changes_since(trust.labels, cases, judges, facts.declared.floors):
+        return False, f"since agreement was measured, {' and '.join(changes)}"
     if agreement.shortfalls:
         return False, "; ".join(agreement.shortfalls)
     catch, clean = (
