@@ -94,7 +94,7 @@ def test_a_replay_takes_no_part_in_a_verdict(project, run):
 def test_a_replay_is_no_stored_baseline(project, run):
     suite = drafted(project, ROWS, agent={"python": "agent:right"})
     stored = run(suite, replay=True).run
-    with pytest.raises(InputError, match="replay"):
+    with pytest.raises(InputError, match="cannot be a baseline"):
         shiphold.gate(suite, baseline_run=stored, out=project.folder / "gate")
 
 

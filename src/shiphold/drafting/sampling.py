@@ -51,8 +51,9 @@ class Survey:
         if conversation.category:
             self.observed.add(category)
         if len(self.tool_names) < MOST_TOOLS:
-            named = (*trace.tools, *trace.calls(), *(trace.expected_calls or ()))
-            self.tool_names.update((each.name, None) for each in named)
+            calls = (*conversation.calls, *(conversation.expected_calls or ()))
+            self.tool_names |= {tool.name: None for tool in trace.tools}
+            self.tool_names |= {call.name: None for call in calls}
         if flaw := flaw_of(conversation):
             self.unusable[flaw] += 1
         elif (lot := self._lot(conversation)) not in (lots := self._lots[category]):

@@ -53,7 +53,7 @@ def comparison_of(
     else:
         before = open_source(first, after.subject.policy, passing=passing)
         subject = _across(before, after, baseline, candidates, declared)
-    refuse_replays(subject, "compared")
+    refuse_replays(subject.builds, "compared")
     if single_trial or (written is not None and written.repeats == 1):
         subject = replace(subject, single_trial=True)
     return _trusting(subject, suite)

@@ -1,13 +1,14 @@
 """A replay shows how the checks grade the past. It measures no agent, so it can ship none."""
 
+from collections.abc import Mapping
+
 from shiphold.agents.replay import ReplayAgent
 from shiphold.errors import InputError
 from shiphold.gating.options import Options
 from shiphold.records.caveat import Caveat
-from shiphold.records.manifest import Command, Manifest, Repeats
+from shiphold.records.manifest import Command, Manifest, Repeats, VariantInfo
 from shiphold.records.table import Table
 from shiphold.runner.rig import Rig
-from shiphold.scorecard.subject import Subject
 
 _KIND = "replay"
 _GO_LIVE = "point `agent:` at your own agent"
@@ -27,13 +28,17 @@ def within_recordings(repeats: Repeats, command: Command, rig: Rig, options: Opt
 
 
 def note_replays(manifest: Manifest, table: Table) -> None:
-    for name, info in manifest.conditions.variants.items():
-        if info.kind == _KIND and name in table.variants:
+    for name in replays_among(manifest.conditions.variants):
+        if name in table.variants:
             message = f"{name} replays recordings, and measures no live agent"
             table.variants[name].caveats.append(Caveat(name, "replayed", message, _GO_LIVE))
 
 
-def refuse_replays(subject: Subject, doing: str) -> None:
-    if names := [name for name, info in subject.builds.items() if info.kind == _KIND]:
+def replays_among(variants: Mapping[str, VariantInfo]) -> list[str]:
+    return [name for name, info in variants.items() if info.kind == _KIND]
+
+
+def refuse_replays(variants: Mapping[str, VariantInfo], doing: str) -> None:
+    if names := replays_among(variants):
         message = f"`{names[0]}` is a replay, which measures no agent, so it cannot be {doing}"
         raise InputError(f"{message}. Run a live agent, or see one replay with `shiphold report`")

@@ -157,7 +157,7 @@ def _of_parts(runs: Sequence[Run], policy: Policy | None) -> Subject:
         origins={name: [o for part in parts for o in part.origins.get(name, ())] for name in names},
         builds={name: info for part in parts for name, info in part.builds.items()},
     )
-    refuse_replays(whole, "pooled with other runs")
+    refuse_replays(whole.builds, "pooled with other runs")
     return with_caveats(whole, parts)
 
 

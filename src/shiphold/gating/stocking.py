@@ -15,6 +15,7 @@ from shiphold.gating.offers import Offer, finished_runs
 from shiphold.gating.opening import OpenRun, open_again, open_new
 from shiphold.gating.options import Options
 from shiphold.gating.parts import Run, find_runs
+from shiphold.gating.replays import refuse_replays, replays_among
 from shiphold.records.folder import RUNS, RunFolder
 from shiphold.records.manifest import Command, Manifest
 from shiphold.scorecard.model import Reason
@@ -87,7 +88,9 @@ def _named_runs(options: Options) -> list[Run]:
         return []
     if LATEST in options.baseline_run:
         raise InputError("give --baseline-run either `latest` or runs, and not both")
-    return find_runs(options.baseline_run)
+    for run in (runs := find_runs(options.baseline_run)):
+        refuse_replays(run.manifest.conditions.variants, "a baseline")
+    return runs
 
 
 def _open_draft(suite: Path, options: Options, draft: ExitStack) -> OpenRun:
@@ -124,7 +127,8 @@ def _latest(run: OpenRun, twin: bool) -> list[Offer]:
 
     Any other run may be the candidate's own, or that of an earlier commit with the same fault.
     """
-    for offer in _offers(run, finished_runs()):
+    live = (r for r in finished_runs() if not replays_among(r.manifest.conditions.variants))
+    for offer in _offers(run, live):
         if twin and not _is_on_main_branch(offer, run.rig.suite.folder):
             continue
         at_commit = twin and offer.run.manifest.suite == run.manifest.suite and offer.other_commit
