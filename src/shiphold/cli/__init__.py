@@ -11,11 +11,13 @@ from typing import NoReturn
 import click
 
 from shiphold import __version__
+from shiphold.cli.activity import logged
 from shiphold.errors import ShipholdError
 from shiphold.wording import suggest
 
 _EXIT_SECONDS = 3.0
 _exit = os._exit
+_ARGS = "shiphold.args"
 _SECTIONS = {
     "Start": {
         "init": "starting:init",
@@ -39,6 +41,8 @@ _SECTIONS = {
         "judge": "judges:judge",
         "review": "reviewing:review",
         "agreement": "agreeing:agreement",
+        "status": "status:status",
+        "note": "status:note",
     },
 }
 _HOMES = {name: home for section in _SECTIONS.values() for name, home in section.items()}
@@ -62,6 +66,10 @@ class _Commands(click.Group):
             with formatter.section(title):
                 formatter.write_dl(rows)
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[_ARGS] = tuple(args)
+        return super().parse_args(ctx, args)
+
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
@@ -71,7 +79,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> object:
         try:
-            return super().invoke(ctx)
+            with logged(ctx.meta[_ARGS]):
+                return super().invoke(ctx)
         except (ShipholdError, OSError) as error:
             from shiphold.records.secrets import Secrets
 

@@ -1,0 +1,149 @@
+"""The status of a suite."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from shiphold.errors import InputError
+from shiphold.gating.parts import Run
+from shiphold.overview.changes import Change, changes_of, stale_agreement
+from shiphold.overview.components import Component, Phase, components_of
+from shiphold.overview.finding import from_here, runs_by_suite, suites_here
+from shiphold.overview.notes import open_questions, since_checkpoint
+from shiphold.overview.steps import Step, first_step, next_step
+from shiphold.overview.today import Today
+from shiphold.records.activity import Entry, activity_log
+from shiphold.records.agreement import Agreement
+from shiphold.records.imports import Import, current_imports
+from shiphold.records.trust_folder import TrustFolder
+from shiphold.scorecard.model import Verdict
+from shiphold.scorecard.trust_model import Safeguard
+from shiphold.suite.load import load_as_written
+
+_USUAL = Path("suite.yaml")
+
+
+class CategoryTrust(Struct, frozen=True):
+    name: str | None
+    """None for the cases that have no category."""
+    trust: Literal["untested", "provisional", "validated"]
+    cases: int
+    measured: int
+    """The cases of which the baseline has a graded trial."""
+
+
+class Latest(Struct, frozen=True):
+    run: str
+    started: datetime
+    verdict: Verdict | None
+
+
+class Checkpoint(Struct, frozen=True):
+    since: datetime | None
+    activity: list[Entry]
+
+
+class Status(Struct, frozen=True, kw_only=True):
+    schema: str = "shiphold/status@1"
+    suite: str | None = None
+    """None until one is written."""
+    suite_file: str
+    other_suites: list[str] = []
+    phase: Phase
+    components: list[Component]
+    categories: list[CategoryTrust] = []
+    unmet_safeguards: list[Safeguard] = []
+    baseline_runs: list[str] = []
+    latest: Latest | None = None
+    changes: list[Change] = []
+    next: Step
+    questions: list[Entry] = []
+    log_fault: str | None = None
+    """Why the activity log could not be read to its end."""
+    checkpoint: Checkpoint | None = None
+
+
+def status_of(path: Path | None = None, *, is_checkpoint: bool = False) -> Status:
+    log, fault = _read_log()
+    runs = runs_by_suite(log)
+    path, *others = [path] if path else suites_here([*runs]) or [None]
+    status = _of_suite(path, runs.get(from_here(path), ())) if path else _before_suite(_USUAL, ())
+    last, activity = since_checkpoint(log, Path(status.suite_file))
+    return replace(
+        status,
+        other_suites=[*map(str, others)],
+        questions=open_questions(log),
+        log_fault=fault,
+        checkpoint=Checkpoint(last.at if last else None, activity) if is_checkpoint else None,
+    )
+
+
+def _read_log() -> tuple[list[Entry], str | None]:
+    log: list[Entry] = []
+    try:
+        log.extend(activity_log())
+    except (InputError, OSError) as error:
+        return log, str(error)
+    return log, None
+
+
+def _before_suite(path: Path, imports: Sequence[Import]) -> Status:
+    parts, step = components_of(None, imports, agrees=False), first_step(path, imports)
+    return Status(suite_file=str(path), phase="assess", components=parts, next=step)
+
+
+def _of_suite(path: Path, runs: Sequence[Run]) -> Status:
+    imports = current_imports(TrustFolder.of(path)) if path.name else []
+    if imports and not path.exists():
+        return _before_suite(path, imports)
+    today = Today(load_as_written(path), runs)
+    agreement = None if any(stale_agreement(today)) else today.trust.agreement
+    changes, categories = changes_of(today), _categories(today, agreement)
+    run, card = today.latest, today.card
+    return Status(
+        suite=today.suite.name,
+        suite_file=str(path),
+        phase=_phase(categories),
+        components=components_of(today, imports, bool(agreement and not agreement.shortfalls)),
+        categories=categories,
+        unmet_safeguards=today.unmet,
+        baseline_runs=[str(run.folder.path) for run, _ in today.baseline],
+        latest=run and card and Latest(str(run.folder.path), run.manifest.started, card.verdict),
+        changes=changes,
+        next=next_step(today, changes, [c.name or "the suite" for c in _unvalidated(categories)]),
+    )
+
+
+def _categories(today: Today, agreement: Agreement | None) -> list[CategoryTrust]:
+    members = defaultdict[str | None, list[str]](list, {n: [] for n in today.suite.categories})
+    for case, info in today.cases.items():
+        members[info.category].append(case)
+    validated: set[str | None] = {*agreement.validated} if agreement else set()
+    if agreement and not agreement.shortfalls and [*members] == [None]:
+        validated = {None}
+
+    def row(name: str | None, cases: list[str]) -> CategoryTrust:
+        if not (measured := len(today.measured.intersection(cases))):
+            return CategoryTrust(name, "untested", len(cases), 0)
+        trust = "validated" if name in validated else "provisional"
+        return CategoryTrust(name, trust, len(cases), measured)
+
+    return [row(*each) for each in members.items()]
+
+
+def _unvalidated(categories: Sequence[CategoryTrust]) -> list[CategoryTrust]:
+    """Beside named categories, cases without one have no rates of their own to be held to."""
+    counted = [c for c in categories if c.cases and (c.name or len(categories) == 1)]
+    return [each for each in counted if each.trust != "validated"]
+
+
+def _phase(categories: Sequence[CategoryTrust]) -> Phase:
+    filled = [each for each in categories if each.cases]
+    if not filled or any(each.trust == "untested" for each in filled):
+        return "build"
+    return "judge" if _unvalidated(categories) else "validated"

@@ -1,0 +1,133 @@
+"""The one next step."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from pathlib import Path
+
+from msgspec import Struct
+
+from shiphold.gating.parts import Run, rewritten
+from shiphold.overview.changes import Change
+from shiphold.overview.today import Today
+from shiphold.overview.ways import for_judge, next_run
+from shiphold.records.imports import Import
+from shiphold.records.manifest import now
+from shiphold.suite.select import Selection
+from shiphold.wording import count, some
+
+_ONE_COMMAND = re.compile(r"shiphold (?:(?!, ).)+")
+"""A reason may also offer a choice, in words."""
+
+
+class Step(Struct, frozen=True):
+    why: str
+    command: str
+    optional: bool = False
+    """It raises trust, and a verdict does not wait for it."""
+
+
+def first_step(path: Path, imports: Sequence[Import]) -> Step:
+    """Before there is a suite that can run."""
+    words = ["shiphold", "init", *filter(".".__ne__, [str(path.parent)])]
+    for entry in reversed(imports):
+        if entry.files and all(Path(file.path).exists() for file in entry.files):
+            words += [word for file in entry.files for word in ("--from", file.path)]
+            words += [word for pair in entry.map.items() for word in ("--map", "=".join(pair))]
+            return Step("Draft suite.yaml from the traffic.", shlex.join(words))
+    return Step("Write a starter suite. It needs no key.", shlex.join(words))
+
+
+def next_step(today: Today, changes: Sequence[Change], unvalidated: Sequence[str]) -> Step:
+    return next(_steps(today, changes, unvalidated))
+
+
+def _steps(today: Today, changes: Sequence[Change], unvalidated: Sequence[str]) -> Iterator[Step]:
+    """The most pressing first."""
+    if today.latest and today.latest not in today.finished:
+        yield from _unsettled(today, today.latest)
+    for change in changes:
+        if change.way_back:
+            yield Step(f"{change.what[0].upper()}{change.what[1:]}.", change.way_back)
+    if not today.baseline:
+        yield Step("No run of these cases has finished.", next_run(today))
+    yield from _doubts(today)
+    yield from _verdict(today)
+    yield from _first_gate(today)
+    yield from _upgrades(today, unvalidated)
+    yield Step("Nothing is due until the agent or the suite changes.", next_run(today), True)
+
+
+def _unsettled(today: Today, run: Run) -> Iterator[Step]:
+    """What the scorecard says to do about a hold or a block that still stands."""
+    if (card := today.card) and card.verdict in ("hold", "block") and _is_current(today, run):
+        reason = card.reasons[0]
+        report = shlex.join(["shiphold", "report", str(run.folder.path), "--html", "report.html"])
+        command = reason.next if _ONE_COMMAND.fullmatch(reason.next or "") else None
+        yield Step(f"The latest run is a {card.verdict}: {reason.message}.", command or report)
+
+
+def _is_current(today: Today, run: Run) -> bool:
+    then, ours, variants = run.manifest.conditions, today.conditions, today.own_variants(run)
+    settings = ("policy", "repeats", "max_attempts")
+    is_whole = today.has_our_cases(run) or run.manifest.selection != Selection()
+    return (
+        all(getattr(then, name) == getattr(ours, name) for name in settings)
+        and is_whole
+        and then.cases.keys() <= ours.cases.keys()
+        and not rewritten(then.cases, ours.cases)
+        and bool(variants)
+        and not any(today.agent_changes(run, name) for name in variants)
+    )
+
+
+def _doubts(today: Today) -> Iterator[Step]:
+    """What is kept out of the headline."""
+    if unsound := today.views.headline.left_out.unsound_cases:
+        why = f"Mend the cases that failed their screen, and screen again: {some(unsound)}."
+        yield Step(why, today.command("cases screen"))
+    for name, standing in today.views.standings.items():
+        if not standing.counts:
+            why = f"The judge `{name}` does not count: {standing.shortfalls[0]}."
+            yield Step(why, for_judge(today, name))
+
+
+def _verdict(today: Today) -> Iterator[Step]:
+    run, card = today.latest, today.card
+    if not (run and card):
+        return
+    if card.verdict in ("hold", "block"):
+        yield from _unsettled(today, run)
+        yield Step(f"The suite has changed since the {card.verdict}.", next_run(today))
+    moved = {case for each in card.comparisons for case in (*each.gains, *each.losses)}
+    labels = [label for opinion in today.opinions for label in opinion.labels.values()]
+    if moved and labels and all(label.at < run.manifest.started for label in labels):
+        why = f"The verdict of {count(len(moved), 'case')} moved. Have a person label those."
+        yield Step(why, today.on_trials("review", "--changed"), optional=True)
+
+
+def _first_gate(today: Today) -> Iterator[Step]:
+    if "replay" in today.kinds or any(run.manifest.command == "gate" for run in today.runs):
+        return
+    last, days = today.baseline[0][0], today.suite.settings.max_baseline_age_days
+    if today.suite.variants[1:]:
+        yield Step("The variants have not been gated.", next_run(today))
+    elif "http" not in today.kinds and now() - last.manifest.started < timedelta(days):
+        why = "Gate the agent against its own baseline, to see that an unchanged one ships."
+        yield Step(why, today.command("gate", "--baseline-run", str(last.folder.path)))
+
+
+def _upgrades(today: Today, unvalidated: Sequence[str]) -> Iterator[Step]:
+    if any(each.name == "cases_screened" for each in today.unmet):
+        why = "See whether the cases tell a right answer from none."
+        yield Step(why, today.command("cases screen"), optional=True)
+    if "replay" in today.kinds and not today.opinions:
+        yield Step("A replay ships nothing. Point `agent:` at your own agent.", next_run(today))
+    if unvalidated:
+        agreement = today.trust.agreement
+        lacking = agreement and (
+            agreement.shortfalls or [f"still provisional: {some(unvalidated)}"]
+        )
+        why = f"Hold the suite to people's labels{f': {lacking[0]}' if lacking else ''}."
+        yield Step(why, today.on_trials("review"), optional=True)

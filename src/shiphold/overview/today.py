@@ -1,0 +1,156 @@
+"""A suite as it is today, beside its runs and its evidence on trust."""
+
+import shlex
+from collections.abc import Sequence
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from shiphold.checks.grader import Grader
+from shiphold.gating.builds import Build
+from shiphold.gating.declaring import declared_by
+from shiphold.gating.lineup import STORED, UNNAMED, WORKING_TREE
+from shiphold.gating.parts import Run, rewritten
+from shiphold.gating.sources import subject_of
+from shiphold.records.folder import RUNS
+from shiphold.records.manifest import Caps, Manifest, now
+from shiphold.records.table import Table
+from shiphold.records.trust import Trust
+from shiphold.runner.conditions import conditions_with, variant_info
+from shiphold.runner.eval_files import eval_files, hash_of
+from shiphold.runner.identity import code_on_disk
+from shiphold.sandbox.workspace import Workspace
+from shiphold.scorecard.build import score
+from shiphold.scorecard.model import Scorecard
+from shiphold.scorecard.safeguards import Facts, safeguards_of
+from shiphold.scorecard.subject import FINISHED, ONCE, Subject
+from shiphold.scorecard.trust_model import Safeguard
+from shiphold.scorecard.views import Views, views_of
+from shiphold.suite.loaded import Suite
+from shiphold.suite.select import Selection
+from shiphold.trust.people.desk import Desk
+from shiphold.trust.people.pool import Pool
+from shiphold.trust.people.settling import Opinion
+from shiphold.version import __version__
+
+
+class Today:
+    """`runs` are the suite's own, newest first. Its checks are loaded, and its agent is not."""
+
+    def __init__(self, suite: Suite, runs: Sequence[Run]) -> None:
+        self.suite, self.runs, self.trust = suite, runs, Trust.of(suite.path)
+        with Workspace(suite.folder) as workspace:
+            grader = Grader(suite, workspace, "cached")
+        self.code = code_on_disk(suite, eval_files(suite, grader.files))
+        variants = {v.name: variant_info(v, v.agent, self.code) for v in suite.variants if v.agent}
+        self.conditions = conditions_with(suite, grader, None, variants)
+        self.cases, self.kinds = self.conditions.cases, {info.kind for info in variants.values()}
+        tried = [run for run in runs if not is_skipped(run)]
+        self.latest = next(iter(tried), None)
+        self.finished = [run for run in tried if run.manifest.stop and run.manifest.stop.planned]
+
+    def command(self, verb: str, *more: str) -> str:
+        return f"shiphold {verb} {shlex.join([str(self.suite.path), *more])}"
+
+    def on_trials(self, verb: str, *more: str) -> str:
+        """A command that reads the suite's runs, and finds by itself only those in one folder."""
+        paths = [r.folder.path for r in self.finished[::-1] if r.folder.transcripts_file.exists()]
+        is_usual = all(path.is_relative_to(RUNS) for path in paths)
+        return self.command(verb, *(() if is_usual else map(str, paths)), *more)
+
+    @cached_property
+    def baseline(self) -> list[tuple[Run, list[str]]]:
+        """For each case, the newest finished run that covers it: the runs, with their cases."""
+        found, left = [], {case: info.input for case, info in self.cases.items()}
+        for run in self.finished:
+            then = run.manifest.conditions.cases
+            cases = [case for case in then if case in left and left[case] == then[case].input]
+            if cases and self.own_variants(run):
+                found.append((run, cases))
+                for case in cases:
+                    del left[case]
+        return found
+
+    @cached_property
+    def measured(self) -> set[str]:
+        """The cases of which the baseline has a graded trial."""
+        found = set()
+        for run, cases in self.baseline:
+            subject = self._subject if run is self.latest else subject_of(run.folder, run.manifest)
+            graded = sum(column.tally().graded for column in subject.table.variants.values())
+            found |= {*cases} & {*subject.named(graded > 0)}
+        return found
+
+    def own_variants(self, run: Run) -> dict[str, str]:
+        """From the name of each of today's variants that took part to its name in the run."""
+        then = run.manifest.conditions
+        borrowed = then.baseline if run.manifest.against or then.baseline == STORED else None
+        names = {UNNAMED if n == WORKING_TREE else n: n for n in then.variants if n != borrowed}
+        return {ours: theirs for ours, theirs in names.items() if ours in self.conditions.variants}
+
+    def agent_changes(self, run: Run, variant: str) -> dict[str, str]:
+        """A sentence for each kind of difference between the variant then and now."""
+        then, today = Build.of(run.manifest, self.own_variants(run)[variant]), self.conditions
+        on_disk = {name: hash_of(self.suite.folder / name) for name in then.agent.code.files}
+        agent = replace(today.variants[variant], code=replace(self.code, files=on_disk))
+        return then.differences(Build(agent, today.timeout, today.hooks))
+
+    def has_our_cases(self, run: Run) -> bool:
+        then = run.manifest.conditions.cases
+        return then.keys() == self.cases.keys() and not rewritten(then, self.cases)
+
+    @cached_property
+    def card(self) -> Scorecard | None:
+        """That of the latest run."""
+        return score(self._subject) if self.latest else None
+
+    @cached_property
+    def views(self) -> Views:
+        """Those of a run made now, with the latest one's trials if its cases are the same."""
+        same = self.latest if self.latest and self.has_our_cases(self.latest) else None
+        manifest = Manifest(
+            shiphold=__version__,
+            command="run",
+            suite=self.suite.name,
+            suite_file=str(self.suite.path),
+            started=now(),
+            stop=self._subject.stop if self.latest else FINISHED,
+            selection=Selection(),
+            repeats=ONCE,
+            caps=Caps(),
+            declared=declared_by(self.suite),
+            free_screens=same.manifest.free_screens if same else None,
+            conditions=self.conditions,
+        )
+        table = (
+            self._subject.table if same else Table((), self.cases, judges=self.conditions.judges)
+        )
+        return views_of(Subject.of_run(manifest, table, None, self.trust))
+
+    @cached_property
+    def unmet(self) -> list[Safeguard]:
+        variants, comparisons = (
+            (self.card.variants, self.card.comparisons) if self.card else ({}, [])
+        )
+        found = safeguards_of(Facts(self.views, variants, comparisons))
+        return [each for each in found if each.status == "unmet"]
+
+    @cached_property
+    def desk(self) -> Desk:
+        return Desk(self.suite, Pool(self.suite, ()))
+
+    @cached_property
+    def opinions(self) -> list[Opinion]:
+        """What people have said of trials of today's cases."""
+        said = self.desk.book().opinions.values()
+        return [each for each in said if self.desk.is_current(each.first.case, each.first.input)]
+
+    @cached_property
+    def _subject(self) -> Subject:
+        assert self.latest is not None
+        return subject_of(self.latest.folder, self.latest.manifest)
+
+
+def is_skipped(run: Run) -> bool:
+    """A gate that found the agent unchanged makes no trials."""
+    return run.manifest.stop is not None and run.manifest.stop.code == "unchanged"
