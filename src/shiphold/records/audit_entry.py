@@ -1,0 +1,159 @@
+"""What the audit log holds: one kind of entry, with a typed detail."""
+
+import getpass
+import os
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct, field
+
+from shiphold import values
+from shiphold.records.ledger import Stored
+from shiphold.records.manifest import now
+
+Road = Literal["promote", "auto", "validate", "rollback"]
+Figures = dict[str, float | None]
+
+
+class Score(Struct, frozen=True, kw_only=True, gc=False):
+    """One variant's figures."""
+
+    variant: str
+    version: str | None
+    """The id of what ran. None for a results file, which records no conditions."""
+    cases: int
+    trials: int
+    pass_rate: float | None
+    low: float | None
+    high: float | None
+    metrics: Figures = {}
+    cost_usd: Figures = {}
+    """By the model that answered. None where it was not reported."""
+
+
+class Pair(Struct, frozen=True, gc=False):
+    """The verdict on two variants."""
+
+    baseline: str
+    candidate: str
+    verdict: str
+    delta: float | None
+
+
+class Objection(Struct, frozen=True, gc=False):
+    """Something that stands against a promotion."""
+
+    code: str
+    message: str
+    next: str | None = None
+    metric: str | None = None
+    value: float | None = None
+    blocks: bool = False
+    """True for a measured failure, and False for what is not known."""
+
+
+class _Detail(Struct, frozen=True, kw_only=True, tag_field="kind"):
+    @property
+    def kind(self) -> str:
+        return str(self.__struct_config__.tag)
+
+
+class Scored(_Detail, frozen=True, kw_only=True, tag="verdict"):
+    command: str
+    run: str | None
+    """From the suite's folder. A resumed run has an entry for each ending, with totals so far."""
+    started: datetime | None = None
+    stop: str
+    verdict: str | None
+    hold: str | None = None
+    reasons: tuple[str, ...] = ()
+    scores: tuple[Score, ...]
+    pairs: tuple[Pair, ...] = ()
+
+
+class Moved(_Detail, frozen=True, kw_only=True):
+    """An alias now points to the entry's version."""
+
+    alias: str
+    name: str
+    previous: str | None
+    """The name of the version that it pointed to."""
+    road: Road
+    run: str | None = None
+    reason: str | None = None
+    objections: tuple[Objection, ...] = ()
+    """What was overridden, or only warned of."""
+
+
+class Promotion(Moved, frozen=True, tag="promotion"):
+    pass
+
+
+class Override(Moved, frozen=True, tag="override"):
+    pass
+
+
+class Rollback(Moved, frozen=True, tag="rollback"):
+    pass
+
+
+class Refusal(_Detail, frozen=True, kw_only=True, tag="refusal"):
+    alias: str
+    name: str | None
+    incumbent: str | None
+    road: Road
+    run: str | None = None
+    objections: tuple[Objection, ...]
+
+
+class DriftCheck(_Detail, frozen=True, kw_only=True, tag="drift"):
+    reference: str
+    run: str | None = None
+    alarm: bool
+    figures: Figures = {}
+    models: tuple[str, ...] = ()
+
+
+class Event(_Detail, frozen=True, kw_only=True, tag="event"):
+    """A shadow grade or a step of a rollout, such as `rollout.kill`."""
+
+    what: str
+    reason: str | None = None
+    facts: dict[str, str] = {}
+    figures: Figures = {}
+
+
+Detail = Scored | Promotion | Override | Rollback | Refusal | DriftCheck | Event
+
+
+def _who() -> str:
+    try:
+        return (
+            os.environ.get("SHIPHOLD_ACTOR") or os.environ.get("GITHUB_ACTOR") or getpass.getuser()
+        )
+    except KeyError:  # a container's user may have no name
+        return "unknown"
+
+
+class Entry(Stored, frozen=True, kw_only=True, tag="shiphold/audit@1"):
+    id: str
+    """Of its content. The log takes each id once."""
+    at: datetime = field(default_factory=now)
+    who: str = field(default_factory=_who)
+    suite: str
+    version: str | None
+    detail: Detail
+    after: tuple[str, ...] = ()
+    """The hash of the entry before it, or several where branches were merged."""
+    hash: str = ""
+    """SHA-256 of its line, with this left empty."""
+
+    @classmethod
+    def of(cls, suite: str, version: str | None, detail: Detail, occasion: str = "") -> "Entry":
+        """`occasion` tells apart things that happen twice in the same way."""
+        content = values.fingerprint((suite, version, detail, occasion))
+        return cls(id=content, suite=suite, version=version, detail=detail)
+
+    @property
+    def kind(self) -> str:
+        return self.detail.kind
