@@ -32,9 +32,9 @@ class Shelf:
         self.cases_folder = drafts_folder(suite_file)
         self._ledger = ledger
         self._ids = {str(case.id) for case in (*self.suite.cases, *self.suite.unaccepted)}
-        self._traces: set[str] = set()
-        for line in ledger:
-            self._note(line)
+        self._ids |= {line.case for line in ledger}
+        # Only those of earlier commands, since an export may give two tasks one trace id.
+        self._traces = {trace for line in ledger for trace in line.traces}
 
     def has(self, id: str, traces: Sequence[str] = ()) -> bool:
         return id in self._ids or self._file(id).exists() or not self._traces.isdisjoint(traces)
@@ -48,12 +48,8 @@ class Shelf:
             file = recordings_folder(TrustFolder.of(self.suite.path)) / f"{id}.jsonl"
             write_whole(file, b"".join(values.encode(each) + b"\n" for each in recordings))
         write_whole(self._file(id), to_yaml(case).encode())
-        self._ledger.append(line := Drafted(id, tuple(traces)))
-        self._note(line)
-
-    def _note(self, line: Drafted) -> None:
-        self._ids.add(line.case)
-        self._traces.update(line.traces)
+        self._ledger.append(Drafted(id, tuple(traces)))
+        self._ids.add(id)
 
     def _file(self, id: str) -> Path:
         return (
