@@ -19,7 +19,9 @@ _HELP = frozenset({"-h", "--help"})
 
 @contextmanager
 def logged(args: Sequence[str]) -> Iterator[None]:
-    at, start, folder = datetime.now(UTC), time.monotonic(), Path.cwd()  # an agent may leave it
+    at, start, folder = datetime.now(UTC), time.monotonic(), Path()
+    with suppress(OSError):
+        folder = Path.cwd()  # an agent may leave it
     ending: BaseException = SystemExit(0)
     try:
         yield
@@ -29,7 +31,7 @@ def logged(args: Sequence[str]) -> Iterator[None]:
     finally:
         if _HELP.isdisjoint(args) and not isinstance(ending, click.exceptions.NoArgsIsHelpError):
             with suppress(Exception):  # whatever befalls the log, the command's result stands
-                _log(folder, args, ending, at, time.monotonic() - start)
+                _log(folder, args, ending, at, round(time.monotonic() - start, 3))
 
 
 def _log(

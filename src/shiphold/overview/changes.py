@@ -11,9 +11,9 @@ from shiphold.overview.today import Today
 from shiphold.overview.ways import for_judge, next_run
 from shiphold.wording import count, some
 
-Kind = Literal["judge", "standard", "checks", "agent", "category", "cases", "labels", "uncommitted"]
-
-_AGREEMENT = "the measured agreement"
+Kind = Literal[
+    "judge", "standard", "checks", "agent", "category", "cases", "agreement", "uncommitted"
+]
 
 
 class Change(Struct, frozen=True):
@@ -26,8 +26,8 @@ class Change(Struct, frozen=True):
 
 def changes_of(today: Today) -> list[Change]:
     """In the order in which to deal with them: what needs no agent call comes first."""
-    kinds = _judges, _standard, _checks, _agent, _cases, stale_agreement, _uncommitted
-    return list(dict.fromkeys(change for kind in kinds for change in kind(today)))
+    kinds = _judges, _standard, _checks, _agent, _cases, _agreement, _uncommitted
+    return [change for kind in kinds for change in kind(today)]
 
 
 def _judges(today: Today) -> Iterator[Change]:
@@ -85,38 +85,24 @@ def _of_variant(today: Today, name: str) -> Iterator[str]:
 def _cases(today: Today) -> Iterator[Change]:
     covered = {case for _, cases in today.baseline for case in cases}
     known = {None, *(today.cases[case].category for case in covered)}
-    fresh = [case for case in today.cases if case not in covered] if today.finished else []
+    if not (today.finished and (fresh := [case for case in today.cases if case not in covered])):
+        return
     is_due = today.trust.screens and not today.views.headline.screens.keys() >= {*fresh}
-    way_back = fresh and (today.command("cases screen") if is_due else next_run(today))
+    way_back = today.command("cases screen") if is_due else next_run(today)
     if new := sorted({today.cases[case].category or "" for case in fresh} - known - {""}):
         what = f"a new category has not run: {some(new)}"
-        yield Change("category", what, "nothing else: it is untested", way_back or None)
+        yield Change("category", what, "nothing else: it is untested", way_back)
     if cases := [case for case in fresh if today.cases[case].category in known]:
         what = f"new or rewritten cases have not run: {some(cases, 3)}"
-        yield Change("cases", what, "nothing until they run", way_back or None)
+        yield Change("cases", what, "nothing until they run", way_back)
 
 
-def stale_agreement(today: Today) -> Iterator[Change]:
-    """Each reason why no agreement on record speaks for today's suite and labels."""
-    trust, cases, again = today.trust, today.cases, today.on_trials("agreement")
-    if (was := trust.agreement) is None:
-        if today.opinions:
-            yield Change("labels", "labels were added", "nothing: none is measured yet", again)
-        return
-    earned = filter(None, (each.earned for each in today.views.standings.values()))
-    found: dict[tuple[Kind, str], bool] = {
-        ("labels", "labels, rulings or causes were added"): was.labels != trust.labels,
-        ("checks", "the checks of labelled cases changed"): any(
-            cases[case].checks != old for case, old in was.checks.items() if case in cases
-        ),
-        ("cases", "labelled cases were rewritten or removed"): any(
-            case not in cases or cases[case].input != old for case, old in was.inputs.items()
-        ),
-        ("judge", "other judges or thresholds count"): was.judges
-        != {each.fingerprint: each.threshold for each in earned},
-        ("checks", "the `agreement` floors changed"): was.floors != today.suite.settings.agreement,
-    }
-    yield from (Change(*change, _AGREEMENT, again) for change, holds in found.items() if holds)
+def _agreement(today: Today) -> Iterator[Change]:
+    again = today.on_trials("agreement")
+    for what in today.stale_agreement:
+        yield Change("agreement", what, "the measured agreement", again)
+    if today.opinions and not today.trust.agreement:
+        yield Change("agreement", "labels were added", "nothing: none is measured yet", again)
 
 
 def _uncommitted(today: Today) -> Iterator[Change]:

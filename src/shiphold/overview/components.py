@@ -8,7 +8,6 @@ from msgspec.structs import astuple
 
 from shiphold.overview.today import Today
 from shiphold.records.imports import Import
-from shiphold.scorecard.safeguards import _screened as screened
 from shiphold.wording import count
 
 Phase = Literal["assess", "build", "judge", "validated"]
@@ -77,7 +76,8 @@ def _declared(today: Today) -> Iterator[Found]:
 def _earned(today: Today, agrees: bool) -> Iterator[Found]:
     cases, judges = len(today.cases), today.views.standings.values()
     least = today.suite.settings.agreement.min_labels
-    yield "screens", screened(today.views.headline), cases, "case"
+    sound = sum(not screen.faults for screen in today.views.headline.screens.values())
+    yield "screens", sound if "cases_screened" in today.unmet else cases, cases, "case"
     yield "baseline", len(today.measured), cases, "case"
     yield "gate", any(run.manifest.command == "gate" for run in today.finished), 0, ""
     yield "labels", len(today.opinions), least, "trial"

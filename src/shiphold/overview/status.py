@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from shiphold.errors import InputError
 from shiphold.gating.parts import Run
-from shiphold.overview.changes import Change, changes_of, stale_agreement
+from shiphold.overview.changes import Change, changes_of
 from shiphold.overview.components import Component, Phase, components_of
 from shiphold.overview.finding import from_here, runs_by_suite, suites_here
 from shiphold.overview.notes import open_questions, since_checkpoint
@@ -102,7 +102,7 @@ def _of_suite(path: Path, runs: Sequence[Run]) -> Status:
     if imports and not path.exists():
         return _before_suite(path, imports)
     today = Today(load_as_written(path), runs)
-    agreement = None if any(stale_agreement(today)) else today.trust.agreement
+    agreement = None if today.stale_agreement else today.trust.agreement
     changes, categories = changes_of(today), _categories(today, agreement)
     run, card = today.latest, today.card
     return Status(
@@ -111,7 +111,7 @@ def _of_suite(path: Path, runs: Sequence[Run]) -> Status:
         phase=_phase(categories),
         components=components_of(today, imports, bool(agreement and not agreement.shortfalls)),
         categories=categories,
-        unmet_safeguards=today.unmet,
+        unmet_safeguards=[*today.unmet.values()],
         baseline_runs=[str(run.folder.path) for run, _ in today.baseline],
         latest=run and card and Latest(str(run.folder.path), run.manifest.started, card.verdict),
         changes=changes,

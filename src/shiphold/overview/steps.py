@@ -119,7 +119,7 @@ def _first_gate(today: Today) -> Iterator[Step]:
 
 
 def _upgrades(today: Today, unvalidated: Sequence[str]) -> Iterator[Step]:
-    if any(each.name == "cases_screened" for each in today.unmet):
+    if "cases_screened" in today.unmet:
         why = "See whether the cases tell a right answer from none."
         yield Step(why, today.command("cases screen"), optional=True)
     if "replay" in today.kinds and not today.opinions:

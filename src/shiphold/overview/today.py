@@ -77,8 +77,9 @@ class Today:
         found = set()
         for run, cases in self.baseline:
             subject = self._subject if run is self.latest else subject_of(run.folder, run.manifest)
-            graded = sum(column.tally().graded for column in subject.table.variants.values())
-            found |= {*cases} & {*subject.named(graded > 0)}
+            for name in self.own_variants(run).values():
+                graded = subject.table.variants[name].tally().graded
+                found |= {*cases} & {*subject.named(graded > 0)}
         return found
 
     def own_variants(self, run: Run) -> dict[str, str]:
@@ -128,12 +129,23 @@ class Today:
         return views_of(Subject.of_run(manifest, table, None, self.trust))
 
     @cached_property
-    def unmet(self) -> list[Safeguard]:
+    def unmet(self) -> dict[str, Safeguard]:
         variants, comparisons = (
             (self.card.variants, self.card.comparisons) if self.card else ({}, [])
         )
         found = safeguards_of(Facts(self.views, variants, comparisons))
-        return [each for each in found if each.status == "unmet"]
+        return {each.name: each for each in found if each.status == "unmet"}
+
+    @cached_property
+    def stale_agreement(self) -> list[str]:
+        """Why the agreement on record no longer speaks for the suite."""
+        if (was := self.trust.agreement) is None:
+            return []
+        judges = filter(None, (each.earned for each in self.views.standings.values()))
+        found = was.changes_since(
+            self.trust.labels, self.cases, judges, self.suite.settings.agreement
+        )
+        return found + ["labelled cases were removed"] * bool(was.checks.keys() - self.cases)
 
     @cached_property
     def desk(self) -> Desk:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from datetime import datetime
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
@@ -32,7 +33,7 @@ class Entry(Stored, frozen=True, kw_only=True, omit_defaults=True, tag="shiphold
     def option(self, name: str) -> str | None:
         """The value that the command gave this option."""
         words = [part for word in self.args for part in word.split("=", word.startswith("--"))]
-        return dict(zip(words, words[1:], strict=False)).get(name)
+        return dict(pairwise(words)).get(name)
 
 
 def activity_log(path: Path = LOG) -> Ledger[Entry]:

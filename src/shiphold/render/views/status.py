@@ -84,8 +84,11 @@ def _categories(status: Status) -> list[Block]:
 
 
 def _safeguards(status: Status) -> list[Block]:
+    if status.unmet_safeguards and not (status.latest or status.checkpoint):
+        names = ", ".join(each.name for each in status.unmet_safeguards)
+        return [Statement(f"{names}. A first gate needs none of them.")]
     rows = [(each.name, each.withholds or "", each.found) for each in status.unmet_safeguards]
-    return _grid(("safeguard", "withholds", "found"), rows, "A gate can run without these.")
+    return _grid(("safeguard", "withholds", "found"), rows)
 
 
 def _roadmap(components: Sequence[Component]) -> Panel:
