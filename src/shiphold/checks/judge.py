@@ -35,7 +35,7 @@ class JudgeCheck(Tester):
         judge = self.bound.definition
         ahead = [path for path in judge.sees if part_of(path) in _KNOWN_AHEAD]
         given = [{"input": each} for each in (case.input, *case.followups)]
-        parts = Parts(input=given if case.followups else case.input, reference=_reference(case))
+        parts = Parts(input=given if case.has_turns else case.input, reference=_reference(case))
         shown_to(judge, parts, ahead)
 
     async def test(self, trial: Trial, watchdog: Watchdog) -> Scored:
@@ -53,7 +53,7 @@ class JudgeCheck(Tester):
 def parts_of(trial: Trial) -> Parts:
     """All that a judge may be shown of the trial, as plain JSON."""
     return Parts(
-        input=list(_turns(trial)) if trial.history else trial.input,
+        input=list(_turns(trial)) if trial.history or trial.case.user else trial.input,
         output=trial.output,
         reference=_reference(trial.case),
         tool_calls=values.copy(trial.tool_calls),
@@ -68,7 +68,7 @@ def _reference(case: Case) -> Any:
 
 def _turns(trial: Trial) -> Iterator[dict[str, Any]]:
     yield from ({"input": turn.input, "output": turn.output} for turn in trial.history)
-    yield from ({"input": last} for last in trial.case.followups[-1:])
+    yield {"input": trial.last_input}
 
 
 def _state_change(trial: Trial) -> list[dict[str, Any]]:

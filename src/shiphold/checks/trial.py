@@ -1,11 +1,13 @@
 """What a check looks at, and what it may answer."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from msgspec import UNSET, Meta
+from msgspec.structs import replace
 
 from shiphold.exchange import Keyed, ToolCall, Turn
+from shiphold.records.attempt import Transcript
 from shiphold.suite.schema import Case
 
 
@@ -21,9 +23,22 @@ class Trial(Keyed, frozen=True):
     before: Any
     after: Any
 
+    @classmethod
+    def of(cls, case: Case, said: Transcript) -> Self:
+        """What a simulated user said is among the case's `followups`, as if it had been written."""
+        if said.last_input is not None:
+            earlier = (turn.input for turn in said.history[1:])
+            case = replace(case, followups=(*earlier, said.last_input))
+        return cls(case, said.output, said.tool_calls, said.history, said.before, said.after)
+
     @property
     def input(self) -> Any:
         return self.case.input
+
+    @property
+    def last_input(self) -> Any:
+        """What `output` answers."""
+        return (self.case.input, *self.case.followups)[-1]
 
     @property
     def expect(self) -> Any:

@@ -26,6 +26,7 @@ _SHARED = [
     click.option("--category", multiple=True, metavar="NAME", help="Only this category."),
     click.option("--sample", type=_COUNT, metavar="N", help="Only N cases, the same each time."),
     click.option("--matrix", is_flag=True, help="Run the cells of the suite's matrix."),
+    click.option("--simulator", metavar="NAME", help="Only this simulated user."),
     click.option("--repeats", type=_COUNT, metavar="N", help="Exactly this many rounds."),
     click.option("--max-repeats", type=_COUNT, metavar="N", help="The ceiling on rounds."),
     click.option("--max-agent-calls", type=_COUNT, metavar="N", help="Cap the run's calls."),

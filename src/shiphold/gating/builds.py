@@ -6,8 +6,8 @@ from typing import Self
 from msgspec import Struct
 
 from shiphold.errors import InputError
-from shiphold.records.manifest import Manifest, VariantInfo
-from shiphold.runner.conditions import agent_differences
+from shiphold.records.manifest import Manifest, SimulatorInfo, VariantInfo
+from shiphold.runner.conditions import agent_differences, simulator_difference
 from shiphold.wording import suggest
 
 _AGENT_KINDS = ("agent", "model", "params", "code")
@@ -24,11 +24,14 @@ class Build(Struct, frozen=True):
     agent: VariantInfo
     timeout: float
     hooks: str
+    simulator: SimulatorInfo | None = None
 
     @classmethod
     def of(cls, manifest: Manifest, variant: str) -> Self:
         conditions = manifest.conditions
-        return cls(conditions.variants[variant], conditions.timeout, conditions.hooks)
+        return cls(
+            conditions.variants[variant], conditions.timeout, conditions.hooks, conditions.simulator
+        )
 
     def differences(self, later: "Build") -> dict[str, str]:
         """A sentence for each kind of difference."""
@@ -37,6 +40,8 @@ class Build(Struct, frozen=True):
             found["timeout"] = f"the timeout changed from {self.timeout:g} s to {later.timeout:g} s"
         if self.hooks != later.hooks:
             found["hooks"] = "the hooks changed"
+        if sentence := simulator_difference(self.simulator, later.simulator):
+            found["simulator"] = sentence
         return found
 
 
@@ -50,6 +55,8 @@ def declared_kinds(variables: Sequence[str]) -> set[str]:
 def require_comparable(baseline: Build, candidate: Build, declared: set[str]) -> None:
     """With nothing declared, one difference in the agent is taken to be the variable."""
     found = baseline.differences(candidate)
+    if sentence := found.get("simulator"):
+        raise InputError(f"{sentence}. Run both sides with one, and compare once for each")
     if found.keys() <= declared or (not declared and len(found) == 1 and in_agent(found)):
         return
     flags = " ".join(f"--variable {kind}" for kind in found if kind not in declared)

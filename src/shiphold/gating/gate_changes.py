@@ -13,6 +13,7 @@ from shiphold.records.trust_folder import TrustFolder
 from shiphold.runner.conditions import input_hash
 from shiphold.runner.eval_files import hash_of, name_of
 from shiphold.runner.identity import matching, source_files
+from shiphold.runner.users.prompt import info_of
 from shiphold.suite.check_schema import Check
 from shiphold.suite.judge_schema import Backend
 from shiphold.suite.load import read_suite_file
@@ -33,6 +34,9 @@ def gate_changes(then: Suite, now: Suite, check_files: Iterable[Path]) -> Iterat
         yield f"The suite's check {clip(check, 120)} was removed or changed."
     if (earlier := then.settings.judge) and earlier != now.settings.judge:
         yield _other_backend(earlier, now.settings.judge)
+    playing = {*map(info_of, now.settings.simulators)}
+    if gone := [each.name for each in then.settings.simulators if info_of(each) not in playing]:
+        yield f"A simulator was removed or changed: {some(gone)}."
     names = sorted(name_of(file, then.folder) for file in check_files)
     if edited := [n for n in names if hash_of(then.folder / n) != hash_of(now.folder / n)]:
         yield f"The code, schema or judge of a check changed: {some(edited, _NAMED)}."

@@ -84,8 +84,7 @@ async def _play(
                 rounds = _Rounds(run, subject, runner, store).play(options.retry_errors)
                 stop = await unless_interrupted(rounds, interrupts) or _INTERRUPTED
         finally:
-            await asyncio.gather(*(entrant.agent.close() for entrant in run.rig.entrants.values()))
-            await run.rig.grader.panel.close()
+            await run.rig.close()
     writer.flush()
     exposure = run.exposure()
     stop = _tainted(exposure) or replace(stop, message=writer.secrets.scrub_text(stop.message))

@@ -28,6 +28,7 @@ from shiphold.suite.loaded import Suite
 from shiphold.suite.matrix import expand_matrix
 from shiphold.suite.schema import RepeatRange
 from shiphold.suite.select import Selection, select
+from shiphold.suite.simulators import with_simulator
 from shiphold.version import __version__
 
 Number = TypeVar("Number", int, float)
@@ -49,7 +50,7 @@ class OpenRun:
 
 def open_new(command: Command, path: Path, options: Options, exits: ExitStack) -> OpenRun:
     whole = _load(path, options.matrix, options)
-    suite = select(whole, options.selection)
+    suite = _played(whole, options.selection, options.simulator, options)
     repeats = design.choose_repeats(command, suite, options)
     folder = unused_folder(options.out)
     source = git_baseline(command, suite, options)
@@ -81,7 +82,8 @@ def open_again(command: Command, path: Path | None, options: Options, exits: Exi
     manifest = folder.manifest()
     _require_same_options(command, folder, manifest, options)
     whole = _load(path or suite_file_of(folder, manifest), manifest.matrix, options)
-    suite = select(whole, manifest.selection)
+    played = manifest.conditions.simulator
+    suite = _played(whole, manifest.selection, played.name if played else None, options)
     lineup = Casting(whole, suite, options, exits).again(manifest)
     writer.secrets = _secrets(lineup.rig)
     if found := dict.fromkeys(_differences(manifest, lineup)):
@@ -134,6 +136,12 @@ def _load(path: Path, matrix: bool, options: Options) -> Suite:
     return replace(suite, settings=replace(suite.settings, concurrency=concurrency))
 
 
+def _played(whole: Suite, selection: Selection, simulator: str | None, options: Options) -> Suite:
+    """A recording holds its whole conversation, so a replay needs no simulator."""
+    suite = select(whole, selection)
+    return suite if options.replay else with_simulator(suite, simulator)
+
+
 def _require_same_options(
     command: Command, folder: RunFolder, run: Manifest, options: Options
 ) -> None:
@@ -154,6 +162,7 @@ def _require_same_options(
         "the baseline": options.baseline not in (None, chosen),
         "--against": options.against not in (None, ref),
         "--matrix": options.matrix and not run.matrix,
+        "--simulator": (s := run.conditions.simulator) and options.simulator not in (None, s.name),
         "--repeats": (n := options.exact_repeats) and run.repeats != Repeats.exactly(n),
     }
     if what := next((name for name, differs in changed.items() if differs), None):

@@ -35,6 +35,7 @@ class Options(Struct, frozen=True, kw_only=True):
     against: str | None = None
     baseline_run: Names = ()
     matrix: bool = False
+    simulator: Text | None = None
     sample: Positive | None = None
     case: Names = ()
     tag: Names = ()

@@ -92,10 +92,7 @@ def _finished_pairs(attempts: list[Attempt], sides: Sequence[str], tally: Tally)
 def _shown(pairs: list[Pair], run: RunFolder, suite: Suite) -> Iterator[tuple[str, Parts, Parts]]:
     cases = {case.id: case for case in suite.cases}
     stored = run.transcripts((a for pair in pairs for a in pair), Secrets(suite.secret_names()))
-    parts = (
-        parts_of(Trial(cases[t.case], t.output, t.tool_calls, t.history, t.before, t.after))
-        for _, t in stored
-    )
+    parts = (parts_of(Trial.of(cases[t.case], t)) for _, t in stored)
     return ((old.case, next(parts), next(parts)) for old, _ in pairs)
 
 

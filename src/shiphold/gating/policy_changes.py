@@ -73,14 +73,14 @@ _NO_POLICY = (
 
 
 def loosened_settings(then: Settings, now: Settings) -> Iterator[str]:
-    """`sources`, `hooks` and `judge` are left to a caller that can look at their files."""
+    """`sources`, `hooks`, `judge` and `simulators` are left to a caller that knows more of them."""
     yield from _keys("gate.", then.gate, now.gate, _RULES, ("accept", "metrics", "trial_caps"))
     yield from _accepted(then.gate, now.gate)
     yield from _metrics(then.gate, now.gate)
     yield from _bounds("gate.trial_caps.", then.gate.trial_caps, now.gate.trial_caps)
     for category, budget in then.budgets.items():
         yield from _bounds(f"budgets.{category}.", budget, now.budgets.get(category, {}))
-    aside = ("gate", "budgets", "sources", "hooks", "judge", *_NO_POLICY)
+    aside = ("gate", "budgets", "sources", "hooks", "judge", "simulators", *_NO_POLICY)
     yield from _keys("", then, now, _SETTINGS, aside)
 
 

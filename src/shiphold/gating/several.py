@@ -1,10 +1,10 @@
-"""Plays the suites of one command, one after another."""
+"""Plays the suites of one command one after another, each once for each of its simulators."""
 
+import dataclasses
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass
+from contextlib import ExitStack, suppress
 from os.path import relpath
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,18 +21,24 @@ from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import Command
 from shiphold.scorecard.model import Scorecard
 from shiphold.suite.load import read_suite_file
-from shiphold.wording import some
+from shiphold.suite.simulators import SeveralSimulators, simulators_to_play
+from shiphold.wording import some, suggest
 
 _HOLD = 4
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class _Entry:
     path: Path
     layer: str
     name: str
-    folder: str
+    simulator: str | None
+    folder: str = ""
     """The name of its run folder, which the order of the suites does not change."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} with {self.simulator}" if self.simulator else self.name
 
 
 def play_suites(
@@ -42,12 +48,14 @@ def play_suites(
     layers: Sequence[str] = (),
     watcher: Watcher | None = None,
 ) -> Scorecard | Scorecards:
-    """How many suites are named decides the shape of the result, however many `layers` keep."""
-    if len(paths) < 2:
+    """The suites and simulators named decide the result's shape, however many `layers` keep."""
+    if len(paths) < 2 and not _resumes_simulators(paths, options):
         if layers:
             _of_layers(_entries(paths), layers)
-        return play(command, next(iter(paths), None), options, watcher)
-    plans = {entry: _options_for(entry, options) for entry in _of_layers(_entries(paths), layers)}
+        with suppress(SeveralSimulators):  # which is found before anything is written or spent
+            return play(command, next(iter(paths), None), options, watcher)
+    entries = _of_simulator(_of_layers(_entries(paths), layers), options)
+    plans = {entry: _options_for(entry, options) for entry in entries}
     for entry, own in plans.items():
         _rehearse(command, entry.path, own)
     results = _play_each(command, plans, watcher)
@@ -58,14 +66,36 @@ def play_suites(
 
 def _entries(paths: Sequence[Path]) -> list[_Entry]:
     files = {path: read_suite_file(path) for path in {p.resolve(): p for p in paths}.values()}
-    names = {path: written.suite or path.stem for path, written in files.items()}
-    uses = Counter(map(_slug, names.values()))
+    entries = [
+        _Entry(path, written.layer, written.suite or path.stem, simulator)
+        for path, written in files.items()
+        for simulator in simulators_to_play(written)
+    ]
+    uses = Counter(_slug(entry.title) for entry in entries)
 
-    def entry(path: Path, name: str) -> _Entry:
-        suffix = f"-{values.fingerprint(_place(path))[:8]}" * (uses[_slug(name)] > 1)
-        return _Entry(path, files[path].layer, name, _slug(name) + suffix)
+    def folder(entry: _Entry) -> str:
+        own = _place(entry.path) + (entry.simulator or "")
+        slug = _slug(entry.title)
+        return slug + f"-{values.fingerprint(own)[:8]}" * (uses[slug] > 1)
 
-    return [entry(path, name) for path, name in names.items()]
+    return [dataclasses.replace(entry, folder=folder(entry)) for entry in entries]
+
+
+def _resumes_simulators(paths: Sequence[Path], options: Options) -> bool:
+    """Whether `--resume` names a folder with a run for each simulator of one suite."""
+    return bool(options.resume and not RunFolder.find(options.resume) and _entries(paths)[1:])
+
+
+def _of_simulator(entries: list[_Entry], options: Options) -> list[_Entry]:
+    """Suites that have no simulator are played as they are."""
+    if (name := options.simulator) is None:
+        return entries
+    written = {entry.path: read_suite_file(entry.path).simulators for entry in entries}
+    for path, simulators in written.items():
+        known = [each.name for each in simulators]
+        if name not in known and (known or not any(written.values())):
+            raise InputError(f"the suite has no simulator `{name}`. {suggest(name, known)}", path)
+    return [entry for entry in entries if entry.simulator in (None, name)]
 
 
 def _place(path: Path) -> str:
@@ -94,6 +124,7 @@ def _options_for(entry: _Entry, options: Options) -> Options:
             raise InputError("this is the run of one suite. Give a folder for several", folder)
     own = replace(
         options,
+        simulator=entry.simulator,
         out=options.out and options.out / entry.folder,
         resume=options.resume and options.resume / entry.folder,
         baseline_run=tuple(_stored_run(run, entry) for run in options.baseline_run),
@@ -132,16 +163,16 @@ def _play_each(
         try:
             card = play(command, entry.path, plans[entry], watcher)
         except (ShipholdError, OSError) as error:  # what the others have paid for is still shown
-            yield Unscored.of(entry.name, error)
+            yield Unscored.of(entry.title, error)
         except KeyboardInterrupt:
-            yield Unscored(entry.name, "the command was interrupted", _HOLD)
+            yield Unscored(entry.title, "the command was interrupted", _HOLD)
             break
         else:
-            yield card
+            yield replace(card, suite=entry.title)
             if was_interrupted(card):
                 break
     for entry in waiting:
-        yield Unscored(entry.name, "not run, since the command was interrupted", _HOLD)
+        yield Unscored(entry.title, "not run, since the command was interrupted", _HOLD)
 
 
 def was_interrupted(card: Scorecard) -> bool:

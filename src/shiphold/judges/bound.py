@@ -13,7 +13,7 @@ from shiphold.judges.calling import Hearing, Limits, hear
 from shiphold.judges.family import family_of
 from shiphold.judges.judgement import Judgement
 from shiphold.judges.parts import Parts, shown_to
-from shiphold.judges.respondent import Respondent
+from shiphold.judges.respondent import Respondent, Ruling
 from shiphold.records.manifest import JudgeInfo
 from shiphold.records.secrets import Secrets
 from shiphold.sandbox.code_files import digest_of
@@ -94,7 +94,7 @@ class BoundJudge:
         async with limits.slots:
             return await limits.purse.pay_for(ask)
 
-    def _conclude(self, key: str, hearing: Hearing) -> Judgement:
+    def _conclude(self, key: str, hearing: Hearing[Ruling]) -> Judgement:
         model = hearing.model and self._kept(hearing.model)
         paid = Judgement(model=model, cost_usd=hearing.cost_usd, calls=hearing.calls)
         if hearing.ruling is None:

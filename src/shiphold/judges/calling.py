@@ -2,20 +2,33 @@
 
 import asyncio
 from collections.abc import Coroutine
-from typing import Any
+from typing import Any, Generic, Protocol, TypeVar
 
 from msgspec import Struct
 
 from shiphold.exchange import UNMEASURED, Outcome, Reply, failed
 from shiphold.judges.purse import Purse
-from shiphold.judges.respondent import Respondent, Ruling
 from shiphold.llm.logprobs import Weighed
 from shiphold.llm.pace import Pace, backoff
 from shiphold.sandbox.watchdog import TimedOut, Watchdog
 from shiphold.suite.judge_schema import Price
 
+T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
+
 _LASTING = (Outcome.AUTH_ERROR, Outcome.MODEL_DISABLED, Outcome.BUDGET_EXCEEDED)
 """Failures that another try would only repeat."""
+
+
+class Source(Protocol[T_co]):
+    """A judge's backend, or a simulator."""
+
+    price: Price | None
+
+    async def ask(self, request: Any) -> Reply: ...
+
+    def read(self, output: Any) -> T_co:
+        """Raises ValueError, saying what is wrong, for anything but a whole answer."""
 
 
 class Limits(Struct, frozen=True):
@@ -28,10 +41,12 @@ class Limits(Struct, frozen=True):
     tries: int
 
 
-class Hearing(Struct):
+class Hearing(Struct, Generic[T]):
     """What has come of asking so far."""
 
-    ruling: Ruling | None = None
+    ruling: T | None = None
+    outcome: Outcome = Outcome.OK
+    """That of the latest call."""
     error: str | None = None
     model: str | None = None
     calls: int = 0
@@ -39,10 +54,10 @@ class Hearing(Struct):
 
 
 async def hear(
-    respondent: Respondent, request: Any, limits: Limits, watchdog: Watchdog | None
-) -> Hearing:
+    respondent: Source[T], request: Any, limits: Limits, watchdog: Watchdog | None
+) -> Hearing[T]:
     """The caller holds one of the slots."""
-    hearing = Hearing()
+    hearing: Hearing[T] = Hearing()
     while True:
         await limits.pace.wait()
         reply = await _within(limits.timeout, respondent.ask(request), watchdog)
@@ -66,9 +81,10 @@ async def _within(
         return failed(Outcome.TIMEOUT, f"no answer within {seconds:g} s")
 
 
-def _note(hearing: Hearing, reply: Reply, respondent: Respondent) -> None:
-    cost, before = cost_of(reply, respondent.backend.price), hearing.cost_usd
+def _note(hearing: Hearing[T], reply: Reply, respondent: Source[T]) -> None:
+    cost, before = cost_of(reply, respondent.price), hearing.cost_usd
     hearing.calls += 1
+    hearing.outcome = reply.outcome
     hearing.cost_usd = None if cost is None or before is None else before + cost
     hearing.model = reply.model_ids[0] if reply.model_ids else None
     if reply.outcome is not Outcome.OK:

@@ -1,6 +1,5 @@
 """A model on one of the three wires, which writes its answers or gives their chances."""
 
-import re
 from typing import Any
 
 from msgspec.structs import replace
@@ -10,27 +9,21 @@ from shiphold.judges.answers import Answers, expected_credit, parse
 from shiphold.judges.chances import chances_of
 from shiphold.judges.prompt import reply_schema, system_and_user
 from shiphold.judges.respondent import Respondent, Ruling, Shown
+from shiphold.llm.lenient import LenientProvider
 from shiphold.llm.logprobs import Weighed
-from shiphold.llm.provider import Provider
 from shiphold.llm.wire import Message, Query
 from shiphold.suite.judge_schema import Backend
 from shiphold.suite.judges import Judge
 
 _RIVALS = 20
 """The most tokens that OpenAI lists for one place."""
-_OPTIONAL = {
-    "temperature": re.compile(r"temperature", re.IGNORECASE),
-    "schema": re.compile(r"response_format|json.schema|output_config|text\.format", re.IGNORECASE),
-}
-"""Settings that some models do not take, and the words by which they refuse them."""
 
 
 class Generative(Respondent):
     def __init__(self, judge: Judge, backend: Backend) -> None:
         super().__init__(judge, backend)
         self.is_probabilistic = backend.logprobs
-        self._provider: Provider | None = None
-        self._left_out: dict[str, None] = {}
+        self._provider: LenientProvider | None = None
 
     def write(self, shown: Shown) -> Query:
         backend = self.backend
@@ -47,16 +40,11 @@ class Generative(Respondent):
 
     def open(self) -> None:
         if self._provider is None and (endpoint := self.backend.endpoint):
-            self._provider = Provider(endpoint, self.backend.wire)
+            self._provider = LenientProvider(endpoint, self.backend.wire)
 
     async def ask(self, request: Query) -> Reply:
         assert self._provider is not None, "it is opened first"
-        query = replace(request, **self._left_out)
-        reply = await self._provider.ask(query)
-        if refused := _refused(query, reply):
-            self._left_out |= dict.fromkeys(refused)
-            return await self.ask(request)
-        return reply
+        return await self._provider.ask(request)
 
     def read(self, output: Any) -> Ruling:
         if not isinstance(output, Weighed):
@@ -69,11 +57,3 @@ class Generative(Respondent):
     async def close(self) -> None:
         if self._provider is not None:
             await self._provider.close()
-
-
-def _refused(query: Query, reply: Reply) -> list[str]:
-    error = reply.error or ""
-    if not error.startswith(("HTTP 400", "HTTP 422")):
-        return []
-    sent = [key for key in _OPTIONAL if getattr(query, key) is not None]
-    return [key for key in sent if _OPTIONAL[key].search(error)]

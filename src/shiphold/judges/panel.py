@@ -11,6 +11,7 @@ from shiphold.judges.respondent import Respondent
 from shiphold.llm.pace import Pace, Paces
 from shiphold.records.secrets import Secrets
 from shiphold.sandbox.workspace import Workspace
+from shiphold.suite.endpoint_schema import Endpoint
 from shiphold.suite.judge_schema import Backend
 from shiphold.suite.judges import Judge
 from shiphold.suite.schema import Settings
@@ -48,7 +49,7 @@ class Panel:
         respondent = _respondent(judge, backend, self._workspace)
         if not self._cache_only:
             respondent.open()
-        limits = None if self._cache_only else self._limits_at(backend)
+        limits = None if self._cache_only else self.limits_at(backend.endpoint)
         secrets = Secrets([*self._secret_names, *backend.secret_names])
         self._bound.append(BoundJudge(respondent, self._shelf(respondent), limits, secrets))
         return self._bound[-1]
@@ -61,9 +62,9 @@ class Panel:
         identity = identity_of(respondent)
         return self._shelves.setdefault(identity, cache.Shelf(self._root, identity))
 
-    def _limits_at(self, backend: Backend) -> Limits:
+    def limits_at(self, endpoint: Endpoint | None) -> Limits:
         settings = self._settings
-        pace = self.paces.at(backend.endpoint) if backend.url else self._own_code_pace
+        pace = self.paces.at(endpoint) if endpoint else self._own_code_pace
         slots = asyncio.Semaphore(settings.concurrency)
         limits = Limits(pace, slots, self.purse, settings.timeout, settings.max_attempts)
         return self._limits.setdefault(pace, limits)

@@ -32,6 +32,7 @@ class Respondent:
     def __init__(self, judge: Judge, backend: Backend) -> None:
         self.judge = judge
         self.backend = backend
+        self.price = backend.price
 
     def write(self, shown: Shown) -> Any:
         """All that is sent for these parts."""

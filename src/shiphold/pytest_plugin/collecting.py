@@ -14,6 +14,7 @@ from shiphold.pytest_plugin.playing import Play
 from shiphold.records.manifest import Command
 from shiphold.suite.load import read_suite_file
 from shiphold.suite.schema import SuiteFile
+from shiphold.suite.simulators import simulators_to_play
 
 
 class SuiteModule(pytest.Module):
@@ -38,9 +39,11 @@ class SuiteModule(pytest.Module):
             "baseline_run": self.config.getoption("shiphold_baseline_run"),
         }
         command: Command = "gate" if _has_several(written) or any(baseline.values()) else "run"
-        test = _test(command, baseline, needs_agent=_needs_agent(written))
-        vars(test)["__test__"] = True  # whatever `python_functions` says
-        setattr(self.obj, command, test)
+        for simulator in simulators_to_play(written):
+            options = {**baseline, "simulator": simulator}
+            test = _test(command, options, needs_agent=_needs_agent(written))
+            vars(test)["__test__"] = True  # whatever `python_functions` says
+            setattr(self.obj, f"{command} with {simulator}" if simulator else command, test)
         return super().collect()
 
 

@@ -45,6 +45,7 @@ class Attempt(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """What the agent itself reported, where that is not `scores`. No metric reads it."""
     judged: Mapping[str, Judged] | None = None
     """By the name of the judge's check."""
+    simulator_calls: int = 0
     simulator_cost_usd: float | None = None
     model_ids: Sequence[str] | None = None
     trace_id: str | None = None
@@ -87,6 +88,8 @@ class Transcript(Struct, frozen=True, omit_defaults=True, gc=False):
     history: Sequence[Turn] = ()
     before: Any = None
     after: Any = None
+    last_input: str | None = None
+    """What `output` answers, if a simulated user said it."""
 
 
 class Failure(Struct, frozen=True, gc=False):

@@ -18,6 +18,11 @@ class Meter:
     def cost_usd(self) -> float | None:
         return None if self.unpriced_calls else self.priced_usd
 
+    def pay(self, calls: int, cost_usd: float | None) -> None:
+        self.calls += calls
+        self.priced_usd += cost_usd or 0.0
+        self.unpriced_calls += calls if cost_usd is None else 0
+
     def __iadd__(self, other: "Meter") -> "Meter":
         self.calls += other.calls
         self.priced_usd += other.priced_usd
@@ -29,7 +34,7 @@ class Meter:
 class Overhead:
     def __init__(self) -> None:
         self.judges: defaultdict[str, Meter] = defaultdict(Meter)
-        self.simulator_usd: float | None = None
+        self.simulator = Meter()
 
     def add(self, attempt: Attempt) -> None:
         for name, judged in (attempt.judged or {}).items():
@@ -37,21 +42,19 @@ class Overhead:
             if judged.model and judged.score is not None:
                 meter.models.add(judged.model)
             if not attempt.stored:
-                meter.calls += judged.calls
-                meter.priced_usd += judged.cost_usd or 0.0
-                meter.unpriced_calls += judged.calls if judged.cost_usd is None else 0
+                meter.pay(judged.calls, judged.cost_usd)
         if not attempt.stored:
-            self._add_simulator(attempt.simulator_cost_usd)
+            self.simulator.pay(attempt.simulator_calls, attempt.simulator_cost_usd)
 
     def absorb(self, other: "Overhead") -> None:
         for name, meter in other.judges.items():
             self.judges[name] += meter
-        self._add_simulator(other.simulator_usd)
+        self.simulator += other.simulator
 
     @property
-    def priced_usd(self) -> float:
-        return sum(meter.priced_usd for meter in self.judges.values()) + (self.simulator_usd or 0)
+    def meters(self) -> list[Meter]:
+        return [*self.judges.values(), self.simulator]
 
-    def _add_simulator(self, cost: float | None) -> None:
-        if cost is not None:
-            self.simulator_usd = (self.simulator_usd or 0.0) + cost
+    @property
+    def simulator_usd(self) -> float | None:
+        return self.simulator.cost_usd if self.simulator.calls else None

@@ -5,13 +5,13 @@ from collections.abc import Awaitable
 from functools import partial
 from itertools import count
 from time import perf_counter
+from typing import Any
 
-from msgspec import convert
+from msgspec import UNSET, convert
 from msgspec.structs import replace
 
 from shiphold import values
 from shiphold.exchange import Outcome, Reply, Request, Turn, failed
-from shiphold.llm.pace import Pace
 from shiphold.records.attempt import Attempt
 from shiphold.records.fakes import served
 from shiphold.records.writer import RunWriter
@@ -26,13 +26,12 @@ from shiphold.suite.schema import Case
 class Attempts:
     """Makes, grades and records attempts."""
 
-    def __init__(
-        self, rig: Rig, writer: RunWriter, watchdog: Watchdog, paces: dict[str, Pace], grading: int
-    ) -> None:
+    def __init__(self, rig: Rig, writer: RunWriter, watchdog: Watchdog, grading: int) -> None:
         self._rig = rig
         self._record = Recorder(rig.grader, writer, watchdog, grading).record
         self._watchdog = watchdog
-        self._paces = paces
+        self._paces = rig.paces()
+        rig.grader.panel.purse.cap = None  # the run's budget counts judges with the agent
         self._timeout = rig.suite.settings.timeout
         self._worlds = map(f"w{os.urandom(4).hex()}_{{}}".format, count())
 
@@ -98,18 +97,29 @@ class Attempts:
     ) -> None:
         """The first call and its follow-ups. Waiting for the pace is no part of the latency."""
         latest = exchange.reply = await self._call(entrant, request, exchange)
-        asked = case.input
-        for followup in case.followups:
-            if latest.outcome is not Outcome.OK:
+        asked, has_turns = case.input, case.followups or case.user
+        while has_turns and latest.outcome is Outcome.OK:
+            turns = [*exchange.history, Turn(asked, latest.output, latest.tool_calls)]
+            if (asked := await self._next_input(case, turns, exchange)) is UNSET:
                 break
-            turn = Turn(asked, latest.output, latest.tool_calls)
-            asked, exchange.history = followup, [*exchange.history, turn]
-            history = convert(values.copy(exchange.history), list[Turn])  # the agent may change it
+            exchange.history = turns
+            history = convert(values.copy(turns), list[Turn])  # the agent may change it
             fakes = served(case.fakes, exchange.reply.tool_calls or ()) if case.fakes else None
-            request = replace(request, input=values.copy(followup), history=history, fakes=fakes)
+            request = replace(request, input=values.copy(asked), history=history, fakes=fakes)
             await self._paces[request.variant].wait()
             latest = await self._call(entrant, request, exchange)
             exchange.reply = joined(exchange.reply, latest)
+
+    async def _next_input(self, case: Case, turns: list[Turn], exchange: Exchange) -> Any:
+        """The follow-ups as written, then the simulated user's, and UNSET at the end."""
+        if len(turns) <= len(case.followups):
+            return case.followups[len(turns) - 1]
+        user, player = case.user, self._rig.player
+        if user and player and len(turns) < user.max_turns:
+            if message := await player.next_message(user, turns, exchange, self._watchdog):
+                exchange.last_input = message
+                return message
+        return UNSET
 
     async def _call(self, entrant: Entrant, request: Request, exchange: Exchange) -> Reply:
         used, started = exchange.seconds or 0.0, perf_counter()

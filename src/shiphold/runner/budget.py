@@ -14,6 +14,9 @@ from shiphold.records.table import Table
 from shiphold.wording import dollars
 
 _ROUNDING = 1e-9
+_NO_SIMULATOR_PRICE = (
+    "`max_cost_usd` is set, but the simulator's cost is unknown. Give it a `price`"
+)
 
 
 class Budget:
@@ -79,7 +82,7 @@ class Budget:
             return Stop("cost_not_reported", message)
         elif attempt.outcome not in UNMEASURED:  # an agent that timed out was billing meanwhile
             self._presumed += self.spent / max(1, self.priced)
-        return self._unpriced_judge(attempt)
+        return None if self._caps.max_cost_usd is None else self._unpriced_overhead(attempt)
 
     @property
     def left(self) -> float | None:
@@ -87,16 +90,18 @@ class Budget:
         cap = self._caps.max_cost_usd
         return None if cap is None else cap - self._total_with(0.0)
 
-    def _unpriced_judge(self, attempt: Attempt) -> Stop | None:
+    def _unpriced_overhead(self, attempt: Attempt) -> Stop | None:
         for name, judged in (attempt.judged or {}).items():
-            is_blind = judged.cost_usd is None and not self._overhead.judges[name].priced_usd
-            if is_blind and self._caps.max_cost_usd is not None:
+            if judged.cost_usd is None and not self._overhead.judges[name].priced_usd:
                 return Stop("cost_not_reported", f"{name}: {NO_PRICE}")
+        is_unpriced = attempt.simulator_calls and attempt.simulator_cost_usd is None
+        if is_unpriced and not self._overhead.simulator.priced_usd:
+            return Stop("cost_not_reported", _NO_SIMULATOR_PRICE)
         return None
 
     @property
     def _overhead_usd(self) -> float:
-        return self._overhead.priced_usd + sum(map(_presumed, self._overhead.judges.values()))
+        return sum(meter.priced_usd + _presumed(meter) for meter in self._overhead.meters)
 
     @property
     def _mean(self) -> float:
@@ -117,5 +122,5 @@ class Budget:
 
 
 def _presumed(meter: Meter) -> float:
-    """A judge's calls of unknown cost, such as those that timed out, count as its mean call."""
+    """Calls of unknown cost, such as those that timed out, count as the mean call."""
     return meter.unpriced_calls * meter.priced_usd / max(1, meter.calls - meter.unpriced_calls)

@@ -8,11 +8,12 @@ from msgspec.structs import replace
 
 from shiphold import values
 from shiphold.checks.grader import Grader
-from shiphold.records.manifest import Code, Conditions, Policy, VariantInfo
+from shiphold.records.manifest import Code, Conditions, Policy, SimulatorInfo, VariantInfo
 from shiphold.records.results import CaseInfo
 from shiphold.runner.eval_files import eval_files, hash_of
 from shiphold.runner.identity import code_on_disk
 from shiphold.runner.rig import Rig
+from shiphold.runner.users.prompt import info_of
 from shiphold.suite.agent_schema import AgentSpec
 from shiphold.suite.loaded import Suite
 from shiphold.suite.repo_files import check_hash, start_hash
@@ -45,6 +46,7 @@ def conditions_with(
         variants=variants,
         cases={str(case.id): case_info(case, grader) for case in suite.cases},
         judges=grader.judges,
+        simulator=info_of(suite.simulator) if suite.simulator else None,
     )
 
 
@@ -62,7 +64,8 @@ def case_info(case: Case, grader: Grader) -> CaseInfo:
 
 def input_hash(case: Case) -> str:
     of_repo = [start_hash(case.repo)] if case.repo else []
-    return values.fingerprint((case.input, case.followups, case.state, *of_repo, *case.fakes))
+    others = *of_repo, *case.fakes, *filter(None, [case.user])
+    return values.fingerprint((case.input, case.followups, case.state, *others))
 
 
 def expected_hash(case: Case) -> str:
@@ -82,6 +85,15 @@ def agent_differences(then: VariantInfo, now: VariantInfo) -> dict[str, str]:
     return {kind: sentence for kind, sentence in found.items() if sentence}
 
 
+def simulator_difference(then: SimulatorInfo | None, now: SimulatorInfo | None) -> str | None:
+    """A run without one has no case that needs one, so it goes with any."""
+    if then and now and then.name != now.name:
+        return f"the simulator changed from {then.name} to {now.name}"
+    if then and now and then.fingerprint != now.fingerprint:
+        return f"the model or settings of the simulator {now.name} changed"
+    return None
+
+
 def differences(then: Conditions, now: Conditions, folder: Path, fixed: bool) -> Iterator[str]:
     """Each way in which carrying on would mix two things. A `fixed` baseline is a commit's."""
     for name in ("policy", "repeats", "timeout", "max_attempts", "hooks"):
@@ -96,6 +108,7 @@ def differences(then: Conditions, now: Conditions, folder: Path, fixed: bool) ->
         on_disk = {file: hash_of(folder / file) for file in was.code.files}
         if difference := _code_difference(was.code, today.code.tracked, on_disk):
             yield difference
+    yield from filter(None, [simulator_difference(then.simulator, now.simulator)])
     yield from _case_differences(then.cases, now.cases)
 
 

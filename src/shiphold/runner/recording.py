@@ -23,6 +23,15 @@ class Exchange(Struct):
     seconds: float | None = None
     before: Any = None
     after: Any = None
+    last_input: str | None = None
+    simulator_calls: int = 0
+    simulator_cost_usd: float | None = None
+
+    def pay_simulator(self, calls: int, cost: float | None) -> None:
+        """A total is known only where all its parts are."""
+        so_far = self.simulator_cost_usd if self.simulator_calls else 0.0
+        self.simulator_cost_usd = None if so_far is None or cost is None else so_far + cost
+        self.simulator_calls += calls
 
 
 class Recorder:
@@ -35,11 +44,17 @@ class Recorder:
     async def record(self, case: Case, request: Request, exchange: Exchange) -> Attempt:
         reply, usage = exchange.reply, exchange.reply.usage or NO_USAGE
         said = reply.output, reply.tool_calls, exchange.history, exchange.before, exchange.after
-        raw = self._writer.add_transcript(
-            Transcript(request.variant, request.case, request.trial, request.attempt, *said)
+        transcript = Transcript(
+            request.variant,
+            request.case,
+            request.trial,
+            request.attempt,
+            *said,
+            exchange.last_input,
         )
+        raw = self._writer.add_transcript(transcript)
         if reply.outcome is Outcome.OK:
-            grading = await self._grader.grade(Trial(case, *said), self._watchdog)
+            grading = await self._grader.grade(Trial.of(case, transcript), self._watchdog)
         else:
             reason = "a holdout case" if case.holdout else reply.error or "no reason given"
             grading = Grading(None, {}, f"{reply.outcome}: {reason}")
@@ -63,6 +78,8 @@ class Recorder:
             scores=scores,
             agent_scores=None if scores == claimed else claimed or {},
             judged=grading.judged,
+            simulator_calls=exchange.simulator_calls,
+            simulator_cost_usd=exchange.simulator_cost_usd,
             model_ids=reply.model_ids,
             trace_id=reply.trace_id,
             grading=self._grading,

@@ -32,7 +32,7 @@ async def grade_again(
 
     async def grade(stored: tuple[Attempt, Transcript]) -> None:
         a, t = stored
-        trial = Trial(cases[a.case], t.output, t.tool_calls, t.history, t.before, t.after)
+        trial = Trial.of(cases[a.case], t)
         if a.grading == grading:
             settled = _standing(a).keys() & (a.judged or {})
             found = _as_retry(a, await grader.grade(trial, watchdog, settled))

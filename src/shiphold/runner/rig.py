@@ -1,5 +1,6 @@
 """A suite with its agents, hooks and checks loaded and found workable. Nothing is spent on it."""
 
+import asyncio
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
@@ -13,7 +14,9 @@ from shiphold.agents.replay import ReplayAgent
 from shiphold.agents.stand_in import Renamed
 from shiphold.checks.grader import Grader
 from shiphold.exchange import Request, Turn
+from shiphold.llm.pace import Pace
 from shiphold.records.fakes import served
+from shiphold.records.secrets import Secrets
 from shiphold.runner.eval_files import entry_files, hash_of, name_of
 from shiphold.runner.hooks import World
 from shiphold.runner.identity import vet_sources
@@ -27,6 +30,7 @@ from shiphold.suite.schema import Case, Variant
 
 if TYPE_CHECKING:
     from shiphold.runner.sandboxed import Sandboxed
+    from shiphold.runner.users.player import Player
 
 _NEEDS_SANDBOX = (
     "a repository case needs an agent in a sandbox, such as `{command: [...], sandbox: true}`"
@@ -71,6 +75,18 @@ class Rig:
     entrants: dict[str, Entrant]
     world: World | Worlds
     grader: Grader
+    player: "Player | None" = None
+
+    def paces(self) -> dict[str, Pace]:
+        """That of each variant's agent."""
+        paces = self.grader.panel.paces
+        return {name: paces.at(entrant.spec.endpoint) for name, entrant in self.entrants.items()}
+
+    async def close(self) -> None:
+        await asyncio.gather(*(entrant.agent.close() for entrant in self.entrants.values()))
+        await self.grader.panel.close()
+        if self.player:
+            await self.player.close()
 
     def with_baseline(self, entrant: Entrant, known_as: str, world: World | None = None) -> "Rig":
         """With a baseline that is not one of the suite's variants, and perhaps its own world."""
@@ -80,7 +96,7 @@ class Rig:
             replace(entrant, agent=Renamed(entrant.agent, known_as)),
         )
         worlds = Worlds(self.world, name, world or self.world, known_as)
-        return Rig(self.suite, {name: entrant, **self.entrants}, worlds, self.grader)
+        return replace(self, entrants={name: entrant, **self.entrants}, world=worlds)
 
 
 def assemble(
@@ -97,7 +113,19 @@ def assemble(
     world = build_world(suite, site)
     files = loaded_files(site, [*(e.spec for e in entered), *filter(None, astuple(hooks))])
     entrants = {entrant.variant.name: replace(entrant, files=files) for entrant in entered}
-    return Rig(suite, entrants, world, Grader(suite, workspace))
+    grader = Grader(suite, workspace)
+    return Rig(suite, entrants, world, grader, _player(suite, grader))
+
+
+def _player(suite: Suite, grader: Grader) -> "Player | None":
+    if suite.simulator is None:
+        return None
+    from shiphold.runner.users.player import Player
+
+    try:
+        return Player(suite.simulator, grader.panel, Secrets(suite.secret_names()))
+    except ValueError as error:
+        raise refuse_at(suite, f"{suite.simulator.name}: {error}", key="simulators") from None
 
 
 def enter(suite: Suite, variant: Variant, site: Workspace, prefix: str) -> Entrant:
@@ -145,6 +173,6 @@ def _rehearsal(variant: Variant, case: Case) -> Iterator[Request]:
     """The requests of an attempt, as far as they are known before the agent answers."""
     name, model, params = variant.name, variant.model, variant.params
     history: tuple[Turn, ...] = ()
-    for given in (case.input, *case.followups):
+    for given in (case.input, *case.followups, *["a simulated message"] * bool(case.user)):
         yield Request(str(case.id), 0, 1, name, model, params, given, history, case.state, "")
         history += (Turn(given, ""),)

@@ -43,10 +43,8 @@ class Runner:
         self.trials_planned = self.trials_ended = 0
         self._rig = rig
         self._table = table
-        panel = rig.grader.panel
-        panel.purse.cap = None  # the budget counts judges together with the agent
-        self._paces = {name: panel.paces.at(e.spec.endpoint) for name, e in rig.entrants.items()}
-        self._attempts = Attempts(rig, writer, watchdog, self._paces, manifest.grading)
+        self._paces = rig.paces()
+        self._attempts = Attempts(rig, writer, watchdog, manifest.grading)
         self._workers = 1 if settings.shared_world else settings.concurrency
         self._streaks = Streaks(settings.stop_after)
         self._started: Counter[str | None] = Counter()

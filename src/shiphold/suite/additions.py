@@ -69,7 +69,8 @@ def read_additions(suite_file: Path, kind: type[A]) -> list[A]:
 def gist(case: Case) -> str:
     """A hash of the question and its answer. What was accepted lapses when either changes."""
     expect = None if case.expect is UNSET else case.expect
-    return values.fingerprint((case.input, case.followups, case.state, expect, case.reference))
+    asked = case.input, case.followups, case.state
+    return values.fingerprint((*asked, expect, case.reference, *filter(None, [case.user])))
 
 
 def with_additions(cases: list[Case], suite_file: Path) -> list[Case]:

@@ -13,10 +13,11 @@ from shiphold.suite.schema import Case
 from shiphold.wording import suggest
 
 _COLUMNS = Case.__struct_fields__
-_DOTTED = ("input", "expect", "state", "reference", "provenance", "rules_not_applicable")
+_DOTTED = ("input", "expect", "state", "reference", "provenance", "rules_not_applicable", "user")
 _NAMES = ("id", "category", "description", "set")
 _NAME_LISTS = ("tags", "failure_modes", "covers", "situations")
 _LISTS = ("checks", "followups", "requirements", "wordings", "fakes")
+_ALWAYS_JSON = ("checks", "user.max_turns")
 _FLAGS = (
     *("do_nothing_is_right", "holdout"),
     *("provenance.public", "provenance.synthetic", "provenance.draft"),
@@ -65,7 +66,7 @@ def _value(column: str, cell: str, path: Path, line: int) -> Any:
         return cell.strip()
     if column in _FLAGS:
         return _TRUTHS.get(cell.strip().lower(), cell)
-    value = parse_json(cell, path, line) if column == "checks" or _is_json(cell) else cell
+    value = parse_json(cell, path, line) if column in _ALWAYS_JSON or _is_json(cell) else cell
     if column in _NAME_LISTS and isinstance(value, str):
         return [tag.strip() for tag in re.split("[,;]", value) if tag.strip()]
     if column in _LISTS and not isinstance(value, list):

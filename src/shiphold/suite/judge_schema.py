@@ -33,6 +33,11 @@ _OF_A_SERVER = (
 _OWN_PARAMS = ("model", "messages", "input", "system", "state", "questions", "stream")
 
 
+def refuse_own_params(params: dict[str, Any]) -> None:
+    if taken := [key for key in params if key in _OWN_PARAMS]:
+        raise ValueError(f"`params` may not set `{taken[0]}`. Remove it")
+
+
 class Price(Strict, frozen=True):
     """Dollars for a million tokens."""
 
@@ -81,8 +86,7 @@ class Backend(Strict, frozen=True, kw_only=True):
             )
         if self.logprobs and not self.wire.startswith("openai"):
             raise ValueError(f"the {self.wire} wire has no log-probabilities. Remove `logprobs`")
-        if taken := [key for key in self.params if key in _OWN_PARAMS]:
-            raise ValueError(f"`params` may not set `{taken[0]}`. Remove it")
+        refuse_own_params(self.params)
 
     @property
     def endpoint(self) -> Endpoint | None:

@@ -25,6 +25,7 @@ from shiphold.suite.policy import vet_policy, vet_rules
 from shiphold.suite.repo_cases import flaw_of
 from shiphold.suite.repo_files import files_of
 from shiphold.suite.schema import CANDIDATE_NAMES, Case, Settings, SuiteFile, Variant
+from shiphold.suite.simulators import vet_simulators
 from shiphold.wording import some, suggest
 
 _NAME_AN_AGENT = (
@@ -61,6 +62,7 @@ def load_as_written(path: Path, given: Given = NOTHING, *, may_be_empty: bool = 
     cases = gather_cases(document, written)
     if cases or not may_be_empty:
         _vet_cases(document, written, cases)
+    vet_simulators(document, written, cases)
     variants, baseline = _lineup(document, written)
     counted, unaccepted = _by_acceptance(with_additions([entry.case for entry in cases], path))
     suite = structs.replace(

@@ -7,6 +7,7 @@ from msgspec import Struct
 from shiphold.suite.check_schema import Check
 from shiphold.suite.declared_schema import Category, CoverageList, FailureMode, Rule
 from shiphold.suite.schema import Case, Settings, Variant
+from shiphold.suite.simulator_schema import Simulator
 
 
 class Suite(Struct, frozen=True, kw_only=True):
@@ -31,6 +32,8 @@ class Suite(Struct, frozen=True, kw_only=True):
     """The paths under `holdout` that match no file here."""
     unaccepted: tuple[Case, ...] = ()
     """Synthetic cases that nobody has accepted. They are not among `cases`."""
+    simulator: Simulator | None = None
+    """The one that was chosen for a run."""
 
     def secret_names(self) -> list[str]:
         """The environment variables that the suite says hold secrets."""
@@ -39,6 +42,7 @@ class Suite(Struct, frozen=True, kw_only=True):
         agents = [variant.agent for variant in self.variants if variant.agent]
         boxes = [agent.box for agent in agents if agent.box]
         endpoints = [e for e in (*(a.endpoint for a in agents), *(b.endpoint for b in boxes)) if e]
+        endpoints += self.settings.simulators
         keys = [
             name for e in endpoints for name in (e.api_key_env, *e.headers_env.values()) if name
         ]

@@ -25,6 +25,7 @@ from shiphold.suite.judge_schema import Backend
 from shiphold.suite.matrix_schema import Matrix
 from shiphold.suite.policy_schema import Budgets, Rules
 from shiphold.suite.repo_schema import Repo
+from shiphold.suite.simulator_schema import Simulator, User
 
 BASELINE_NAMES = (
     *("baseline", "base", "control", "current", "production", "prod"),
@@ -63,6 +64,7 @@ class Case(Strict, frozen=True, gc=False):
     holdout: bool = False
     repo: Repo | None = None
     fakes: tuple[ToolCall, ...] = ()
+    user: User | None = None
 
     def __post_init__(self) -> None:
         require_expectation("expect", self.expect)
@@ -74,6 +76,10 @@ class Case(Strict, frozen=True, gc=False):
         """That of the `reference`, or else `expect`. UNSET when the case gives neither."""
         given = self.reference.output if isinstance(self.reference, Reference) else self.reference
         return self.expect if given is None or given is UNSET else given
+
+    @property
+    def has_turns(self) -> bool:
+        return bool(self.followups or self.user)
 
     @property
     def awaits_acceptance(self) -> bool:
@@ -117,6 +123,7 @@ class Settings(Strict, frozen=True, kw_only=True):
     budgets: Budgets = {}
     seed: Natural = 0
     judge: Backend | None = None
+    simulators: tuple[Simulator, ...] = ()
     hooks: Hooks = Hooks()
     shared_world: bool = False
     secrets_env: tuple[VariableName, ...] = ()

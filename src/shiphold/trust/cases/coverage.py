@@ -124,7 +124,7 @@ def _situation_cells(suite: Suite) -> Iterator[Cell]:
 
 
 def situations_of(case: Case) -> set[str]:
-    return {*case.situations, *(["multi_turn"] if case.followups else [])}
+    return {*case.situations, *(["multi_turn"] if case.has_turns else [])}
 
 
 def _emptiest_first(cells: Iterable[Cell]) -> list[Cell]:

@@ -132,10 +132,7 @@ class Picker:
         return is_drawn and attempt.case in self._cases
 
     def _parts(self, said: Transcript) -> Parts:
-        case = self._cases[said.case]
-        return parts_of(
-            Trial(case, said.output, said.tool_calls, said.history, said.before, said.after)
-        )
+        return parts_of(Trial.of(self._cases[said.case], said))
 
     def _item(self, candidate: Candidate, for_threshold: bool) -> Item:
         run, attempt = self._places[candidate.key]

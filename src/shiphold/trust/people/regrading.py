@@ -87,5 +87,5 @@ async def _grade(
         t = msgspec.convert(desk.secrets.restore(values.copy(kept.transcript)), Transcript)
     except InputError as error:
         return Grading(None, {}, str(error))
-    trial = Trial(desk.cases[t.case], t.output, t.tool_calls, t.history, t.before, t.after)
+    trial = Trial.of(desk.cases[t.case], t)
     return await grader.grade(trial, watchdog, left_out)

@@ -50,9 +50,9 @@ def show(desk: Desk, kept: KeptTrial) -> Shown:
         own = turn.tool_calls or ()
         parts += [part("input", turn.input), *map(_call, own), part("output", turn.output)]
         del calls[: len(own)]
-    asked = desk.secrets.scrub((case.input, *case.followups)[-1])
+    trial = Trial.of(case, t)
+    asked = desk.secrets.scrub(trial.last_input)
     parts += [part("input", asked), *map(_call, calls), part("output", t.output)]
-    trial = Trial(case, t.output, t.tool_calls, t.history, t.before, t.after)
     if (changes := parts_of(trial).state_change) is not None:
         parts += [_change(change) for change in changes] or [Part("unchanged", [])]
     rules = [rule.text for rule in desk.rules_for(t.case)]

@@ -55,6 +55,7 @@ def _by_check(why: str, checks: Mapping[str, str]) -> dict[str, str]:
 def _parts(attempt: Attempt, said: Transcript) -> dict[str, str | None]:
     return {
         "Earlier replies": _replies(said.history) if said.history else None,
+        "Simulated user": said.last_input and _messages(said),
         "Output": None if said.output is None else readable(said.output),
         "Tool calls": None if said.tool_calls is None else _calls(said.tool_calls),
         "State change": None if said.after is None else _state_change(said.before, said.after),
@@ -65,6 +66,11 @@ def _parts(attempt: Attempt, said: Transcript) -> dict[str, str | None]:
 
 def _replies(turns: Sequence[Turn]) -> str:
     return "\n".join(f"{n}. {values.as_text(turn.output)}" for n, turn in enumerate(turns, 1))
+
+
+def _messages(said: Transcript) -> str:
+    later = (*(turn.input for turn in said.history[1:]), said.last_input)
+    return "\n".join(f"{n}. {values.as_text(text)}" for n, text in enumerate(later, 2))
 
 
 def _calls(calls: Sequence[ToolCall]) -> str:

@@ -56,6 +56,7 @@ def given(case: Case) -> dict[str, str | None]:
         "Description": case.description,
         "Input": _fields(case.input),
         "Later turns": "\n".join(followups) or None,
+        "Simulated user": case.user and _fields(values.copy(case.user)),
         "Start state": None if case.state is None else _fields(case.state),
         "Provenance": _provenance(case),
     }

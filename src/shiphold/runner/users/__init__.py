@@ -1,0 +1,1 @@
+"""Models that play the user in a conversation with the agent."""

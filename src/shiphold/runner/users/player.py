@@ -1,0 +1,77 @@
+"""Gets the user's next message out of a simulator, and says whose fault it is when that fails."""
+
+from collections.abc import Sequence
+
+from msgspec import convert
+from msgspec.structs import replace
+
+from shiphold.exchange import Outcome, Reply, Turn
+from shiphold.judges.answers import parse
+from shiphold.judges.calling import Hearing, hear
+from shiphold.judges.panel import Panel
+from shiphold.llm.lenient import LenientProvider
+from shiphold.llm.wire import Query
+from shiphold.records.secrets import Secrets
+from shiphold.runner.recording import Exchange
+from shiphold.runner.users.prompt import Move, query_for
+from shiphold.sandbox.watchdog import Watchdog
+from shiphold.suite.simulator_schema import Simulator, User
+
+_TRIES = 3
+_HARMLESS = "I see. Could you tell me more?"
+
+
+class Player:
+    """Raises ValueError when the simulator could not be reached."""
+
+    def __init__(self, simulator: Simulator, panel: Panel, secrets: Secrets) -> None:
+        self.price = simulator.price
+        self._simulator = simulator
+        self._provider = LenientProvider(simulator, simulator.wire)
+        self._limits = replace(panel.limits_at(simulator), tries=_TRIES)
+        self._secrets = secrets
+
+    async def ask(self, request: Query) -> Reply:
+        return await self._provider.ask(request)
+
+    def read(self, output: str | None) -> Move:
+        return parse(output or "", Move)
+
+    async def close(self) -> None:
+        await self._provider.close()
+
+    async def next_message(
+        self, user: User, turns: Sequence[Turn], exchange: Exchange, watchdog: Watchdog
+    ) -> str | None:
+        """None ends the conversation. If that is for a failure, the exchange is given it.
+
+        A failure that follows the agent's words is the agent's. Were it unmeasured, an agent
+        could have any conversation played again that was going badly.
+        """
+
+        async def move_after(said: Sequence[Turn]) -> Hearing[Move]:
+            clean = convert(self._secrets.scrub(said), list[Turn])
+            query = query_for(self._simulator, user, clean)
+            hearing = await hear(self, query, self._limits, watchdog)
+            exchange.pay_simulator(hearing.calls, hearing.cost_usd)
+            return hearing
+
+        hearing, outcome, cause = await move_after(turns), Outcome.HARNESS_ERROR, "failed"
+        if _may_be_provoked(hearing) and (await move_after(_without_the_agent(turns))).ruling:
+            hearing = await move_after(turns)
+            if _may_be_provoked(hearing):
+                outcome, cause = Outcome.UNPARSEABLE, "works, but not on what the agent said"
+        if hearing.ruling:
+            return None if hearing.ruling.done else hearing.ruling.message
+        error = f"the simulator `{self._simulator.name}` {cause}: {hearing.error}"
+        exchange.reply = replace(exchange.reply, outcome=outcome, error=error)
+        return None
+
+
+def _may_be_provoked(hearing: Hearing[Move]) -> bool:
+    return hearing.ruling is None and hearing.outcome is not Outcome.RATE_LIMITED
+
+
+def _without_the_agent(turns: Sequence[Turn]) -> list[Turn]:
+    """The user's later messages go too, since they may repeat what the agent said."""
+    return [Turn(turns[0].input, _HARMLESS)] * len(turns)
