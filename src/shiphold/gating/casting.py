@@ -20,7 +20,7 @@ from shiphold.vcs.git_export import require_commit
 def git_baseline(command: Command, suite: Suite, options: Options) -> GitBaseline | None:
     if options.against is None:
         return None
-    if command == "run":
+    if command == "run" and not options.drift:
         raise InputError("`run` compares nothing, so it takes no --against. Use `gate`")
     if not options.against:
         raise InputError("--against is empty. Give a branch, a tag or a commit")
@@ -37,10 +37,12 @@ class Casting:
 
     def __init__(self, whole: Suite, suite: Suite, options: Options, exits: ExitStack) -> None:
         self._whole, self._suite, self._options, self._exits = whole, suite, options, exits
-        self._stage = Stage(suite, exits)
+        self._stage = Stage(suite, exits, patient=options.drift == "check")
 
     def new(self, command: Command, source: GitBaseline | None) -> Lineup:
         suite, options = self._suite, self._options
+        if source and command == "run":
+            return self._alone(source)
         if source:
             candidates = design.choose_candidates(suite, options)
             design.require_population(suite, len(candidates))
@@ -59,6 +61,8 @@ class Casting:
         suite, baseline = self._suite, run.conditions.baseline
         others = [name for name in run.conditions.variants if name != baseline]
         known = {variant.name for variant in suite.variants}
+        if run.against and baseline is None:
+            return self._alone(run.against)
         if run.against:
             names = [UNNAMED if n == WORKING_TREE and n not in known else n for n in others]
             was_skipped = run.stop is not None and run.stop.code == "unchanged"
@@ -73,6 +77,10 @@ class Casting:
         if variant.name == STORED:
             raise InputError(f"`{STORED}` names a stored baseline. Rename it", self._suite.path)
         return self._stage.with_twin(variant)
+
+    def _alone(self, source: GitBaseline) -> Lineup:
+        past = Past(self._whole, source, self._exits)
+        return self._stage.alone(past, past.read(self._options.given(self._whole.path), False))
 
     def _against(
         self, source: GitBaseline, candidates: Sequence[Variant], matrix: bool, skip: Skip

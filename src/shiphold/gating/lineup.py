@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -68,8 +69,10 @@ class _Seat:
 class Stage:
     """Sets up the variants of `suite`. All that it starts or copies ends with `exits`."""
 
-    def __init__(self, suite: Suite, exits: ExitStack) -> None:
+    def __init__(self, suite: Suite, exits: ExitStack, *, patient: bool = False) -> None:
+        """When `patient`, a baseline that fails its first calls is measured, and not refused."""
         self._suite = suite
+        self._patient = patient
         self._exits = exits
         # Checks may import the candidate, which may set variables for itself.
         self._inherited = dict(os.environ)
@@ -104,6 +107,11 @@ class Stage:
         rig = rig.with_baseline(seat.entrant, known_as, seat.world)
         return Lineup(rig, baseline.name, {baseline.name: code}, changes + seat.notes, unchanged)
 
+    def alone(self, past: Past, was: Variant) -> Lineup:
+        """Only `was`, a variant of another commit, on today's cases."""
+        lineup = self.against(past, was, [], Skip.NEVER)
+        return Lineup(lineup.rig, None, lineup.elsewhere)
+
     def _in_checkout(self, baseline: Variant, past: Past, candidates: Workspace) -> _Seat:
         _refuse_misplaced_hooks(past)
         suite, redirect = self._suite, furnish(past, self._inherited)
@@ -124,7 +132,9 @@ class Stage:
                 vet_command(suite, [*map(str, argv)], site, _whose(baseline))
         except InputError as error:
             raise InputError(f"{error}\n{HOW_TO_BUILD}.") from None
-        calls = min(suite.settings.stop_after, 2 * len(suite.cases))
+        calls = (
+            sys.maxsize if self._patient else min(suite.settings.stop_after, 2 * len(suite.cases))
+        )
         agent = Probation(entrant.agent, calls, missing, Secrets(suite.secret_names()))
         return dataclasses.replace(entrant, agent=agent, files=loaded_files(site, [entrant.spec]))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import msgspec
 from msgspec import Meta, Struct
@@ -46,6 +46,8 @@ class Options(Struct, frozen=True, kw_only=True):
     concurrency: Annotated[int, Meta(ge=1, le=4096)] | None = None
     max_cost_usd: Quantity | None = None
     max_agent_calls: Positive | None = None
+    drift: Literal["pin", "check"] | None = None
+    """Lets a `run` take its one variant from the commit `against`. A check outlasts crashes."""
 
     def __post_init__(self) -> None:
         if sum(map(bool, (self.agent, self.variants, self.replay))) > 1:

@@ -9,7 +9,7 @@ from msgspec import Struct, field
 
 from shiphold import values
 from shiphold.records.ledger import Stored
-from shiphold.records.manifest import now
+from shiphold.records.manifest import SimulatorInfo, VariantInfo, now
 
 Road = Literal["promote", "auto", "validate", "rollback"]
 Figures = dict[str, float | None]
@@ -106,12 +106,51 @@ class Refusal(_Detail, frozen=True, kw_only=True, tag="refusal"):
     objections: tuple[Objection, ...]
 
 
-class DriftCheck(_Detail, frozen=True, kw_only=True, tag="drift"):
-    reference: str
+class FrozenCase(Struct, frozen=True, array_like=True, gc=False):
+    """The hashes of a case when it was pinned, and its successes."""
+
+    input: str | None
+    checks: str | None
+    wins: int
+
+
+class _Watched(_Detail, frozen=True, kw_only=True):
+    name: str
+    """Of the version that ran."""
     run: str | None = None
-    alarm: bool
-    figures: Figures = {}
+    trials: str
+    """A hash that tells the run from others, wherever it is kept."""
+    rounds: int = 0
     models: tuple[str, ...] = ()
+    """Those that answered, for the agent and for its judges."""
+
+
+class DriftPin(_Watched, frozen=True, kw_only=True, tag="pin"):
+    """The reference of the drift checks that follow."""
+
+    reason: str
+    started: datetime
+    agent: VariantInfo
+    timeout: float
+    hooks: str
+    simulator: SimulatorInfo | None
+    cases: dict[str, FrozenCase]
+
+
+class DriftCheck(_Watched, frozen=True, kw_only=True, tag="drift"):
+    """With no `rounds`, it could not be measured."""
+
+    reference: str
+    """The id of the pin's entry."""
+    alarm: bool = False
+    wins: tuple[int | None, ...] = ()
+    """For each case of the reference. None where the case was not compared."""
+    unfinished: int = 0
+    left_out: dict[str, list[str]] = {}
+    """The ids of the cases that were `removed`, `rewritten`, `regraded` or `added`."""
+    changes: tuple[str, ...] = ()
+    """How the agent differs from the reference's."""
+    gaps: tuple[Objection, ...] = ()
 
 
 class Event(_Detail, frozen=True, kw_only=True, tag="event"):
@@ -123,7 +162,7 @@ class Event(_Detail, frozen=True, kw_only=True, tag="event"):
     figures: Figures = {}
 
 
-Detail = Scored | Promotion | Override | Rollback | Refusal | DriftCheck | Event
+Detail = Scored | Promotion | Override | Rollback | Refusal | DriftPin | DriftCheck | Event
 
 
 def _who() -> str:

@@ -35,14 +35,23 @@ class Runner:
     """Runs jobs until they are done or `stop` is set. Attempts in flight are then let end."""
 
     def __init__(
-        self, rig: Rig, writer: RunWriter, table: Table, manifest: Manifest, watchdog: Watchdog
+        self,
+        rig: Rig,
+        writer: RunWriter,
+        table: Table,
+        manifest: Manifest,
+        watchdog: Watchdog,
+        *,
+        patient: bool = False,
     ) -> None:
+        """A `patient` runner is measuring an agent that does not finish, and goes on."""
         settings = rig.suite.settings
         self.budget = Budget(manifest.caps, table)
         self.stop: Stop | None = None
         self.trials_planned = self.trials_ended = 0
         self._rig = rig
         self._table = table
+        self._patient = patient
         self._paces = rig.paces()
         self._attempts = Attempts(rig, writer, watchdog, manifest.grading)
         self._workers = 1 if settings.shared_world else settings.concurrency
@@ -115,8 +124,8 @@ class Runner:
         return self.stop is not None and not self.stop.planned
 
     def _note_failure(self, attempt: Attempt, place: int, place_in_variant: int) -> None:
-        if attempt.trial >= FIRST_RERUN and attempt.outcome in UNFINISHED:
-            return  # this case is being rerun because it fails
+        if attempt.outcome in UNFINISHED and (self._patient or attempt.trial >= FIRST_RERUN):
+            return  # a rerun is made because its case fails
         if attempt.outcome is Outcome.NOT_RECORDED:
             return  # nothing is broken, and the next case may be recorded
         if self._streaks.fail(attempt.outcome, attempt.variant, place, place_in_variant):
