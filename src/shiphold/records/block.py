@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from shiphold.records.attempt import Attempt
 
-BLOCK_SIZE = 2048
+BLOCK_SIZE = 512  # small enough to stay in the processor's cache while each field is read
 
 
 class Block:

@@ -143,8 +143,5 @@ def _operations(before: Column, after: Column, cases: int) -> dict[str, Estimate
 
 def _per_case(metric: Metric, rows: Rows, cases: int) -> Floats:
     """Each case's mean, over the trials that reported the metric."""
-    terms = metric.terms(rows)
-    known = ~np.isnan(terms)
-    trials = np.bincount(rows["case"][known], minlength=cases)
-    totals = np.bincount(rows["case"][known], terms[known], minlength=cases)
+    totals, trials = metric.by_case(rows, cases)
     return np.where(trials > 0, totals / np.maximum(trials, 1), np.nan)

@@ -12,7 +12,7 @@ import numpy as np
 from shiphold.records.marks import Mark
 from shiphold.records.table import Rows, answered, named_values
 from shiphold.stats import rates
-from shiphold.stats.types import Estimate, Flags, Floats
+from shiphold.stats.types import Counts, Estimate, Flags, Floats
 
 Terms = Callable[[Rows], Floats]
 
@@ -26,14 +26,19 @@ class Metric:
     is_everywhere: bool = True
     """Whether every case has it. A check or a score may belong to some cases only."""
 
-    def estimate(self, rows: Rows) -> Estimate:
+    def by_case(self, rows: Rows, size: int = 0) -> tuple[Floats, Counts]:
+        """Each case's total of the terms that are known, and their number."""
         terms = np.ascontiguousarray(self.terms(rows))
-        if not (known := ~np.isnan(terms)).any():
-            return Estimate()
-        cases = rows["case"].astype(np.intp)
+        known, cases = ~np.isnan(terms), rows["case"].astype(np.intp)
         if not known.all():
             cases, terms = cases[known], terms[known]
-        totals, sizes = np.bincount(cases, terms), np.bincount(cases)
+        totals = np.asarray(np.bincount(cases, terms, minlength=size), float)
+        return totals, np.bincount(cases, minlength=size)
+
+    def estimate(self, rows: Rows) -> Estimate:
+        totals, sizes = self.by_case(rows)
+        if not sizes.any():
+            return Estimate()
         return (
             rates.pass_rate(totals, sizes) if self.is_rate else rates.clustered_mean(totals, sizes)
         )
