@@ -1,5 +1,7 @@
 """The errors that shiphold raises on purpose."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -23,3 +25,13 @@ class InputError(ShipholdError):
 
 class NotRecorded(ShipholdError):
     """An agent asked for the result of a tool call that its case has no recording of."""
+
+
+@contextmanager
+def needing_extra(extra: str) -> Iterator[None]:
+    """Around the import of what an extra installs."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        message = f"`{error.name}` is missing. Install it with: pip install 'shiphold[{extra}]'"
+        raise InputError(message) from None

@@ -7,14 +7,11 @@ import asyncio
 import os
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import chain
 from pathlib import Path
-from queue import SimpleQueue
-from typing import IO, Any
-
-import msgspec
+from typing import Any
 
 from shiphold import values
 from shiphold.agents.host_messages import Answer, Order
@@ -22,6 +19,7 @@ from shiphold.agents.python import PythonAgent
 from shiphold.exchange import Request
 from shiphold.sandbox.loop import run_to_end
 from shiphold.sandbox.modules import loaded_from
+from shiphold.sandbox.orders import take_orders
 from shiphold.sandbox.startup.sitecustomize import TARGET, Strays
 from shiphold.sandbox.threads import notify
 from shiphold.sandbox.watchdog import TimedOut, Watchdog
@@ -32,41 +30,18 @@ _EXIT_SECONDS = 1.0
 
 
 def main() -> None:
-    requests, answers = _take_standard_streams()
-    inbox: SimpleQueue[Order | None] = SimpleQueue()
-    threading.Thread(target=_read, args=[requests, inbox], daemon=True).start()
-    orders = iter(inbox.get, None)
+    orders, send = take_orders(Order, _EXIT_SECONDS)
     if opening := next(orders, None):
         folder, *path = opening.paths
         sys.path[:] = path or sys.path
         with Workspace(Path(folder)) as workspace:
-            _Host(workspace, answers).serve(orders)
-
-
-def _take_standard_streams() -> tuple[IO[bytes], IO[bytes]]:
-    """The agent is left with an empty stdin, and what it prints goes to stderr."""
-    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    sys.stdout = sys.stderr
-    answers.write(b"\n")  # ends whatever was printed as the interpreter started
-    return requests, answers
-
-
-def _read(requests: IO[bytes], inbox: SimpleQueue[Order | None]) -> None:
-    try:
-        for line in requests:
-            inbox.put(msgspec.json.decode(line, type=Order))
-    finally:  # shiphold is done or dead, and the agent may be hanging
-        inbox.put(None)
-        threading.Event().wait(_EXIT_SECONDS)
-        os._exit(0)
+            _Host(workspace, send).serve(orders)
 
 
 class _Host:
-    def __init__(self, workspace: Workspace, answers: IO[bytes]) -> None:
+    def __init__(self, workspace: Workspace, send: Callable[[Answer], None]) -> None:
         self._workspace = workspace
-        self._answers = answers
+        self._send_as_it_is = send
         self._target = Path(os.environ[TARGET])
         self._strays: list[str] = []
         Strays(self._strays.append)
@@ -133,5 +108,4 @@ class _Host:
     def _send(self, answer: Answer) -> None:
         if self._strays:
             answer = Answer(answer.id, self._strays[0], "strayed")
-        self._answers.write(values.encode(answer) + b"\n")
-        self._answers.flush()
+        self._send_as_it_is(answer)

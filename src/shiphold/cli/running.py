@@ -32,6 +32,7 @@ _SHARED = [
     click.option("--max-agent-calls", type=_COUNT, metavar="N", help="Cap the run's calls."),
     click.option("--max-cost-usd", type=float, metavar="DOLLARS", help="Cap the run's cost."),
     click.option("--concurrency", type=_COUNT, metavar="N", help="Attempts at once."),
+    click.option("--cluster", metavar="tcp://HOST:PORT", help="Make attempts on Dask workers."),
 ]
 
 

@@ -1,14 +1,16 @@
 """Plays a run to its end, and scores it."""
 
 import asyncio
+import os
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from contextlib import AbstractContextManager, AsyncExitStack, ExitStack, nullcontext
 from pathlib import Path
 from time import monotonic
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from shiphold.errors import InputError
+from shiphold.errors import InputError, needing_extra
 from shiphold.gating import jobs, steering, stocking
 from shiphold.gating.declaring import screened
 from shiphold.gating.opening import OpenRun
@@ -26,6 +28,9 @@ from shiphold.scorecard.build import score
 from shiphold.scorecard.model import Reason, Scorecard
 from shiphold.scorecard.subject import FINISHED, Subject
 from shiphold.wording import some
+
+if TYPE_CHECKING:
+    from shiphold.runner.cluster.driver import Cluster
 
 Watcher = Callable[[Manifest, Runner], AbstractContextManager[object]]
 """Entered while trials run, to show the runner's counters."""
@@ -66,7 +71,12 @@ async def _play(
 ) -> Scorecard:
     run = stocked.run
     started, manifest, writer = monotonic(), run.manifest, run.writer
-    with Watchdog() as watchdog:
+    async with AsyncExitStack() as exits:
+        watchdog = exits.enter_context(Watchdog())
+        exits.push_async_callback(run.rig.close)
+        if cluster := _cluster(run, options.cluster):
+            exits.push_async_callback(cluster.close)
+            await unless_interrupted(cluster.open(), interrupts)
         if options.resume:
             await unless_interrupted(_retry_checks(run, watchdog), interrupts)
         screening = screened(manifest, run.rig.suite, run.rig.grader, watchdog)
@@ -81,19 +91,32 @@ async def _play(
             manifest = replace(manifest, resumes=(*manifest.resumes, Resume(now(), calls_before)))
         writer.save_manifest(manifest)
         store = Store(stocked.offers, writer, manifest)
-        try:
-            with watcher(manifest, runner) if watcher else nullcontext():
-                rounds = _Rounds(run, subject, runner, store).play(options.retry_errors)
-                stop = await unless_interrupted(rounds, interrupts) or _INTERRUPTED
-        finally:
-            await run.rig.close()
+        with watcher(manifest, runner) if watcher else nullcontext():
+            rounds = _Rounds(run, subject, runner, store).play(options.retry_errors)
+            stop = await unless_interrupted(rounds, interrupts) or _INTERRUPTED
     writer.flush()
-    exposure = run.exposure()
+    exposure = run.exposure(cluster.changed if cluster else ())
     stop = _tainted(exposure) or replace(stop, message=writer.secrets.scrub_text(stop.message))
-    manifest = _ended(replace(manifest, exposure=exposure), table, stop, monotonic() - started)
+    manifest = replace(manifest, exposure=exposure, repeated_attempts=runner.budget.lost)
+    manifest = _ended(manifest, table, stop, monotonic() - started)
     writer.save_manifest(manifest)
     subject = Subject.of_run(manifest, table, subject.run, subject.trust)
-    return score(subject, agent_calls=runner.budget.calls - calls_before)
+    card = score(subject, agent_calls=runner.budget.calls - calls_before)
+    refusals = cluster.refusals if cluster else ()
+    return _noted(card, [Reason("note", "worker_refused", f"not used: {why}") for why in refusals])
+
+
+def _cluster(run: OpenRun, address: str | None) -> "Cluster | None":
+    if address is None:
+        return None
+    with needing_extra("dask"):
+        from shiphold.runner.cluster.driver import Cluster
+    from shiphold.runner.cluster.messages import Open
+
+    suite = run.rig.suite
+    place = str(Path.cwd()), Path(os.path.relpath(suite.files[0])).as_posix()
+    opening = Open(*place, run.lookout.hashes, suite.settings.concurrency, run.manifest)
+    return Cluster(address, "shiphold.gating.worker", opening, run.rig, run.writer)
 
 
 class _Rounds:
@@ -135,7 +158,9 @@ async def _retry_checks(run: OpenRun, watchdog: Watchdog) -> None:
     if erred := [a for a in attempts if a.checks and "error" in a.checks.values()]:
         rig, grading = run.rig, run.manifest.grading
         so_far = run.writer.folder.table(run.manifest)
-        rig.grader.panel.purse.cap = Budget(run.manifest.caps, so_far).left
+        rig.grader.panel.purse.cap = Budget(
+            run.manifest.caps, so_far, run.manifest.repeated_attempts
+        ).left
         await grade_again(
             erred, grading, suite=rig.suite, grader=rig.grader, writer=run.writer, watchdog=watchdog
         )

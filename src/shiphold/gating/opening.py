@@ -1,7 +1,7 @@
 """Opens a run for writing: a new one, or an earlier one under the conditions that it had."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +20,7 @@ from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import Caps, Command, Exposure, Manifest, Repeats, Stop, now
 from shiphold.records.secrets import Secrets
 from shiphold.records.writer import RunWriter, start_run, unused_folder
+from shiphold.runner.cluster.limits import vet_for_cluster
 from shiphold.runner.conditions import conditions_of, differences
 from shiphold.runner.exposure import Lookout
 from shiphold.runner.rig import Rig
@@ -43,9 +44,10 @@ class OpenRun:
     unchanged: Stop | None = None
     """Set when no call is to be made."""
 
-    def exposure(self) -> Exposure:
+    def exposure(self, changed_elsewhere: Collection[str]) -> Exposure:
         """To be asked once the trials have ended and been flushed."""
-        return self.lookout.add_to(self.manifest.exposure, self.writer.folder.transcripts_file)
+        said = self.writer.folder.transcripts_file
+        return self.lookout.add_to(self.manifest.exposure, said, changed_elsewhere)
 
 
 def open_new(command: Command, path: Path, options: Options, exits: ExitStack) -> OpenRun:
@@ -56,7 +58,7 @@ def open_new(command: Command, path: Path, options: Options, exits: ExitStack) -
     source = git_baseline(command, suite, options)
     lineup = Casting(whole, suite, options, exits).new(command, source)
     repeats = within_recordings(repeats, command, lineup.rig, options)
-    writer = start_run(folder, _secrets(lineup.rig), exits)
+    writer = start_run(folder, secrets_of(lineup.rig), exits)
     manifest = Manifest(
         shiphold=__version__,
         command=command,
@@ -81,12 +83,9 @@ def open_again(command: Command, path: Path | None, options: Options, exits: Exi
     writer = exits.enter_context(RunWriter(folder, Secrets()))
     manifest = folder.manifest()
     _require_same_options(command, folder, manifest, options)
-    whole = _load(path or suite_file_of(folder, manifest), manifest.matrix, options)
-    played = manifest.conditions.simulator
-    suite = _played(whole, manifest.selection, played.name if played else None, options)
-    lineup = Casting(whole, suite, options, exits).again(manifest)
-    writer.secrets = _secrets(lineup.rig)
-    if found := dict.fromkeys(_differences(manifest, lineup)):
+    lineup = lineup_again(path or suite_file_of(folder, manifest), manifest, options, exits)
+    suite, writer.secrets = lineup.rig.suite, secrets_of(lineup.rig)
+    if found := differences_from(manifest, lineup):
         listed = "".join(f"\n  - {difference}" for difference in found)
         message = f"cannot resume, since one run never mixes two versions:{listed}"
         raise InputError(f"{message}\nUndo that, or start a new run.", folder.path)
@@ -106,6 +105,12 @@ def open_again(command: Command, path: Path | None, options: Options, exits: Exi
     return OpenRun(lineup.rig, writer, manifest, Lookout(lineup.rig), lineup.unchanged)
 
 
+def lineup_again(path: Path, run: Manifest, options: Options, exits: ExitStack) -> Lineup:
+    whole, simulator = _load(path, run.matrix, options), run.conditions.simulator
+    suite = _played(whole, run.selection, simulator.name if simulator else None, options)
+    return Casting(whole, suite, options, exits).again(run)
+
+
 def suite_file_of(folder: RunFolder, manifest: Manifest) -> Path:
     if (path := folder.suite_file(manifest)) is None or not path.is_file():
         raise InputError(
@@ -114,19 +119,20 @@ def suite_file_of(folder: RunFolder, manifest: Manifest) -> Path:
     return path
 
 
-def _secrets(rig: Rig) -> Secrets:
+def secrets_of(rig: Rig) -> Secrets:
     """A baseline from another commit may name variables that today's suite does not."""
     variants = (*rig.suite.variants, *(entrant.variant for entrant in rig.entrants.values()))
     return Secrets(replace(rig.suite, variants=variants).secret_names())
 
 
-def _differences(run: Manifest, lineup: Lineup) -> Iterator[str]:
+def differences_from(run: Manifest, lineup: Lineup) -> list[str]:
     suite, today = lineup.rig.suite, conditions_of(lineup.rig, lineup.baseline, lineup.elsewhere)
-    yield from differences(run.conditions, today, suite.folder, fixed=run.against is not None)
+    found = [*differences(run.conditions, today, suite.folder, fixed=run.against is not None)]
     if run.exposure.isolated != suite.settings.isolate:
-        yield "the suite's isolate changed"
+        found.append("the suite's isolate changed")
     if run.against and run.against.built != how_built(suite):
-        yield "the suite's against changed"
+        found.append("the suite's against changed")
+    return list(dict.fromkeys(found))
 
 
 def _load(path: Path, matrix: bool, options: Options) -> Suite:
@@ -139,6 +145,8 @@ def _load(path: Path, matrix: bool, options: Options) -> Suite:
 def _played(whole: Suite, selection: Selection, simulator: str | None, options: Options) -> Suite:
     """A recording holds its whole conversation, so a replay needs no simulator."""
     suite = select(whole, selection)
+    if options.cluster:
+        vet_for_cluster(suite)
     return suite if options.replay else with_simulator(suite, simulator)
 
 

@@ -1,5 +1,6 @@
 """What a caller may say about a run, beyond its suite."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -19,6 +20,8 @@ from shiphold.suite.select import Selection
 from shiphold.wording import suggest
 
 Names = tuple[str, ...]
+
+_SCHEDULER = re.compile(r"(tcp|tls)://([\w.-]+|\[[0-9a-fA-F:]+\]):\d{1,5}")
 
 
 class Options(Struct, frozen=True, kw_only=True):
@@ -44,6 +47,7 @@ class Options(Struct, frozen=True, kw_only=True):
     max_repeats: RepeatCount | None = None
     single_trial: bool = False
     concurrency: Annotated[int, Meta(ge=1, le=4096)] | None = None
+    cluster: str | None = None
     max_cost_usd: Quantity | None = None
     max_agent_calls: Positive | None = None
     drift: Literal["pin", "check"] | None = None
@@ -58,6 +62,13 @@ class Options(Struct, frozen=True, kw_only=True):
             raise ValueError("--retry-errors goes with --resume RUN")
         if sum(map(bool, (self.repeats, self.max_repeats, self.single_trial))) > 1:
             raise ValueError("give only one of --repeats, --max-repeats and --single-trial")
+        if self.cluster is not None and not _SCHEDULER.fullmatch(self.cluster):
+            raise ValueError("--cluster takes the address of a Dask scheduler: tcp://HOST:PORT")
+        if self.cluster and (self.agent or self.variants or self.replay):
+            raise ValueError(
+                "a cluster's workers load the agent that the suite file names, so --cluster does "
+                "not go with --replay, or with functions given from Python"
+            )
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> Self:

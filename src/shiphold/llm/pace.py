@@ -24,6 +24,10 @@ class Pace:
         self.in_force = self._interval > 0
         """While this is False, `wait` would return at once."""
 
+    @property
+    def paused_for(self) -> float:
+        return max(0.0, self._next - monotonic())
+
     def pause(self, seconds: float) -> None:
         self._next = max(self._next, monotonic() + min(seconds, LONGEST_PAUSE))
         self.in_force = True

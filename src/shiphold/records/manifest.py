@@ -149,6 +149,7 @@ StopCode = Literal[
     "cost_not_reported",
     "failures_in_a_row",
     "setup_failed",
+    "cluster_failed",
     "interrupted",
 ]
 
@@ -211,6 +212,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
     repeats: Repeats
     caps: Caps
     resumes: tuple[Resume, ...] = ()
+    repeated_attempts: int = 0
+    """Those that were lost with a worker. They have no line, and may have been paid for."""
     regrades: tuple[Regrade, ...] = ()
     gate_changes: tuple[str, ...] = ()
     """How the gate itself differs from that of the baseline's commit, for a person to sign off."""

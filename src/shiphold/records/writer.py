@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 import filelock
 import msgspec
@@ -25,7 +25,12 @@ from shiphold.values import encode
 from shiphold.wording import clip
 
 MAX_DETAIL = 2000
-_AGENT_TEXT = ("output", "tool_calls", "history", "before", "after")
+_AGENT_TEXT = {
+    Transcript: ("output", "tool_calls", "history", "before", "after", "last_input"),
+    Attempt: ("model_ids", "trace_id", "scores", "agent_scores"),
+}
+
+Line = TypeVar("Line", Attempt, Transcript)
 
 
 class RunWriter(ExitStack):
@@ -108,8 +113,7 @@ class RunWriter(ExitStack):
         """Write it ahead of its attempt, and return the attempt's `raw`."""
         line = encode(transcript)
         if self.secrets.occur_in(line):
-            clean = {name: self.secrets.scrub(getattr(transcript, name)) for name in _AGENT_TEXT}
-            line = encode(replace(transcript, **clean))
+            line = encode(scrubbed(transcript, self.secrets))
         return self._transcripts.append(line)
 
     def add_attempt(self, attempt: Attempt, detail: str | None) -> Attempt:
@@ -119,10 +123,7 @@ class RunWriter(ExitStack):
         line = encode(attempt)
         has_text = attempt.model_ids or attempt.trace_id or attempt.scores or attempt.agent_scores
         if has_text and self.secrets.occur_in(line):
-            named = ("model_ids", "trace_id", "scores", "agent_scores")
-            attempt = replace(
-                attempt, **{n: self.secrets.scrub(getattr(attempt, n)) for n in named}
-            )
+            attempt = scrubbed(attempt, self.secrets)
             line = encode(attempt)
         self._outcomes.append(line)
         self._flush_soon()
@@ -142,6 +143,12 @@ class RunWriter(ExitStack):
         self._failures.append(
             encode(Failure(of.variant, of.case, of.trial, of.attempt, grading, text))
         )
+
+
+def scrubbed(line: Line, secrets: Secrets) -> Line:
+    if not secrets.occur_in(encode(line)):
+        return line
+    return replace(line, **{n: secrets.scrub(getattr(line, n)) for n in _AGENT_TEXT[type(line)]})
 
 
 def unused_folder(out: Path | None) -> RunFolder:

@@ -5,7 +5,7 @@ from collections.abc import Awaitable
 from functools import partial
 from itertools import count
 from time import perf_counter
-from typing import Any
+from typing import Any, Protocol
 
 from msgspec import UNSET, convert
 from msgspec.structs import replace
@@ -14,19 +14,35 @@ from shiphold import values
 from shiphold.exchange import Outcome, Reply, Request, Turn, failed
 from shiphold.records.attempt import Attempt
 from shiphold.records.fakes import served
-from shiphold.records.writer import RunWriter
+from shiphold.records.manifest import Stop
 from shiphold.runner.hooks import HookFailed
-from shiphold.runner.recording import Exchange, Recorder
+from shiphold.runner.recording import Exchange, Recorder, Writer
 from shiphold.runner.replies import gradable, joined
 from shiphold.runner.rig import Entrant, Rig
 from shiphold.sandbox.watchdog import TimedOut, Watchdog
 from shiphold.suite.schema import Case
 
 
+class AttemptLost(Exception):
+    """Nothing came of an attempt, not even an outcome. Without a `stop`, it is made again."""
+
+    def __init__(self, stop: Stop | None, *, was_sent: bool) -> None:
+        self.stop = stop
+        self.was_sent = was_sent
+
+
+class Maker(Protocol):
+    """`Attempts`, or a cluster that has them on each worker."""
+
+    async def set_up(self) -> None: ...
+
+    async def make(self, entrant: Entrant, case: Case, trial: int, number: int) -> Attempt: ...
+
+
 class Attempts:
     """Makes, grades and records attempts."""
 
-    def __init__(self, rig: Rig, writer: RunWriter, watchdog: Watchdog, grading: int) -> None:
+    def __init__(self, rig: Rig, writer: Writer, watchdog: Watchdog, grading: int) -> None:
         self._rig = rig
         self._record = Recorder(rig.grader, writer, watchdog, grading).record
         self._watchdog = watchdog
@@ -115,11 +131,11 @@ class Attempts:
         if len(turns) <= len(case.followups):
             return case.followups[len(turns) - 1]
         user, player = case.user, self._rig.player
-        if user and player and len(turns) < user.max_turns:
-            if message := await player.next_message(user, turns, exchange, self._watchdog):
-                exchange.last_input = message
-                return message
-        return UNSET
+        if not (user and player and len(turns) < user.max_turns):
+            return UNSET
+        message = await player.next_message(user, turns, exchange, self._watchdog)
+        exchange.last_input = message or exchange.last_input
+        return message or UNSET
 
     async def _call(self, entrant: Entrant, request: Request, exchange: Exchange) -> Reply:
         used, started = exchange.seconds or 0.0, perf_counter()

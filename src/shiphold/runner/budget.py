@@ -22,11 +22,13 @@ _NO_SIMULATOR_PRICE = (
 class Budget:
     """Admits an attempt only if it and those in flight are expected to stay within the caps."""
 
-    def __init__(self, caps: Caps, table: Table) -> None:
+    def __init__(self, caps: Caps, table: Table, lost: int) -> None:
         self._caps = caps
         costs = {name: column.made["cost_usd"] for name, column in table.variants.items()}
         known = {name: each[~np.isnan(each)] for name, each in costs.items()}
-        self.calls = sum(map(len, costs.values()))
+        self.lost = lost
+        """Attempts that went with their worker. Each counts as a call at the mean price."""
+        self.calls = sum(map(len, costs.values())) + lost
         self._admitted = self.calls
         self.spent = sum(float(each.sum()) for each in known.values())
         self.priced = sum(map(len, known.values()))
@@ -62,6 +64,13 @@ class Budget:
         """Give back the room of an attempt that has ended, or that will not be made after all."""
         self._in_flight[variant] -= 1
         self._ended.set()
+
+    def write_off(self, variant: str, *, was_sent: bool) -> None:
+        """Count an admitted attempt that left no record."""
+        self.lost += was_sent
+        self.calls -= not was_sent
+        if self.is_capped:
+            self.release(variant)
 
     def settle(self, attempt: Attempt) -> Stop | None:
         """Count an admitted attempt's cost. A cap cannot hold on an agent that reports none."""
@@ -108,7 +117,8 @@ class Budget:
         return (self.spent + self._overhead_usd) / max(1, self.priced)
 
     def _total_with(self, more: float) -> float:
-        return self.spent + self._overhead_usd + self._presumed + more - _ROUNDING
+        presumed = self._presumed + self.lost * self._mean
+        return self.spent + self._overhead_usd + presumed + more - _ROUNDING
 
     def _must_wait(self, variant: str) -> bool:
         """Near the cap, or until a variant's price is known, attempts go one at a time."""

@@ -2,7 +2,7 @@
 
 import mmap
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 import msgspec
@@ -29,19 +29,24 @@ class Lookout:
     def __init__(self, rig: Rig) -> None:
         folder, files = rig.suite.folder, eval_files(rig.suite, rig.grader.files)
         self._folder = folder
-        self._hashes = {name_of(file, folder): hash_of(file) for file in files}
+        self.hashes = {name_of(file, folder): hash_of(file) for file in files}
         self._agents_own = {name for entrant in rig.entrants.values() for name in entrant.files}
         if all(entrant.sandboxed for entrant in rig.entrants.values()):
-            self._agents_own.update(self._hashes)  # it can name only the files that it was given
+            self._agents_own.update(self.hashes)  # it can name only the files that it was given
 
-    def add_to(self, earlier: Exposure, transcripts: Path) -> Exposure:
-        changed = {n for n, was in self._hashes.items() if hash_of(self._folder / n) != was}
-        quoted = _quoted(self._hashes.keys() - self._agents_own, transcripts)
+    def add_to(self, earlier: Exposure, transcripts: Path, elsewhere: Collection[str]) -> Exposure:
+        """`elsewhere` are the files that changed on other machines."""
+        changed = {*changed_files(self._folder, self.hashes), *elsewhere}
+        quoted = _quoted(self.hashes.keys() - self._agents_own, transcripts)
         return Exposure(
             earlier.isolated,
             tuple(sorted(changed.union(earlier.changed))),
             tuple(sorted(quoted.union(earlier.quoted))),
         )
+
+
+def changed_files(folder: Path, hashes: Mapping[str, str]) -> tuple[str, ...]:
+    return tuple(sorted(name for name, was in hashes.items() if hash_of(folder / name) != was))
 
 
 def _quoted(files: Collection[str], transcripts: Path) -> set[str]:

@@ -1,7 +1,7 @@
 """From what an agent answered to the graded line that records it."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from msgspec import Struct
 
@@ -9,7 +9,6 @@ from shiphold.checks.grader import Grader, Grading
 from shiphold.checks.trial import Trial
 from shiphold.exchange import Outcome, Reply, Request, Turn
 from shiphold.records.attempt import Attempt, Transcript
-from shiphold.records.writer import RunWriter
 from shiphold.runner.replies import NO_USAGE
 from shiphold.sandbox.watchdog import Watchdog
 from shiphold.suite.schema import Case
@@ -34,8 +33,16 @@ class Exchange(Struct):
         self.simulator_calls += calls
 
 
+class Writer(Protocol):
+    """A run's writer, or what stands for it on a cluster's worker."""
+
+    def add_transcript(self, transcript: Transcript) -> int: ...
+
+    def add_attempt(self, attempt: Attempt, detail: str | None) -> Attempt: ...
+
+
 class Recorder:
-    def __init__(self, grader: Grader, writer: RunWriter, watchdog: Watchdog, grading: int) -> None:
+    def __init__(self, grader: Grader, writer: Writer, watchdog: Watchdog, grading: int) -> None:
         self._grader = grader
         self._writer = writer
         self._watchdog = watchdog

@@ -12,13 +12,11 @@ from shiphold.records.attempt import Attempt
 from shiphold.records.manifest import Manifest, Stop
 from shiphold.records.marks import FIRST_RERUN
 from shiphold.records.table import Table
-from shiphold.records.writer import RunWriter
-from shiphold.runner.attempt import Attempts
+from shiphold.runner.attempt import AttemptLost, Maker
 from shiphold.runner.budget import Budget
 from shiphold.runner.hooks import HookFailed
 from shiphold.runner.rig import Rig
 from shiphold.runner.streaks import Streaks
-from shiphold.sandbox.watchdog import Watchdog
 from shiphold.suite.schema import Case
 
 
@@ -34,26 +32,16 @@ class Job(Struct, frozen=True, gc=False):
 class Runner:
     """Runs jobs until they are done or `stop` is set. Attempts in flight are then let end."""
 
-    def __init__(
-        self,
-        rig: Rig,
-        writer: RunWriter,
-        table: Table,
-        manifest: Manifest,
-        watchdog: Watchdog,
-        *,
-        patient: bool = False,
-    ) -> None:
-        """A `patient` runner is measuring an agent that does not finish, and goes on."""
+    def __init__(self, rig: Rig, attempts: Maker, table: Table, manifest: Manifest) -> None:
         settings = rig.suite.settings
-        self.budget = Budget(manifest.caps, table)
+        self.budget = Budget(manifest.caps, table, manifest.repeated_attempts)
         self.stop: Stop | None = None
         self.trials_planned = self.trials_ended = 0
         self._rig = rig
         self._table = table
         self._patient = patient
         self._paces = rig.paces()
-        self._attempts = Attempts(rig, writer, watchdog, manifest.grading)
+        self._attempts = attempts
         self._workers = 1 if settings.shared_world else settings.concurrency
         self._streaks = Streaks(settings.stop_after)
         self._started: Counter[str | None] = Counter()
@@ -88,20 +76,23 @@ class Runner:
         """The trial's last attempt, or None if the run stopped before that."""
         entrant = self._rig.entrants[job.variant]
         pace, budget = self._paces[job.variant], self.budget
-        for number in job.attempts:
-            if number > job.attempts.start:
-                await asyncio.sleep(backoff(number - job.attempts.start))
-            if self.stop is not None:
-                return None
+        number = job.attempts.start
+        while self.stop is None:
             if (pace.in_force or budget.is_capped) and not await self._take_turn(job.variant):
-                return None
+                break
             budget.calls += 1
-            attempt = await self._attempts.make(entrant, job.case, job.trial, number)
+            try:
+                attempt = await self._attempts.make(entrant, job.case, job.trial, number)
+            except AttemptLost as lost:
+                budget.write_off(job.variant, was_sent=lost.was_sent)
+                self._halt(lost.stop)
+                continue
             self._table.add(attempt)
             self._halt(budget.settle(attempt))
-            if attempt.outcome not in UNMEASURED:
-                break
-        return attempt
+            if attempt.outcome not in UNMEASURED or (number := number + 1) not in job.attempts:
+                return attempt
+            await asyncio.sleep(backoff(number - job.attempts.start))
+        return None
 
     async def _take_turn(self, variant: str) -> bool:
         """Wait until the attempt may start, and say whether it still should.

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from shiphold.scorecard.bound_reasons import bound_reasons, result_of
 from shiphold.scorecard.comparison import compare_variants
 from shiphold.scorecard.figures import score_variant
-from shiphold.scorecard.health import health_reasons, stop_reasons
+from shiphold.scorecard.health import health_reasons, repeats_note, stop_reasons
 from shiphold.scorecard.judges import corrected_pass_rate, judge_scores
 from shiphold.scorecard.leaving_out import objections, trust_reasons
 from shiphold.scorecard.model import (
@@ -34,6 +34,8 @@ def score(subject: Subject, *, agent_calls: int = 0) -> Scorecard:
     if is_unmeasured and subject.policy.gate.mode == "warn":
         message = "`mode: warn` does not excuse what could not be measured"
         reasons.append(Reason("note", "warn_does_not_apply", message))
+    if repeated := sum(run.repeated_attempts for run in subject.manifests):
+        reasons.append(repeats_note(repeated))
     verdict, hold = conclude(reasons)
     variants = _variant_scores(views)
     made = sum(len(column.made) for column in subject.table.variants.values())
@@ -48,7 +50,8 @@ def score(subject: Subject, *, agent_calls: int = 0) -> Scorecard:
         exposure=subject.exposure,
         bounds=bounds,
         agent_calls=agent_calls,
-        run_calls=made if subject.has_agent else None,
+        run_calls=made + repeated if subject.has_agent else None,
+        repeated_attempts=repeated,
         run=subject.run,
         grading=subject.grading,
         seconds=subject.seconds,

@@ -42,6 +42,13 @@ def stop_reasons(subject: Subject, *, enough: bool) -> Iterator[Reason]:
         yield Reason("unmeasured", stop.code, stop.message, subject.resume(options))
 
 
+def repeats_note(attempts: int) -> Reason:
+    lost = f"a cluster lost {count(attempts, 'attempt')} with its workers, to be made again"
+    return Reason(
+        "note", "attempts_repeated", f"{lost}. Each trial counts once, but may cost twice"
+    )
+
+
 def room_for(subject: Subject, rounds: int) -> str:
     """The option that lifts the cap at which the run stopped, if it did, for this many rounds."""
     columns = subject.table.variants.values()

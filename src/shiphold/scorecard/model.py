@@ -209,6 +209,8 @@ class Scorecard(Struct, frozen=True, kw_only=True):
     policy: Policy
     variants: dict[str, VariantScore]
     comparisons: list[Comparison]
+    repeated_attempts: int = 0
+    """Those among `run_calls` that were lost with a cluster's worker."""
     provisional: bool = False
     """Whether a judge that is not calibrated was counted."""
     judges: dict[str, JudgeScore] = {}

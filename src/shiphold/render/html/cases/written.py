@@ -56,7 +56,7 @@ def given(case: Case) -> dict[str, str | None]:
         "Description": case.description,
         "Input": _fields(case.input),
         "Later turns": "\n".join(followups) or None,
-        "Simulated user": case.user and _fields(values.copy(case.user)),
+        "Simulated user": _fields(values.copy(case.user)) if case.user else None,
         "Start state": None if case.state is None else _fields(case.state),
         "Provenance": _provenance(case),
     }
