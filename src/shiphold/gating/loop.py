@@ -83,9 +83,8 @@ async def _play(
         manifest = await unless_interrupted(screening, interrupts) or manifest
         table = writer.folder.table(manifest)
         subject = subject_of(writer.folder, manifest, table)  # before the agent could add to it
-        runner = Runner(
-            run.rig, writer, table, manifest, watchdog, patient=options.drift == "check"
-        )
+        attempts = cluster or Attempts(run.rig, writer, watchdog, manifest.grading)
+        runner = Runner(run.rig, attempts, table, manifest, patient=options.drift == "check")
         calls_before = runner.budget.calls
         if options.resume:
             manifest = replace(manifest, resumes=(*manifest.resumes, Resume(now(), calls_before)))

@@ -1,4 +1,4 @@
-"""The process that a Dask worker starts for a run. It joins as a resume would, and writes nothing."""
+"""What a Dask worker runs as its hand. It joins the run as a resume would, and writes nothing."""
 
 import os
 from contextlib import ExitStack
@@ -23,12 +23,13 @@ _PROJECT = "SHIPHOLD_PROJECT"
 def main() -> None:
     orders, send = take_orders(Order, _EXIT_SECONDS)
     if (first := next(orders, None)) is None or not isinstance(opening := first.work, Open):
-        return None
+        return
     with ExitStack() as exits:
         try:
             rig = _rig_for(opening, exits)
         except (ShipholdError, OSError) as error:
-            return send(Answer(first.id, Secrets().scrub_text(str(error))))
+            send(Answer(first.id, Secrets().scrub_text(str(error))))
+            return
         hand = Hand(rig, secrets_of(rig), opening.manifest.grading, send)
         send(Answer(first.id))
         run_to_end(lambda ended: hand.serve(orders, ended))

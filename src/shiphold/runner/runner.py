@@ -32,7 +32,10 @@ class Job(Struct, frozen=True, gc=False):
 class Runner:
     """Runs jobs until they are done or `stop` is set. Attempts in flight are then let end."""
 
-    def __init__(self, rig: Rig, attempts: Maker, table: Table, manifest: Manifest) -> None:
+    def __init__(
+        self, rig: Rig, attempts: Maker, table: Table, manifest: Manifest, *, patient: bool = False
+    ) -> None:
+        """A `patient` runner is measuring an agent that does not finish, and goes on."""
         settings = rig.suite.settings
         self.budget = Budget(manifest.caps, table, manifest.repeated_attempts)
         self.stop: Stop | None = None

@@ -26,7 +26,7 @@ IDLE_SECONDS = 60.0
 """The wait for a new worker when all are gone."""
 _LOOK_SECONDS = 0.5
 _FREE_LOSSES, _ATTEMPTS_FOR_A_LOSS = 2, 200
-"""A trial that kills its worker gets a second chance, so such losses must stay too few to matter."""
+"""A trial that kills its worker gets a second chance, so losses must stay too few to matter."""
 
 
 class Cluster:
