@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 import shiphold
@@ -49,7 +51,9 @@ def test_labels_by_a_model_are_left_out(desk):
 
 def test_a_judge_that_always_passes_does_not_count_whatever_its_floors(desk):
     desk.write_suite("lenient")
-    assert "TNR is 0%" in desk.worth(desk.rows(45, 15)).shortfalls[0]
+    found = desk.calibrate(desk.rows(45, 15))
+    assert "TNR is 0%" in found.judges["fine"].shortfalls[0]
+    assert re.search(r"fail +bad \d+ +simulated", sheet_text.render(sheet(found)))
     desk.write_suite("lenient", {"min_tnr": 0})
     [shortfall] = desk.worth().shortfalls
     assert "guess" in shortfall

@@ -11,7 +11,10 @@ from shiphold.trust.judges.label_table import TableCalibration
 from shiphold.trust.judges.sampling import Sample
 from shiphold.trust.judges.standing import MIN_LABELS, MIN_OF_EACH_KIND, USABLE_LABELS
 from shiphold.trust.judges.worth import Worth
+from shiphold.values import as_text
 from shiphold.wording import clip, count, dollars, percent, quantity
+
+_MOST_MISTAKES = 5
 
 
 def sheet(found: SuiteCalibration | TableCalibration) -> Sheet:
@@ -45,6 +48,7 @@ def _judge(worth: Worth, step: str) -> Iterator[Block]:
     if worth.labels:
         yield from details(worth)
         yield Statement(_backend(worth))
+        yield _mistakes(worth)
     yield from among_people(worth.people)
     yield from first_error(worth)
     if worth.threshold_only:
@@ -53,6 +57,19 @@ def _judge(worth: Worth, step: str) -> Iterator[Block]:
         left_out = count(worth.outdated_labels, "label")
         yield Statement(f"Left out {left_out} without a part that the judge now sees.")
     yield _standing(worth, step)
+
+
+def _mistakes(worth: Worth) -> Grid:
+    rows = [
+        (
+            "pass" if each.people_passed else "fail",
+            clip(as_text(each.parts.output or each.parts), 40),
+            clip(each.rationale or "(an error)", 50),
+        )
+        for each in list(worth.mistakes.values())[:_MOST_MISTAKES]
+    ]
+    caption = f"Wrong on {count(len(worth.mistakes), 'dev item')}. --json has them in full."
+    return Grid([("people said", "of", "the judge's reason"), *rows], caption)
 
 
 def _backend(worth: Worth) -> str:

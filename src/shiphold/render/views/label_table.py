@@ -26,6 +26,8 @@ def sheet(table: TableCalibration) -> Sheet:
 
 
 def _standing(found: Validity) -> Iterator[Statement]:
+    if found.disagreements:
+        yield Statement(f"Wrong on these dev items: {some(found.disagreements)}")
     if found.counts:
         yield Statement("These figures clear the default floors.", "CLEARS", "good")
     elif found.confusion:

@@ -14,7 +14,7 @@ from shiphold.render.sheet import (
 from shiphold.trust.judges.consensus import People
 from shiphold.trust.judges.rates import Rates
 from shiphold.trust.judges.validity import Validity
-from shiphold.wording import count, some
+from shiphold.wording import count
 
 
 def rates_grid(rates: Mapping[str, Rates], caption: str | None = None) -> Grid:
@@ -47,8 +47,6 @@ def details(found: Validity) -> Iterator[Block]:
     yield _confusion(found)
     if figures := list(_figures(found)):
         yield Statement(", ".join(figures))
-    if found.disagreements:
-        yield Statement(f"Wrong on these dev items: {some(found.disagreements)}")
 
 
 def _confusion(found: Validity) -> Grid:
