@@ -12,11 +12,11 @@ from shiphold.drafting.tools import Effect
 from shiphold.drafting.traffic import SIZE, Drafts, draft_tasks, survey_of
 from shiphold.drafting.yaml_text import to_yaml
 from shiphold.records.redact import Redactor
-from shiphold.records.trust_folder import TrustFolder
+from shiphold.records.trust_folder import SUFFIX, TrustFolder
 from shiphold.suite.declared_schema import Category
 from shiphold.suite.editor import schema_text
 from shiphold.suite.starter import require_new, template, write_new
-from shiphold.trust.traffic.importing import import_exports
+from shiphold.trust.traffic.importing import import_exports, sweep_imports
 from shiphold.trust.traffic.store import sourced_traces, stored_traces
 from shiphold.trust.traffic.sweep import Sweep
 
@@ -37,11 +37,17 @@ def start_from(
     pairs: Sequence[str] = (),
     changes: Sequence[str] = (),
 ) -> tuple[list[Path], Drafts]:
-    """The files that were written, the suite first, and its cases."""
-    files = [folder / name for name in ("suite.yaml", "discovery.md", "suite.schema.json")]
-    suite, page, schema = files
+    """The files that were written, the suite first, and its cases.
+
+    A trust folder in place of the exports stands for what it has imported, and names the suite.
+    """
+    is_imported = [export.suffix for export in exports] == [SUFFIX]
+    suite = exports[0].with_suffix(".yaml") if is_imported else folder / "suite.yaml"
+    files = [suite, suite.with_name("discovery.md"), suite.with_name("suite.schema.json")]
+    _, page, schema = files
     require_new(files)
-    sweep, trust = import_exports(suite, exports, pairs=pairs), TrustFolder.of(suite)
+    sweep = sweep_imports(suite) if is_imported else import_exports(suite, exports, pairs=pairs)
+    trust = TrustFolder.of(suite)
     redact = Redactor(trust).redact
     survey = survey_of(partial(sourced_traces, trust, sweep.imports), changes, SIZE, 0)
     categories = categories_of(survey, redact)

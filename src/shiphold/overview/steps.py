@@ -7,6 +7,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from shiphold.gating.parts import Run, rewritten
 from shiphold.overview.changes import Change
@@ -14,6 +15,7 @@ from shiphold.overview.today import Today
 from shiphold.overview.ways import for_judge, next_run
 from shiphold.records.imports import Import
 from shiphold.records.manifest import now
+from shiphold.records.trust_folder import TrustFolder
 from shiphold.suite.select import Selection
 from shiphold.wording import count, some
 
@@ -30,27 +32,31 @@ class Step(Struct, frozen=True):
 
 def first_step(path: Path, imports: Sequence[Import]) -> Step:
     """Before there is a suite that can run."""
-    words = ["shiphold", "init", *filter(".".__ne__, [str(path.parent)])]
-    for entry in reversed(imports):
-        if entry.files and all(Path(file.path).exists() for file in entry.files):
-            words += [word for file in entry.files for word in ("--from", file.path)]
-            words += [word for pair in entry.map.items() for word in ("--map", "=".join(pair))]
-            return Step("Draft suite.yaml from the traffic.", shlex.join(words))
-    return Step("Write a starter suite. It needs no key.", shlex.join(words))
+    folder = TrustFolder.of(path)
+    if imports and all(entry.data_path(folder).exists() for entry in imports):
+        command = f"shiphold init --from {shlex.quote(str(folder.path))}"
+        return Step("Draft a suite from the imported traffic.", command)
+    return Step("Write a starter suite. It needs no key.", "shiphold init")
 
 
 def next_step(today: Today, changes: Sequence[Change], unvalidated: Sequence[str]) -> Step:
-    return next(_steps(today, changes, unvalidated))
+    step = next(_steps(today, changes, unvalidated))
+    go_live = " For a verdict, point `agent:` at your own agent: a replay ships nothing."
+    return replace(step, why=step.why + go_live) if today.is_replay and step.optional else step
 
 
 def _steps(today: Today, changes: Sequence[Change], unvalidated: Sequence[str]) -> Iterator[Step]:
     """The most pressing first."""
+    if not today.cases:
+        yield Step("Nobody has accepted a synthetic case yet.", today.command("cases accept"))
     if today.latest and today.latest not in today.finished:
         yield from _unsettled(today, today.latest)
     for change in changes:
         if change.way_back:
             yield Step(f"{change.what[0].upper()}{change.what[1:]}.", change.way_back)
     if not today.baseline:
+        if today.is_replay and not today.trust.screens:
+            yield Step("Screen the drafted cases.", today.command("cases screen"))
         yield Step("No run of these cases has finished.", next_run(today))
     yield from _doubts(today)
     yield from _verdict(today)
@@ -108,12 +114,12 @@ def _verdict(today: Today) -> Iterator[Step]:
 
 
 def _first_gate(today: Today) -> Iterator[Step]:
-    if "replay" in today.kinds or any(run.manifest.command == "gate" for run in today.runs):
+    if today.is_replay or any(run.manifest.command == "gate" for run in today.runs):
         return
     last, days = today.baseline[0][0], today.suite.settings.max_baseline_age_days
     if today.suite.variants[1:]:
         yield Step("The variants have not been gated.", next_run(today))
-    elif "http" not in today.kinds and now() - last.manifest.started < timedelta(days):
+    elif not today.is_url and now() - last.manifest.started < timedelta(days):
         why = "Gate the agent against its own baseline, to see that an unchanged one ships."
         yield Step(why, today.command("gate", "--baseline-run", str(last.folder.path)))
 
@@ -122,8 +128,6 @@ def _upgrades(today: Today, unvalidated: Sequence[str]) -> Iterator[Step]:
     if "cases_screened" in today.unmet:
         why = "See whether the cases tell a right answer from none."
         yield Step(why, today.command("cases screen"), optional=True)
-    if "replay" in today.kinds and not today.opinions:
-        yield Step("A replay ships nothing. Point `agent:` at your own agent.", next_run(today))
     if unvalidated:
         agreement = today.trust.agreement
         lacking = agreement and (

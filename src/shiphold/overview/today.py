@@ -11,6 +11,7 @@ from shiphold.gating.builds import Build
 from shiphold.gating.declaring import declared_by
 from shiphold.gating.lineup import STORED, UNNAMED, WORKING_TREE
 from shiphold.gating.parts import Run, rewritten
+from shiphold.gating.replays import replays_among
 from shiphold.gating.sources import subject_of
 from shiphold.records.folder import RUNS
 from shiphold.records.manifest import Caps, Manifest, now
@@ -44,8 +45,9 @@ class Today:
         self.code = code_on_disk(suite, eval_files(suite, grader.files))
         variants = {v.name: variant_info(v, v.agent, self.code) for v in suite.variants if v.agent}
         self.conditions = conditions_with(suite, grader, None, variants)
-        self.cases, self.kinds = self.conditions.cases, {info.kind for info in variants.values()}
-        tried = [run for run in runs if not is_skipped(run)]
+        self.cases, self.is_replay = self.conditions.cases, bool(replays_among(variants))
+        self.is_url = any(info.kind == "http" for info in variants.values())
+        tried = [run for run in runs if not is_skipped(run) and self._is_of_our_kind(run)]
         self.latest = next(iter(tried), None)
         self.finished = [run for run in tried if run.manifest.stop and run.manifest.stop.planned]
 
@@ -156,6 +158,10 @@ class Today:
         """What people have said of trials of today's cases."""
         said = self.desk.book().opinions.values()
         return [each for each in said if self.desk.is_current(each.first.case, each.first.input)]
+
+    def _is_of_our_kind(self, run: Run) -> bool:
+        """A replay is no baseline for a live agent."""
+        return bool(replays_among(run.manifest.conditions.variants)) == self.is_replay
 
     @cached_property
     def _subject(self) -> Subject:

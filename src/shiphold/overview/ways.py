@@ -21,13 +21,11 @@ def for_judge(today: Today, name: str) -> str:
 
 def next_run(today: Today) -> str:
     """A gate, wherever there is something to compare with."""
-    if "replay" in today.kinds:
+    if today.is_replay:
         return today.command("run")
     if today.suite.variants[1:]:
         return today.command("gate")
     last = today.baseline[0][0] if today.baseline else None
-    if last and any(info.kind == "replay" for info in last.manifest.conditions.variants.values()):
-        return today.command("run")
     changes = today.agent_changes(last, today.suite.baseline) if last else {}
     if (changes or not last) and (ref := _earlier_commit(today, last)):
         return today.command("gate", "--against", ref)
@@ -43,7 +41,7 @@ def next_run(today: Today) -> str:
 def _earlier_commit(today: Today, last: Run | None) -> str | None:
     """One that holds the suite and an agent other than today's. A URL's agent is in none."""
     repository = Repository.around(today.suite.folder)
-    if not repository or "http" in today.kinds or any(map(is_skipped, today.runs[:1])):
+    if not repository or today.is_url or any(map(is_skipped, today.runs[:1])):
         return None
     ref = _commit_behind(today, last) if last else "HEAD" if today.code.dirty else None
     commit = ref and repository.commit_of(ref)
