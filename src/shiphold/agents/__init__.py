@@ -11,6 +11,7 @@ _KINDS = {
     "command": "shiphold.agents.command:CommandAgent",
     "http": "shiphold.agents.http:HttpAgent",
     "llm": "shiphold.agents.llm:LlmAgent",
+    "harness": "shiphold.agents.harness.agent:HarnessAgent",
 }
 _HOSTED = "shiphold.agents.hosted:HostedAgent"
 _BOXED = "shiphold.agents.boxed_command:BoxedCommand"

@@ -13,6 +13,10 @@ class Agent:
     def vet(self, request: Request) -> None:
         """Raise ValueError if this request could never be sent. Asked before any call is made."""
 
+    async def lack(self) -> str | None:
+        """What it needs and cannot find, such as a program. Asked before any call is made."""
+        return None
+
     async def call(self, request: Request) -> Reply:
         """Make one call. Every failure comes back as a reply with its outcome.
 

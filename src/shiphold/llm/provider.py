@@ -21,9 +21,10 @@ WIRES = {
     "anthropic-messages": anthropic_messages.WIRE,
 }
 
-_TOO_LONG = re.compile(
+TOO_LONG = re.compile(
     rb"context[_ ]length[_ ]exceeded|maximum (context|prompt) length|prompt is too long"
-    rb"|exceeds?[_ ](the )?(available )?context[_ ](size|window|limit)",
+    rb"|exceeds?[_ ](the )?(available )?context[_ ](size|window|limit)"
+    rb"|out of room in the model's context",
     re.IGNORECASE,
 )
 """How providers say that a prompt does not fit. They share no error code for it."""
@@ -57,7 +58,7 @@ class Provider:
 
     def _read(self, query: Query, response: Response) -> Reply:
         if not response.ok:
-            too_long = response.status == 400 and _TOO_LONG.search(response.body)
+            too_long = response.status == 400 and TOO_LONG.search(response.body)
             outcome = Outcome.BUDGET_EXCEEDED if too_long else outcome_of_status(response.status)
             return response.refusal(outcome)
         try:

@@ -133,8 +133,6 @@ def _case_differences(then: dict[str, CaseInfo], now: dict[str, CaseInfo]) -> It
 
 
 def variant_info(variant: Variant, spec: AgentSpec, code: Code) -> VariantInfo:
-    model = variant.model
-    if llm := spec.llm:
-        spec, model = replace(spec, llm=replace(llm, model=None)), model or llm.model
+    spec, own_model = spec.model_apart()
     definition, params = values.fingerprint(spec), values.fingerprint(variant.params)
-    return VariantInfo(spec.kind, model, definition, params, code)
+    return VariantInfo(spec.kind, variant.model or own_model, definition, params, code)

@@ -19,7 +19,7 @@ from shiphold.runner.own_code import Project
 from shiphold.runner.recording import Exchange
 from shiphold.runner.repos.pristine import Pristine
 from shiphold.runner.repos.tree import Unreadable
-from shiphold.sandbox.boxes.box import CURRENT_BOX, ENDPOINT, SOCKET, Box, Boxes
+from shiphold.sandbox.boxes.box import CURRENT_BOX, ENDPOINT, SOCKET, STAND_IN_KEY, Box, Boxes
 from shiphold.sandbox.boxes.bubblewrap import Bubblewrap
 from shiphold.sandbox.boxes.containers import Containers
 from shiphold.sandbox.boxes.engine import Mount, SandboxFailed
@@ -28,8 +28,6 @@ from shiphold.suite.agent_schema import AgentSpec
 from shiphold.suite.loaded import Suite
 from shiphold.suite.sandbox_schema import Sandbox
 from shiphold.suite.schema import Case
-
-STAND_IN_KEY = "added-outside-the-sandbox"
 
 
 class Sandboxed(Agent):
@@ -61,6 +59,15 @@ class Sandboxed(Agent):
             return await self._agent.call(request)
         except SandboxFailed as error:
             return failed(Outcome.HARNESS_ERROR, str(error))
+
+    async def lack(self) -> str | None:
+        if not self._spec.harness:
+            return None
+        try:
+            async with self.box_for(Case("", None)):
+                return await self._agent.lack()
+        except (SandboxFailed, OSError) as error:
+            return str(error)
 
     def take_starting_seconds(self) -> float:
         """How long the sandboxes of the call that has just ended took to start."""

@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from msgspec import UNSET, UnsetType, field
+from msgspec.structs import replace
 
 from shiphold.suite.endpoint_schema import Endpoint as Endpoint
 from shiphold.suite.fields import (
@@ -14,6 +15,7 @@ from shiphold.suite.fields import (
     Text,
     Url,
 )
+from shiphold.suite.harness_schema import HarnessKeys
 from shiphold.suite.sandbox_schema import Sandbox
 
 WireName = Literal["openai-chat", "openai-responses", "anthropic-messages"]
@@ -47,10 +49,10 @@ class Llm(Endpoint, frozen=True, kw_only=True):
     params: dict[str, Any] = field(default_factory=dict)
 
 
-class AgentSpec(OneOf, frozen=True):
-    """The agent: a Python function, a command, an HTTP endpoint, a model or a replay."""
+class AgentSpec(HarnessKeys, frozen=True):
+    """The agent: a Python function, a command, an HTTP endpoint, a model, a CLI or a replay."""
 
-    KINDS = ("python", "command", "http", "llm", "replay")
+    KINDS = ("python", "command", "http", "llm", "harness", "replay")
 
     python: FunctionName | UnsetType = UNSET
     command: Argv | UnsetType = UNSET
@@ -58,14 +60,15 @@ class AgentSpec(OneOf, frozen=True):
     llm: Llm | UnsetType = UNSET
     replay: Literal[True] | UnsetType = UNSET
     io: Literal["json", "text", "jsonl"] | UnsetType = UNSET
-    sandbox: Sandbox | bool = False
+    sandbox: Sandbox | bool | UnsetType = UNSET
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.io is not UNSET and self.command is UNSET:
             raise ValueError("`io` belongs to a `command` agent")
-        if self.box and self.command is UNSET:
-            raise ValueError("`sandbox` belongs to a `command` agent")
+        self.vet_harness(self.sandbox)
+        if self.box and not (self.command or self.harness):
+            raise ValueError("`sandbox` belongs to a `command` agent or a `harness`")
         if self.box and self.io == "jsonl":
             raise ValueError(
                 "`io: jsonl` keeps a process from one trial to the next, and a sandbox lasts for "
@@ -75,14 +78,21 @@ class AgentSpec(OneOf, frozen=True):
     @property
     def box(self) -> Sandbox | None:
         """The settings of its sandbox, if it runs in one."""
-        return Sandbox() if self.sandbox is True else self.sandbox or None
+        box = Sandbox() if self.sandbox is True else self.sandbox or None
+        return self.with_gateway(box or Sandbox()) if self.harness else box
 
     @property
     def endpoint(self) -> Endpoint | None:
         """Where the agent is reached, when that is over the network."""
         if isinstance(self.http, str):
             return HttpApi(url=self.http)
-        return self.http or self.llm or None
+        return self.http or self.llm or self.gateway
+
+    def model_apart(self) -> tuple["AgentSpec", str | None]:
+        """What it does whatever its model, and the model that it names itself."""
+        if self.llm:
+            return replace(self, llm=replace(self.llm, model=None)), self.llm.model
+        return replace(self, model=None, install=None), self.model
 
 
 class Hook(OneOf, frozen=True):

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from shiphold import values
 from shiphold.formats.documents import Document, open_document
 from shiphold.formats.tree import Steps
-from shiphold.suite.agent_schema import AgentSpec
+from shiphold.suite.agent_schema import AgentSpec, Endpoint
 from shiphold.suite.loaded import Suite
 from shiphold.suite.matrix_schema import Matrix, MatrixAgent, MatrixProvider
 from shiphold.suite.schema import Variant
@@ -38,7 +38,13 @@ class _Row(Struct, frozen=True):
 
     @property
     def asked_for(self) -> str | None:
-        return self.model or (self.agent.llm.model if self.agent.llm else None)
+        return self.model or self.agent.model_apart()[1]
+
+    @property
+    def name_parts(self) -> tuple[str | None, str | None]:
+        if not (agent := self.agent).harness:
+            return self.entry.name, self.model
+        return self.entry.name or f"{agent.harness}@{agent.version}", self.asked_for
 
 
 def expand_matrix(suite: Suite) -> Suite:
@@ -72,10 +78,12 @@ def read_cells(document: Document, matrix: Matrix | None) -> tuple[tuple[Variant
 
 def _rows(document: Document, matrix: Matrix) -> Iterator[_Row]:
     for index, entry in enumerate(matrix.agents):
-        steps: Steps = ("matrix", "agents", index) if entry.name else ("matrix",)
+        steps: Steps = ("matrix", "agents", index) if entry.name != "" else ("matrix",)
         if not (agent := entry.agent):
             who = f"`{entry.name}`" if entry.name else "the matrix"
             raise document.refuse(f"{who} {_NO_AGENT}", *steps)
+        if entry.name is None and not agent.harness:
+            raise document.refuse("this agent of the matrix needs a `name`", *steps)
         for model in entry.models or matrix.models or (None,):
             yield _Row(entry, agent, model, steps)
 
@@ -97,7 +105,7 @@ def _refuse_idle_settings(document: Document, matrix: Matrix, rows: list[_Row]) 
 
 
 def _idle_key(provider: MatrixProvider, agents: list[AgentSpec]) -> str | None:
-    endpoints = [agent.endpoint for agent in agents]
+    endpoints = [_endpoint(provider, agent) for agent in agents]
     given = (key for key in ("url", "wire", "api_key_env") if getattr(provider, key))
     return next((key for key in given if not any(hasattr(e, key) for e in endpoints)), None)
 
@@ -122,9 +130,10 @@ def _distinct_cells(document: Document, matrix: Matrix, rows: list[_Row]) -> tup
 
 def _cell(row: _Row, provider: MatrixProvider) -> Variant:
     # A model's params go into the body of its request, where `provider` would be refused.
-    told = {"provider": provider.name} if provider.name and not row.agent.llm else {}
+    can_be_told = not (row.agent.llm or row.agent.harness)
+    told = {"provider": provider.name} if provider.name and can_be_told else {}
     return Variant(
-        name="/".join(filter(None, (row.entry.name, row.model, provider.name))),
+        name="/".join(filter(None, (*row.name_parts, provider.name))),
         agent=_through(provider, row.agent),
         model=provider.aliases.get(row.asked_for or "", row.model),
         params=row.entry.params | told | provider.params,
@@ -133,7 +142,7 @@ def _cell(row: _Row, provider: MatrixProvider) -> Variant:
 
 def _through(provider: MatrixProvider, agent: AgentSpec) -> AgentSpec:
     """The agent as it is reached through this provider."""
-    if (endpoint := agent.endpoint) is None:
+    if (endpoint := _endpoint(provider, agent)) is None:
         return agent
     changes: dict[str, Any] = {}
     if provider.url not in (None, endpoint.url):  # One provider's keys never go to another.
@@ -142,12 +151,19 @@ def _through(provider: MatrixProvider, agent: AgentSpec) -> AgentSpec:
         changes["api_key_env"] = provider.api_key_env
     if provider.wire and agent.llm:
         changes["wire"] = provider.wire
-    return replace(agent, **{agent.kind: replace(endpoint, **changes)})
+    key = "gateway" if agent.harness else agent.kind
+    return replace(agent, **{key: replace(endpoint, **changes)})
+
+
+def _endpoint(provider: MatrixProvider, agent: AgentSpec) -> Endpoint | None:
+    """A harness may leave its gateway to the providers."""
+    if agent.harness and provider.url and not agent.gateway:
+        return Endpoint(url=provider.url)
+    return agent.endpoint
 
 
 def _identity(cell: Variant) -> str:
     """The same for cells that make the same calls, wherever each names its model."""
-    agent, model = cell.agent, cell.model
-    if agent and (llm := agent.llm):
-        agent, model = replace(agent, llm=replace(llm, model=None)), model or llm.model
-    return values.fingerprint((agent, model, cell.params))
+    assert cell.agent is not None
+    agent, own_model = cell.agent.model_apart()
+    return values.fingerprint((agent, cell.model or own_model, cell.params))

@@ -11,7 +11,8 @@ from shiphold.suite.fields import Strict, Text, Url, VariableName
 class MatrixAgent(Strict, frozen=True):
     """An agent of the matrix. Without `agent` or `models`, it has the suite's or the matrix's."""
 
-    name: Text
+    name: Text | None = None
+    """A harness needs none."""
     agent: AgentSpec | None = None
     models: tuple[Text, ...] = ()
     params: dict[str, Any] = field(default_factory=dict)

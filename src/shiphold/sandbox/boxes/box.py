@@ -23,6 +23,7 @@ from shiphold.sandbox.watchdog import off_the_clock
 WORK, HOME = "/shiphold/work", "/shiphold/home"
 SOCKET, ENDPOINT = "/shiphold/endpoint.sock", "http://127.0.0.1:18080"
 """What listens on a socket that is mounted at the one is reached at the other."""
+STAND_IN_KEY = "added-outside-the-sandbox"
 
 _START_SECONDS = 120
 _READY = b"ready\n"

@@ -1,0 +1,104 @@
+"""An agent that is a coding CLI in a sandbox."""
+
+import asyncio
+from weakref import WeakKeyDictionary
+
+from msgspec.structs import replace
+
+from shiphold import values
+from shiphold.agents.base import Agent
+from shiphold.agents.boxed_command import SILENCE
+from shiphold.agents.harness import CLIS
+from shiphold.agents.harness.bills import since, usage_of
+from shiphold.agents.harness.cli import Cli
+from shiphold.agents.harness.install import Install
+from shiphold.exchange import Outcome, Reply, Request, Usage, failed
+from shiphold.llm.prices import Prices
+from shiphold.llm.route import Dialect, route_to
+from shiphold.sandbox.boxes.box import CURRENT_BOX, STAND_IN_KEY, Box, Command
+from shiphold.sandbox.process import Finished
+from shiphold.sandbox.workspace import Workspace
+from shiphold.suite.agent_schema import AgentSpec
+
+MAX_PRINTED_BYTES = 64 * 2**20
+MAX_PROMPT_BYTES = 2**20
+
+_NO_CLOUD = {"AWS_EC2_METADATA_DISABLED": "true", "METADATA_SERVER_DETECTION": "none"}
+
+
+class HarnessAgent(Agent):
+    def __init__(self, spec: AgentSpec, workspace: Workspace) -> None:
+        self._spec, self._kind = spec, CLIS[spec.setting]
+        if spec.gateway is None:
+            usual = f"url: {self._kind.MAKERS_API}, api_key_env: {self._kind.KEY_VARIABLE}"
+            raise ValueError(f"say where the models are, such as with `gateway: {{{usual}}}`")
+        _refuse_idle_limits(spec, self._kind)
+        self._kind.start(spec, False)
+        self._install = Install(spec, self._kind.PACKAGE, workspace.folder)
+        self._prices = Prices(route_to(spec.gateway, Dialect()))
+        self._verifying, self._is_verified = asyncio.Lock(), False
+        self._billed: WeakKeyDictionary[Box, Usage] = WeakKeyDictionary()
+
+    def vet(self, request: Request) -> None:
+        if request.params:
+            raise ValueError("a harness is sent no `params`. Put them in the agent's `settings`")
+        if not (prompt := _prompt(request)).strip() or len(prompt) > MAX_PROMPT_BYTES:
+            raise ValueError("the prompt of a harness must not be empty, nor over 1 MiB")
+
+    async def lack(self) -> str | None:
+        async with self._verifying:
+            if self._is_verified:
+                return None
+            if fault := await self._install.fault(CURRENT_BOX.get(), _NO_CLOUD):
+                wanted = f"{self._spec.harness} {self._spec.version}"
+                return f"{wanted} is not in the sandbox: {fault}. {self._install.remedy}"
+            self._is_verified = True
+            return None
+
+    async def call(self, request: Request) -> Reply:
+        if lack := await self.lack():
+            return failed(Outcome.CLI_MISSING, lack)
+        box, cli = CURRENT_BOX.get(), self._kind()
+        spec = replace(self._spec, model=request.model or self._spec.model)
+        reply = cli.reply(await _follow(box, self._prepare(box, spec, request), cli))
+        if box.has_repository and not reply.output:  # what it did there is its answer
+            reply = replace(reply, output=SILENCE)
+        return replace(reply, usage=self._usage(box, cli, spec.model))
+
+    def _prepare(self, box: Box, spec: AgentSpec, request: Request) -> Command:
+        start = self._kind.start(spec, bool(request.history))
+        for name, text in start.files.items():
+            box.put(name, text)
+        env = {**_NO_CLOUD, **start.env, self._kind.KEY_VARIABLE: STAND_IN_KEY}
+        return Command(start.argv, _prompt(request), env, self._install.mounts, self._install.path)
+
+    def _usage(self, box: Box, cli: Cli, model: str | None) -> Usage | None:
+        if cli.bills is None:
+            return None
+        earlier = self._billed.get(box) if cli.BILLS_WHOLE_SESSION else None
+        total = self._billed[box] = usage_of(cli.bills, model, self._prices)
+        return since(earlier, total) if earlier else total
+
+
+async def _follow(box: Box, command: Command, cli: Cli) -> Finished | None:
+    async with box.start(command) as running:
+        async for line in running.lines(MAX_PRINTED_BYTES):
+            cli.take(line)
+            if cli.abandoned:
+                return None
+        return await running.finish()
+
+
+def _prompt(request: Request) -> bytes:
+    """A CLI would take a leading slash for one of its own commands."""
+    text = values.as_text(request.input)
+    return (f"\n{text}" if text.lstrip().startswith("/") else text).encode()
+
+
+def _refuse_idle_limits(spec: AgentSpec, kind: type[Cli]) -> None:
+    for key in ("max_turns", "max_budget_usd"):
+        if getattr(spec, key) and key not in kind.LIMITS:
+            raise ValueError(
+                f"{spec.harness} cannot enforce `{key}`. Remove it, and limit an attempt with the "
+                "suite's `timeout` and the run with `max_cost_usd`"
+            )

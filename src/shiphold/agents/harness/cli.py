@@ -1,0 +1,138 @@
+"""What a harness needs from each CLI: how to start it, and how to read what it prints."""
+
+from collections import deque
+from typing import Any, ClassVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from shiphold import values
+from shiphold.agents.harness.bills import Bill
+from shiphold.exchange import Outcome, Reply, ToolCall, failed, outcome_of_status
+from shiphold.llm.provider import TOO_LONG
+from shiphold.llm.wire import Json
+from shiphold.sandbox.process import Finished
+from shiphold.suite.harness_schema import HarnessKeys
+from shiphold.wording import clip
+
+RETRIES = 2
+"""Left alone, a CLI would retry a provider's refusal until the timeout, which is its own fault."""
+LONGEST_WAIT = 15.0
+
+
+class Start(Struct, frozen=True):
+    argv: list[str]
+    env: dict[str, str]
+    files: dict[str, str]
+    """By their path from the home."""
+
+
+class Cli:
+    """One run of a CLI, which takes its prompt on stdin and prints a line of JSON an event."""
+
+    PACKAGE: ClassVar[str]
+    MAKERS_API: ClassVar[str]
+    KEY_VARIABLE: ClassVar[str]
+    LIMITS: ClassVar[tuple[str, ...]] = ()
+    """The keys of the suite that it can enforce."""
+    BILLS_WHOLE_SESSION: ClassVar[bool] = False
+    """Whether the usage of a follow-up includes that of the calls before it."""
+
+    def __init__(self) -> None:
+        self.text = ""
+        self.models: set[str] = set()
+        self.bills: list[Bill] | None = None
+        self.ending: Reply | None = None
+        """How it said that it ended."""
+        self.abandoned: Reply | None = None
+        """Why it is not worth waiting for."""
+        self._calls: dict[str, ToolCall] = {}
+        self._tool_errors = 0
+        self._has_started = False
+        self._remarks: deque[str] = deque(maxlen=5)
+
+    @staticmethod
+    def start(keys: HarnessKeys, resumes: bool) -> Start:
+        """Raises ValueError for settings that cannot be written."""
+        raise NotImplementedError
+
+    def read(self, event: Json) -> None:
+        raise NotImplementedError
+
+    def read_remark(self, text: str) -> None:
+        self._remarks.append(clip(text, 2000))
+
+    def conclude(self, status: int) -> None:
+        """Called with its exit status, for a CLI that tells the rest in that way."""
+
+    def take(self, line: bytes) -> None:
+        try:
+            event = values.decode(line)
+        except values.NOT_JSON:
+            event = None
+        if not isinstance(event, dict):
+            return self.read_remark(line.decode(errors="replace"))
+        self._has_started = True
+        try:
+            self.read(event)
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            # To skip it could hide a tool call from the checks.
+            cause = f"its `{event.get('type')}` event has a form that is not known: {error!r}"
+            self.abandoned = failed(Outcome.HARNESS_ERROR, cause)
+
+    def reply(self, finished: Finished | None) -> Reply:
+        """All but the usage. `finished` is None if it was abandoned."""
+        return replace(
+            self._outcome(finished),
+            output=self.text or None,
+            tool_calls=list(self._calls.values()),
+            scores={"tool_errors": self._tool_errors},
+            model_ids=sorted(self.models) or None,
+        )
+
+    def called(self, call: str, name: str, args: Any) -> None:
+        self._calls[call] = ToolCall(name, args)
+
+    def returned(self, call: str, result: Any, *, is_error: bool) -> None:
+        self._tool_errors += is_error
+        result = {"error": result or "it failed"} if is_error else result
+        self._calls[call] = replace(self._calls[call], result=result)
+
+    def waits(self, seconds: float, refusal: Reply) -> None:
+        """A long wait is left to the runner, where it does not count against the agent."""
+        if seconds > LONGEST_WAIT:
+            self.abandoned = replace(refusal, retry_after=seconds)
+
+    def _outcome(self, finished: Finished | None) -> Reply:
+        if finished is None:
+            assert self.abandoned is not None
+            return self.abandoned
+        self.conclude(finished.status)
+        if finished.flooded:
+            return failed(Outcome.UNPARSEABLE, "it printed more than can be stored")
+        if self.ending and (self.ending.outcome is not Outcome.OK or finished.status == 0):
+            return self.ending
+        cause = replace(finished, stderr=finished.stderr or "\n".join(self._remarks)).complaint
+        if not self._has_started:
+            return failed(Outcome.HARNESS_ERROR, f"before its first event, the CLI {cause}")
+        return failed(Outcome.CRASHED, f"without finishing, the CLI {cause}")
+
+
+def refused(status: int | None, message: str) -> Reply:
+    """What the provider's error means. A conversation that grew too long is the agent's doing."""
+    if status in (None, 400) and TOO_LONG.search(message.encode()):
+        return failed(Outcome.BUDGET_EXCEEDED, message)
+    return failed(outcome_of_status(status or 0), message)
+
+
+def options(**named: object) -> list[str]:
+    """Those that are set. After `=`, no value can pass for another option."""
+    return [f"--{name.replace('_', '-')}={value}" for name, value in named.items() if value]
+
+
+def overlaid(below: Json, above: Json | None) -> Json:
+    result = dict(below)
+    for key, value in (above or {}).items():
+        is_nested = isinstance(value, dict) and isinstance(below.get(key), dict)
+        result[key] = overlaid(below[key], value) if is_nested else value
+    return result
