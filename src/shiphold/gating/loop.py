@@ -19,6 +19,7 @@ from shiphold.gating.sources import subject_of
 from shiphold.gating.store import Store
 from shiphold.records.manifest import Command, Exposure, Manifest, Resume, Stop, now
 from shiphold.records.table import Table
+from shiphold.runner.attempt import Attempts
 from shiphold.runner.budget import Budget
 from shiphold.runner.regrading import grade_again
 from shiphold.runner.runner import Runner
