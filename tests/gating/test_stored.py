@@ -239,7 +239,9 @@ def test_the_gate_can_be_regraded_without_the_stored_run(suite):
     gate()
     shutil.rmtree("store")
     suite(checks=[{"regex": "never"}])
-    assert shiphold.regrade("gate").variants["old"].pass_rate.value == 0
+    old = shiphold.regrade("gate").variants["old"]
+    assert {score.succeeded for score in old.missed_cases.values()} == {0}
+    assert len(old.missed_cases) == old.cases
 
 
 def test_trials_without_outputs_serve_a_gate_but_no_regrade(suite):
