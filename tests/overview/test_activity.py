@@ -67,7 +67,7 @@ def test_a_question_is_open_until_it_is_answered():
     assert [add_note(text, "question").question for text in ("Who?", "When?")] == [1, 2]
     add_note("a and b", "answer", 1)
     assert [question.text for question in status_of().questions] == ["When?"]
-    with pytest.raises(InputError, match="question 1 is not open. Open: 2"):
+    with pytest.raises(InputError, match=r"question 1 is not open\. Open: 2"):
         add_note("again", "answer", 1)
 
 

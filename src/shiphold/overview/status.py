@@ -1,7 +1,7 @@
 """The status of a suite."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
@@ -71,12 +71,12 @@ class Status(Struct, frozen=True, kw_only=True):
 def status_of(path: Path | None = None, *, is_checkpoint: bool = False) -> Status:
     log, fault = _read_log()
     runs = runs_by_suite(log)
-    path, *others = [path] if path else suites_here([*runs]) or [None]
-    status = _of_suite(path, runs.get(from_here(path), ())) if path else _before_suite(_USUAL, ())
+    paths = [path] if path else suites_here([*runs])
+    status = _of_suite(paths[0], runs) if paths else _before_suite(_USUAL, ())
     last, activity = since_checkpoint(log, Path(status.suite_file))
     return replace(
         status,
-        other_suites=[*map(str, others)],
+        other_suites=[*map(str, paths[1:])],
         questions=open_questions(log),
         log_fault=fault,
         checkpoint=Checkpoint(last.at if last else None, activity) if is_checkpoint else None,
@@ -97,14 +97,13 @@ def _before_suite(path: Path, imports: Sequence[Import]) -> Status:
     return Status(suite_file=str(path), phase="assess", components=parts, next=step)
 
 
-def _of_suite(path: Path, runs: Sequence[Run]) -> Status:
+def _of_suite(path: Path, runs: Mapping[Path, Sequence[Run]]) -> Status:
     imports = current_imports(TrustFolder.of(path)) if path.name else []
     if imports and not path.exists():
         return _before_suite(path, imports)
-    today = Today(load_as_written(path), runs)
+    today = Today(load_as_written(path), runs.get(from_here(path), ()))
     agreement = None if today.stale_agreement else today.trust.agreement
     changes, categories = changes_of(today), _categories(today, agreement)
-    run, card = today.latest, today.card
     return Status(
         suite=today.suite.name,
         suite_file=str(path),
@@ -113,9 +112,16 @@ def _of_suite(path: Path, runs: Sequence[Run]) -> Status:
         categories=categories,
         unmet_safeguards=[*today.unmet.values()],
         baseline_runs=[str(run.folder.path) for run, _ in today.baseline],
-        latest=run and card and Latest(str(run.folder.path), run.manifest.started, card.verdict),
+        latest=_latest(today),
         changes=changes,
         next=next_step(today, changes, [c.name or "the suite" for c in _unvalidated(categories)]),
+    )
+
+
+def _latest(today: Today) -> Latest | None:
+    run, card = today.latest, today.card
+    return (
+        Latest(str(run.folder.path), run.manifest.started, card.verdict) if run and card else None
     )
 
 
@@ -130,8 +136,9 @@ def _categories(today: Today, agreement: Agreement | None) -> list[CategoryTrust
     def row(name: str | None, cases: list[str]) -> CategoryTrust:
         if not (measured := len(today.measured.intersection(cases))):
             return CategoryTrust(name, "untested", len(cases), 0)
-        trust = "validated" if name in validated else "provisional"
-        return CategoryTrust(name, trust, len(cases), measured)
+        return CategoryTrust(
+            name, "validated" if name in validated else "provisional", len(cases), measured
+        )
 
     return [row(*each) for each in members.items()]
 

@@ -109,15 +109,16 @@ def _activity(point: Checkpoint) -> Panel:
 
 
 def _row(entry: Entry) -> Row:
-    when = f"{entry.at:{_WHEN}}"
+    when = f"{entry.at:%d %b %H:%M}".replace(" ", "\N{NO-BREAK SPACE}")
     if entry.kind != "command":
         return when, _kind(entry), entry.text, ""
-    command = f"`shiphold {clip(shlex.join(entry.args), 200)}` {clip(entry.text, 300)}".strip()
+    refusal = clip(entry.text.partition("\n")[0], 300)
+    command = f"`shiphold {clip(shlex.join(entry.args), 200)}` {refusal}".strip()
     return when, _ENDINGS.get(entry.status or 0, "failed"), command, f"{entry.seconds or 0:.1f}"
 
 
 def _kind(entry: Entry) -> str:
-    return f"{entry.kind} {entry.question}" if entry.question else entry.kind
+    return f"{entry.kind}\N{NO-BREAK SPACE}{entry.question}" if entry.question else entry.kind
 
 
 def _said(question: Entry) -> Statement:
