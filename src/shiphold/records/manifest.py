@@ -149,6 +149,7 @@ StopCode = Literal[
     "cost_not_reported",
     "failures_in_a_row",
     "setup_failed",
+    "cli_missing",
     "cluster_failed",
     "interrupted",
 ]

@@ -39,6 +39,10 @@ class Maker(Protocol):
     async def make(self, entrant: Entrant, case: Case, trial: int, number: int) -> Attempt: ...
 
 
+class CliMissing(HookFailed):
+    """Found before the first trial, so that no other variant is paid for in vain."""
+
+
 class Attempts:
     """Makes, grades and records attempts."""
 
@@ -53,6 +57,9 @@ class Attempts:
 
     async def set_up(self) -> None:
         """Run the `setup` hook, and clear a shared world of what a killed run left in it."""
+        boxed = [each.sandboxed for each in self._rig.entrants.values() if each.sandboxed]
+        if lacks := dict.fromkeys(filter(None, [await agent.lack() for agent in boxed])):
+            raise CliMissing("\n".join(lacks))
         entrant = next(iter(self._rig.entrants.values()))
         request = entrant.request(Case("", None), 0, 1, next(self._worlds))
         await self._rig.world.run("setup", request, self._watchdog)

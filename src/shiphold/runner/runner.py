@@ -12,7 +12,7 @@ from shiphold.records.attempt import Attempt
 from shiphold.records.manifest import Manifest, Stop
 from shiphold.records.marks import FIRST_RERUN
 from shiphold.records.table import Table
-from shiphold.runner.attempt import AttemptLost, Maker
+from shiphold.runner.attempt import AttemptLost, CliMissing, Maker
 from shiphold.runner.budget import Budget
 from shiphold.runner.hooks import HookFailed
 from shiphold.runner.rig import Rig
@@ -62,6 +62,8 @@ class Runner:
     async def _set_up(self) -> None:
         try:
             await self._attempts.set_up()
+        except CliMissing as error:
+            self.stop = Stop("cli_missing", str(error))
         except HookFailed as error:
             self.stop = Stop("setup_failed", str(error))
 
