@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from shiphold.gating.auditing import audited
 from shiphold.gating.existing import comparison_of, report_of
 from shiphold.gating.loop import play
 from shiphold.gating.options import Options
@@ -55,7 +56,7 @@ def compare(
         single_trial=single_trial,
         passing=_names(score),
     )
-    return build.score(subject)
+    return audited(subject, build.score(subject), "compare")
 
 
 def report(

@@ -44,6 +44,11 @@ _SECTIONS = {
         "status": "status:status",
         "note": "status:note",
     },
+    "Release": {
+        "validate": "releasing:validate",
+        "promote": "releasing:promote",
+        "rollback": "releasing:rollback",
+    },
 }
 _HOMES = {name: home for section in _SECTIONS.values() for name, home in section.items()}
 

@@ -96,7 +96,7 @@ class Stage:
         baseline = replace(was, name=_name_of(past, variants))
         site = self._site(variants, past)
         rig = self._assemble(variants, site)
-        code, changes = past.code(rig), tuple(past.changes(rig))
+        code, changes = past.code(rig.grader), tuple(past.changes(rig))
         if unchanged := past.unchanged(rig) if skip.covers(variants, was, past) else None:
             seat = _Seat(dataclasses.replace(rig.entrants[variants[0].name], variant=baseline))
         elif _has_code(was):

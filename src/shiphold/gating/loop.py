@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from shiphold.errors import InputError, needing_extra
 from shiphold.gating import jobs, steering, stocking
+from shiphold.gating.auditing import audited
 from shiphold.gating.declaring import screened
 from shiphold.gating.opening import OpenRun
 from shiphold.gating.options import Options
@@ -42,6 +43,10 @@ _INTERRUPTED = Stop("interrupted", "the run was interrupted")
 def play(
     command: Command, suite: Path | None, options: Options, watcher: Watcher | None = None
 ) -> Scorecard:
+    if suite and command == "gate" and (options.against or "").startswith("@"):
+        from shiphold.gating.released import against_alias
+
+        options = against_alias(suite, options)
     with ExitStack() as exits:
         if options.resume is not None:
             stocked = stocking.carry_on(command, suite, options, exits)
@@ -64,7 +69,8 @@ def _skip(run: OpenRun, stop: Stop) -> Scorecard:
     """End the run before any hook or call."""
     manifest, folder = replace(run.manifest, stop=stop), run.writer.folder
     run.writer.save_manifest(manifest)
-    return score(subject_of(folder, manifest))
+    subject = subject_of(folder, manifest)
+    return audited(subject, score(subject), manifest.command)
 
 
 async def _play(
@@ -102,6 +108,7 @@ async def _play(
     writer.save_manifest(manifest)
     subject = Subject.of_run(manifest, table, subject.run, subject.trust)
     card = score(subject, agent_calls=runner.budget.calls - calls_before)
+    card = audited(subject, card, manifest.command)
     refusals = cluster.refusals if cluster else ()
     return _noted(card, [Reason("note", "worker_refused", f"not used: {why}") for why in refusals])
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from shiphold.checks.grader import Grader
 from shiphold.errors import InputError
 from shiphold.gating.gate_changes import gate_changes
 from shiphold.records.manifest import Code, GitBaseline, Stop
@@ -63,15 +64,15 @@ class Past:
             raise InputError(message, self.today.path)
         return variants[name]
 
-    def code(self, rig: Rig) -> Code:
-        evals = eval_files(self.suite, self._check_files(rig))
+    def code(self, grader: Grader) -> Code:
+        evals = eval_files(self.suite, self._check_files(grader))
         return code_at(self.source.commit, self._files, self.root, self.suite, evals)
 
     def changes(self, rig: Rig) -> Iterator[str]:
         if self._gap:
             yield self._gap
         else:
-            yield from gate_changes(self.suite, self.today, self._check_files(rig))
+            yield from gate_changes(self.suite, self.today, self._check_files(rig.grader))
 
     def unchanged(self, rig: Rig) -> Stop | None:
         """The reason to make no call, if no file differs that could bear on the result."""
@@ -108,9 +109,9 @@ class Past:
         there = (source_files(self.suite) - label_files(self.suite)) | {*self.suite.files}
         return names_behind(here, self.repository.root) | names_behind(there, self.root)
 
-    def _check_files(self, rig: Rig) -> set[Path]:
+    def _check_files(self, grader: Grader) -> set[Path]:
         """Those that only loading can find are taken to be where today's are."""
-        found = set(map(normal, rig.grader.files)) - named_by_checks(self.today)
+        found = set(map(normal, grader.files)) - named_by_checks(self.today)
         names = self._files.keys() & {name_of(file, self.repository.root) for file in found}
         return named_by_checks(self.suite) | {self.root / name for name in names}
 

@@ -12,6 +12,7 @@ from shiphold.records.ledger import Stored
 from shiphold.records.manifest import SimulatorInfo, VariantInfo, now
 
 Road = Literal["promote", "auto", "validate", "rollback"]
+Effect = Literal["block", "undecided", "unmeasured"]
 Figures = dict[str, float | None]
 
 
@@ -43,13 +44,12 @@ class Pair(Struct, frozen=True, gc=False):
 class Objection(Struct, frozen=True, gc=False):
     """Something that stands against a promotion."""
 
+    effect: Effect
     code: str
     message: str
     next: str | None = None
     metric: str | None = None
     value: float | None = None
-    blocks: bool = False
-    """True for a measured failure, and False for what is not known."""
 
 
 class _Detail(Struct, frozen=True, kw_only=True, tag_field="kind"):
@@ -62,6 +62,8 @@ class Scored(_Detail, frozen=True, kw_only=True, tag="verdict"):
     command: str
     run: str | None
     """From the suite's folder. A resumed run has an entry for each ending, with totals so far."""
+    source: str = ""
+    """A hash of the results, whatever policy they were scored under."""
     started: datetime | None = None
     stop: str
     verdict: str | None

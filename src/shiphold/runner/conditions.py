@@ -94,6 +94,12 @@ def simulator_difference(then: SimulatorInfo | None, now: SimulatorInfo | None) 
     return None
 
 
+def version_id(info: VariantInfo) -> str:
+    """The loaded files count only where nothing else does, since other variants add to them."""
+    code = info.code.tracked or info.code.files
+    return values.fingerprint((info.definition, info.model, info.params, code))
+
+
 def differences(then: Conditions, now: Conditions, folder: Path, fixed: bool) -> Iterator[str]:
     """Each way in which carrying on would mix two things. A `fixed` baseline is a commit's."""
     for name in ("policy", "repeats", "timeout", "max_attempts", "hooks"):

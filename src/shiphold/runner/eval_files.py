@@ -1,10 +1,12 @@
 """Which files belong to the evaluation, and so are no part of the agent."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 from pathlib import Path
 
+from shiphold.records import audit
 from shiphold.records.folder import RUNS, RunFolder
 from shiphold.records.trust_folder import SUFFIX
 from shiphold.suite.agent_schema import AgentSpec, Hook
@@ -16,6 +18,9 @@ from shiphold.suite.loaded import Suite
 LABELS = "labels"
 _DATA = (".json", ".jsonl", ".csv", ".tsv", ".yaml", ".yml")
 _RUN_FILES = ("outcomes.jsonl", "manifest.json")
+_OF_RELEASES = re.compile(
+    rf"{re.escape(audit.SUFFIX)}/({'|'.join(map(re.escape, audit.FILES))}|\.locks/.*)$"
+)
 
 
 def eval_files(suite: Suite, of_checks: Iterable[Path]) -> set[Path]:
@@ -45,8 +50,9 @@ def holds_runs(folder: Path, suite: Suite) -> bool:
 
 
 def without_runs(names: Iterable[str], root: Path, suite: Suite) -> list[str]:
-    """Of these paths from `root`, those that are in no run's folder."""
+    """Of these paths from `root`, those that are in no run's folder, and no record of releases."""
     names = [name for name in names if f"/{RUNS.parts[0]}/" not in f"/{name}"]
+    names = [name for name in names if not _OF_RELEASES.search(name)]
     likely = {Path(name).parent for name in names if name.endswith(_RUN_FILES)}
     runs = tuple(f"{run.as_posix()}/" for run in likely if holds_runs(root / run, suite))
     return [name for name in names if not name.startswith(runs)]

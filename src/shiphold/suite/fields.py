@@ -8,7 +8,9 @@ _FUNCTION_NAME = r"^[\w.]+:[\w.]+$"
 _URL = r"^https?://[^/\s]"
 _VARIABLE_NAME = r"^[A-Za-z_][A-Za-z0-9_]*$"
 _DAY = r"^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])$"
+CONDITION = r"^\s*([^<>=\s][^<>=]*?)\s*(<=?|>=?)\s*(-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*$"
 PATTERN_HINTS = {
+    CONDITION: "a metric, one of < <= > >=, and a number, such as `rmse < 5`",
     _DAY: "a date written as year-month-day, such as 2026-03-31",
     _FUNCTION_NAME: "written as `module:function`, such as `agent:run` for `run` in agent.py",
     _URL: "an address that starts with http:// or https://",

@@ -24,6 +24,7 @@ from shiphold.suite.fields import Natural, Positive, Quantity, Share, Strict, Te
 from shiphold.suite.judge_schema import Backend
 from shiphold.suite.matrix_schema import Matrix
 from shiphold.suite.policy_schema import Budgets, Rules
+from shiphold.suite.release_schema import Release
 from shiphold.suite.repo_schema import Repo
 from shiphold.suite.simulator_schema import Simulator, User
 
@@ -134,6 +135,7 @@ class Settings(Strict, frozen=True, kw_only=True):
     matrix: Matrix | None = None
     layer: Literal["golden", "rubric", "safety", "replay"] = "golden"
     agreement: Floors = Floors()
+    release: Release = Release()
 
 
 class SuiteFile(Settings, frozen=True, kw_only=True):

@@ -1,0 +1,1 @@
+"""Where a suite keeps its versions and their aliases: a file, or MLflow."""

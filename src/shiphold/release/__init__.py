@@ -1,0 +1,1 @@
+"""Promotion, history and drift: the gate guards every road to production."""

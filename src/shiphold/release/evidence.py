@@ -1,0 +1,170 @@
+"""Finds the trials that speak of a proposal, and says where they fall short of today's suite."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from msgspec import Struct
+
+from shiphold.errors import InputError
+from shiphold.gating.existing import comparison_of, report_of
+from shiphold.gating.parts import Run, folders_in, rewritten
+from shiphold.gating.sources import open_source
+from shiphold.records.audit_entry import Scored
+from shiphold.records.folder import RUNS, RunFolder
+from shiphold.records.manifest import Manifest, VariantInfo
+from shiphold.records.registry.model import Version
+from shiphold.records.results import CaseInfo
+from shiphold.release.proposal import Proposal, differences_from
+from shiphold.runner.users.prompt import info_of
+from shiphold.scorecard.subject import Subject
+from shiphold.suite.schema import RepeatRange
+from shiphold.wording import count, some
+
+_ANY_AGENT = ("agent", "model", "params", "code")
+_Differences = Callable[[VariantInfo], dict[str, str]]
+
+
+class Side(Struct, frozen=True):
+    """Where a version's trials are, and how they were made."""
+
+    path: Path
+    variant: str
+    build: VariantInfo | None
+    cases: dict[str, CaseInfo]
+    manifests: Sequence[Manifest]
+
+
+class Evidence(Struct, frozen=True):
+    candidate: Side
+    baseline: Side | None
+
+
+def given(proposal: Proposal) -> Evidence:
+    paths, incumbent = proposal.request.evidence, proposal.incumbent
+    after = _side_in(paths[-1], proposal.version, proposal.differences)
+    if incumbent is None:
+        return Evidence(after, None)
+    before = _side_in(paths[0], incumbent, partial(differences_from, incumbent))
+    theirs = {manifest.conditions.baseline for manifest in before.manifests} - {None}
+    if before.path == after.path and theirs - {before.variant}:
+        raise InputError(f"the baseline of this gate was not {incumbent.name}", before.path)
+    return Evidence(after, before)
+
+
+def found(proposal: Proposal) -> list[Evidence]:
+    """The finished gates of this very pair, oldest first. With no incumbent, any run will do."""
+    matching = (_in_run(run, proposal) for run in _runs(proposal))
+    return sorted(filter(None, matching), key=lambda each: each.candidate.manifests[0].started)
+
+
+def shortcomings(evidence: Evidence, proposal: Proposal) -> list[str]:
+    """Each way in which the trials are not those that today's suite asks for."""
+    sides = [side for side in (evidence.baseline, evidence.candidate) if side]
+    return list(dict.fromkeys(each for side in sides for each in _of_side(side, proposal)))
+
+
+def subject_of(chosen: Evidence, proposal: Proposal) -> Subject:
+    """Under today's policy and evidence on trust. All candidates still share the error rates."""
+    before, after, suite = chosen.baseline, chosen.candidate, proposal.releases.path
+    if before is None:
+        alone = report_of([after.path], suite=suite, grading=None, passing=())
+        return replace(alone, baseline=None, candidates=())
+    is_apart = before.path != after.path
+    return comparison_of(
+        [before.path],
+        [after.path] if is_apart else None,
+        baseline=before.variant,
+        candidates=[after.variant] if is_apart else (),
+        variables=_ANY_AGENT if is_apart and after.build else (),
+        suite=suite,
+        single_trial=False,
+        passing=(),
+    )
+
+
+def _side_in(path: Path, version: Version, differences: _Differences) -> Side:
+    subject = open_source([path]).subject
+    if version.build is None and not subject.builds:
+        names = [name for name in subject.table.variants if name == version.name]
+        why = f"its variants are {some(list(subject.table.variants))}"
+    elif subject.builds:
+        names = [name for name, build in subject.builds.items() if not differences(build)]
+        why = "; ".join(min(map(differences, subject.builds.values()), key=len).values())
+    else:
+        names, why = [], "a results file does not record which agent made it"
+    if not names:
+        raise InputError(f"there are no trials of {version.name} here: {why}", path)
+    name = subject.baseline if subject.baseline in names else names[0]
+    return Side(path, name, subject.builds.get(name), subject.cases, subject.manifests)
+
+
+def _runs(proposal: Proposal) -> Iterator[Run]:
+    """Those in the usual folder, and then those that the log knows, in its order."""
+    suite_file = proposal.releases.path
+    scored = (e.detail for e in proposal.releases.log if isinstance(e.detail, Scored))
+    logged = [
+        suite_file.parent / each.run for each in scored if each.run and each.command != "compare"
+    ]
+    places = [*(folder.path for folder in folders_in(RUNS)), *logged]
+    for place in reversed({path.resolve(): path for path in reversed(places)}.values()):
+        if folder := RunFolder.find(place):
+            run = Run.at(folder)
+            if run.manifest.suite == proposal.releases.suite and run.manifest.stop:
+                yield run
+
+
+def _in_run(run: Run, proposal: Proposal) -> Evidence | None:
+    manifest, incumbent = run.manifest, proposal.incumbent
+    builds, baseline = manifest.conditions.variants, manifest.conditions.baseline
+    if not (manifest.stop and manifest.stop.planned):
+        return None
+    if incumbent and (baseline is None or differences_from(incumbent, builds[baseline])):
+        return None
+
+    def side(name: str) -> Side:
+        return Side(run.folder.path, name, builds[name], manifest.conditions.cases, [manifest])
+
+    names = (name for name in builds if not (incumbent and name == baseline))
+    if name := next((name for name in names if not proposal.differences(builds[name])), None):
+        return Evidence(side(name), side(baseline) if incumbent and baseline else None)
+    return None
+
+
+def _of_side(side: Side, proposal: Proposal) -> Iterator[str]:
+    if (present := proposal.present) is None:
+        return
+    then, now = side.cases, present.conditions.cases
+    regrouped = [
+        c for c in now if c in then and side.manifests and then[c].category != now[c].category
+    ]
+    gaps = {
+        "it lacks the cases": [case for case in now if case not in then],
+        "it has cases that the suite does not": [case for case in then if case not in now],
+        "the input, checks or category changed of": [*rewritten(then, now), *regrouped],
+        "the holdout files are not here": list(present.suite.absent_holdout),
+    }
+    yield from (f"{gap}: {some(names)}" for gap, names in gaps.items() if names)
+    for manifest in side.manifests:
+        yield from _of_run(manifest, proposal)
+
+
+def _of_run(run: Manifest, proposal: Proposal) -> Iterator[str]:
+    assert proposal.present is not None
+    then, now, settings = run.conditions, proposal.present.conditions, proposal.releases.written
+    repeats = settings.repeats or RepeatRange()
+    least = repeats if isinstance(repeats, int) else repeats.min
+    looser = {
+        f"it was planned for fewer than {count(least, 'round')}": run.repeats.min < least,
+        "it had a longer timeout": then.timeout > now.timeout,
+        "it had more attempts for a trial": then.max_attempts > now.max_attempts,
+        "it had other hooks": then.hooks != now.hooks,
+        "it had other judges": then.judges != now.judges,
+        "it had another simulator": then.simulator
+        not in (None, *map(info_of, settings.simulators)),
+        "it was not isolated": settings.isolate and not run.exposure.isolated,
+        "it found the agent unchanged and made no trials": run.stop
+        and run.stop.code == "unchanged",
+    }
+    yield from (sentence for sentence, holds in looser.items() if holds)

@@ -1,0 +1,45 @@
+"""A promotion, a rollback and a validation."""
+
+from collections.abc import Iterable
+
+from shiphold.records.audit_entry import Objection
+from shiphold.release.moving import Outcome
+from shiphold.release.validating import Step, Validation
+from shiphold.render.sheet import Panel, Sheet, Statement, Tone
+
+_TONES: dict[str, Tone] = {
+    **dict.fromkeys(("promoted", "rolled_back", "PASS"), "good"),
+    **dict.fromkeys(("refused", "FAIL"), "bad"),
+}
+
+
+def outcome(result: Outcome) -> Sheet:
+    alias, version, previous = result.alias, result.version or "the version", result.previous
+    moved = f"{alias} now points to {version}" + (f", in place of {previous}" if previous else "")
+    text = {
+        "refused": f"{version} does not become {alias}, which stays at {previous or 'nothing'}",
+        "unchanged": f"{alias} already points to {version}",
+        "forced": f"{moved}, in spite of this:",
+    }.get(result.result, moved)
+    word = result.result.upper().replace("_", " ")
+    head = Statement(text, word, _TONES.get(result.result, "open"))
+    panels = [Panel(None, [head, *_listed(result.objections)])]
+    if result.gate_changes and result.result != "refused":
+        panels.append(Panel("The gate itself changed", [*map(Statement, result.gate_changes)]))
+    return Sheet(result.suite, f"on {result.evidence}" if result.evidence else "", panels)
+
+
+def validation(result: Validation) -> Sheet:
+    panels = [_step("serving", result.serving), _step("gate", result.gate)]
+    return Sheet(result.suite, f"{result.version or 'the candidate'}, for {result.alias}", panels)
+
+
+def _step(name: str, step: Step) -> Panel:
+    tone = _TONES.get(step.result, "open") if step.blocking else "open"
+    return Panel(
+        None, [Statement(f"{name}: {step.reason}", step.result, tone), *_listed(step.objections)]
+    )
+
+
+def _listed(objections: Iterable[Objection]) -> list[Statement]:
+    return [Statement(each.message, "  -", next=each.next) for each in objections]
