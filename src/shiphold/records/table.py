@@ -99,7 +99,7 @@ class Column:
 
     def note(self, attempt: Attempt) -> None:
         """Keep what the attempt's row has no room for."""
-        if attempt.judged or attempt.simulator_cost_usd is not None:
+        if attempt.judged or attempt.simulator_calls:
             self.overhead.add(attempt)
         if attempt.model_ids:
             self.models.update(attempt.model_ids)
@@ -253,10 +253,6 @@ class Table:
         variants = coded(names, codes)
         for name, code in codes.items():
             self._column_of(name).take(rows.compress(variants == code))
-        if any(block["model_ids"]) or any(block["judged"]) or _has_any(block["simulator_cost_usd"]):
+        if any(block["model_ids"]) or any(block["judged"]) or any(block["simulator_calls"]):
             for attempt in block.attempts:
                 self.variants[attempt.variant].note(attempt)
-
-
-def _has_any(cells: Sequence[object]) -> bool:
-    return cells.count(None) < len(cells)

@@ -67,6 +67,8 @@ def _facts(card: Scorecard) -> Iterator[str]:
     if not any(variant.trials for variant in variants):
         yield "no agent calls"
         return
+    if card.conditions and (user := card.conditions.simulator):
+        yield f"simulated user {user.name}"
     yield count(max(variant.cases for variant in variants), "case")
     if card.run and card.comparisons:
         yield count(max(each.rounds for each in card.comparisons), "round")
@@ -76,7 +78,11 @@ def _facts(card: Scorecard) -> Iterator[str]:
         stored = sum(variant.stored for variant in variants)
         yield count(card.run_calls, "agent call")
         yield from [count(stored, "stored trial")] * bool(stored)
-    spent = {"": card.spend.agents, "judges ": card.spend.judges, "users ": card.spend.simulators}
+    spent = {
+        "": card.spend.agents,
+        "judges ": card.spend.judges,
+        "simulator ": card.spend.simulators,
+    }
     yield from (f"{kind}{dollars(cost)}" for kind, cost in spent.items() if cost is not None)
     if card.seconds is not None:
         yield duration(card.seconds)
