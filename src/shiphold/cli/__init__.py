@@ -48,6 +48,8 @@ _SECTIONS = {
         "validate": "releasing:validate",
         "promote": "releasing:promote",
         "rollback": "releasing:rollback",
+        "history": "watching:history",
+        "drift": "watching:drift",
     },
 }
 _HOMES = {name: home for section in _SECTIONS.values() for name, home in section.items()}

@@ -80,10 +80,11 @@ class Watch:
         """
         rates, (won, lost) = self._wins[cases] / self._rounds, self._log_factors(cases)
         declines = _DECLINES[rates.mean() >= _DECLINES]
-        chances = rates * (1 - declines[:, None] / rates.mean())
+        noise = rates * (1 - rates) / (self._rounds - 1)
+        chances = _shrunk(rates, noise) * (1 - declines[:, None] / rates.mean())
         mean = rounds * (chances @ won + (1 - chances) @ lost)
         of_checks = rounds * (chances * (1 - chances)) @ (won - lost) ** 2
-        of_reference = rounds**2 / (self._rounds - 1) * (rates * (1 - rates)) @ (won - lost) ** 2
+        of_reference = rounds**2 * noise @ (won - lost) ** 2
         likely = mean - critical_value(1 - POWER) * np.sqrt(of_checks + of_reference)
         is_caught = likely.max(axis=1) + _log_entry(self._checks + 1) >= math.log(ALARM_AT)
         return float(declines[is_caught][0]) if is_caught.any() else None
@@ -94,6 +95,12 @@ class Watch:
         line = (self._wins[cases] / self._rounds - slack)[:, None]
         stakes = _STAKES / (1 + slack)  # keeps a success's factor positive
         return np.log1p(stakes * (line - 1)), np.log1p(stakes * line)
+
+
+def _shrunk(rates: Floats, noise: Floats) -> Floats:
+    """Cases differ less than their observed rates do, by the variance of those rates' noise."""
+    kept = max(0.0, 1 - noise.mean() / max(rates.var(), 1e-12))
+    return np.asarray(rates.mean() + kept * (rates - rates.mean()))
 
 
 def _share(number: int) -> float:

@@ -1,0 +1,84 @@
+"""The commands that look back over releases."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from shiphold.cli.output import PATH
+from shiphold.cli.sheets import prints_sheet
+
+if TYPE_CHECKING:
+    from shiphold.release.drift.report import Drift
+    from shiphold.release.history.keeping import Verified
+    from shiphold.release.history.model import History
+
+_FILE = click.Path(path_type=Path, dir_okay=False, writable=True)
+
+
+@click.command()
+@click.argument("suites", type=PATH, nargs=-1, required=True, metavar="SUITE...")
+@click.option("--csv", type=_FILE, help="Also write every result to this file as CSV.")
+@click.option("--record", type=PATH, multiple=True, metavar="RUN", help="First add this run.")
+@click.option("--verify", is_flag=True, help="Check that no line of the audit log was changed.")
+@click.option("--head", multiple=True, metavar="HASH", help="With --verify: a hash it gave before.")
+@prints_sheet("history:sheet", page=True)
+def history(
+    suites: tuple[Path, ...],
+    csv: Path | None,
+    record: tuple[Path, ...],
+    verify: bool,
+    head: tuple[str, ...],
+) -> "History | Verified":
+    """List scores, cost, verdicts and promotions by suite and version.
+
+    Runs made here are recorded as they end. --record takes one from elsewhere, such as CI, or a
+    folder of them. --verify exits 3 on a changed line.
+    """
+    if (record or head) and len(suites) > 1:
+        raise click.UsageError("--record and --head go with one suite")
+    if (head and not verify) or (csv and verify):
+        raise click.UsageError("--head goes with --verify, and --csv without it")
+    if record or verify:
+        from shiphold.release.history import keeping
+
+        if record:
+            new, known = keeping.record(suites[0], record)
+            click.echo(f"Runs recorded: {new:,} new, {known:,} known already.", err=True)
+        if verify:
+            return keeping.verify(suites, head)
+    from shiphold.release.history import listing, spreadsheet
+
+    found = listing.history(suites)
+    if csv:
+        spreadsheet.write_csv(found, csv)
+    return found
+
+
+@click.command()
+@click.argument("suite", type=PATH)
+@click.option("--pin", metavar="REASON", help="Pin a new reference, and clear any alarm.")
+@click.option("--run", type=PATH, metavar="RUN", help="Take this run, and call no agent.")
+@click.option("--repeats", type=click.IntRange(min=1), metavar="N", help="This many rounds.")
+@click.option("--show", is_flag=True, help="Only show where the checks stand.")
+@prints_sheet("drift:sheet", page=True)
+def drift(
+    suite: Path, pin: str | None, run: Path | None, repeats: int | None, show: bool
+) -> "Drift":
+    """Rerun frozen cases on the released version, against a pinned reference.
+
+    A reference takes about 2,000 trials, and a check about 500. Exit status: 3 for an alarm, which
+    stays until the next --pin, and 4 for a check that could not be measured.
+    """
+    from shiphold.cli.progress import show_progress
+    from shiphold.release.drift import checking, pinning, report
+
+    if show and (pin is not None or run or repeats):
+        raise click.UsageError("--show changes nothing, so it takes no --pin, --run or --repeats")
+    if show:
+        return report.report(suite)
+    if pin is not None:
+        return pinning.pin(suite, pin, run=run, repeats=repeats, watcher=show_progress)
+    if run and repeats:
+        raise click.UsageError("a run has its rounds already. Leave out --repeats")
+    return checking.check(suite, run=run, repeats=repeats, watcher=show_progress)

@@ -1,0 +1,1 @@
+"""Scores, spend and verdicts over time, read from the audit log."""
