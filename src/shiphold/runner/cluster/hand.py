@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from collections.abc import Callable, Iterator
+from contextvars import copy_context
 
 from shiphold.errors import ShipholdError
 from shiphold.records.attempt import Attempt, Transcript
@@ -40,7 +41,8 @@ class Hand:
 
         with Watchdog() as watchdog:
             attempts = Attempts(self._rig, self, watchdog, self._grading)
-            threading.Thread(target=relay, daemon=True).start()
+            # Attempts find the watchdog in their context, which a new thread would not pass on.
+            threading.Thread(target=copy_context().run, args=[relay], daemon=True).start()
             await ended.wait()
             for task in self._tasks:
                 task.cancel()
