@@ -1,0 +1,2 @@
+def calc(cents):
+    return cents * 120 // 100
