@@ -91,6 +91,7 @@ class Forge:
         self.repository = f"/repos/{repository}"
         self.secrets = Secrets([token_env])
         self._api_url = api_url.rstrip("/")
+        self.is_gitea = self._api_url.endswith("/api/v1")
         self._headers = {
             "Authorization": f"Bearer {_token(token_env)}",
             "Accept": "application/json",

@@ -1,0 +1,5 @@
+"""For the application: which variant a user gets, and how it went."""
+
+from shiphold.client.rollout import Rollout
+
+__all__ = ["Rollout"]
