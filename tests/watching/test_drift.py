@@ -59,6 +59,7 @@ def test_an_alarm_stays_until_a_person_pins_again(pinned):
     assert checked(pinned, drop=0.5).status == "alarm"
     assert [checked(pinned).status for _ in range(2)] == ["alarm"] * 2
     assert checked(pinned, outcome="auth_error").exit_status() == 3
+    pinned.provide()
     again = pin(pinned.file, "the provider mended it", repeats=60)
     assert (again.status, again.checks) == ("pinned", [])
     events = history([pinned.file]).suites[0].events

@@ -97,7 +97,7 @@ def _add(released: Released, version: str | None, detail: DriftCheck) -> None:
         series = Series.of(log, released.suite.path)
         if series.entry.id != detail.reference:
             raise InputError("another reference was pinned meanwhile. Check again", log.path)
-        if detail.trials not in series.counted:
+        if series.takes(detail):
             entry = Entry.of(released.suite.name, version, detail)
             alarm = series.add(entry, detail).alarm
             log.append(replace(entry, detail=replace(detail, alarm=alarm)))

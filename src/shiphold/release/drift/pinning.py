@@ -50,8 +50,8 @@ def pin(
 
 def _require_fit(reading: Reading, rounds: int) -> None:
     if gaps := reading.gaps(rounds):
-        again = f"then pin it with --run {reading.run.folder.path}"
-        raise NotPinned(f"nothing was pinned: {gaps[0].message}.\nNext: {gaps[0].next}, {again}")
+        step = f"Next: {gaps[0].next}\nA run that is completed later can be pinned with --run"
+        raise NotPinned(f"nothing was pinned: {gaps[0].message}.\n{step}")
     if not any(reading.wins.values()):
         raise NotPinned("nothing was pinned: no trial succeeded, so nothing could decline")
 

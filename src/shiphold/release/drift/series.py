@@ -55,11 +55,13 @@ class Series:
             raise InputError(f"no drift reference is pinned. {fix}", suite_file)
         series = cls(*pins[-1], suite_file)
         for entry in entries:
-            if isinstance(detail := entry.detail, DriftCheck):
-                # Merged branches may each have recorded one run.
-                if detail.reference == series.entry.id and detail.trials not in series.counted:
-                    series.add(entry, detail)
+            if isinstance(entry.detail, DriftCheck) and series.takes(entry.detail):
+                series.add(entry, entry.detail)
         return series
+
+    def takes(self, detail: DriftCheck) -> bool:
+        """A run counts once, even where two merged branches have each recorded it."""
+        return detail.reference == self.entry.id and detail.trials not in self.counted
 
     @property
     def alarm(self) -> bool:

@@ -36,7 +36,10 @@ def _standing(drift: Drift) -> Iterator[Statement]:
         text = f"no decline is established: {_change(check.change)} points in this check"
         yield Statement(text, "STEADY", "good")
     for gap in check.gaps if check else ():
-        yield Statement(f"{gap.message}. It adds no evidence", "UNMEASURED", "open", gap.next)
+        later = ", unless it is completed and given as --run" if check and check.run else ""
+        yield Statement(
+            f"{gap.message}. This adds no evidence{later}", "UNMEASURED", "open", gap.next
+        )
 
 
 def _differences(drift: Drift) -> Iterator[Statement]:
