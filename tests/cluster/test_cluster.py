@@ -226,6 +226,7 @@ def test_no_scheduler_and_no_worker_are_errors(project, own, monkeypatch):
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="no Dask scheduler answers"):
             scratch.run(project, cluster=f"tcp://127.0.0.1:{closed.getsockname()[1]}")
+    assert not (project.folder / "run").exists()
 
 
 def test_a_killed_driver_leaves_nothing_running(project, shared):

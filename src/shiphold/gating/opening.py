@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -58,7 +58,7 @@ def open_new(command: Command, path: Path, options: Options, exits: ExitStack) -
     source = git_baseline(command, suite, options)
     lineup = Casting(whole, suite, options, exits).new(command, source)
     repeats = within_recordings(repeats, command, lineup.rig, options)
-    writer = start_run(folder, secrets_of(lineup.rig), exits)
+    writer = _draft(folder, secrets_of(lineup.rig), exits)
     manifest = Manifest(
         shiphold=__version__,
         command=command,
@@ -76,6 +76,24 @@ def open_new(command: Command, path: Path, options: Options, exits: ExitStack) -
         conditions=conditions_of(lineup.rig, lineup.baseline, lineup.elsewhere),
     )
     return OpenRun(lineup.rig, writer, manifest, Lookout(lineup.rig), lineup.unchanged)
+
+
+def _draft(folder: RunFolder, secrets: Secrets, exits: ExitStack) -> RunWriter:
+    """The run may yet be refused, for its stored baseline or its cluster."""
+    last_of_all = exits.enter_context(ExitStack())
+    writer = start_run(folder, secrets, exits)
+    last_of_all.callback(_remove_unless_started, folder)
+    return writer
+
+
+def _remove_unless_started(folder: RunFolder) -> None:
+    if folder.manifest_file.exists():
+        return
+    for file in (folder.outcomes_file, folder.raw / "lock", folder.raw / ".gitignore"):
+        file.unlink(missing_ok=True)
+    with suppress(OSError):  # the folder has other files in it
+        folder.raw.rmdir()
+        folder.path.rmdir()
 
 
 def open_again(command: Command, path: Path | None, options: Options, exits: ExitStack) -> OpenRun:

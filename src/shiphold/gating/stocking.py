@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -49,7 +49,7 @@ def start(command: Command, suite: Path, options: Options, exits: ExitStack) -> 
         raise InputError("`run` compares nothing, so it takes no --baseline-run. Use `gate`")
     named = _named_runs(options)
     with ExitStack() as draft:
-        run = _open_draft(suite, options, draft)
+        run = open_new("gate", suite, options, draft)
         if run.unchanged is not None:
             exits.push(draft.pop_all())
             return Stocked(run)
@@ -91,24 +91,6 @@ def _named_runs(options: Options) -> list[Run]:
     for run in (runs := find_runs(options.baseline_run)):
         refuse_replays(run.manifest.conditions.variants, "a baseline")
     return runs
-
-
-def _open_draft(suite: Path, options: Options, draft: ExitStack) -> OpenRun:
-    """The baseline is known only once the run is open, and the run may yet be refused."""
-    last_of_all = draft.enter_context(ExitStack())
-    run = open_new("gate", suite, options, draft)
-    last_of_all.callback(_remove_unless_started, run.writer.folder)
-    return run
-
-
-def _remove_unless_started(folder: RunFolder) -> None:
-    if folder.manifest_file.exists():
-        return
-    for file in (folder.outcomes_file, folder.raw / "lock", folder.raw / ".gitignore"):
-        file.unlink(missing_ok=True)
-    with suppress(OSError):  # the folder has other files in it
-        folder.raw.rmdir()
-        folder.path.rmdir()
 
 
 def _baseline_is_twin(manifest: Manifest) -> bool:

@@ -43,6 +43,7 @@ class Cluster:
         self._lost: set[Link] = set()
         self._made = 0
         self._tasks: list[asyncio.Task[None]] = []
+        """The watch on the scheduler, and then each admission of a late worker."""
 
     async def open(self) -> None:
         """Raises InputError unless there are workers, and every one of them can take part."""
@@ -106,11 +107,13 @@ class Cluster:
         return list(new.values())
 
     async def _watch(self) -> None:
-        with suppress(OSError):  # without the scheduler, every link ends by itself
+        with suppress(OSError):
             while True:
                 await asyncio.sleep(_LOOK_SECONDS)
                 links = await self._new_links()
                 self._tasks += [asyncio.create_task(self._admit(link)) for link in links]
+        for link in self._links.values():
+            link.drop(Gone("the scheduler is gone"))
 
     async def _admit(self, link: Link) -> None:
         if await self._does(link, self._opening):
@@ -119,8 +122,8 @@ class Cluster:
     async def _least_busy(self) -> Link:
         deadline = monotonic() + IDLE_SECONDS
         while not (ready := [link for link in self._links.values() if link.is_ready]):
-            if monotonic() > deadline:
-                message = f"no worker could be reached for {IDLE_SECONDS:g} s"
+            if self._tasks[0].done() or monotonic() > deadline:
+                message = f"the cluster at {self._address} has no worker left that can be reached"
                 raise AttemptLost(Stop("cluster_failed", message), was_sent=False)
             await asyncio.sleep(_LOOK_SECONDS)
         return min(ready, key=lambda link: link.load)
@@ -132,7 +135,7 @@ class Cluster:
             return Stop("cluster_failed", f"on the worker {link.address}, {end}")
         if len(self._lost) > _FREE_LOSSES + self._made // _ATTEMPTS_FOR_A_LOSS:
             lost = count(len(self._lost), "worker")
-            return Stop("cluster_failed", f"{lost} died during trials. The agent may be the cause")
+            return Stop("cluster_failed", f"{lost} were lost, perhaps by the agent's doing")
         return None
 
     async def _dismiss(self, link: Link) -> None:

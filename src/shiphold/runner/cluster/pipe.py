@@ -6,6 +6,8 @@ import weakref
 from contextlib import suppress
 from subprocess import PIPE
 
+from shiphold.sandbox.threads import notify
+
 _POLL_SECONDS = 1.0
 _CHUNK = 2**22
 
@@ -21,7 +23,7 @@ class Pipe:
         assert hand.stdin is not None
         assert hand.stdout is not None
         self._input, self._output = hand.stdin, hand.stdout
-        weakref.finalize(self, asyncio.get_running_loop().call_soon_threadsafe, hand.stdin.close)
+        weakref.finalize(self, notify, asyncio.get_running_loop(), hand.stdin.close)
 
     async def send(self, data: bytes) -> None:
         self._input.write(data)
