@@ -129,9 +129,7 @@ def _upgrades(today: Today, unvalidated: Sequence[str]) -> Iterator[Step]:
         why = "See whether the cases tell a right answer from none."
         yield Step(why, today.command("cases screen"), optional=True)
     if unvalidated:
-        agreement = today.trust.agreement
-        lacking = agreement and (
-            agreement.shortfalls or [f"still provisional: {some(unvalidated)}"]
-        )
-        why = f"Hold the suite to people's labels{f': {lacking[0]}' if lacking else ''}."
+        why = "Hold the suite to people's labels."
+        if agreement := today.trust.agreement:
+            why = f"Not validated: {some(agreement.shortfalls or unvalidated, 3)}."
         yield Step(why, today.on_trials("review"), optional=True)

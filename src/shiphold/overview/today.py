@@ -14,9 +14,11 @@ from shiphold.gating.parts import Run, rewritten
 from shiphold.gating.replays import replays_among
 from shiphold.gating.sources import subject_of
 from shiphold.records.folder import RUNS
+from shiphold.records.labels import Ledgers
 from shiphold.records.manifest import Caps, Manifest, now
 from shiphold.records.table import Table
 from shiphold.records.trust import Trust
+from shiphold.records.trust_folder import TrustFolder
 from shiphold.runner.conditions import conditions_with, variant_info
 from shiphold.runner.eval_files import eval_files, hash_of
 from shiphold.runner.identity import code_on_disk
@@ -31,7 +33,7 @@ from shiphold.suite.loaded import Suite
 from shiphold.suite.select import Selection
 from shiphold.trust.people.desk import Desk
 from shiphold.trust.people.pool import Pool
-from shiphold.trust.people.settling import Opinion
+from shiphold.trust.people.settling import Opinion, read_book
 from shiphold.version import __version__
 
 
@@ -156,8 +158,8 @@ class Today:
     @cached_property
     def opinions(self) -> list[Opinion]:
         """What people have said of trials of today's cases."""
-        said = self.desk.book().opinions.values()
-        return [each for each in said if self.desk.is_current(each.first.case, each.first.input)]
+        said = read_book(Ledgers(TrustFolder.of(self.suite.path))).opinions.values()
+        return [o for o in said if (c := self.cases.get(o.first.case)) and c.input == o.first.input]
 
     def _is_of_our_kind(self, run: Run) -> bool:
         """A replay is no baseline for a live agent."""
