@@ -62,7 +62,8 @@ def is_installed(path: str) -> bool:
 
 def _attributes(module: object) -> dict[str, Any]:
     """Read without `getattr`, which makes a lazy module load."""
-    return object.__getattribute__(module, "__dict__") if isinstance(module, ModuleType) else {}
+    is_module = issubclass(type(module), ModuleType)  # a cffi library only claims to be one
+    return object.__getattribute__(module, "__dict__") if is_module else {}
 
 
 def source_of(module: object) -> str | None:
