@@ -82,7 +82,8 @@ class Handler(BaseHTTPRequestHandler):
         manner = path.split("/")[1]
         wire = next((wire for end, wire in WIRES.items() if path.endswith(end)), None)
         if wire is None or manner.isdecimal():
-            return self.refuse(int(manner) if wire else 404)
+            self.refuse(int(manner) if wire else 404)
+            return
         answer, step = wire[0], text.count(wire[1])
         model = json.loads(text).get("model") or path.rpartition("/")[2].partition(":")[0]
         script = [] if manner == "idle" else self.server.script(text)

@@ -33,8 +33,8 @@ class HarnessAgent(Agent):
             usual = f"url: {self._kind.MAKERS_API}, api_key_env: {self._kind.KEY_VARIABLE}"
             raise ValueError(f"say where the models are, such as with `gateway: {{{usual}}}`")
         _refuse_idle_limits(spec, self._kind)
-        self._kind.start(spec, False)
         self._install = Install(spec, self._kind.PACKAGE, workspace.folder)
+        self._kind.start(self._install.program, spec, False)  # to vet the settings
         self._prices = Prices(route_to(spec.gateway, Dialect()))
         self._verifying, self._is_verified = asyncio.Lock(), False
         self._billed: WeakKeyDictionary[Box, Usage] = WeakKeyDictionary()
@@ -66,7 +66,7 @@ class HarnessAgent(Agent):
         return replace(reply, usage=self._usage(box, cli, spec.model))
 
     def _prepare(self, box: Box, spec: AgentSpec, request: Request) -> Command:
-        start = self._kind.start(spec, bool(request.history))
+        start = self._kind.start(self._install.program, spec, bool(request.history))
         for name, text in start.files.items():
             box.put(name, text)
         env = {**_NO_CLOUD, **start.env, self._kind.KEY_VARIABLE: STAND_IN_KEY}

@@ -27,6 +27,10 @@ class Bill(Struct, frozen=True, kw_only=True):
     cost_usd: float | None = None
     """Only if the CLI knew the price."""
 
+    def __post_init__(self) -> None:
+        if min(astuple(self)[1:-1]) < 0 or (self.cost_usd or 0) < 0:
+            raise ValueError("a count is negative")
+
 
 def usage_of(bills: Sequence[Bill], asked_for: str | None, prices: Prices) -> Usage:
     costs = [_cost(bill, asked_for, prices) for bill in bills]

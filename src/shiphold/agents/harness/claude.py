@@ -10,7 +10,7 @@ from shiphold.sandbox.boxes.box import ENDPOINT, WORK
 from shiphold.suite.harness_schema import HarnessKeys
 
 _CALL = (
-    *("claude", "--print", "--output-format=stream-json", "--verbose"),
+    *("--print", "--output-format=stream-json", "--verbose"),
     "--permission-mode=bypassPermissions",
     *("--setting-sources=user", "--strict-mcp-config"),  # and so none of the repository's
     "--disallowedTools=WebSearch,WebFetch",
@@ -32,7 +32,7 @@ class Claude(Cli):
     BILLS_WHOLE_SESSION = True
 
     @staticmethod
-    def start(keys: HarnessKeys, resumes: bool) -> Start:
+    def start(program: str, keys: HarnessKeys, resumes: bool) -> Start:
         own = options(
             model=keys.model, max_turns=keys.max_turns, max_budget_usd=keys.max_budget_usd
         )
@@ -40,7 +40,7 @@ class Claude(Cli):
             ".claude/settings.json": json.dumps(overlaid(_SETTINGS, keys.settings)),
             ".claude/CLAUDE.md": f"@{WORK}/CLAUDE.md\n",  # which goes with a repository's settings
         }
-        return Start([*_CALL, *own, *["--continue"] * resumes], _ENV, files)
+        return Start([program, *_CALL, *own, *["--continue"] * resumes], _ENV, files)
 
     def read(self, event: Json) -> None:
         match event:

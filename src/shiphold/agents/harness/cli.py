@@ -52,7 +52,7 @@ class Cli:
         self._remarks: deque[str] = deque(maxlen=5)
 
     @staticmethod
-    def start(keys: HarnessKeys, resumes: bool) -> Start:
+    def start(program: str, keys: HarnessKeys, resumes: bool) -> Start:
         """Raises ValueError for settings that cannot be written."""
         raise NotImplementedError
 

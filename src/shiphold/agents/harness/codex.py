@@ -11,7 +11,7 @@ from shiphold.sandbox.boxes.box import ENDPOINT
 from shiphold.suite.harness_schema import HarnessKeys
 
 _CALL = (
-    *("codex", "exec", "--json", "--skip-git-repo-check"),
+    *("exec", "--json", "--skip-git-repo-check"),
     "--dangerously-bypass-approvals-and-sandbox",  # its own, which is for use outside one
 )
 _GATEWAY = {
@@ -42,10 +42,10 @@ class Codex(Cli):
     BILLS_WHOLE_SESSION = True
 
     @staticmethod
-    def start(keys: HarnessKeys, resumes: bool) -> Start:
+    def start(program: str, keys: HarnessKeys, resumes: bool) -> Start:
         config = "\n".join(_pairs(overlaid(_SETTINGS, keys.settings)))
         own = [*options(model=keys.model), *["--strict-config"] * bool(keys.settings)]
-        argv = [*_CALL, *own, *["resume", "--last"] * resumes, "-"]
+        argv = [program, *_CALL, *own, *["resume", "--last"] * resumes, "-"]
         return Start(argv, {}, {".codex/config.toml": config})
 
     def read(self, event: Json) -> None:

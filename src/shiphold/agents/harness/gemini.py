@@ -10,9 +10,9 @@ from shiphold.llm.wire import Json
 from shiphold.sandbox.boxes.box import ENDPOINT
 from shiphold.suite.harness_schema import HarnessKeys
 
+_WITH_STDERR = ("/bin/sh", "-c", 'exec "$@" 2>&1', "sh")  # where it announces its waits
 _CALL = (
-    *("/bin/sh", "-c", 'exec "$@" 2>&1', "sh"),  # it announces its waits on stderr
-    *("gemini", "--output-format=stream-json", "--approval-mode=yolo"),
+    *("--output-format=stream-json", "--approval-mode=yolo"),
     "--skip-trust",  # unlike GEMINI_CLI_TRUST_WORKSPACE, it leaves the repository's settings unread
 )
 _ENV = {"GOOGLE_GEMINI_BASE_URL": ENDPOINT, "GEMINI_CLI_NO_RELAUNCH": "true"}
@@ -36,10 +36,11 @@ class Gemini(Cli):
     _last_error = "it failed, and gave no reason"
 
     @staticmethod
-    def start(keys: HarnessKeys, resumes: bool) -> Start:
+    def start(program: str, keys: HarnessKeys, resumes: bool) -> Start:
         limit = {"model": {"maxSessionTurns": keys.max_turns}} if keys.max_turns else None
         settings = json.dumps(overlaid(overlaid(_SETTINGS, keys.settings), limit))
-        argv = [*_CALL, *options(model=keys.model, resume=resumes and "latest")]
+        own = options(model=keys.model, resume=resumes and "latest")
+        argv = [*_WITH_STDERR, program, *_CALL, *own]
         return Start(argv, _ENV, {".gemini/settings.json": settings})
 
     def read(self, event: Json) -> None:

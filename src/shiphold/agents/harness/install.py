@@ -17,36 +17,33 @@ class Install:
     """The image's, or else a folder that npm has filled. `folder` is the suite's."""
 
     def __init__(self, spec: AgentSpec, package: str, folder: Path) -> None:
-        self._name, self._version = str(spec.harness), spec.version
+        name, self._version = str(spec.harness), spec.version
         self.mounts: list[Mount] = []
         self.path: list[str] = []
         if spec.box and (image := spec.box.image):
+            self.program = name
             self.remedy = (
-                f"Build {image} from shiphold's containers/{self._name}.Containerfile, "
+                f"Build {image} from shiphold's containers/{name}.Containerfile, "
                 f"with `--build-arg VERSION={self._version}`"
             )
             return
-        prefix = folder / Path(spec.install).expanduser() if spec.install else self._usual_place()
+        prefix = folder / Path(spec.install).expanduser() if spec.install else _usual_place(spec)
         npm = ["npm", "install", "--prefix", str(prefix), f"{package}@{self._version}"]
         self.remedy = f"Install it with: {shlex.join(npm)}"
+        self.program = f"{_MODULES}/.bin/{name}"  # never one that the host has on its PATH
         # Nothing else of the folder is shown, since it may be a project with its cases.
         if (modules := prefix / "node_modules").is_dir():
             self.mounts.append(Mount(modules.resolve(), _MODULES))
-            self.path.append(f"{_MODULES}/.bin")
         self._add_node()
 
     async def fault(self, box: Box, env: dict[str, str]) -> str | None:
         """Why the sandbox does not have the version that the suite pins, if it does not."""
-        ask = Command([self._name, "--version"], b"", env, self.mounts, self.path)
+        ask = Command([self.program, "--version"], b"", env, self.mounts, self.path)
         finished = await box.run(ask)
         found = VERSION.search(finished.stdout.decode(errors="replace"))
         if finished.status != 0 or found is None:
-            return f"`{self._name} --version` {finished.complaint}"
+            return f"asked for its version, it {finished.complaint}"
         return None if found[0] == self._version else f"it has {found[0]}"
-
-    def _usual_place(self) -> Path:
-        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute()
-        return cache / "shiphold" / "harnesses" / f"{self._name}-{self._version}"
 
     def _add_node(self) -> None:
         """A version manager keeps it where the sandbox would not see it."""
@@ -54,3 +51,8 @@ class Install:
             node = Path(found).resolve()
             self.mounts.append(Mount(node, str(node)))
             self.path.append(str(node.parent))
+
+
+def _usual_place(spec: AgentSpec) -> Path:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute()
+    return cache / "shiphold" / "harnesses" / f"{spec.harness}-{spec.version}"
