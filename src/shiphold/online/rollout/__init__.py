@@ -1,0 +1,1 @@
+"""Rollouts: the file, the evidence, the decision and the action."""

@@ -1,0 +1,1 @@
+"""From the evidence of one step to one decision."""

@@ -1,0 +1,1 @@
+"""Measurements from production: how they arrive, where they stay, and how they are read."""
