@@ -32,18 +32,11 @@ class LlmAgent(Agent):
         self._provider = Provider(spec.llm, spec.llm.wire)
 
     def vet(self, request: Request) -> None:
-        try:
-            msgspec.convert({"url": self._llm.url, **_overrides(request)}, Llm)
-        except msgspec.ValidationError as error:
-            raise ValueError(f"the variant's `params` do not fit a model: {error}") from None
-        query = self._query(request, vetting=True)
-        if query.params.get("stream"):
-            raise ValueError("answers are read whole. Take `stream` out of `params`")
-        self._provider.prepare(query.model)
+        self._provider.prepare(vetted_query(self._llm, request).model)
 
     async def call(self, request: Request) -> Reply:
         try:
-            query = self._query(request)
+            query = _query(self._llm, request)
         except ValueError as error:
             return failed(Outcome.HARNESS_ERROR, str(error))
         return await self._provider.ask(query)
@@ -51,21 +44,34 @@ class LlmAgent(Agent):
     async def close(self) -> None:
         await self._provider.close()
 
-    def _query(self, request: Request, *, vetting: bool = False) -> Query:
-        llm, params = self._llm, self._llm.params
-        if request.params:
-            llm = replace(llm, **_overrides(request))
-            params = params | {k: v for k, v in request.params.items() if k not in OVERRIDES}
-        if not (model := request.model or llm.model):
-            raise ValueError("no model is named. Set `model` under `llm` or on the variant")
-        return Query(
-            model=model,
-            messages=list(_conversation(llm, request, vetting)),
-            tools=llm.tools,
-            temperature=llm.temperature,
-            max_tokens=llm.max_tokens,
-            params=params,
-        )
+
+def vetted_query(llm: Llm, request: Request, *, vetting: bool = True) -> Query:
+    """Raises ValueError for a query that could not be sent."""
+    try:
+        msgspec.convert({"url": llm.url, **_overrides(request)}, Llm)
+    except msgspec.ValidationError as error:
+        raise ValueError(f"the variant's `params` do not fit a model: {error}") from None
+    query = _query(llm, request, vetting=vetting)
+    if query.params.get("stream"):
+        raise ValueError("answers are read whole. Take `stream` out of `params`")
+    return query
+
+
+def _query(llm: Llm, request: Request, *, vetting: bool = False) -> Query:
+    params = llm.params
+    if request.params:
+        llm = replace(llm, **_overrides(request))
+        params = params | {k: v for k, v in request.params.items() if k not in OVERRIDES}
+    if not (model := request.model or llm.model):
+        raise ValueError("no model is named. Set `model` under `llm` or on the variant")
+    return Query(
+        model=model,
+        messages=list(_conversation(llm, request, vetting)),
+        tools=llm.tools,
+        temperature=llm.temperature,
+        max_tokens=llm.max_tokens,
+        params=params,
+    )
 
 
 def _overrides(request: Request) -> dict[str, Any]:

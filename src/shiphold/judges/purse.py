@@ -1,7 +1,8 @@
-"""A cap on what judges may spend where no run's budget counts it."""
+"""A cap on what judges, or a shadow replay, may spend where no run's budget counts it."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 
 from shiphold.judges.judgement import Judgement
 
@@ -18,34 +19,46 @@ class Purse:
         self.cap = cap
         self._spent = 0.0
         self._dearest: float | None = None
-        self._is_blind = False
+        self.is_blind = False
         self._in_flight = 0
         self._ended = asyncio.Event()
 
     async def pay_for(self, ask: Callable[[], Awaitable[Judgement]]) -> Judgement:
-        """Near the cap, and until a price is known, judgements go one at a time."""
-        if (cap := self.cap) is None:
-            return await ask()
-        while self._in_flight and (self._dearest is None or not self._has_room(cap)):
+        async with self.admitting() as is_admitted:
+            if not is_admitted:
+                return Judgement(error=NO_PRICE if self.is_blind else _SPENT)
+            judgement = await ask()
+            self.settle(judgement.spent_usd, is_answered=judgement.error is None)
+            return judgement
+
+    @asynccontextmanager
+    async def admitting(self) -> AsyncIterator[bool]:
+        """Whether there is room. Near the cap, and until a price is known, one goes at a time."""
+        while self._must_wait():
             self._ended.clear()
             await self._ended.wait()
-        if self._is_blind or not self._has_room(cap):
-            return Judgement(error=NO_PRICE if self._is_blind else _SPENT)
-        self._in_flight += 1
+        is_admitted = self.cap is None or (not self.is_blind and self._has_room(self.cap))
+        self._in_flight += is_admitted
         try:
-            return self._settle(await ask())
+            yield is_admitted
         finally:
-            self._in_flight -= 1
+            self._in_flight -= is_admitted
             self._ended.set()
+
+    def settle(self, cost: float | None, *, is_answered: bool) -> None:
+        if self.cap is None:
+            return
+        if cost is None:  # a call that timed out was billing meanwhile
+            self.is_blind |= not self._dearest
+            cost = self._dearest or 0.0
+        self._spent += cost
+        if cost or is_answered:
+            self._dearest = max(cost, self._dearest or 0.0)
+
+    def _must_wait(self) -> bool:
+        if self.cap is None or not self._in_flight:
+            return False
+        return self._dearest is None or not self._has_room(self.cap)
 
     def _has_room(self, cap: float) -> bool:
         return self._spent + (self._in_flight + 1) * (self._dearest or 0.0) <= cap + _ROUNDING
-
-    def _settle(self, judgement: Judgement) -> Judgement:
-        if (cost := judgement.spent_usd) is None:  # a call that timed out was billing meanwhile
-            self._is_blind |= not self._dearest
-            cost = self._dearest or 0.0
-        self._spent += cost
-        if cost or judgement.error is None:
-            self._dearest = max(cost, self._dearest or 0.0)
-        return judgement

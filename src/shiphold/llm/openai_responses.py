@@ -71,6 +71,8 @@ class _Item(Struct):
     content: list[_Part] | None = None
     name: str = ""
     arguments: Any = None
+    input: Any = None
+    """The free text that a custom tool is called with."""
 
 
 class _Incomplete(Struct):
@@ -90,8 +92,8 @@ class _Response(Struct):
         if self.output is None and not self.error:
             raise ValueError("it has no `output`")
 
-    def items(self, kind: str) -> list[_Item]:
-        return [item for item in self.output or () if item.type == kind]
+    def items(self, *kinds: str) -> list[_Item]:
+        return [item for item in self.output or () if item.type in kinds]
 
 
 _decode = msgspec.json.Decoder(_Response).decode
@@ -102,9 +104,10 @@ def _read(body: bytes) -> Answer:
     parts = [part for message in response.items("message") for part in message.content or ()]
     reason = response.incomplete_details.reason if response.incomplete_details else None
     ended = response.status in (None, "completed", "incomplete")
+    calls = response.items("function_call", "custom_tool_call")
     return Answer(
         text="".join(part.text or part.refusal for part in parts),
-        tool_calls=[ToolCall(c.name, c.arguments) for c in response.items("function_call")],
+        tool_calls=[ToolCall(call.name, call.input or call.arguments) for call in calls],
         stop_reason=reason or response.status,
         cut_off=reason == "max_output_tokens",
         error=response.error or (None if ended else f"the response is {response.status}"),

@@ -12,7 +12,7 @@ from shiphold.llm.client import Client, Response
 from shiphold.llm.logprobs import Weighed
 from shiphold.llm.prices import Prices
 from shiphold.llm.route import route_to
-from shiphold.llm.wire import Answer, Query
+from shiphold.llm.wire import Answer, Json, Query
 from shiphold.suite.agent_schema import Endpoint
 
 WIRES = {
@@ -49,9 +49,20 @@ class Provider:
 
         With `top_logprobs`, the output is a `Weighed`.
         """
-        body = self._wire.write(query)
-        body.update(query.params)
-        return await self._client.post(body, partial(self._read, query))
+        return await self._client.post(self.body_of(query), partial(self._read, query))
+
+    async def exchange(self, query: Query) -> tuple[Reply, Response | None]:
+        """As `ask`, with the provider's own response if one came."""
+        responses: list[Response] = []
+
+        def read(response: Response) -> Reply:
+            responses.append(response)
+            return self._read(query, response)
+
+        return await self._client.post(self.body_of(query), read), next(iter(responses), None)
+
+    def body_of(self, query: Query) -> Json:
+        return {**self._wire.write(query), **query.params}
 
     async def close(self) -> None:
         await self._client.close()

@@ -69,7 +69,7 @@ class Ledger(Generic[S]):
             return
         with self.path.open("rb") as file:
             for number, line in enumerate(file, 1):
-                if not line.isspace() and not _is_torn(line):
+                if not line.isspace() and not is_torn(line):
                     yield _decode(line, self._kind, self.path, number)
 
     def append(self, *values: S) -> None:
@@ -77,7 +77,7 @@ class Ledger(Generic[S]):
         lines = b"".join(msgspec.json.encode(value) + b"\n" for value in values)
         with locked(self.path), self.path.open("a+b") as file:
             if last := _unended_line(file):
-                if _is_torn(last):
+                if is_torn(last):
                     file.truncate(file.tell() - len(last))
                 else:
                     lines = b"\n" + lines
@@ -96,7 +96,7 @@ def _unended_line(file: Any) -> bytes:
     return last
 
 
-def _is_torn(line: bytes) -> bool:
+def is_torn(line: bytes) -> bool:
     """A write that was cut off, unlike a whole last line that an editor saved with no newline."""
     if line.endswith(b"\n"):
         return False

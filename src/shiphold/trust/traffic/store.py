@@ -100,7 +100,7 @@ def _read(folder: TrustFolder, entry: Import) -> Iterator[Trace]:
 def _digests(paths: Sequence[Path]) -> dict[Path, str]:
     """A folder stands for the files in it. A file that is there twice counts once."""
     by_digest: dict[str, Path] = {}
-    for path in (file for given in paths for file in _files(given)):
+    for path in (file for given in paths for file in files_at(given)):
         if not path.is_file():
             raise InputError("there is no such file. Check the path", path)
         with path.open("rb") as file:
@@ -108,7 +108,7 @@ def _digests(paths: Sequence[Path]) -> dict[Path, str]:
     return {path: digest for digest, path in by_digest.items()}
 
 
-def _files(path: Path) -> list[Path]:
+def files_at(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     return sorted(each for each in path.rglob("[!.]*") if each.is_file())
