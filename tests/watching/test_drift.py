@@ -104,7 +104,7 @@ def test_the_reference_is_no_check_of_itself(pinned):
 
 
 def test_changed_cases_are_named_and_left_out_and_the_evidence_goes_on(pinned):
-    before = checked(pinned, drop=0.11).check
+    before = checked(pinned, drop=0.16).check
     _, rewritten, regraded, *rest = pinned.cases
     added = {"id": "new", "input": "new", "expect": "never"}
     pinned.suite(cases=[rewritten | {"input": "?"}, regraded | {"expect": "never"}, *rest, added])
@@ -158,6 +158,7 @@ def test_an_alarm_cannot_be_edited_away(pinned):
 def test_production_is_watched_across_promotions_and_fresh_checkouts(shop, tmp_path_factory):
     def release(*how):
         commit()
+        shiphold.run(shop.file)
         ran = shop.project.shiphold("promote", "suite.yaml", *how)
         assert ran.status == 0, ran.stdout + ran.stderr
         commit()
