@@ -76,7 +76,6 @@ def test_claude_gives_its_tool_calls_their_errors_and_the_model_that_answered():
     got = reply("claude", *events, result())
     assert (got.outcome, got.output, got.model_ids) == ("ok", "Done.", [SONNET])
     assert got.tool_calls == [ToolCall("Bash", {"command": "ls x"}, {"error": "Exit code 2"})]
-    assert got.scores == {"tool_errors": 1}
 
 
 def test_claudes_cost_is_taken_unless_it_is_a_guess():
@@ -162,19 +161,19 @@ def test_gemini_gives_its_last_message_and_its_thinking_counts_as_output():
 
 
 @pytest.mark.parametrize(
-    ("kind", "message", "status", "outcome"),
+    ("kind", "message", "stderr", "outcome"),
     [
-        ("Error", "[API Error: no]", 173, "rate_limited"),
-        ("Error", "[API Error: no]", 145, "auth_error"),
-        ("Error", "[API Error: no]", 144, "provider_error"),
-        ("Error", "[API Error: no]", 244, "provider_error"),
-        ("FatalTurnLimitedError", "Reached max session turns", 53, "budget_exceeded"),
-        ("FatalToolExecutionError", "No space left", 54, "crashed"),
+        ("Error", "[API Error: no]", "  status: 429", "rate_limited"),
+        ("Error", "[API Error: no]", "  status: 401", "auth_error"),
+        ("Error", "[API Error: no]", "  code: 404", "model_disabled"),
+        ("Error", "[API Error: no]", "  status: 500", "provider_error"),
+        ("FatalTurnLimitedError", "Reached max session turns", "", "budget_exceeded"),
+        ("FatalToolExecutionError", "No space left", "", "crashed"),
     ],
 )
-def test_geminis_failures(kind, message, status, outcome):
+def test_geminis_failures(kind, message, stderr, outcome):
     event = ended("error", error={"type": kind, "message": message})
-    assert reply("gemini", event, status=status).outcome == outcome
+    assert reply("gemini", stderr, event, status=1).outcome == outcome
 
 
 def test_only_a_long_wait_is_left_to_the_runner():

@@ -20,6 +20,10 @@ import json, sys
 if sys.argv[1] == "--version":
     sys.exit(print("VERSION (Claude Code)"))
 seen = {"version": "VERSION", "argv": sys.argv, "prompt": sys.stdin.read()}
+use = {"type": "tool_use", "id": "t", "name": "Bash", "input": {}}
+back = {"type": "tool_result", "tool_use_id": "t", "is_error": True}
+for kind, block in ("assistant", use), ("user", back):
+    print(json.dumps({"type": kind, "message": {"model": "m", "content": [block]}}))
 total = 2 if "--continue" in sys.argv else 1
 keys = "inputTokens outputTokens cacheReadInputTokens cacheCreationInputTokens costUSD".split()
 counted = {"m": dict.fromkeys(keys, total) | {"costBasis": "list"}}
@@ -90,7 +94,8 @@ def test_a_followup_resumes_the_session_as_text_and_is_billed_once(project):
     run(project)
     (last,) = seen(project).values()
     assert (last["argv"][-1], last["prompt"]) == ("--continue", "\n/logout")
-    assert attempts(project)[0]["cost_usd"] == 2
+    (made,) = attempts(project)
+    assert (made["cost_usd"], made["tool_calls"], made["scores"]) == (2, 2, {"tool_errors": 2})
 
 
 @pytest.mark.parametrize(

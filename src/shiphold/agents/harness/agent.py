@@ -12,7 +12,7 @@ from shiphold.agents.harness import CLIS
 from shiphold.agents.harness.bills import since, usage_of
 from shiphold.agents.harness.cli import Cli
 from shiphold.agents.harness.install import Install
-from shiphold.exchange import Outcome, Reply, Request, Usage, failed
+from shiphold.exchange import Outcome, Reply, Request, Turn, Usage, failed
 from shiphold.llm.prices import Prices
 from shiphold.llm.route import Dialect, route_to
 from shiphold.sandbox.boxes.box import CURRENT_BOX, STAND_IN_KEY, Box, Command
@@ -63,7 +63,8 @@ class HarnessAgent(Agent):
         reply = cli.reply(await _follow(box, self._prepare(box, spec, request), cli))
         if box.has_repository and not reply.output:  # what it did there is its answer
             reply = replace(reply, output=SILENCE)
-        return replace(reply, usage=self._usage(box, cli, spec.model))
+        scores = {"tool_errors": _tool_errors(*request.history, reply)}
+        return replace(reply, usage=self._usage(box, cli, spec.model), scores=scores)
 
     def _prepare(self, box: Box, spec: AgentSpec, request: Request) -> Command:
         start = self._kind.start(self._install.program, spec, bool(request.history))
@@ -87,6 +88,11 @@ async def _follow(box: Box, command: Command, cli: Cli) -> Finished | None:
             if cli.abandoned:
                 return None
         return await running.finish()
+
+
+def _tool_errors(*turns: Turn | Reply) -> int:
+    results = (call.result for turn in turns for call in turn.tool_calls or ())
+    return sum(isinstance(result, dict) and "error" in result for result in results)
 
 
 def _prompt(request: Request) -> bytes:

@@ -47,7 +47,6 @@ class Cli:
         self.abandoned: Reply | None = None
         """Why it is not worth waiting for."""
         self._calls: dict[str, ToolCall] = {}
-        self._tool_errors = 0
         self._has_started = False
         self._remarks: deque[str] = deque(maxlen=5)
 
@@ -61,9 +60,6 @@ class Cli:
 
     def read_remark(self, text: str) -> None:
         self._remarks.append(clip(text, 2000))
-
-    def conclude(self, status: int) -> None:
-        """Called with its exit status, for a CLI that tells the rest in that way."""
 
     def take(self, line: bytes) -> None:
         try:
@@ -81,12 +77,11 @@ class Cli:
             self.abandoned = failed(Outcome.HARNESS_ERROR, cause)
 
     def reply(self, finished: Finished | None) -> Reply:
-        """All but the usage. `finished` is None if it was abandoned."""
+        """All but the usage and the scores. `finished` is None if it was abandoned."""
         return replace(
             self._outcome(finished),
             output=self.text or None,
             tool_calls=list(self._calls.values()),
-            scores={"tool_errors": self._tool_errors},
             model_ids=sorted(self.models) or None,
         )
 
@@ -94,7 +89,6 @@ class Cli:
         self._calls[call] = ToolCall(name, args)
 
     def returned(self, call: str, result: Any, *, is_error: bool) -> None:
-        self._tool_errors += is_error
         result = {"error": result or "it failed"} if is_error else result
         self._calls[call] = replace(self._calls[call], result=result)
 
@@ -107,7 +101,6 @@ class Cli:
         if finished is None:
             assert self.abandoned is not None
             return self.abandoned
-        self.conclude(finished.status)
         if finished.flooded:
             return failed(Outcome.UNPARSEABLE, "it printed more than can be stored")
         if self.ending and (self.ending.outcome is not Outcome.OK or finished.status == 0):

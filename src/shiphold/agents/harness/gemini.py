@@ -10,7 +10,7 @@ from shiphold.llm.wire import Json
 from shiphold.sandbox.boxes.box import ENDPOINT
 from shiphold.suite.harness_schema import HarnessKeys
 
-_WITH_STDERR = ("/bin/sh", "-c", 'exec "$@" 2>&1', "sh")  # where it announces its waits
+_WITH_STDERR = ("/bin/sh", "-c", 'exec "$@" 2>&1', "sh")  # which alone has waits and statuses
 _CALL = (
     *("--output-format=stream-json", "--approval-mode=yolo"),
     "--skip-trust",  # unlike GEMINI_CLI_TRUST_WORKSPACE, it leaves the repository's settings unread
@@ -24,6 +24,7 @@ _SETTINGS = {
     "tools": {"exclude": ["google_web_search", "web_fetch"]},
 }
 _WAIT = re.compile(r"Retrying after (\d+)ms\.\.\.$")
+_STATUS = re.compile(r"  (?:status|code): (\d{3}),?")
 _OF_THE_PROVIDER = re.compile(r"API Error|without a finish reason")
 
 
@@ -34,6 +35,7 @@ class Gemini(Cli):
     LIMITS = ("max_turns",)
 
     _last_error = "it failed, and gave no reason"
+    _status: int | None = None
 
     @staticmethod
     def start(program: str, keys: HarnessKeys, resumes: bool) -> Start:
@@ -65,11 +67,8 @@ class Gemini(Cli):
         super().read_remark(text)
         if wait := _WAIT.search(text):
             self.waits(int(wait[1]) / 1000, refused(429, text))
-
-    def conclude(self, status: int) -> None:
-        """It exits with the HTTP status, of which one byte is left."""
-        if self.ending and self.ending.outcome is Outcome.PROVIDER_ERROR:
-            self.ending = refused(256 + status, self.ending.error or "")
+        if status := _STATUS.fullmatch(text):
+            self._status = int(status[1])
 
     def _read_result(self, result: Json) -> None:
         counted = result["stats"]["models"] if "stats" in result else {}
@@ -82,11 +81,10 @@ class Gemini(Cli):
             self.ending = Reply()
         elif error.get("type") == "FatalTurnLimitedError":
             self.ending = failed(Outcome.BUDGET_EXCEEDED, message)
+        elif _OF_THE_PROVIDER.search(message):
+            self.ending = refused(self._status, message)
         else:
-            is_unmeasured = _OF_THE_PROVIDER.search(message)
-            self.ending = failed(
-                Outcome.PROVIDER_ERROR if is_unmeasured else Outcome.CRASHED, message
-            )
+            self.ending = failed(Outcome.CRASHED, message)
 
 
 def _bill(model: str, counted: Json) -> Bill:

@@ -20,6 +20,7 @@ class Install:
         name, self._version = str(spec.harness), spec.version
         self.mounts: list[Mount] = []
         self.path: list[str] = []
+        self._is_absent = False
         if spec.box and (image := spec.box.image):
             self.program = name
             self.remedy = (
@@ -29,15 +30,18 @@ class Install:
             return
         prefix = folder / Path(spec.install).expanduser() if spec.install else _usual_place(spec)
         npm = ["npm", "install", "--prefix", str(prefix), f"{package}@{self._version}"]
-        self.remedy = f"Install it with: {shlex.join(npm)}"
+        self.remedy = f"Run: {shlex.join(npm)}"
         self.program = f"{_MODULES}/.bin/{name}"  # never one that the host has on its PATH
         # Nothing else of the folder is shown, since it may be a project with its cases.
-        if (modules := prefix / "node_modules").is_dir():
-            self.mounts.append(Mount(modules.resolve(), _MODULES))
+        modules = (prefix / "node_modules").resolve()
+        self.mounts.append(Mount(modules, _MODULES))
+        self._is_absent = not (modules / ".bin" / name).exists()
         self._add_node()
 
     async def fault(self, box: Box, env: dict[str, str]) -> str | None:
         """Why the sandbox does not have the version that the suite pins, if it does not."""
+        if self._is_absent:
+            return "it is not installed"
         ask = Command([self.program, "--version"], b"", env, self.mounts, self.path)
         finished = await box.run(ask)
         found = VERSION.search(finished.stdout.decode(errors="replace"))
