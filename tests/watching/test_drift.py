@@ -55,7 +55,7 @@ def test_a_silent_change_of_model_raises_the_alarm_and_is_named(shop):
 
 
 def test_an_alarm_stays_until_a_person_pins_again(pinned):
-    assert checked(pinned).status == "steady"
+    assert checked(pinned).status == "quiet"
     assert checked(pinned, drop=0.5).status == "alarm"
     assert [checked(pinned).status for _ in range(2)] == ["alarm"] * 2
     assert checked(pinned, outcome="auth_error").exit_status() == 3
@@ -168,7 +168,7 @@ def test_production_is_watched_across_promotions_and_fresh_checkouts(shop, tmp_p
     release("--first", "--name", "v1")
     pin(shop.file, "first release", repeats=60)
     shop.project.write("agent.py", shop.agent.replace("0.9", "0.3"))
-    assert checked(shop).status == "steady", "the working tree is not released"
+    assert checked(shop).status == "quiet", "the working tree is not released"
     release("--force", "--reason", "a test", "--name", "v2")
     clone = tmp_path_factory.mktemp("clone")
     git("clone", "-q", ".", str(clone))
@@ -176,4 +176,9 @@ def test_production_is_watched_across_promotions_and_fresh_checkouts(shop, tmp_p
     assert (drift.status, drift.reference.name) == ("alarm", "v1")
     assert [each.name for each in drift.checks] == ["v1", "v2"]
     assert "the agent's code changed" in said(drift)
+    shop.project.write("agent.py", shop.agent)  # so that v2 runs from its commit
     assert checked(shop, outcome="crashed").check.unfinished == 150
+    outage = checked(shop, outcome="rate_limited").check
+    shop.provide()
+    shiphold.run(resume=outage.run, retry_errors=True)
+    assert check(shop.file, run=Path(outage.run)).check.rounds == 15

@@ -14,7 +14,7 @@ from shiphold.stats.drift import ALARM_AT, CHECK_TRIALS, FALSE_ALARM_RATE, round
 
 _MOST_FALLEN = 5
 
-Status = Literal["pinned", "steady", "alarm", "unmeasured"]
+Status = Literal["pinned", "quiet", "alarm", "unmeasured"]
 
 
 class Reference(Struct, frozen=True, kw_only=True):
@@ -87,7 +87,7 @@ def report(suite_file: Path, trials: str | None = None) -> Drift:
 def _status(series: Series, check: Check | None) -> Status:
     if series.alarm:
         return "alarm"
-    return "pinned" if check is None else "unmeasured" if check.gaps else "steady"
+    return "pinned" if check is None else "unmeasured" if check.gaps else "quiet"
 
 
 def _reference(series: Series) -> Reference:

@@ -30,14 +30,14 @@ class Result(Struct, frozen=True, kw_only=True, gc=False):
     metrics: Figures
 
 
-class Spend(Struct, frozen=True):
+class Spend(Struct, frozen=True, gc=False):
     cost_usd: float | None
     """Of the results that reported a cost. None if none did."""
     results: int
     unpriced: int
 
 
-class Version(Struct, frozen=True):
+class Version(Struct, frozen=True, gc=False):
     latest: Result
     verdicts: dict[str, int]
     spend: Spend

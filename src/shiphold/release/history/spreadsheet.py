@@ -1,27 +1,27 @@
 """History as CSV: a row for each result."""
 
 import csv
+from functools import cache
+from operator import attrgetter
 from pathlib import Path
 
 from shiphold.formats.safe_cells import to_cell
-from shiphold.release.history.model import History, Result
+from shiphold.release.history.model import History
 
-_PLAIN = [
-    name for name in Result.__struct_fields__ if name not in ("at", "cost_by_model", "metrics")
-]
+_TEXTS = ("command", "run", "variant", "version", "name", "verdict")
+_NUMBERS = ("delta", "cases", "trials", "pass_rate", "low", "high", "cost_usd")
 
 
 def write_csv(history: History, path: Path) -> None:
-    rows = [(suite.suite, result) for suite in history.suites for result in suite.results]
+    results = [(suite.suite, result) for suite in history.suites for result in suite.results]
     models = sorted({model for suite in history.suites for model in suite.spend})
-    metrics = sorted({metric for _, result in rows for metric in result.metrics})
+    metrics = sorted({metric for _, result in results for metric in result.metrics})
     named = [*(f"cost_usd:{model}" for model in models), *(f"metric:{name}" for name in metrics)]
+    safe, texts, numbers = cache(to_cell), attrgetter(*_TEXTS), attrgetter(*_NUMBERS)
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w", encoding="utf-8-sig", newline="") as file:  # Excel needs the BOM
         writer = csv.writer(file)
-        writer.writerow(map(to_cell, ["suite", "at", *_PLAIN, *named]))
-        for suite, result in rows:
-            figures = [*map(result.cost_by_model.get, models), *map(result.metrics.get, metrics)]
-            cells = [*(getattr(result, name) for name in _PLAIN), *figures]
-            safe = (to_cell(cell) if isinstance(cell, str) else cell for cell in cells)
-            writer.writerow([to_cell(suite), result.at.isoformat(), *safe])
+        writer.writerow(map(safe, ["suite", "at", *_TEXTS, *_NUMBERS, *named]))
+        for suite, r in results:
+            figures = *numbers(r), *map(r.cost_by_model.get, models), *map(r.metrics.get, metrics)
+            writer.writerow((safe(suite), r.at.isoformat(), *map(safe, texts(r)), *figures))

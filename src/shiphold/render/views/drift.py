@@ -34,7 +34,7 @@ def _standing(drift: Drift) -> Iterator[Statement]:
         yield Statement("the checks start from this reference", "PINNED", "good")
     elif not check.gaps:
         text = f"no decline is established: {_change(check.change)} points in this check"
-        yield Statement(text, "STEADY", "good")
+        yield Statement(text, "QUIET", "good")
     for gap in check.gaps if check else ():
         later = ", unless it is completed and given as --run" if check and check.run else ""
         yield Statement(
@@ -114,7 +114,7 @@ def _row(check: Check) -> Row:
         f"{check.success_rate:.1%}",
         _change(check.change),
         f"{check.evidence:.1f}" if check.evidence < 1000 else ">1,000",
-        "alarm" if check.alarm else "steady",
+        "alarm" if check.alarm else "quiet",
     )
 
 
@@ -134,7 +134,7 @@ def _reference(drift: Drift) -> Iterator[Statement]:
     yield Statement(
         f"With {count(reach.rounds, 'round')} a check, one check catches "
         f"{_decline(reach.in_one_check)} and ten catch {_decline(reach.in_ten_checks)}, four times "
-        f"in five. A decline within {reach.slack * 100:.1f} points is never seen."
+        f"in five. A decline within {reach.slack * 100:.1f} points is lost in the reference's noise."
     )
     yield Statement(
         f"The alarm is raised when the evidence reaches {drift.alarm_at:g}. An unchanged agent "
