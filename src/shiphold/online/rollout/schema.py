@@ -117,6 +117,31 @@ class EvidenceSettings(Strict, frozen=True):
             raise ValueError("the tables decide the source, so each source needs its own")
 
 
+class ForgeSettings(Strict, frozen=True, kw_only=True):
+    """Where this file is reviewed and merged."""
+
+    url: Url
+    repository: Text
+    branch: Text = "main"
+    path: Text
+    token_env: VariableName = "GITHUB_TOKEN"
+
+
+class ControlSettings(Strict, frozen=True, kw_only=True):
+    forge: ForgeSettings
+    key: Secret
+    suite: Text | None = None
+    list: Text | None = None
+    every: Text = "30s"
+    lifetime: Text = "10m"
+    settle: Text = "30s"
+
+    def __post_init__(self) -> None:
+        duration(self.settle)
+        if not timedelta(0) < 2 * duration(self.every) <= duration(self.lifetime):
+            raise ValueError("`every` must be above 0, and at most half of `lifetime`")
+
+
 class RolloutFile(Strict, frozen=True, kw_only=True):
     version: Literal[1]
     rollout: Text
@@ -131,6 +156,7 @@ class RolloutFile(Strict, frozen=True, kw_only=True):
     primary: Metric
     guardrails: list[Metric] = []
     evidence: EvidenceSettings = field(default_factory=EvidenceSettings)
+    control: ControlSettings | None = None
 
 
 class Exposure(Struct, frozen=True):
