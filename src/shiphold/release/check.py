@@ -9,6 +9,7 @@ from shiphold.importers.metrics import read_metrics
 from shiphold.records.audit_entry import Figures, Objection
 from shiphold.records.marks import Tally
 from shiphold.records.registry.model import Version
+from shiphold.records.secrets import Secrets
 from shiphold.release import evidence
 from shiphold.release.conditions import figures_of, objections_to, unruled
 from shiphold.release.evidence import Evidence
@@ -45,7 +46,7 @@ def check(proposal: Proposal) -> Finding:
             return Finding(version=version)
         finding = _on_metrics(proposal) or _on_trials(proposal)
     except (ShipholdError, OSError) as error:
-        objection = Objection("unmeasured", "not_evaluated", str(error))
+        objection = Objection("unmeasured", "not_evaluated", Secrets().scrub_text(str(error)))
         finding = Finding(version=version, others=(objection,))
     return structs.replace(finding, others=(*_on_alias(proposal), *finding.others))
 

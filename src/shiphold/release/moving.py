@@ -1,6 +1,6 @@
 """Promotion, by hand or unattended, and rollback."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 from uuid import uuid4
@@ -72,7 +72,7 @@ def promote(
 
 
 def rollback(suite: Path, alias: str = PRODUCTION, reason: str | None = None) -> Outcome:
-    """It needs no gate. The version that it leaves is dropped, so the next one goes further back."""
+    """It needs no gate. The version that it leaves is dropped, so rollbacks walk back."""
     releases = Releases(suite)
     with releases.locked():
         pointer = releases.pointers().get(alias)
@@ -118,18 +118,19 @@ def refuse(
 
 def annotate(proposal: Proposal, finding: Finding, result: str) -> None:
     if finding.version:
-        scores = {f"score.{name}": repr(x) for name, x in finding.figures.items() if x is not None}
-        facts = {
-            f"verdict.{proposal.request.alias}": result,
-            "objections": values.show(finding.objections),
-        }
-        proposal.releases.registry.annotate(finding.version, scores | facts)
+        alias, said = proposal.request.alias, [each.message for each in finding.objections]
+        facts = {f"verdict.{alias}": "; ".join([result, *said])}
+        facts |= {"scores": values.show(finding.figures)} if finding.figures else {}
+        proposal.releases.registry.annotate(finding.version, facts)
 
 
 def _decide(
     proposal: Proposal, finding: Finding, road: Road, force: bool, reason: str | None
 ) -> Outcome:
-    objections = (*finding.objections, *(_unsigned(finding) if road == "auto" else ()))
+    objections = (
+        *finding.objections,
+        *(_left_to_people(proposal, finding) if road == "auto" else ()),
+    )
     is_forced = force and not any(each.code in _NOT_FORCED for each in objections)
     result: Literal["promoted", "forced", "refused", "unchanged"]
     if objections and not is_forced:
@@ -149,7 +150,7 @@ def _decide(
         version=finding.version.name if finding.version else proposal.request.version,
         previous=proposal.pointer.version if proposal.pointer else None,
         evidence=finding.evidence,
-        figures={name: x for name, x in finding.figures.items() if x is not None},
+        figures=finding.figures,
         objections=objections,
         gate_changes=finding.gate_changes,
     )
@@ -173,10 +174,18 @@ def _move(proposal: Proposal, finding: Finding, road: Road, reason: str | None) 
     )
 
 
-def _unsigned(finding: Finding) -> Iterable[Objection]:
-    """With nobody there to sign them off, changes to the gate itself stop a promotion."""
-    step = "promote by hand, once you have read the change"
-    return (Objection("unmeasured", "gate_changed", each, step) for each in finding.gate_changes)
+def _left_to_people(proposal: Proposal, finding: Finding) -> Iterator[Objection]:
+    """An unattended job neither signs off a change to the gate nor undoes a rollback."""
+    step = "promote by hand, once you have looked into it"
+    yield from (
+        Objection("unmeasured", "gate_changed", each, step) for each in finding.gate_changes
+    )
+    if finding.objections or proposal.is_in_place:
+        return
+    alias, name = proposal.request.alias, proposal.version.name
+    rollbacks = (e.detail for e in proposal.releases.log if isinstance(e.detail, Rollback))
+    if any((each.alias, each.previous) == (alias, name) for each in rollbacks):
+        yield Objection("block", "rolled_back", f"{alias} was rolled back from {name}", step)
 
 
 def _safe(reason: str | None) -> str | None:

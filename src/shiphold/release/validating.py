@@ -11,6 +11,7 @@ from shiphold.gating.loop import play
 from shiphold.gating.options import Options
 from shiphold.records.audit_entry import Objection
 from shiphold.records.registry.releases import Releases
+from shiphold.records.secrets import Secrets
 from shiphold.release.check import Finding, check
 from shiphold.release.conditions import Condition
 from shiphold.release.moving import annotate, refuse, status_of
@@ -93,7 +94,9 @@ def _serving(proposal: Proposal, finding: Finding) -> Step:
         )
     except ShipholdError as error:
         return Step(
-            "FAIL", "it could not be called", [Objection("block", "not_serving", str(error))]
+            "FAIL",
+            "it could not be called",
+            [Objection("block", "not_serving", Secrets().scrub_text(str(error)))],
         )
     scores = card.variants[variant]
     figures = {name: each.value for name, each in scores.metrics.items()}

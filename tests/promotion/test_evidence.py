@@ -1,0 +1,144 @@
+"""Which trials may stand behind a promotion."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import shiphold
+from shiphold import InputError
+
+CASES = [{"id": f"c{n}", "input": n, "expect": "yes"} for n in range(12)]
+
+
+@pytest.fixture
+def shop(file_shop):
+    return file_shop.start()
+
+
+def test_a_version_edited_after_its_gate_is_another_version(shop):
+    run = shop.gate("good").run
+    shop.suite({"old": {}, "good": {"n": 2}})
+    assert list(shop.objections("good")) == ["no_gate"]
+    assert "the params changed" in str(shop.objections("good", evidence=[run]))
+    shop.suite()
+    Path("agent.py").write_text(Path("agent.py").read_text() + "# edited\n")
+    assert "code changed: agent.py" in str(shop.objections("good", evidence=[run]))
+
+
+@pytest.mark.parametrize(
+    ("options", "today", "said"),
+    [
+        ({"sample": 8}, {}, "lacks the cases"),
+        ({"single_trial": True}, {}, "fewer than 2 rounds"),
+        ({}, {"cases": CASES[1:]}, "cases that the suite does not: c0"),
+        ({}, {"checks": [{"contains": "y"}]}, "checks or category changed"),
+        ({}, {"timeout": 5}, "longer timeout"),
+        ({}, {"isolate": True}, "not isolated"),
+    ],
+)
+def test_a_ship_under_other_conditions_than_today_s_is_refused(shop, options, today, said):
+    shop.gate("good", **options)
+    shop.suite(**today)
+    assert said in shop.promote("good").objections[0].message
+    assert shop.production == "v1"
+
+
+def test_a_ship_is_scored_again_under_today_s_policy(shop):
+    assert shop.gate("good").verdict == "ship"
+    shop.suite(gate={"max_pass_drop": 0.01})
+    assert list(shop.objections("good")) == ["undecided"]
+    shop.suite(gate={"metrics": [{"name": "rmse", "max": 1}]})
+    failed = shop.objections("good")["metric_failed"]
+    assert (failed.metric, failed.value) == ("rmse", 2)
+
+
+def test_a_later_block_overrules_a_ship_even_once_its_run_is_deleted(shop):
+    flaky = Path("agent.py").read_text().replace('params.get("wrong")', "broken(params)")
+    broken = "import os\ndef broken(params): return params and os.path.exists('outage')\n"
+    Path("agent.py").write_text(broken + flaky)
+    shop.promote("old", force=True, reason="the test's own agent")
+    shipped = shop.gate("good").run
+    Path("outage").touch()
+    blocked = shop.gate("good").run
+    assert "later_verdict" not in shop.objections("good")
+    assert list(shop.objections("good", evidence=[shipped])) == ["later_verdict"]
+    shutil.rmtree(blocked)
+    assert list(shop.objections("good")) == ["later_verdict"]
+
+
+def test_a_hold_that_was_resumed_to_a_ship_counts(shop):
+    shop.suite(gate={"max_pass_drop": 0.1})
+    held = shop.gate("good", max_repeats=2)
+    assert held.verdict == "hold"
+    assert shiphold.gate(resume=held.run, max_repeats=30).verdict == "ship"
+    assert shop.promote("good").result == "promoted"
+
+
+def test_a_reported_score_that_clears_its_condition_may_not_get_worse(shop):
+    shop.suite({"old": {}, "good": {"rmse": 4}}, release={"conditions": ["rmse < 5"]})
+    assert shop.gate("good").verdict == "ship"
+    assert "went from 2 to 4" in shop.objections(None)["metric_failed"].message
+    assert "metric_missing" in shop.objections(None, conditions=("typo > 0",))
+
+
+def test_a_run_of_each_version_is_evidence_too(shop):
+    runs = [shiphold.run(shop.path, variant=name).run for name in ("old", "good")]
+    assert shop.promote("good", evidence=runs).result == "promoted"
+
+
+def test_results_files_speak_only_of_versions_that_shiphold_does_not_run(shop):
+    rows = [
+        f"{name},c{case},{trial},true,{rmse}"
+        for name, rmse in {"v1": 2, "good": 2, "worse": 4}.items()
+        for case in range(12)
+        for trial in range(5)
+    ]
+    shop.project.write("r.csv", "\n".join(["variant,case,trial,passed,rmse", *rows]))
+    assert "does not record which agent" in str(shop.objections("good", evidence=["r.csv"]))
+    shop.policy({"max_pass_drop": 0.4}, {"conditions": ["rmse < 5"]})
+    asked = {"alias": "outside", "evidence": ["r.csv"]}
+    shutil.rmtree("suite.release")
+    assert shop.promote("v1", first=True, **asked).result == "promoted"
+    assert shop.promote("worse", **asked).objections[0].value == 4
+    assert shop.promote("good", **asked).result == "promoted"
+
+
+def test_a_provisional_ship_is_refused(shop):
+    shop.project.write("judge.py", "def rate(request): return {'answers': {'q': 'yes'}}")
+    keys = {"judge": {"python": "judge:rate"}, "checks": [{"judge": {"question": "Is it polite?"}}]}
+    shop.suite(gate={"uncalibrated_judges": "count"}, **keys)
+    card = shop.gate("good")
+    assert (card.verdict, card.provisional) == ("ship", True)
+    assert list(shop.objections("good")) == ["provisional"]
+
+
+def test_an_edited_log_stops_promotions_and_not_rollbacks(shop):
+    shop.gate("good")
+    shop.promote("good")
+    log = shop.releases.log.path
+    log.write_text(log.read_text().replace('"verdict":"ship"', '"verdict":"hold"'))
+    assert shop.rollback().version == "v1"
+    assert "log_damaged" in shop.objections("good")
+
+
+def test_a_name_means_one_version_for_good(shop):
+    shop.gate("good")
+    for name in ("v1", "bad", "@x"):
+        with pytest.raises(InputError, match="name"):
+            shop.promote("good", name=name)
+
+
+@pytest.mark.parametrize(
+    ("params", "limit", "result", "status"),
+    [
+        ({"n": 1}, 60, "PASS", 0),
+        ({"sleep": 0.02}, 0.001, "FAIL", 3),
+        ({"crash": 1}, None, "FAIL", 3),
+    ],
+)
+def test_validate_calls_the_version_against_its_latency_limit(shop, params, limit, result, status):
+    shop.suite({"old": {}, "good": params}, release={"max_latency": limit})
+    shop.gate("good")
+    validated = shop.validate("good")
+    assert (validated.serving.result, validated.exit_status()) == (result, status)

@@ -1,0 +1,79 @@
+"""Releases of an agent whose versions are commits."""
+
+from pathlib import Path
+
+import pytest
+
+import shiphold
+from shiphold import InputError
+
+
+def change_agent(note):
+    Path("agent.py").write_text(f"{Path('agent.py').read_text()}# {note}\n")
+
+
+@pytest.fixture
+def shop(file_shop):
+    file_shop.suite({})
+    file_shop.project.write(".gitignore", "__pycache__/\n.shiphold/runs/\n")
+    file_shop.git("init", "-b", "main")
+    file_shop.commit()
+    return file_shop
+
+
+def test_verdicts_leave_the_tree_clean_and_a_release_is_no_change_to_the_agent(
+    shop, tmp_path_factory
+):
+    shiphold.run(shop.path, repeats=2, out=tmp_path_factory.mktemp("run"))
+    assert (len(shop.logged("verdict")), shop.git("status", "--short")) == (1, "")
+    shop.promote(first=True)
+    shop.commit()
+    assert shop.git("ls-files", "suite.release").count("\n") == 3
+    assert len(shop.logged("verdict", "promotion")) == 2
+    assert shiphold.gate(shop.path, against="HEAD~1").reasons[0].code == "unchanged"
+    assert shop.promote().result == "unchanged"
+    with pytest.raises(InputError, match="nothing to gate"):
+        shop.gate(None)
+
+
+def test_an_alias_is_rebuilt_from_the_commit_that_came_after_its_promotion(shop):
+    change_agent("first")
+    shop.start("default").commit()
+    change_agent("second")
+    shop.commit()
+    assert shiphold.gate(shop.path, against="HEAD").reasons[0].code == "unchanged"
+    assert list(shop.objections(None)) == ["no_gate"]
+    assert shop.gate(None).verdict == "ship"
+    assert shop.promote(auto=True).result == "promoted"
+
+
+def test_a_version_that_was_never_committed_cannot_be_rebuilt(shop):
+    change_agent("first")
+    shop.start("default")
+    change_agent("second")
+    with pytest.raises(InputError, match="v1, which cannot be rebuilt: the agent's code changed"):
+        shop.gate(None)
+
+
+def test_a_loosened_gate_needs_a_person(shop):
+    shop.start("default").commit()
+    change_agent("second")
+    shop.suite({}, gate={"max_pass_drop": 0.5})
+    shop.gate(None)
+    assert [each.code for each in shop.promote(auto=True).objections] == ["gate_changed"]
+    promoted = shop.promote()
+    assert promoted.result == "promoted"
+    assert "max_pass_drop" in promoted.gate_changes[0]
+
+
+def test_the_logs_of_two_branches_merge_into_one_that_verifies(shop):
+    shop.start("default").commit()
+    for branch, repeats in (("one", 3), ("two", 4)):
+        shop.git("switch", "-c", branch, "main")
+        shiphold.run(shop.path, repeats=repeats)
+        shop.commit()
+    shop.git("merge", "one", "-m", "A merge")
+    merged = shop.releases.verify()
+    assert (merged.entries, len(merged.heads), merged.flaws) == (4, 2, ())
+    shiphold.run(shop.path, repeats=2)
+    assert len(shop.releases.verify().heads) == 1
