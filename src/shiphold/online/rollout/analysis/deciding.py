@@ -12,19 +12,21 @@ from shiphold.wording import count, percent
 
 FALSE_ROLLBACKS = 0.05
 _SPLITS_PART = 0.1
-_NAMED_SHARE = 0.01
+NAMED_SHARE = 0.01
 """Tunes the test for a ring of named users, whose share nobody plans. Any value is valid."""
 
 
 def analyze(
     rollout: Rollout, step: Step, began: datetime, now: datetime, evidence: Evidence
 ) -> Analysis:
-    """Only what was measured since `began` counts: steps differ in their split, so none is pooled."""
-    exposure = rollout.exposure(step)
+    """Only what was measured since `began` counts: pooling unlike splits would mislead."""
+    exposure, tables = rollout.exposure(step), rollout.settings.evidence.collector
     # Named users were chosen and not drawn, so they would bias a random comparison.
     left_out = exposure.users if exposure.percent else ()
     samples = {
-        metric: evidence.samples(Question(rollout.name, metric, began, now, left_out))
+        metric: evidence.samples(
+            Question(rollout.name, metric, began, now, left_out, tables.get(metric.origin))
+        )
         for metric in watched(rollout, step)
     }
     return decide(rollout, step, began, now, samples, offline_problem(rollout))
@@ -49,7 +51,7 @@ def decide(
         weigh(
             metric,
             found,
-            share=share or _NAMED_SHARE,
+            share=share or NAMED_SHARE,
             alpha=alpha * (1 - _SPLITS_PART),
             seen=max(map(units_in, live.values()), default=0),
             needed=_is_needed(rollout, step, metric),

@@ -11,6 +11,7 @@ SPLIT_TOLERANCE = 0.02
 """As a part of the smaller arm. Enough traffic would otherwise flag a few slow clients."""
 _MOST_CLIPPED = 0.05
 _LEAST_COUNTED = 0.9
+_STALE = "its instrument repeats values from before this step. Record it with a histogram"
 
 
 def weigh(
@@ -20,6 +21,8 @@ def weigh(
     sign = 1 if metric.better == "higher" else -1
     used = compared(metric, samples)
     gap = _gap(metric, used, seen)
+    if gap and samples.stale:
+        gap = _STALE
     change = _change(metric, [*filter(None, used)], share, alpha) if all(used) else Estimate()
     standing = _standing(change, sign, metric.margin)
     return MetricResult(

@@ -21,7 +21,7 @@ class _Scorecard(msgspec.Struct, frozen=True):
 
 
 def offline_problem(rollout: Rollout) -> str | None:
-    """Why the candidate has not shipped offline. It never raises, so that a breach is still seen."""
+    """Why the candidate has not shipped offline. It never raises, so a breach is still seen."""
     path, name = rollout.beside(rollout.settings.offline), rollout.settings.candidate
     fix = f"Write it with: shiphold gate SUITE --json > {path}"
     try:

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from shiphold.online.rollout.schema import Metric
+from shiphold.online.rollout.schema import CollectorTables, Metric
 
 
 class Question(Struct, frozen=True):
@@ -14,6 +14,7 @@ class Question(Struct, frozen=True):
     since: datetime
     until: datetime
     left_out: tuple[str, ...] = ()
+    collector: CollectorTables | None = None
 
 
 class Sample(Struct, frozen=True):
@@ -36,6 +37,8 @@ class Samples(Struct, frozen=True):
     candidate: Sample | None = None
     difference: Sample | None = None
     """For grades, which come in pairs."""
+    stale: Sample | None = None
+    """Left out: their instrument repeats its value from before the step."""
 
 
 class Evidence(Protocol):

@@ -1,0 +1,117 @@
+"""Reaching the evidence: a server, the embedded engine, or the `serve` that holds its folder."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from http.client import HTTPConnection, HTTPException
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import filelock
+import msgspec
+
+from shiphold.errors import InputError, ShipholdError, needing_extra
+from shiphold.formats.text import read_text
+from shiphold.online.rollout.evidence.model import Question, Samples
+from shiphold.online.rollout.evidence.store import Store, clickhouse_errors
+from shiphold.online.rollout.schema import ClickHouse, Rollout, Secret
+from shiphold.records.ledger import Record, Stored
+
+QUESTIONS = "/v1/shiphold/samples"
+_PATIENCE_SECONDS = 30
+
+
+class Holder(Stored, frozen=True, tag="shiphold/evidence-holder@1"):
+    """The `serve` that has the folder. Whoever can read the folder may ask it."""
+
+    host: str
+    port: int
+    token: str
+
+    def samples(self, question: Question) -> Samples:
+        headers = {"Authorization": f"Bearer {self.token}"}
+        try:
+            with closing(HTTPConnection(self.host, self.port, timeout=120)) as connection:
+                connection.request("POST", QUESTIONS, msgspec.json.encode(question), headers)
+                reply = connection.getresponse()
+                if reply.status != 200:
+                    raise HTTPException(reply.read().decode(errors="replace"))
+                return msgspec.json.decode(reply.read(), type=Samples)
+        except (OSError, HTTPException) as error:
+            raise ShipholdError(f"`shiphold rollout serve` gave no evidence: {error}") from None
+
+
+def holder_of(rollout: Rollout) -> Record[Holder]:
+    return Record(_folder(rollout) / "holder.json", Holder)
+
+
+@contextmanager
+def open_evidence(rollout: Rollout) -> Iterator[Store | Holder]:
+    if server := rollout.settings.evidence.clickhouse:
+        with _connect(rollout, _server_options(rollout, server)) as store:
+            yield store
+        return
+    with ExitStack() as stack:
+        options = {"interface": "chdb", "path": str(_folder(rollout) / "chdb")}
+        yield _take_folder(rollout, stack) or stack.enter_context(_connect(rollout, options))
+
+
+def _folder(rollout: Rollout) -> Path:
+    return rollout.beside(rollout.settings.evidence.folder)
+
+
+def _take_folder(rollout: Rollout, stack: ExitStack) -> Holder | None:
+    """Hold the folder until the stack closes, or else give the `serve` that does."""
+    folder, holder = _folder(rollout), holder_of(rollout)
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    (folder / ".gitignore").write_text("*\n")
+    lock, end = filelock.FileLock(folder / "lock"), time.monotonic() + _PATIENCE_SECONDS
+    while time.monotonic() < end:
+        try:
+            stack.enter_context(lock.acquire(timeout=0.1))
+        except filelock.Timeout:
+            if found := holder.read():
+                return found
+        else:
+            holder.path.unlink(missing_ok=True)
+            with needing_extra("chdb"):
+                import_module("chdb")
+            return None
+    raise InputError("another process holds this folder. Try again when it has ended", folder)
+
+
+def _server_options(rollout: Rollout, server: ClickHouse) -> dict[str, Any]:
+    return {
+        "dsn": server.url.rstrip("/"),
+        "interface": server.url.partition(":")[0],
+        "database": server.database,
+        "username": server.user,
+        "password": read_secret(rollout, server.password) if server.password else "",
+        "autogenerate_session_id": False,
+        "settings": {"wait_for_async_insert": 1},
+    }
+
+
+@contextmanager
+def _connect(rollout: Rollout, options: dict[str, Any]) -> Iterator[Store]:
+    with needing_extra("online"):
+        from clickhouse_connect import get_client
+    with ExitStack() as stack:
+        with clickhouse_errors():
+            store = Store(*(stack.enter_context(get_client(**options)) for _ in range(2)))
+        # One who only reads the Collector's tables needs no right to create any.
+        if {m.origin for m in rollout.metrics} - {*rollout.settings.evidence.collector}:
+            store.create()
+        yield store
+
+
+def read_secret(rollout: Rollout, secret: Secret) -> str:
+    if secret.file:
+        value, place = read_text(rollout.beside(secret.file)), f"the file {secret.file}"
+    else:
+        value, place = os.environ.get(secret.env or "", ""), f"the variable {secret.env}"
+    if not value.strip():
+        raise InputError(f"{place} holds no secret. Set it", rollout.path)
+    return value.strip()

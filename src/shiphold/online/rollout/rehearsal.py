@@ -1,0 +1,90 @@
+"""A rollout on simulated traffic, through the code that decides a real one."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from statistics import median
+
+import numpy as np
+from msgspec import Struct
+
+from shiphold.online.rollout.analysis.deciding import NAMED_SHARE, decide, watched
+from shiphold.online.rollout.analysis.model import Analysis
+from shiphold.online.rollout.analysis.report import Report, report
+from shiphold.online.rollout.evidence.model import Samples
+from shiphold.online.rollout.rehearsal_traffic import Traffic
+from shiphold.online.rollout.schema import Rollout, Step, duration
+
+START = datetime(2000, 1, 1, tzinfo=UTC)
+PATIENCE = timedelta(days=14)
+"""How long a step is followed beyond its bake time."""
+_FIRST_LOOK, _LOOK_GROWTH = timedelta(minutes=5), 1.15
+
+
+class Ending(Struct, frozen=True):
+    outcome: str
+    step: str
+    runs: int
+    median_hours: float
+
+
+class Rehearsal(Struct, frozen=True, kw_only=True):
+    schema: str = "shiphold/rehearsal@1"
+    traffic: Traffic
+    runs: int
+    endings: list[Ending]
+    first_run: Report
+
+
+def rehearse(rollout: Rollout, traffic: Traffic, runs: int, seed: int) -> Rehearsal:
+    random = np.random.default_rng(seed)
+    first = [*play(rollout, traffic, random)]
+    lasts = [first[-1], *([*play(rollout, traffic, random)][-1] for _ in range(runs - 1))]
+    endings = [
+        Ending(
+            *kind, n, median((a.at - START) / timedelta(hours=1) for a in lasts if _kind(a) == kind)
+        )
+        for kind, n in Counter(map(_kind, lasts)).most_common()
+    ]
+    return Rehearsal(
+        traffic=traffic, runs=runs, endings=endings, first_run=report(rollout, first[-1], first)
+    )
+
+
+def _kind(last: Analysis) -> tuple[str, str]:
+    outcomes = {"advance": "complete", "breach": "rolled back", "wait": "undecided"}
+    return outcomes[last.decision.action], last.step
+
+
+def play(rollout: Rollout, traffic: Traffic, random: np.random.Generator) -> Iterator[Analysis]:
+    """Every pull request is merged at once, and the offline verdict is ship."""
+    began = START
+    for step in rollout.settings.steps:
+        for analysis in _play_step(rollout, step, began, traffic, random):
+            yield analysis
+            if analysis.decision.action != "wait":
+                break
+        if analysis.decision.action != "advance":
+            return
+        began = analysis.at
+
+
+def _play_step(
+    rollout: Rollout, step: Step, began: datetime, traffic: Traffic, random: np.random.Generator
+) -> Iterator[Analysis]:
+    exposure, before = rollout.exposure(step), timedelta(0)
+    samples = dict.fromkeys(watched(rollout, step), Samples())
+    room = math.inf if exposure.percent else len(exposure.users)
+    for age in _ages(duration(step.bake)):
+        units = random.poisson(traffic.units_per_hour * ((age - before) / timedelta(hours=1)))
+        exposed = int(min(random.binomial(units, exposure.percent / 100 or NAMED_SHARE), room))
+        room, before = room - exposed, age
+        for metric, old in samples.items():
+            samples[metric] = traffic.added(old, metric, units - exposed, exposed, random)
+        yield decide(rollout, step, began, began + age, samples, None)
+
+
+def _ages(bake: timedelta) -> list[timedelta]:
+    looks = math.ceil(math.log((bake + PATIENCE) / _FIRST_LOOK, _LOOK_GROWTH))
+    return sorted({bake, bake + PATIENCE, *(_FIRST_LOOK * _LOOK_GROWTH**n for n in range(looks))})
