@@ -9,17 +9,21 @@ import shiphold
 from shiphold.errors import InputError
 from shiphold.suite.load import load_suite
 from shiphold.suite.matrix import expand_matrix
-from tests.runner.scratch import attempts, gate, resume, run
+from tests.runner.scratch import attempts, commit_all, gate, resume, run
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "upgrade-gate" / "suite.yaml"
 GATEWAY = {"url": "http://127.0.0.1:1"}
 CLAUDE = {"harness": "claude", "version": "1.0.0", "gateway": GATEWAY}
 STAND_IN = """\
 #!/usr/bin/env python3
-import json, sys
+import json, sys, time
 if sys.argv[1] == "--version":
     sys.exit(print("VERSION (Claude Code)"))
 seen = {"version": "VERSION", "argv": sys.argv, "prompt": sys.stdin.read()}
+if "stall" in seen["prompt"]:
+    retry = {"type": "system", "subtype": "api_retry", "error_status": 429, "retry_delay_ms": 1}
+    print(json.dumps(retry), *["{}"] * ("later" in seen["prompt"]), sep="\\n", flush=True)
+    time.sleep(600)
 use = {"type": "tool_use", "id": "t", "name": "Bash", "input": {}}
 back = {"type": "tool_result", "tool_use_id": "t", "is_error": True}
 for kind, block in ("assistant", use), ("user", back):
@@ -79,6 +83,18 @@ def test_a_missing_cli_stops_the_gate_before_any_call_and_a_resume_goes_on(proje
     assert resume(project, shiphold.gate).agent_calls == 2
 
 
+def test_a_raised_version_is_gated_against_the_committed_one(project):
+    install(project, "1.0.0", "tools/1")
+    install(project, "2.0.0", "tools/2")
+    project.write(".gitignore", "tools")
+    write(project, CLAUDE | {"install": "tools/1"})
+    commit_all(project)
+    write(project, CLAUDE | {"install": "tools/2", "version": "2.0.0"})
+    assert gate(project, against="HEAD").agent_calls == 2
+    versions = {name: each["version"] for name, each in seen(project).items()}
+    assert (versions.pop("HEAD"), *versions.values()) == ("1.0.0", "2.0.0")
+
+
 @pytest.mark.parametrize("found", ["1.0.01", "1.0.0-beta.1"])
 def test_another_version_is_a_missing_cli(project, found):
     install(project, found, "tools")
@@ -86,6 +102,15 @@ def test_another_version_is_a_missing_cli(project, found):
     ran = project.shiphold("run", "suite.yaml", "--json")
     assert (ran.status, ran.card["agent_calls"], "cli_missing" in ran.codes) == (4, 0, True)
     assert f"it has {found}" in ran.stdout
+
+
+def test_a_timeout_is_excused_only_while_the_provider_is_refusing(project):
+    install(project, "1.0.0")
+    cases = [{"id": text, "input": text, "expect": "x"} for text in ("stall", "stall later")]
+    write(project, cases=cases, timeout=4, max_attempts=1)
+    run(project)
+    outcomes = {made["case"]: made["outcome"] for made in attempts(project)}
+    assert outcomes == {"stall": "rate_limited", "stall later": "timeout"}
 
 
 def test_a_followup_resumes_the_session_as_text_and_is_billed_once(project):

@@ -59,12 +59,17 @@ def copy_example(project, url):
     project.write("suite.yaml", suite.replace("http://127.0.0.1:4000", url))
 
 
-def attempt(project, name, url, case=None, **keys):
+def attempt(project, name, url, case=None, timeout=100, **keys):
     gateway = {"url": url, "api_key_env": "GATEWAY_KEY"}
     agent = {"harness": name, "version": VERSIONS[name], "model": MODELS[name], "gateway": gateway}
     project.write("repo/README", "A repository.")
     usual = {"id": "a", "input": "Answer.", "repo": {"path": "repo", "check": "grep yes answer"}}
-    settings = {"repeats": 1, "max_attempts": 1, "cases": [usual | (case or {})]}
+    settings = {
+        "repeats": 1,
+        "max_attempts": 1,
+        "timeout": timeout,
+        "cases": [usual | (case or {})],
+    }
     project.write("suite.yaml", {"agent": agent | keys, **settings})
     ran = project.shiphold("run", "suite.yaml", "--out", "run")
     assert attempts(project), ran.stdout + ran.stderr
@@ -130,7 +135,8 @@ def test_a_providers_failure_is_unmeasured(project, model, name, manner, outcome
 @each_cli
 def test_a_long_wait_for_the_provider_is_no_timeout(project, model, name):
     model.wait = 50
-    made = attempt(project, name, f"{model.url}/429")
+    # Only codex does not say how long it will wait, and so is left to run out of time.
+    made = attempt(project, name, f"{model.url}/429", timeout=20 if name == "codex" else 100)
     assert (made["outcome"], len(model.requests)) == ("rate_limited", 1)
 
 

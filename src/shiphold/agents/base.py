@@ -24,5 +24,9 @@ class Agent:
         """
         raise NotImplementedError
 
+    def excuse(self) -> Reply | None:
+        """The provider's failure that a call in a sandbox was waiting out when its time ran out."""
+        return None
+
     async def close(self) -> None:
         """Release connections and processes."""

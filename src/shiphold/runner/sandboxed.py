@@ -87,6 +87,8 @@ class Sandboxed(Agent):
         try:
             async with self.box_for(case) as box:
                 await converse()
+                if exchange.reply.outcome is Outcome.TIMEOUT and (why := self._agent.excuse()):
+                    exchange.reply = replace(exchange.reply, outcome=why.outcome, error=why.error)
                 if case.repo and exchange.reply.outcome is Outcome.OK:
                     await box.settle()
                     work = await (await self._pristine(case)).inspect(box.work)

@@ -38,6 +38,7 @@ class HarnessAgent(Agent):
         self._prices = Prices(route_to(spec.gateway, Dialect()))
         self._verifying, self._is_verified = asyncio.Lock(), False
         self._billed: WeakKeyDictionary[Box, Usage] = WeakKeyDictionary()
+        self._latest: WeakKeyDictionary[Box, Cli] = WeakKeyDictionary()
 
     def vet(self, request: Request) -> None:
         if request.params:
@@ -58,13 +59,18 @@ class HarnessAgent(Agent):
     async def call(self, request: Request) -> Reply:
         if lack := await self.lack():
             return failed(Outcome.CLI_MISSING, lack)
-        box, cli = CURRENT_BOX.get(), self._kind()
+        box = CURRENT_BOX.get()
+        cli = self._latest[box] = self._kind()
         spec = replace(self._spec, model=request.model or self._spec.model)
         reply = cli.reply(await _follow(box, self._prepare(box, spec, request), cli))
         if box.has_repository and not reply.output:  # what it did there is its answer
             reply = replace(reply, output=SILENCE)
         scores = {"tool_errors": _tool_errors(*request.history, reply)}
         return replace(reply, usage=self._usage(box, cli, spec.model), scores=scores)
+
+    def excuse(self) -> Reply | None:
+        cli = self._latest.get(CURRENT_BOX.get())
+        return cli.retrying if cli else None
 
     def _prepare(self, box: Box, spec: AgentSpec, request: Request) -> Command:
         start = self._kind.start(self._install.program, spec, bool(request.history))

@@ -50,7 +50,7 @@ def since(earlier: Usage, total: Usage) -> Usage:
 def _cost(bill: Bill, asked_for: str | None, prices: Prices) -> float | None:
     if bill.cost_usd is not None:
         return bill.cost_usd
-    tariffs = map(prices.tariff, filter(None, bill.names or [asked_for]))
+    tariffs = map(prices.tariff, bill.names or filter(None, [asked_for]))
     if (tariff := next(filter(None, tariffs), None)) is None:
         return None
     # Priced as one request, a long session would pay for a context that it never had.

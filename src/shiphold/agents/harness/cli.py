@@ -46,6 +46,8 @@ class Cli:
         """How it said that it ended."""
         self.abandoned: Reply | None = None
         """Why it is not worth waiting for."""
+        self.retrying: Reply | None = None
+        """The provider's refusal, if that is the last thing that it reported."""
         self._calls: dict[str, ToolCall] = {}
         self._has_started = False
         self._remarks: deque[str] = deque(maxlen=5)
@@ -68,7 +70,7 @@ class Cli:
             event = None
         if not isinstance(event, dict):
             return self.read_remark(line.decode(errors="replace"))
-        self._has_started = True
+        self._has_started, self.retrying = True, None
         try:
             self.read(event)
         except (LookupError, TypeError, ValueError, AttributeError) as error:
@@ -94,6 +96,7 @@ class Cli:
 
     def waits(self, seconds: float, refusal: Reply) -> None:
         """A long wait is left to the runner, where it does not count against the agent."""
+        self.retrying = refusal
         if seconds > LONGEST_WAIT:
             self.abandoned = replace(refusal, retry_after=seconds)
 

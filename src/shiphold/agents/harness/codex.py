@@ -58,8 +58,9 @@ class Codex(Cli):
             case {"type": "turn.completed"}:
                 self.ending, self.bills = Reply(), [_bill(event["usage"])]
             case {"type": "turn.failed"}:
-                status = _STATUS.search(message := event["error"]["message"])
-                self.ending = refused(int(status[1]) if status else None, message)
+                self.ending = _refusal(event["error"]["message"])
+            case {"type": "error"}:  # it does not say how long it will wait
+                self.retrying = _refusal(event["message"])
 
     def _read_tool(self, item: Json, *, has_ended: bool) -> None:
         if item["type"] == "mcp_tool_call":
@@ -70,6 +71,11 @@ class Codex(Cli):
         if has_ended:
             result = item.get("error") or item.get("result", item.get("aggregated_output"))
             self.returned(item["id"], result, is_error=item.get("status") in ("failed", "declined"))
+
+
+def _refusal(message: str) -> Reply:
+    status = _STATUS.search(message)
+    return refused(int(status[1]) if status else None, message)
 
 
 def _bill(usage: Json) -> Bill:

@@ -51,8 +51,8 @@ class Install:
 
     def _add_node(self) -> None:
         """A version manager keeps it where the sandbox would not see it."""
-        if (found := shutil.which("node")) and not found.startswith(("/usr/", "/bin/")):
-            node = Path(found).resolve()
+        found = shutil.which("node")
+        if found and not (node := Path(found).resolve()).is_relative_to("/usr"):
             self.mounts.append(Mount(node, str(node)))
             self.path.append(str(node.parent))
 
