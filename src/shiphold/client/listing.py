@@ -1,10 +1,10 @@
-"""What the signed list says, and the variant that it gives a unit. docs/client.md specifies both."""
+"""What the signed list says, and who gets the candidate. docs/client.md specifies both."""
 
 from hashlib import sha256
 from typing import NamedTuple
 
 FORMAT = "shiphold/list@1"
-BUCKETS = 10_000
+BUCKETS = 1_000_000
 
 
 def digest(salt: str, unit: str) -> bytes:
@@ -16,14 +16,13 @@ class Listing(NamedTuple):
     serial: int
     iat: int
     exp: int
-    live: bool
-    """False while the rollout is killed, paused or not allowed to start."""
-    baseline: str
-    candidate: str
-    salt: str
-    named: frozenset[str]
+    live: bool = False
+    """Not while the rollout is killed, paused, rolled back, or has no offline verdict."""
+    candidate: str = ""
+    salt: str = ""
+    named: frozenset[str] = frozenset()
     """Digests in hex, since anyone may read the list."""
-    buckets: int
+    buckets: int = 0
     """How many get the candidate. They are the lowest, so a unit stays in when this grows."""
 
     def exposes(self, unit: str) -> bool:

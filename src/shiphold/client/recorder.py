@@ -1,4 +1,4 @@
-"""Keeps measurements in a bounded buffer, and sends them as OTLP gauge points in JSON."""
+"""Keeps measurements in a bounded buffer, and sends them as OTLP histogram points in JSON."""
 
 import json
 import math
@@ -14,6 +14,7 @@ from shiphold.errors import InputError, ShipholdError
 _BATCH, _LONGEST_NAME = 2_000, 256
 _ATTRIBUTES = ("shiphold.experiment", "shiphold.variant", "shiphold.unit")
 _NEVER_ACCEPTED = (400, 413)
+_DELTA = 1
 
 
 class _Point(NamedTuple):
@@ -43,8 +44,10 @@ class Recorder:
     def add(self, metric: str, variant: str, unit: str, value: float) -> None:
         """Raises on a point that would make the receiver refuse its whole batch."""
         point = _Point(metric, variant, unit, float(value), time.time_ns())
-        if not all(0 < len(name.encode()) <= _LONGEST_NAME for name in point[:3]):
-            raise ValueError(f"a metric, variant or unit takes 1 to {_LONGEST_NAME} bytes")
+        if not all(0 < len(name.encode()) <= _LONGEST_NAME for name in (metric, unit)):
+            raise ValueError(f"a metric or a unit takes 1 to {_LONGEST_NAME} bytes")
+        if variant not in ("baseline", "candidate"):
+            raise ValueError("the variant is not one that `assign` gives")
         if not math.isfinite(point.value):
             raise ValueError(f"{metric} is not a finite number")
         if len(self._points) >= self._capacity:
@@ -72,7 +75,10 @@ class Recorder:
         points = defaultdict(list)
         for point in self._batch:
             points[point.metric].append(self._data_point(point))
-        metrics = [{"name": name, "gauge": {"dataPoints": each}} for name, each in points.items()]
+        metrics = [
+            {"name": name, "histogram": {"aggregationTemporality": _DELTA, "dataPoints": each}}
+            for name, each in points.items()
+        ]
         scope = {"scope": {"name": "shiphold.client"}, "metrics": metrics}
         return json.dumps({"resourceMetrics": [{"scopeMetrics": [scope]}]}).encode()
 
@@ -81,5 +87,6 @@ class Recorder:
         return {
             "attributes": [{"key": key, "value": {"stringValue": text}} for key, text in pairs],
             "timeUnixNano": str(point.nanoseconds),
-            "asDouble": point.value,
+            "count": "1",
+            "sum": point.value,
         }

@@ -5,9 +5,11 @@ import logging
 import os
 from collections.abc import Callable, Mapping
 from threading import Event, Thread
-from typing import Self
+from typing import Literal, Self
 
 from shiphold.errors import InputError, needing_extra
+
+Variant = Literal["baseline", "candidate"]
 
 _log = logging.getLogger("shiphold.client")
 _open: set["Rollout"] = set()
@@ -16,14 +18,14 @@ _open: set["Rollout"] = set()
 class Rollout:
     """Make one for each rollout when the application starts. Threads and forks may share it.
 
-    `url` is that of `shiphold rollout serve`, and `list_url` is for a list that is served elsewhere.
+    `url` is that of `shiphold rollout serve`, and `list_url` is for a list served elsewhere.
     """
 
     def __init__(
         self,
         name: str,
         *,
-        baseline: str,
+        candidate: str,
         url: str,
         token: str,
         public_key: str,
@@ -38,28 +40,33 @@ class Rollout:
         if not poll_seconds > 0:
             raise InputError("poll_seconds must be above 0")
         url = url.rstrip("/")
-        self.name, self.baseline, self._poll_seconds = name, baseline, poll_seconds
-        self._switch = Switch(name, list_url or f"{url}/v1/list", public_key)
+        self.name, self._poll_seconds = name, poll_seconds
+        self._switch = Switch(name, candidate, list_url or f"{url}/v1/list", public_key)
         self._recorder = Recorder(name, f"{url}/v1/metrics", token, buffer)
         self._troubles: dict[str, str] = {}
         self._start()
 
-    def assign(self, unit: object) -> str:
+    def assign(self, unit: object) -> Variant:
         """The variant for a user or session. One without an id gets the baseline."""
         listing = self._switch.live()
         if listing and unit is not None and (text := str(unit)) and listing.exposes(text):
-            return listing.candidate
-        return self.baseline
+            return "candidate"
+        return "baseline"
 
-    def record(self, unit: object, variant: str, measurements: Mapping[str, float]) -> None:
+    def record(self, unit: object, variant: Variant, measurements: Mapping[str, float]) -> None:
         """Without a live list all get the baseline, which is no experiment, so nothing is kept."""
-        if unit is None or not self._switch.live():
+        if unit is None or not self.live:
             return
         try:
             for metric, value in measurements.items():
                 self._add(metric, variant, str(unit), value)
         except Exception as error:
             self._drop(error)
+
+    @property
+    def live(self) -> bool:
+        """Whether a valid list lets the experiment run."""
+        return self._switch.live() is not None
 
     @property
     def dropped(self) -> int:

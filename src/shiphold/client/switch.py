@@ -1,6 +1,7 @@
 """Fetches the signed list, and holds the newest valid one until it expires."""
 
 import json
+import math
 import time
 from base64 import urlsafe_b64decode
 from threading import Lock
@@ -20,18 +21,19 @@ class Rejected(ShipholdError):
 
 
 class Switch:
-    def __init__(self, rollout: str, url: str, public_key: str) -> None:
-        self._rollout = rollout
+    def __init__(self, rollout: str, candidate: str, url: str, public_key: str) -> None:
+        self._rollout, self._candidate = rollout, candidate
         self._address = Address(url, {"Cache-Control": "no-cache"})
         self._key = _public_key(public_key)
         self._held: tuple[Listing, float] | None = None
+        """The newest list, and until when it may expose anyone."""
         self._accepting = Lock()
 
     def live(self) -> Listing | None:
         if held := self._held:
             listing, deadline = held
             # A wall clock can be set back, and a monotonic one stops while the machine sleeps.
-            if listing.live and time.time() < listing.exp and time.monotonic() < deadline:
+            if time.time() < listing.exp and time.monotonic() < deadline:
                 return listing
         return None
 
@@ -39,7 +41,9 @@ class Switch:
         status, body = self._address.ask()
         if status != 200:
             raise Rejected(f"its address answers HTTP {status}")
-        self._accept(_verified(body, self._key))
+        self._accept(listing := _verified(body, self._key))
+        if listing.live and listing.candidate != self._candidate:
+            raise Rejected(f"it is for the candidate {listing.candidate!r}")
 
     def after_fork(self) -> None:
         self._accepting = Lock()
@@ -53,7 +57,8 @@ class Switch:
             raise Rejected("it was signed in the future. Check the clocks")
         with self._accepting:
             if self._held is None or listing.serial > self._held[0].serial:
-                self._held = listing, time.monotonic() + left
+                is_ours = listing.live and listing.candidate == self._candidate
+                self._held = listing, time.monotonic() + left if is_ours else -math.inf
             elif listing != self._held[0]:
                 raise Rejected("a newer one was seen before")
 

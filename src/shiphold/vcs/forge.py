@@ -27,7 +27,8 @@ _REPOSITORY = re.compile(r"(?!\.+/)[\w.-]+/(?!\.+$)[\w.-]+", re.ASCII)
 _ADVICE = {
     401: "The token is wrong or has expired",
     403: (
-        "The token may not write here. Give the job `permissions: {pull-requests: write}`. "
+        "The token may not write here. Give the job `permissions: {pull-requests: write}`, and "
+        "`contents: write` to open a pull request. "
         "A pull request from a fork gets a read-only token whatever the job asks for"
     ),
     404: "There is no such repository or pull request at this address, or the token cannot see it",

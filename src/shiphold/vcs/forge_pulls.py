@@ -1,4 +1,4 @@
-"""Reads a file on a branch, and proposes a change to it. Nothing here can merge."""
+"""Reads files on a branch, and proposes a change to one. Nothing here can merge."""
 
 from base64 import b64decode, b64encode
 from collections.abc import Callable
@@ -18,17 +18,14 @@ class Pull(Struct, frozen=True):
     html_url: str
 
 
-class File(Struct, frozen=True):
-    commit: str
-    content: bytes | None
-    """None if the commit has no such file."""
-
-
 class Change(Struct, frozen=True):
     branch: str
     """Names the change: there is never a second pull request from it."""
+    commit: str
+    """Where the branch starts."""
     title: str
     body: str
+    path: str
     edit: Callable[[bytes], bytes]
     """Leaves a file that was edited already as it is."""
 
@@ -45,27 +42,28 @@ class _Branch(Struct, frozen=True):
 
 class _Blob(Struct, frozen=True):
     sha: str
-    content: str
+    content: str | None
 
 
-class TrackedFile:
-    def __init__(self, forge: Forge, branch: str, path: str) -> None:
-        self._forge, self._base = forge, branch
-        self._repository = forge.repository
-        self._contents = f"{forge.repository}/contents/{quote(path)}"
+class Branch:
+    def __init__(self, forge: Forge, name: str) -> None:
+        self._forge, self._base, self._repository = forge, name, forge.repository
 
-    def read(self) -> File:
-        """The branch is asked for first, so that a 404 on the file means that it is gone."""
-        commit = self._tip(self._base)
-        blob = _if_there(lambda: self._blob(commit))
-        return File(commit, b64decode(blob.content) if blob else None)
+    def tip(self) -> str:
+        return self._tip(self._base)
 
-    def propose(self, change: Change, commit: str) -> Pull:
-        """Each call to the forge is skipped if an earlier try made it, so this may crash anywhere."""
+    def read(self, path: str, commit: str) -> bytes | None:
+        """None if the commit has no such file."""
+        return _if_there(lambda: self._file(path, commit)[1])
+
+    def propose(self, change: Change) -> Pull:
+        """What an earlier try has done is skipped, so a crash between two calls does no harm."""
         if pull := self.pull_from(change.branch):
             return pull
         head = change.branch
-        self._ensure(lambda: _if_there(lambda: self._tip(head)), lambda: self._branch(head, commit))
+        self._ensure(
+            lambda: _if_there(lambda: self._tip(head)), lambda: self._branch(head, change.commit)
+        )
         self._ensure(lambda: self._is_edited(change), lambda: self._commit(change))
         return self._ensure(lambda: self.pull_from(head), lambda: self._open(change))
 
@@ -105,8 +103,13 @@ class TrackedFile:
         commit = self._forge.call("GET", path, _Branch).commit
         return commit.sha or commit.id
 
-    def _blob(self, ref: str) -> _Blob:
-        return self._forge.call("GET", f"{self._contents}?{urlencode({'ref': ref})}", _Blob)
+    def _file(self, path: str, ref: str) -> tuple[str, bytes]:
+        """Its hash and its content."""
+        address = f"{self._repository}/contents/{quote(path)}?{urlencode({'ref': ref})}"
+        blob = self._forge.call("GET", address, _Blob)
+        if not blob.content:  # GitHub leaves it out above 1 MB
+            blob = self._forge.call("GET", f"{self._repository}/git/blobs/{blob.sha}", _Blob)
+        return blob.sha, b64decode(blob.content or "")
 
     def _branch(self, name: str, commit: str) -> object:
         if self._forge.is_gitea:
@@ -116,14 +119,15 @@ class TrackedFile:
         return self._forge.call("POST", f"{self._repository}/{path}", object, sent)
 
     def _is_edited(self, change: Change) -> bool:
-        content = b64decode(self._blob(change.branch).content)
+        _, content = self._file(change.path, change.branch)
         return change.edit(content) == content
 
     def _commit(self, change: Change) -> object:
-        blob = self._blob(change.branch)
-        content = b64encode(change.edit(b64decode(blob.content))).decode()
-        sent = {"branch": change.branch, "message": change.title, "sha": blob.sha}
-        return self._forge.call("PUT", self._contents, object, {**sent, "content": content})
+        sha, content = self._file(change.path, change.branch)
+        edited = b64encode(change.edit(content)).decode()
+        sent = {"branch": change.branch, "message": change.title, "sha": sha, "content": edited}
+        path = f"{self._repository}/contents/{quote(change.path)}"
+        return self._forge.call("PUT", path, object, sent)
 
     def _open(self, change: Change) -> Pull:
         body = self._forge.secrets.scrub_text(change.body)

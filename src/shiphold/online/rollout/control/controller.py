@@ -1,0 +1,115 @@
+"""One tick: watch, follow the forge, publish, propose. Any tick may be cut short or repeated."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+
+from filelock import FileLock, Timeout
+from msgspec.structs import replace
+
+from shiphold.errors import ShipholdError
+from shiphold.online.rollout.analysis.deciding import analyze
+from shiphold.online.rollout.analysis.model import Analysis, Decision, Reason
+from shiphold.online.rollout.control import proposals
+from shiphold.online.rollout.control.following import branch_of, follow
+from shiphold.online.rollout.control.keys import Signer
+from shiphold.online.rollout.control.kills import Kills
+from shiphold.online.rollout.control.publishing import current_stint, go_dark, in_force, publish
+from shiphold.online.rollout.control.standing import Standing, standing
+from shiphold.online.rollout.control.state import Home
+from shiphold.online.rollout.control.switching import pull_switch
+from shiphold.online.rollout.evidence.model import Evidence
+from shiphold.online.rollout.schema import Rollout, Step, duration
+from shiphold.vcs.forge_pulls import Pull
+
+
+class Controller:
+    def __init__(self, local: Rollout, describe: proposals.Describe) -> None:
+        self.home = Home(local)
+        self._describe = describe
+        key = self.home.control.key
+        self._signer = Signer.load(local.beside(key.file) if key.file else None, key.env or "")
+
+    def tick(self, evidence: Evidence) -> Standing:
+        """The evidence comes first, so that no trouble with the forge can delay a kill."""
+        failures: list[str] = []
+        analysis, pull = None, None
+        with self.home.locked():
+            if Kills(self.home).standing:  # a crash may have come between the kill and the list
+                go_dark(self.home)
+        with _noting(failures):
+            analysis = self._watch(evidence)
+        is_watched = not failures
+        try:
+            with FileLock(self.home.folder / "forge.lock", timeout=0):
+                pull = self._consult(analysis, is_watched, failures)
+        except Timeout:  # another tick is at the forge, and may wait there for minutes
+            self._publish(is_watched)
+        with _noting(failures):
+            Kills(self.home).audit()
+        found = standing(self.home, analysis)
+        return replace(found, pull=pull, failures=failures, public_key=self._signer.public_key)
+
+    def _watch(self, evidence: Evidence) -> Analysis | None:
+        state = self.home.state
+        rollout, stint = in_force(self.home, state), current_stint(self.home, state)
+        if not (rollout and stint and rollout.settings.status == "running"):
+            return None
+        now = datetime.now(UTC)
+        analysis = analyze(rollout, rollout.step, stint.began, now, evidence)
+        analysis = _unless_lapsed(analysis, rollout.step, stint.lapsed + state.gap(now))
+        with self.home.locked():
+            if analysis.decision.action == "breach":
+                self._on_breach(analysis)
+            self.home.journal.add(analysis)
+        return analysis
+
+    def _on_breach(self, analysis: Analysis) -> None:
+        stint = current_stint(self.home, self.home.state)
+        if stint is None or stint.began != analysis.began:
+            return  # it was killed, lifted or changed during the analysis
+        if analysis.decision.source == "gateway":
+            pull_switch(
+                self.home, "; ".join(r.message for r in analysis.decision.reasons), analysis
+            )
+        elif not stint.breach:
+            self.home.update(stint=replace(stint, breach=analysis))
+
+    def _consult(
+        self, analysis: Analysis | None, is_watched: bool, failures: list[str]
+    ) -> Pull | None:
+        branch = None
+        with _noting(failures):
+            follow(self.home, reached := branch_of(self.home.control.forge))
+            branch = reached
+        self._publish(is_watched)
+        if branch is None:
+            return None
+        proposal = proposals.wanted(self.home, analysis)
+        with _noting(failures):
+            proposals.withdraw_others(self.home, branch, proposal)
+        with _noting(failures):
+            return proposal and proposals.propose(self.home, branch, proposal, self._describe)
+        return None
+
+    def _publish(self, is_watched: bool) -> None:
+        """A candidate that cannot be watched is not kept alive: its list runs out."""
+        with self.home.locked():
+            if is_watched or not in_force(self.home, self.home.state):
+                publish(self.home, self._signer, datetime.now(UTC))
+
+
+def _unless_lapsed(analysis: Analysis, step: Step, lapse: float) -> Analysis:
+    baked = analysis.at - analysis.began - timedelta(seconds=lapse)
+    if analysis.decision.action != "advance" or baked >= duration(step.bake):
+        return analysis
+    why = f"the list was expired for {lapse:,.0f} s, which is no part of the bake"
+    return replace(analysis, decision=Decision("wait", [Reason("bake", why)]))
+
+
+@contextmanager
+def _noting(failures: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except (ShipholdError, OSError) as error:
+        failures.append(str(error))

@@ -1,0 +1,55 @@
+"""Where a rollout stands after a tick."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from shiphold.online.rollout.analysis.model import Analysis
+from shiphold.online.rollout.control.kills import Kill, Kills
+from shiphold.online.rollout.control.publishing import current_stint, exposure_of, in_force
+from shiphold.online.rollout.control.state import Home
+from shiphold.vcs.forge_pulls import Pull
+
+
+class Standing(Struct, frozen=True, kw_only=True):
+    schema: str = "shiphold/rollout-tick@1"
+    rollout: str
+    step: str | None
+    status: str | None
+    """As merged. None until the file has been read from the forge."""
+    percent: float
+    named_users: int
+    began: datetime | None
+    kill: Kill | None
+    problem: str | None
+    analysis: Analysis | None
+    """The breach that stands, or else this tick's."""
+    pull: Pull | None = None
+    failures: list[str] = []
+    list_file: str
+    expires: datetime | None
+    public_key: str = ""
+
+    def exit_status(self) -> int:
+        if self.kill or (self.analysis and self.analysis.decision.action == "breach"):
+            return 3
+        return 1 if self.failures else 4 if self.problem else 0
+
+
+def standing(home: Home, analysis: Analysis | None) -> Standing:
+    state, kill = home.state, Kills(home).standing
+    rollout, stint = home.rollout(state.merged), current_stint(home, state)
+    exposure = exposure_of(in_force(home, state))
+    return Standing(
+        rollout=home.local.name,
+        step=rollout.step.name if rollout else None,
+        status=rollout.settings.status if rollout else None,
+        percent=exposure.percent,
+        named_users=len(exposure.users),
+        began=stint.began if stint else None,
+        kill=kill,
+        problem=state.merged.problem if state.merged else None,
+        analysis=state.fatal if kill else stint.finding(analysis) if stint else None,
+        list_file=str(home.list),
+        expires=state.expires,
+    )
