@@ -109,7 +109,7 @@ def differences(then: Conditions, now: Conditions, folder: Path, fixed: bool) ->
         today = now.variants[name]
         if agent_differences(was, today).keys() - {"code"}:
             yield f"the agent, model or params of variant {name} changed"
-        if fixed and name == then.baseline:
+        if fixed and then.baseline in (name, None):
             continue
         on_disk = {file: hash_of(folder / file) for file in was.code.files}
         if difference := _code_difference(was.code, today.code.tracked, on_disk):

@@ -134,7 +134,7 @@ def _reference(drift: Drift) -> Iterator[Statement]:
     yield Statement(
         f"With {count(reach.rounds, 'round')} a check, one check catches "
         f"{_decline(reach.in_one_check)} and ten catch {_decline(reach.in_ten_checks)}, four times "
-        f"in five. A decline within {reach.slack * 100:.1f} points is lost in the reference's noise."
+        f"in five. A decline within {reach.slack * 100:.1f} points is lost in noise."
     )
     yield Statement(
         f"The alarm is raised when the evidence reaches {drift.alarm_at:g}. An unchanged agent "

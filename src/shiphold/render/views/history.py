@@ -58,7 +58,7 @@ def _panels(suite: SuiteHistory, lead: str) -> Iterator[Panel]:
             None, [Statement(f"{lead}Nothing is recorded yet. Every run and gate will be.")]
         )
     if suite.results:
-        header = ("when (UTC)", "command", "version", "verdict", "pass rate", "change", "cost")
+        header: Row = ("when (UTC)", "command", "version", "verdict", "pass rate", "change", "cost")
         yield Panel(f"{lead}Results", [*_trends(suite), _newest(header, _result, suite.results)])
         header = ("version", "last seen", "last pass rate", "verdicts", "cost")
         yield Panel(f"{lead}Versions", [_newest(header, _version, suite.versions)])
