@@ -27,7 +27,6 @@ def test_a_real_model_plays_the_user(project, port_360m):
         project.lines("run/outcomes.jsonl"),
         project.lines("run/raw/transcripts.jsonl"),
     )
-    print(attempt, said)
     assert attempt["outcome"] == "ok"
     assert said["last_input"]
     assert card["spend"]["simulators"] > 0

@@ -93,7 +93,8 @@ class Runner:
                 self._halt(lost.stop)
                 continue
             self._table.add(attempt)
-            self._halt(budget.settle(attempt))
+            if stop := budget.settle(attempt):
+                self._halt(stop)
             if attempt.outcome not in UNMEASURED or (number := number + 1) not in job.attempts:
                 return attempt
             await asyncio.sleep(backoff(number - job.attempts.start))
