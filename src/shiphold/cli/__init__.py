@@ -51,6 +51,10 @@ _SECTIONS = {
         "history": "watching:history",
         "drift": "watching:drift",
     },
+    "Watch": {
+        "shadow": "shadowing:shadow",
+        "monitor": "shadowing:monitor",
+    },
 }
 _HOMES = {name: home for section in _SECTIONS.values() for name, home in section.items()}
 

@@ -1,0 +1,125 @@
+"""The commands that look at real traffic: `shiphold shadow` and `shiphold monitor`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from shiphold.cli.output import PATH
+from shiphold.cli.sheets import Command, prints_sheet
+
+_POSITIVE = click.IntRange(min=1)
+
+_suite = click.argument("suite", type=PATH)
+_exports = click.argument("exports", type=PATH, nargs=-1, metavar="[EXPORT]...")
+_judges = click.option(
+    "--judge",
+    "judges",
+    multiple=True,
+    metavar="NAME",
+    help="A judge of the suite, a file or a built-in. Default: the suite's.",
+)
+
+
+def _sample(default: int, of: str) -> Callable[[Command], Command]:
+    text = f"How many {of} to judge. 0 asks no judge."
+    kind = click.IntRange(min=0)
+    return click.option(
+        "--sample", type=kind, default=default, show_default=True, metavar="N", help=text
+    )
+
+
+def _key_files(text: str) -> Callable[[Command], Command]:
+    return click.option("--key-file", "key_files", type=PATH, multiple=True, help=text)
+
+
+@click.group()
+def shadow() -> None:
+    """Compare two versions on real conversations that no user sees."""
+
+
+@shadow.command()
+@_suite
+@_exports
+@click.option("--candidate", metavar="VARIANT", help="Default: the suite's other variant.")
+@click.option("--experiment", metavar="NAME", help="Default: the candidate's name.")
+@click.option("--sample", type=_POSITIVE, metavar="N", help="Replay only this many sessions.")
+@click.option("--out", type=PATH, help="Default: in the suite's private folder, which git ignores.")
+@_key_files("Encrypt with the first key. Others open earlier rows.")
+@prints_sheet("shadow:replay")
+def replay(suite: Path, exports: tuple[Path, ...], **options: Any) -> object:
+    """Send each recorded step to the baseline and the candidate. No tool is run.
+
+    With no EXPORT, the conversations are those that were imported. Run it again to resume.
+    """
+    from shiphold.online.shadow.replaying import replay
+
+    return replay(suite, exports, **options)
+
+
+@shadow.command()
+@click.argument("pairs", type=PATH, nargs=-1, required=True)
+@click.option("--suite", type=PATH, help="For judges and the history. Default: suite.yaml.")
+@_key_files("Base64 of a 32-byte key. Give every key that the rows use.")
+@_judges
+@_sample(200, "pairs of each experiment")
+@click.option("--save-cases", type=_POSITIVE, metavar="N", help="Draft cases from N bad steps.")
+@click.option("--otlp", metavar="URL", help="Send each session's results to this collector.")
+@click.option("--otlp-token-file", type=PATH, help="Holds its bearer token.")
+@prints_sheet("shadow:grade", page=True)
+def grade(
+    pairs: tuple[Path, ...],
+    suite: Path | None,
+    key_files: tuple[Path, ...],
+    judges: tuple[str, ...],
+    sample: int,
+    save_cases: int | None,
+    otlp: str | None,
+    otlp_token_file: Path | None,
+) -> object:
+    """Say whether the candidate is better, worse or indistinguishable."""
+    from shiphold.drafting.steps import save_step
+    from shiphold.online.exporting import Collector
+    from shiphold.online.judging import Judging
+    from shiphold.online.shadow.grading import Saving, grade
+
+    if otlp_token_file and not otlp:
+        raise click.UsageError("--otlp-token-file needs --otlp URL")
+    return grade(
+        pairs,
+        suite,
+        key_files=key_files,
+        judging=Judging(judges, sample),
+        saving=Saving(save_step, save_cases) if save_cases else None,
+        collector=None if otlp is None else Collector(otlp, otlp_token_file),
+    )
+
+
+@click.command()
+@_suite
+@_exports
+@click.option("--period", type=click.Choice(["hour", "day", "week"]), default="day")
+@click.option("--since", type=click.DateTime(), metavar="DATE", help="Leave out earlier traces.")
+@click.option(
+    "--reference",
+    type=click.IntRange(min=5),
+    metavar="N",
+    help="The first N periods give the limits. Default: half of them, from 7 to 14.",
+)
+@click.option("--last", type=_POSITIVE, metavar="N", help="Watch only the last N periods.")
+@_judges
+@_sample(20, "traces of each period")
+@prints_sheet("monitor:sheet", page=True)
+def monitor(
+    suite: Path, exports: tuple[Path, ...], judges: tuple[str, ...], sample: int, **window: Any
+) -> object:
+    """Put live traces on control charts, and exit 3 on an alarm.
+
+    With no EXPORT, the traces are those that were imported.
+    """
+    from shiphold.online.judging import Judging
+    from shiphold.online.monitor.periods import Window
+    from shiphold.online.monitor.watching import monitor
+
+    return monitor(suite, exports, Window(**window), Judging(judges, sample))

@@ -1,0 +1,1 @@
+"""After the gate: shadow traffic, live traces and rollouts."""

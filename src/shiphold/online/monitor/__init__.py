@@ -1,0 +1,1 @@
+"""Live traces on control charts."""

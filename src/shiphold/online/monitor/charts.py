@@ -1,0 +1,84 @@
+"""A series by period, between the limits that its reference gives."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec import Struct
+
+from shiphold.online.monitor.series import Kind, Series
+from shiphold.stats.control import COUNTS, FEWEST_PERIODS, FEWEST_SESSIONS, LOGS, SHARES, Reference
+from shiphold.stats.types import Counts, Floats
+
+FALSE_ALARMS = 0.05
+"""The most that one command raises, over all its charts and periods together."""
+FEWEST_WATCHED = 10
+"""Fewer periods get no more of that each, since a daily job would cry wolf."""
+
+_SCALES = {"share": SHARES, "count": COUNTS, "amount": LOGS}
+
+
+class Dot(Struct, frozen=True):
+    sessions: int
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    """The limits. None where the period is too thin, or where a move that way is welcome."""
+    alarm: bool = False
+
+
+class ControlChart(Struct, frozen=True):
+    name: str
+    kind: Kind
+    centre: float | None
+    """None where the reference is too small to give limits."""
+    dots: list[Dot]
+    """One for each period."""
+
+
+class Layout(Struct, frozen=True):
+    """Which readings go together. A session that spans periods is a unit in each."""
+
+    unit_of_reading: Counts
+    period_of_unit: Counts
+    periods: int
+    reference: range
+    watched: range
+
+    def by_period(self, values: Floats) -> list[Floats]:
+        """The mean of each unit that has a value. Units are in order of period."""
+        is_known, units = ~np.isnan(values), len(self.period_of_unit)
+        totals = np.bincount(self.unit_of_reading, np.where(is_known, values, 0), units)
+        sizes = np.bincount(self.unit_of_reading, is_known, units)
+        cuts = np.searchsorted(self.period_of_unit[sizes > 0], np.arange(1, self.periods))
+        return list(np.split(totals[sizes > 0] / sizes[sizes > 0], cuts))
+
+
+def charts_of(series: Sequence[Series], layout: Layout) -> list[ControlChart]:
+    known = [each for each in series if not np.isnan(each.values).all()]
+    limits = sum(2 if each.way == "both" else 1 for each in known)
+    alpha = FALSE_ALARMS / max(FEWEST_WATCHED, len(layout.watched)) / max(1, limits)
+    return [_chart(each, layout, alpha) for each in known]
+
+
+def _chart(series: Series, layout: Layout, alpha: float) -> ControlChart:
+    """An amount is charted by its geometric mean, which one huge trace cannot move."""
+    shown = math.exp if series.kind == "amount" else float
+    periods = layout.by_period(np.log(series.values) if series.kind == "amount" else series.values)
+    solid = [periods[n] for n in layout.reference if len(periods[n]) >= FEWEST_SESSIONS]
+    scale = _SCALES[series.kind]
+    reference = Reference(solid, scale, alpha) if len(solid) >= FEWEST_PERIODS else None
+
+    def dot(number: int, sessions: Floats) -> Dot:
+        value = shown(sessions.mean()) if len(sessions) else None
+        if value is None or reference is None or len(sessions) < FEWEST_SESSIONS:
+            return Dot(len(sessions), value)
+        low, high = map(shown, reference.limits(len(sessions)))
+        falls, rises = series.way != "up", series.way != "down"
+        alarm = number in layout.watched and ((falls and value < low) or (rises and value > high))
+        return Dot(len(sessions), value, low if falls else None, high if rises else None, alarm)
+
+    centre = shown(reference.centre) if reference else None
+    return ControlChart(
+        series.name, series.kind, centre, [dot(*each) for each in enumerate(periods)]
+    )

@@ -1,0 +1,1 @@
+"""Both versions answer the steps of real conversations, and no user sees it."""

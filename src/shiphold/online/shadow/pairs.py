@@ -1,0 +1,141 @@
+"""The file of pairs, which gateways write too: its rows, and reading them one at a time."""
+
+import re
+from collections.abc import Container, Iterator, Sequence
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Raw, Struct
+
+from shiphold import values
+from shiphold.errors import InputError
+from shiphold.exchange import Amount, ToolCall
+from shiphold.formats.text import MAX_BYTES, open_text
+from shiphold.importers.traces.scalars import moment
+from shiphold.llm.provider import WIRES
+from shiphold.online.shadow.keys import Keys
+from shiphold.online.shadow.prompts import NULL, Prompt, read_prompt
+from shiphold.wording import clip, suggest
+
+SIDES = ("baseline", "candidate")
+
+Place = tuple[Path, int]
+
+_WIRE_NAMES = {
+    "openai-responses": re.compile(r"response"),
+    "openai-chat": re.compile(r"chat|^open.?ai(.?compat\w*|.?completions?)?$"),
+    "anthropic-messages": re.compile(r"anthropic|messages|claude"),
+}
+_MEND = "Mend the line, or remove it"
+
+
+class Side(Struct, frozen=True, kw_only=True):
+    status: int | None = None
+    latency_ms: Amount | None = None
+    input_tokens: Amount | None = None
+    output_tokens: Amount | None = None
+    response: Raw = NULL
+    error: Any = None
+    protocol: str | msgspec.UnsetType | None = msgspec.UNSET
+    """Where this side spoke another than the pair's."""
+    tools: list[Any] | msgspec.UnsetType | None = msgspec.UNSET
+    """Where this side was offered others than the request's."""
+
+
+class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A line as it is written, whether plain or encrypted."""
+
+    id: str | int | None = None
+    time: str | float | None = None
+    kid: str = ""
+    enc: bytes | None = None
+    experiment: str | int | None = None
+    session_id: str | int | None = None
+    protocol: str | None = None
+    request: Raw = NULL
+    baseline: Side | None = None
+    control: Side | None = None
+    candidate: Side | None = None
+    production: list[ToolCall] | None = None
+    """The calls that production made at this step. Empty where it only spoke."""
+    conditions: str | None = None
+    """A hash of the two variants."""
+
+
+class Pair(Struct, frozen=True, kw_only=True):
+    place: Place
+    id: str
+    time: float | None
+    experiment: str
+    session: str
+    prompt: Prompt
+    sides: tuple[Side, Side]
+    wires: tuple[str, ...]
+    production: list[ToolCall] | None
+    conditions: str | None
+
+
+_decode = msgspec.json.Decoder(Row, strict=False).decode
+
+
+def read_pairs(
+    paths: Sequence[Path], keys: Keys, only: Container[Place] | None = None
+) -> Iterator[Pair]:
+    for path in paths:
+        with open_text(path) as stream:
+            for number, line in enumerate(iter(partial(stream.readline, MAX_BYTES), ""), 1):
+                if (only is None or (path, number) in only) and not line.isspace():
+                    yield pair_on(line, (path, number), keys)
+
+
+def pair_on(line: str, place: Place, keys: Keys) -> Pair:
+    if len(line) >= MAX_BYTES:
+        raise InputError(f"this row is over {MAX_BYTES >> 20} MiB. Remove it", *place)
+    try:
+        row = outer = _decode(line)
+        if outer.enc is not None:
+            row = _decode(keys.open(str(outer.id), outer.kid, outer.enc))
+        return _pair(row, outer, place)
+    except (msgspec.MsgspecError, RecursionError, UnicodeError) as error:
+        raise InputError(f"this row is damaged, or no pair: {error}. {_MEND}", *place) from None
+    except ValueError as error:
+        raise InputError(str(error), *place) from None
+
+
+def _pair(row: Row, outer: Row, place: Place) -> Pair:
+    baseline, candidate = row.baseline or row.control, row.candidate
+    if baseline is None or candidate is None:
+        raise ValueError(f"a pair needs `baseline` (or `control`) and `candidate`. {_MEND}")
+    for name, value in (("id", outer.id), ("experiment", row.experiment)):
+        if value in (None, ""):
+            raise ValueError(f"this pair has no `{name}`. {_MEND}")
+    sides, prompt = (baseline, candidate), read_prompt(row.request)
+    return Pair(
+        place=place,
+        id=str(outer.id),
+        time=moment(row.time or outer.time),
+        experiment=str(row.experiment),
+        session=_opening_of(prompt) if row.session_id in (None, "") else str(row.session_id),
+        prompt=prompt,
+        sides=sides,
+        wires=tuple(_wire_named(side.protocol or row.protocol or "") for side in sides),
+        production=row.production,
+        conditions=row.conditions,
+    )
+
+
+def _opening_of(prompt: Prompt) -> str:
+    """Steps that are taken for sessions of their own would make every interval too narrow."""
+    return values.fingerprint(prompt.said_before(0))
+
+
+@lru_cache(64)
+def _wire_named(protocol: str) -> str:
+    for wire, names in _WIRE_NAMES.items():
+        if names.search(protocol.lower()):
+            return wire
+    raise ValueError(
+        f"the `protocol` is not known: `{clip(protocol, 60)}`. {suggest(protocol, WIRES)}"
+    )

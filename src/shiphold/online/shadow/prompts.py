@@ -1,0 +1,85 @@
+"""The request of a pair, on any wire: the conversation so far, and the model's steps in it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from msgspec import Raw, Struct
+
+from shiphold.exchange import ToolCall, Turn
+from shiphold.importers.traces.messages import Said, said_in
+from shiphold.importers.traces.transcript import Transcript
+from shiphold.llm.wire import Json
+from shiphold.records.trace import Message, Origin, Trace
+
+NULL = Raw(b"null")
+
+_RUN_BY_THE_PROVIDER = ("srvtoolu_", "mcptoolu_")
+
+
+class _Body(Struct):
+    messages: list[Json] | None = None
+    input: list[Json] | str | None = None
+    tools: Raw = NULL
+    previous_response_id: Any = None
+
+
+class Prompt(Struct, frozen=True):
+    items: list[Json]
+    steps: list[range]
+    """Where the items of each earlier step of the model are."""
+    tools: bytes
+    is_whole: bool
+    """False where the provider holds the earlier turns."""
+
+    def said_before(self, depth: int) -> list[Said]:
+        """What led to a step: the step before, and what the model was told since."""
+        start = self.steps[depth - 1].start if depth else 0
+        stop = self.steps[depth].start if depth < len(self.steps) else None
+        return [each for each in self._said(start, stop) if getattr(each, "role", "") != "system"]
+
+    def calls_at(self, depth: int) -> list[ToolCall]:
+        said = self._said(self.steps[depth].start, self.steps[depth].stop)
+        calls = (call for each in said if isinstance(each, Message) for call in each.calls)
+        own = (call for call in calls if not (call.id or "").startswith(_RUN_BY_THE_PROVIDER))
+        return [ToolCall(call.name, call.args) for call in own]
+
+    def turns(self) -> list[Turn]:
+        messages = Transcript(self._said(0, None)).messages()
+        return Trace(id="", origin=Origin("pair"), messages=messages).turns()
+
+    def _said(self, start: int, stop: int | None) -> list[Said]:
+        try:
+            return said_in(self.items[start:stop])
+        except (LookupError, TypeError, AttributeError):
+            raise ValueError("a message of the `request` is of no known form") from None
+
+
+_decode = msgspec.json.Decoder(_Body | str | None).decode
+
+
+def read_prompt(request: Raw) -> Prompt:
+    """From the body, or from its JSON as text. Raises ValueError."""
+    body = _decode(request)
+    body = _decode(body) if isinstance(body, str) else body
+    if not isinstance(body, _Body) or (items := body.messages or body.input) is None:
+        raise ValueError("the `request` has no `messages` or `input`. Record the provider's body")
+    if isinstance(items, str):
+        items = [{"role": "user", "content": items}]
+    if body.messages:
+        steps = [range(n, n + 1) for n, item in enumerate(items) if item.get("role") == "assistant"]
+    else:
+        steps = list(_runs(items))
+    return Prompt(items, steps, bytes(body.tools), not body.previous_response_id)
+
+
+def _runs(items: list[Json]) -> Iterator[range]:
+    """On the Responses wire one step is several items: reasoning, a message and calls."""
+    start = None
+    for place, item in enumerate([*items, {}]):
+        is_own = item.get("role") == "assistant"
+        if is_own or str(item.get("type")).endswith(("_call", "reasoning")):
+            start = place if start is None else start
+        elif start is not None:
+            yield range(start, place)
+            start = None

@@ -1,0 +1,112 @@
+"""Live traces on control charts."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from shiphold.online.monitor.charts import ControlChart, Dot
+from shiphold.online.monitor.watching import Monitoring
+from shiphold.render.sheet import UNKNOWN, Chart, Grid, Line, Panel, Row, Sheet, Statement
+from shiphold.stats.types import Estimate
+from shiphold.wording import count, percent, quantity, some
+
+_TITLES = {
+    "unanswered": "unanswered requests",
+    "first_reply_ms": "time to first reply, ms",
+    "tokens": "tokens a turn",
+    "cost_usd": "cost a turn",
+    "tool_calls": "tool calls a turn",
+    "re_asks": "re-asks",
+}
+
+
+def sheet(result: Monitoring) -> Sheet:
+    facts = f"{count(result.traces, 'trace')}, {count(len(result.periods), result.period)}"
+    summary = Panel(None, [*_verdict(result), *_table(result), *_notes(result)])
+    charts = Panel(None, [_chart(chart, result) for chart in result.charts])
+    return Sheet(result.suite, facts, [summary, charts])
+
+
+def _verdict(result: Monitoring) -> Iterator[Statement]:
+    for model in result.new_models:
+        text = f"the model {model.id} is new since {model.first_seen}"
+        yield Statement(f"{text}, in {count(model.traces, 'trace')}", "ALARM", "bad")
+    for chart in result.charts:
+        if alarms := {result.periods[n]: dot for n, dot in enumerate(chart.dots) if dot.alarm}:
+            first = next(iter(alarms.values()))
+            text = f"{_title(chart, result)}: {_cell(chart, first.value)} is not"
+            yield Statement(
+                f"{text} {_limits(chart, first)}, on {some([*alarms], 3)}", "ALARM", "bad"
+            )
+    yield from (Statement(gap, "UNMEASURED", "open") for gap in result.unmeasured)
+    if not (result.alarm or result.unmeasured):
+        text = f"no chart left its limits in {count(result.watched, result.period)}"
+        yield Statement(text, "STEADY", "good")
+
+
+def _table(result: Monitoring) -> Iterator[Grid]:
+    if result.periods:
+        header = ("", "reference", result.periods[-1], "limits", "sessions", "")
+        caption = (
+            f"The reference is {result.periods[0]} to {result.periods[result.reference - 1]}. "
+            f"With no change, all charts together raise an alarm at most "
+            f"{percent(result.false_alarm_rate)} of the time. "
+            "Time, tokens and cost are geometric means."
+        )
+        yield Grid([header, *(_row(chart, result) for chart in result.charts)], caption)
+
+
+def _row(chart: ControlChart, result: Monitoring) -> Row:
+    last = chart.dots[-1]
+    figures = _cell(chart, chart.centre), _cell(chart, last.value), _limits(chart, last)
+    return _title(chart, result), *figures, f"{last.sessions:,}", "alarm" * last.alarm
+
+
+def _notes(result: Monitoring) -> Iterator[Statement]:
+    for name, each in result.judges.items():
+        share = percent(each.judged / result.traces)
+        calls = count(each.calls, "new call")
+        yield Statement(f"{name} scored {count(each.judged, 'trace')} ({share}), in {calls}.")
+    if result.undated:
+        yield Statement(f"Left out: {count(result.undated, 'trace')} with no time.")
+
+
+def _chart(chart: ControlChart, result: Monitoring) -> Chart:
+    seen = Line("observed", [Estimate(dot.value) for dot in chart.dots])
+    usual = Line("reference, and its limits", [_band(chart, dot) for dot in chart.dots])
+    events = {n: "alarm" for n, dot in enumerate(chart.dots) if dot.alarm}
+    return Chart(
+        title=_title(chart, result),
+        labels=result.periods,
+        lines=[seen] if chart.centre is None else [seen, usual],
+        unit=_unit(chart),
+        events=events,
+    )
+
+
+def _band(chart: ControlChart, dot: Dot) -> Estimate:
+    if dot.low is None and dot.high is None:
+        return Estimate(chart.centre)
+    return Estimate(chart.centre, dot.low or 0.0, 1.0 if dot.high is None else dot.high)
+
+
+def _title(chart: ControlChart, result: Monitoring) -> str:
+    if judge := result.judges.get(chart.name):
+        return f"{chart.name} ({'calibrated' if judge.calibrated else 'not calibrated'})"
+    return _TITLES.get(chart.name, chart.name)
+
+
+def _unit(chart: ControlChart) -> Literal["rate", "dollars", "number"]:
+    return "rate" if chart.kind == "share" else "dollars" if chart.name == "cost_usd" else "number"
+
+
+def _limits(chart: ControlChart, dot: Dot) -> str:
+    low, high = _cell(chart, dot.low), _cell(chart, dot.high)
+    if dot.low is None:
+        return UNKNOWN if dot.high is None else f"at most {high}"
+    return f"at least {low}" if dot.high is None else f"from {low} to {high}"
+
+
+def _cell(chart: ControlChart, value: float | None) -> str:
+    if value is None:
+        return UNKNOWN
+    return percent(value) if chart.kind == "share" else quantity(chart.name, value)

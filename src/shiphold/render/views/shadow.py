@@ -1,0 +1,170 @@
+"""A shadow replay, and the grades of pairs."""
+
+import shlex
+from collections.abc import Iterator
+
+from shiphold.online.shadow.findings import Findings, Judged
+from shiphold.online.shadow.grading import ShadowGrade
+from shiphold.online.shadow.measures import MEASURES, Contrast, Figure
+from shiphold.online.shadow.replaying import ShadowReplay
+from shiphold.render.sheet import (
+    UNKNOWN,
+    Block,
+    Chart,
+    Grid,
+    Line,
+    Panel,
+    Row,
+    Sheet,
+    Statement,
+    Tone,
+    number_cell,
+    rate_cell,
+)
+from shiphold.wording import count, dollars, points, some
+
+_TITLES = {
+    "fidelity": "fidelity",
+    "tool_fidelity": "fidelity, tools only",
+    "invalid_calls": "invalid calls",
+    "premature_stops": "premature stops",
+    "error_rate": "errors",
+    "latency_ms": "latency, ms",
+    "output_tokens": "output tokens",
+}
+_TONES: dict[str, Tone] = {"better": "good", "worse": "bad"}
+_HEADER = ("", "baseline", "candidate", "difference", "change", "steps", "sessions")
+_CAPTION = (
+    "95% intervals over sessions, approximate for latency and tokens. Fidelity is to what "
+    "production did next: the baseline's is the noise floor."
+)
+
+
+def replay(result: ShadowReplay) -> Sheet:
+    done = result.earlier + result.written
+    keys = (part for file in result.key_files for part in ("--key-file", file))
+    grade = shlex.join(["shiphold", "shadow", "grade", result.file, "--suite", result.suite, *keys])
+    text = f"{done:,} of {count(result.steps, 'step')} are in {result.file}"
+    blocks = [Statement(text, next=grade if done else None), *_replay_notes(result)]
+    facts = f"{count(result.written, 'new pair')}, {count(result.agent_calls, 'agent call')}"
+    return Sheet(result.experiment, f"{facts}, {_cost(result.cost_usd)}", [Panel(None, blocks)])
+
+
+def _replay_notes(result: ShadowReplay) -> Iterator[Statement]:
+    if result.stop:
+        yield Statement(f"{result.stop}. The same command goes on from here", "STOPPED", "open")
+    if result.errored:
+        yield Statement(f"In {count(result.errored, 'new pair')} a side gave no reply.")
+    if result.without_tools:
+        yield Statement(
+            f"Left out: {count(result.without_tools, 'conversation')} whose tools nothing defines. "
+            "Add a file of the definitions to the exports, or give the variants `tools`."
+        )
+    elif not result.steps:
+        yield Statement("no trace has a user's message and a reply to it", "UNMEASURED", "open")
+
+
+def grade(result: ShadowGrade) -> Sheet:
+    pairs = sum(each.pairs for each in result.experiments.values())
+    facts = [count(pairs, "pair"), count(result.judge_calls, "judge call")]
+    facts += [_cost(result.judge_cost_usd)] * bool(result.judge_calls)
+    panels = [Panel(name, list(_findings(each))) for name, each in result.experiments.items()]
+    if ending := list(_ending(result)):
+        panels.append(Panel(None, ending))
+    return Sheet("shadow traffic", ", ".join(facts), panels)
+
+
+def _findings(findings: Findings) -> Iterator[Block]:
+    yield from _verdict(findings)
+    scores = [_row(_judge_title(*each), each[1].score) for each in findings.judges.items()]
+    measures = [
+        _row(_TITLES[name], each, is_share=MEASURES[name].ends is not None)
+        for name, each in findings.measures.items()
+    ]
+    yield Grid([_HEADER, *scores, *measures], _CAPTION)
+    yield Grid([("", "share", "steps", "sessions"), *_shares(findings)])
+    if len(depths := findings.divergence) > 1:
+        line = Line("the two sides differ", [figure.estimate for figure in depths.values()])
+        yield Chart(title="Divergence by depth", labels=list(depths), lines=[line], unit="rate")
+    yield from _notes(findings)
+
+
+def _verdict(findings: Findings) -> Iterator[Statement]:
+    if change := findings.change:
+        why = ", ".join(_TITLES.get(name, name) for name in findings.because)
+        text = f"on {why}, over {count(findings.sessions, 'session')}"
+        judges = [findings.judges[name] for name in findings.because if name in findings.judges]
+        if not all(judged.calibrated for judged in judges):
+            text += ". This is provisional, since a judge is not calibrated"
+        yield Statement(text, change.upper(), _TONES.get(change, "plain"))
+    yield from (Statement(gap, "UNMEASURED", "open") for gap in findings.unmeasured)
+
+
+def _judge_title(name: str, judged: Judged) -> str:
+    return f"{name} ({'calibrated' if judged.calibrated else 'not calibrated'})"
+
+
+def _row(title: str, contrast: Contrast, *, is_share: bool = True) -> Row:
+    sides, change = (contrast.baseline.estimate, contrast.candidate.estimate), contrast.difference
+    cells = [rate_cell(side) if is_share else number_cell(side, ",.0f") for side in sides]
+    difference = _points_cell(change) if is_share else number_cell(change.estimate, "+,.0f")
+    return title, *cells, difference, contrast.change or UNKNOWN, *_sizes(change)
+
+
+def _points_cell(change: Figure) -> str:
+    if change.value is None or change.low is None or change.high is None:
+        return UNKNOWN
+    return f"{points(change.value)} ({points(change.low)} to {points(change.high)})"
+
+
+def _shares(findings: Findings) -> Iterator[Row]:
+    shares = {}
+    for name, judged in findings.judges.items():
+        shares[f"{name}: the candidate wins"] = judged.win_rate
+        shares[f"{name}: a tie"] = judged.tie_rate
+        shares[f"{name}: the baseline wins"] = judged.loss_rate
+    shares["both call the same tools, or none"] = findings.tool_agreement
+    shares["same tools have the same arguments"] = findings.argument_agreement
+    shares |= {f"they differ at depth {depth}": each for depth, each in findings.divergence.items()}
+    return ((title, rate_cell(each.estimate), *_sizes(each)) for title, each in shares.items())
+
+
+def _sizes(figure: Figure) -> Row:
+    return f"{figure.steps:,}", f"{figure.sessions:,}"
+
+
+def _notes(findings: Findings) -> Iterator[Statement]:
+    if findings.errored:
+        errored = count(findings.errored, "pair")
+        yield Statement(f"Only errors, latency and tokens cover the {errored} with a failed side.")
+    if findings.repeated:
+        yield Statement(f"Left out: {count(findings.repeated, 'row')} with an id that came before.")
+    for name, judged in findings.judges.items():
+        if judged.elsewhere:
+            yield Statement(f"{name} includes {count(judged.elsewhere, 'pair')} of earlier files.")
+
+
+def _ending(result: ShadowGrade) -> Iterator[Statement]:
+    if not result.experiments:
+        yield Statement("there are no pairs in the files", "UNMEASURED", "open")
+    bad = (
+        f"The candidate went wrong at {count(result.bad_steps, 'step')} where the baseline did not"
+    )
+    if saved := result.saved_cases:
+        read = "Read them before you commit: redaction does not find names or street addresses"
+        yield Statement(f"{bad}. Saved as {count(len(saved), 'case')}: {some(saved)}. {read}.")
+    elif result.bad_steps:
+        is_asked = saved is not None
+        yield Statement(
+            f"{bad}. "
+            + ("No new case came of them." if is_asked else "--save-cases N keeps some as cases.")
+        )
+    if (exported := result.exported) and exported.error:
+        text = f"the export failed: {exported.error}. Nothing is lost: run the command again"
+        yield Statement(text, "ERROR", "bad")
+    elif exported:
+        yield Statement(f"The collector took {count(exported.points, 'point')}.")
+
+
+def _cost(usd: float | None) -> str:
+    return "cost unknown" if usd is None else dollars(usd)

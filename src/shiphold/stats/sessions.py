@@ -1,0 +1,54 @@
+"""Means over steps, with intervals that resample whole sessions.
+
+The resampling is Rubin's Bayesian bootstrap (1981), with one session added that was not seen: the
+worst for the lower end, the best for the upper (Gaffke, 2005). So an interval has width on constant
+data, and for single steps that pass or fail it is Clopper and Pearson's.
+"""
+
+import math
+
+import numpy as np
+
+from shiphold.stats.types import Z_95, Counts, Estimate, Floats
+
+_DRAWS = 2000
+_MOST_KINDS = 500
+_FEWEST_UNBOUNDED = 5
+
+
+def session_mean(totals: Floats, sizes: Counts, ends: tuple[float, float] | None) -> Estimate:
+    """From each session's total and steps. `ends` bound a step's value, if anything does."""
+    totals, sizes = totals[sizes > 0], sizes[sizes > 0]
+    if not len(sizes):
+        return Estimate()
+    mean = math.fsum(totals) / int(sizes.sum())
+    if (ends := ends or _plausible_ends(totals / sizes)) is None:
+        return Estimate(mean)
+    kinds, alike = np.unique(totals + 1j * sizes, return_counts=True)
+    unseen = int(sizes.max())  # long sessions weigh most, and are the likeliest to be unlike
+    low, high = (
+        _resampled(np.r_[kinds.real, end * unseen], np.r_[kinds.imag, unseen], np.r_[alike, 1])
+        for end in ends
+    )
+    return Estimate(mean, max(ends[0], min(low[0], mean)), min(ends[1], max(high[1], mean)))
+
+
+def _plausible_ends(means: Floats) -> tuple[float, float] | None:
+    """As far beyond the sessions that were seen as they are apart. They may show too little."""
+    least, most = float(means.min()), float(means.max())
+    if len(means) < _FEWEST_UNBOUNDED or math.isclose(least, most):
+        return None
+    below = 2 * least - most
+    return below if least < 0 else max(0.0, below), 2 * most - least
+
+
+def _resampled(totals: Floats, sizes: Floats, alike: Counts) -> tuple[float, float]:
+    """The middle 95% of the means. With many kinds of session, their spread is normal."""
+    if len(alike) > _MOST_KINDS:
+        steps = float(alike @ sizes)
+        mean = float(alike @ totals) / steps
+        reach = Z_95 * math.sqrt(alike @ (totals - mean * sizes) ** 2) / steps
+        return mean - reach, mean + reach
+    weights = np.random.default_rng(0).standard_gamma(alike, (_DRAWS, len(alike)))
+    low, high = np.quantile((weights @ totals) / (weights @ sizes), [0.025, 0.975])
+    return float(low), float(high)
