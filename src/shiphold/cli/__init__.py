@@ -52,6 +52,7 @@ _SECTIONS = {
         "drift": "watching:drift",
     },
     "Watch": {
+        "rollout": "rollouts:rollout",
         "shadow": "shadowing:shadow",
         "monitor": "shadowing:monitor",
     },
