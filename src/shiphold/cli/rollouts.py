@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from shiphold.cli import steering
 from shiphold.cli.output import PATH
 from shiphold.cli.sheets import prints_sheet
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 _TICK_SECONDS = 60
 
 
-@click.group()
+@click.group(commands=steering.COMMANDS)
 def rollout() -> None:
     """Expose a candidate step by step, and measure it."""
 
@@ -27,13 +28,17 @@ def rollout() -> None:
 @click.option("--host", default="127.0.0.1", show_default=True, help="Listen on this address.")
 @click.option("--port", type=click.IntRange(0, 65535), default=4318, show_default=True)
 def serve(file: Path, host: str, port: int) -> None:
-    """Receive measurements over OTLP/HTTP, and store them."""
+    """Receive measurements over OTLP/HTTP, and run the controller if the file has `control`."""
     from shiphold.online.rollout.analysis.report import look
     from shiphold.online.rollout.evidence import serving
     from shiphold.online.rollout.schema import load_rollout
 
-    tasks = [serving.Periodic(_TICK_SECONDS, partial(look, file))]
-    serving.serve(load_rollout(file), host, port, partial(click.echo, err=True), tasks=tasks)
+    local, announce = load_rollout(file), partial(click.echo, err=True)
+    if local.settings.control:
+        steering.serve(local, host, port, announce)
+    else:
+        tasks = [serving.Periodic(_TICK_SECONDS, partial(look, file))]
+        serving.serve(local, host, port, announce, tasks=tasks)
 
 
 def _time(text: str) -> datetime:

@@ -1,4 +1,4 @@
-"""Keeps measurements in a bounded buffer, and sends them as OTLP histogram points in JSON."""
+"""Keeps measurements in a bounded buffer, and sends them as OTLP gauge points in JSON."""
 
 import json
 import math
@@ -14,7 +14,6 @@ from shiphold.errors import InputError, ShipholdError
 _BATCH, _LONGEST_NAME = 2_000, 256
 _ATTRIBUTES = ("shiphold.experiment", "shiphold.variant", "shiphold.unit")
 _NEVER_ACCEPTED = (400, 413)
-_DELTA = 1
 
 
 class _Point(NamedTuple):
@@ -75,10 +74,7 @@ class Recorder:
         points = defaultdict(list)
         for point in self._batch:
             points[point.metric].append(self._data_point(point))
-        metrics = [
-            {"name": name, "histogram": {"aggregationTemporality": _DELTA, "dataPoints": each}}
-            for name, each in points.items()
-        ]
+        metrics = [{"name": name, "gauge": {"dataPoints": each}} for name, each in points.items()]
         scope = {"scope": {"name": "shiphold.client"}, "metrics": metrics}
         return json.dumps({"resourceMetrics": [{"scopeMetrics": [scope]}]}).encode()
 
@@ -87,6 +83,5 @@ class Recorder:
         return {
             "attributes": [{"key": key, "value": {"stringValue": text}} for key, text in pairs],
             "timeUnixNano": str(point.nanoseconds),
-            "count": "1",
-            "sum": point.value,
+            "asDouble": point.value,
         }

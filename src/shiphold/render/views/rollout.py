@@ -52,6 +52,12 @@ def rehearsal_sheet(rehearsal: "Rehearsal") -> Sheet:
     return Sheet(first.analysis.rollout, facts, [Panel(None, overview), ending, *_panels(first)])
 
 
+def findings(now: Analysis) -> list[Block]:
+    """One look, without charts."""
+    splits = [_splits(now.splits)] if now.splits else []
+    return [*_decision(now), _metrics(now.metrics), *_notes(now.metrics), *splits]
+
+
 def _decision(now: Analysis) -> Iterator[Statement]:
     decision = now.decision
     basis = f"on {decision.source} evidence" if decision.source else "the step is not settled"

@@ -11,6 +11,7 @@ from shiphold.errors import InputError
 from shiphold.online.rollout.analysis.deciding import analyze
 from shiphold.online.rollout.analysis.journal import Journal
 from shiphold.online.rollout.analysis.model import Analysis
+from shiphold.online.rollout.control.state import as_merged
 from shiphold.online.rollout.evidence.access import open_evidence
 from shiphold.online.rollout.evidence.model import Evidence
 from shiphold.online.rollout.schema import Exposure, Rollout, Step, load_rollout
@@ -51,11 +52,11 @@ def report(rollout: Rollout, analysis: Analysis, looks: Sequence[Analysis] | Non
 
 def report_now(path: Path, since: datetime | None) -> Report:
     """Nothing is recorded, and nothing acted on."""
-    rollout = load_rollout(path)
+    rollout = as_merged(local := load_rollout(path))
     if (began := since or Journal(rollout).began(rollout.step)) is None:
         message = f"the step `{rollout.step.name}` has not begun here. Say when it did with --since"
         raise InputError(f"{message}, or run: shiphold rollout serve {path}", path)
-    with open_evidence(rollout) as evidence:
+    with open_evidence(local) as evidence:
         return report(rollout, analyze(rollout, rollout.step, began, datetime.now(UTC), evidence))
 
 

@@ -34,9 +34,6 @@ class Controller:
         """The evidence comes first, so that no trouble with the forge can delay a kill."""
         failures: list[str] = []
         analysis, pull = None, None
-        with self.home.locked():
-            if Kills(self.home).standing:  # a crash may have come between the kill and the list
-                go_dark(self.home)
         with _noting(failures):
             analysis = self._watch(evidence)
         is_watched = not failures
@@ -50,7 +47,15 @@ class Controller:
         found = standing(self.home, analysis)
         return replace(found, pull=pull, failures=failures, public_key=self._signer.public_key)
 
+    def guard(self, evidence: Evidence) -> None:
+        """A tick without the forge."""
+        self._watch(evidence)
+        self._publish(is_watched=True)
+
     def _watch(self, evidence: Evidence) -> Analysis | None:
+        with self.home.locked():
+            if Kills(self.home).standing:  # a crash may have come between the kill and the list
+                go_dark(self.home)
         state = self.home.state
         rollout, stint = in_force(self.home, state), current_stint(self.home, state)
         if not (rollout and stint and rollout.settings.status == "running"):
@@ -89,7 +94,8 @@ class Controller:
         with _noting(failures):
             proposals.withdraw_others(self.home, branch, proposal)
         with _noting(failures):
-            return proposal and proposals.propose(self.home, branch, proposal, self._describe)
+            if proposal:
+                return proposals.propose(self.home, branch, proposal, self._describe)
         return None
 
     def _publish(self, is_watched: bool) -> None:

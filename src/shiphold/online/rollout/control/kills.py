@@ -14,7 +14,7 @@ from shiphold.records.secrets import Secrets
 class Kill(Struct, frozen=True):
     id: str
     at: datetime
-    who: str
+    by: str
     reason: str
 
 
@@ -30,15 +30,18 @@ class Kills:
         lifted = {event.facts.get("kill") for _, event in self._all()}
         for entry, event in self._events():
             if event.what == "rollout.kill" and entry.id not in lifted:
-                return Kill(entry.id, entry.at, entry.who, event.reason or "")
+                return Kill(
+                    entry.id, entry.at, event.facts.get("by", entry.who), event.reason or ""
+                )
         return None
 
     @property
     def count(self) -> int:
         return len(self._events())
 
-    def fire(self, reason: str, by: str) -> None:
-        self._ledger.append(self._entry("kill", reason, by=by))
+    def fire(self, reason: str, *, is_automatic: bool) -> None:
+        facts = {"by": "the controller"} if is_automatic else {}
+        self._ledger.append(self._entry("kill", reason, **facts))
 
     def lift(self, kill: Kill, reason: str) -> None:
         """What the audit log does not take is not lifted."""

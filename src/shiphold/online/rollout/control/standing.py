@@ -20,6 +20,8 @@ class Standing(Struct, frozen=True, kw_only=True):
     percent: float
     named_users: int
     began: datetime | None
+    lapsed: float
+    """Seconds of this step without a valid list."""
     kill: Kill | None
     problem: str | None
     analysis: Analysis | None
@@ -47,6 +49,7 @@ def standing(home: Home, analysis: Analysis | None) -> Standing:
         percent=exposure.percent,
         named_users=len(exposure.users),
         began=stint.began if stint else None,
+        lapsed=stint.lapsed if stint else 0,
         kill=kill,
         problem=state.merged.problem if state.merged else None,
         analysis=state.fatal if kill else stint.finding(analysis) if stint else None,

@@ -100,3 +100,11 @@ class Home:
             what=f"rollout.{what}", reason=reason, facts={"rollout": name, "file": file, **facts}
         )
         return Entry.of(name, None, detail, occasion)
+
+
+def as_merged(local: Rollout) -> Rollout:
+    """What the controller follows, if there is one: a checkout may be steps behind."""
+    if local.settings.control is None:
+        return local
+    home = Home(local)
+    return home.rollout(home.state.merged) or local

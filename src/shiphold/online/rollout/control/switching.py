@@ -1,5 +1,7 @@
 """Fires and lifts the kill switch, with no need of the key, the forge or the evidence."""
 
+from pathlib import Path
+
 from msgspec import Struct
 
 from shiphold.errors import InputError
@@ -7,6 +9,7 @@ from shiphold.online.rollout.analysis.model import Analysis
 from shiphold.online.rollout.control.kills import Kill, Kills
 from shiphold.online.rollout.control.publishing import go_dark
 from shiphold.online.rollout.control.state import Home
+from shiphold.online.rollout.schema import load_rollout
 
 
 class Switched(Struct, frozen=True, kw_only=True):
@@ -20,20 +23,22 @@ def pull_switch(home: Home, reason: str, breach: Analysis | None) -> None:
     with home.locked():
         kills = Kills(home)
         if is_new := not kills.standing:
-            kills.fire(reason, by="gateway evidence" if breach else "a person")
+            kills.fire(reason, is_automatic=breach is not None)
         go_dark(home)
         if is_new:
             home.update(fatal=breach)
 
 
-def kill(home: Home, reason: str) -> Switched:
+def kill(file: Path, reason: str) -> Switched:
+    home = Home(load_rollout(file))
     pull_switch(home, reason, None)
     Kills(home).audit()
     return Switched(rollout=home.local.name, kill=Kills(home).standing, list=str(home.list))
 
 
-def lift(home: Home, reason: str) -> Switched:
+def lift(file: Path, reason: str) -> Switched:
     """The next tick starts the step afresh."""
+    home = Home(load_rollout(file))
     with home.locked():
         kills = Kills(home)
         if not (standing := kills.standing):
