@@ -118,7 +118,7 @@ def test_a_followup_resumes_the_session_as_text_and_is_billed_once(project):
     write(project, case={"followups": ["/logout"]})
     run(project)
     (last,) = seen(project).values()
-    assert (last["argv"][-1], last["prompt"]) == ("--continue", "\n/logout")
+    assert (last["argv"][-1], last["prompt"]) == ("--continue", "Message:\n/logout")
     (made,) = attempts(project)
     assert (made["cost_usd"], made["tool_calls"], made["scores"]) == (2, 2, {"tool_errors": 2})
 

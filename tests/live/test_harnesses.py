@@ -156,7 +156,7 @@ def test_a_limit_is_the_agents_own_failure_and_is_billed(project, model, name, l
 
 @each_cli
 def test_prompts_stay_text_and_followups_are_billed_once(project, model, name):
-    first, *rest = prompts = ["/help me", "--version", "@absent.txt !ls $(id) `id`"]
+    first, *rest = prompts = ["/help me", "? why", "--version @absent.txt !ls $(id)"]
     made = attempt(project, name, f"{model.url}/solve", {"input": first, "followups": rest})
     assert made["passed"], detail(project)
     assert all(prompt in model.requests[-1][2] for prompt in prompts)

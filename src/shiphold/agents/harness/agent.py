@@ -102,9 +102,9 @@ def _tool_errors(*turns: Turn | Reply) -> int:
 
 
 def _prompt(request: Request) -> bytes:
-    """A CLI would take a leading slash for one of its own commands."""
+    """A CLI would run it as a command, or drop it from a resumed session, for its first sign."""
     text = values.as_text(request.input)
-    return (f"\n{text}" if text.lstrip().startswith("/") else text).encode()
+    return (f"Message:\n{text}" if text.lstrip().startswith(("/", "?")) else text).encode()
 
 
 def _refuse_idle_limits(spec: AgentSpec, kind: type[Cli]) -> None:

@@ -15,11 +15,16 @@ _CALL = (
     *("--output-format=stream-json", "--approval-mode=yolo"),
     "--skip-trust",  # unlike GEMINI_CLI_TRUST_WORKSPACE, it leaves the repository's settings unread
 )
-_ENV = {"GOOGLE_GEMINI_BASE_URL": ENDPOINT, "GEMINI_CLI_NO_RELAUNCH": "true"}
+_ENV = {
+    "GOOGLE_GEMINI_BASE_URL": ENDPOINT,
+    "GEMINI_CLI_NO_RELAUNCH": "true",
+    "GEMINI_SANDBOX": "false",
+}
 _SETTINGS = {
     "security": {"auth": {"selectedType": "gemini-api-key"}},
     "general": {"enableAutoUpdate": False, "maxAttempts": RETRIES + 1},
     "privacy": {"usageStatisticsEnabled": False},
+    "advanced": {"ignoreLocalEnv": True},
     "telemetry": {"enabled": False},
     "tools": {"exclude": ["google_web_search", "web_fetch"]},
 }
