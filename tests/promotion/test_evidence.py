@@ -105,7 +105,9 @@ def test_results_files_speak_only_of_versions_that_shiphold_does_not_run(shop):
 
 
 def test_a_provisional_ship_is_refused(shop):
-    shop.project.write("judge.py", "def rate(request): return {'answers': {'q': 'yes'}}")
+    shop.project.write(
+        "judge.py", "def rate(asked): return {'answers': dict.fromkeys(asked['questions'], 'yes')}"
+    )
     keys = {"judge": {"python": "judge:rate"}, "checks": [{"judge": {"question": "Is it polite?"}}]}
     shop.suite(gate={"uncalibrated_judges": "count"}, **keys)
     card = shop.gate("good")

@@ -54,7 +54,7 @@ def run(**options: Any) -> "Scorecard | Scorecards":
 
 @click.command()
 @_shared_options
-@click.option("--against", metavar="GIT_REF", help="The baseline is the agent of this commit.")
+@click.option("--against", metavar="GIT_REF", help="The baseline is this commit, or an @alias.")
 @click.option("--baseline-run", multiple=True, metavar="RUN", help="Stored trials, or `latest`.")
 @click.option("--baseline", metavar="NAME", help="The variant that runs today.")
 @click.option("--candidate", multiple=True, metavar="NAME", help="Gate only this variant.")

@@ -59,38 +59,33 @@ def _on_alias(proposal: Proposal) -> Iterator[Objection]:
     if incumbent and proposal.request.first:
         message = f"this is not the first promotion: {alias} points to {incumbent.name}"
         yield Objection("unmeasured", "not_first", message, "leave out --first")
-    for flaw in proposal.releases.log.verify(
-        p.entry for p in [proposal.pointer] if p and p.entry
-    ).flaws[:1]:
-        message = f"the audit log cannot be trusted: {flaw.message}"
-        yield Objection(
-            "unmeasured", "log_damaged", message, proposal.command("history", "--verify")
-        )
+    anchor = proposal.pointer.entry if proposal.pointer else None
+    if flaws := proposal.releases.log.verify([anchor] if anchor else []).flaws:
+        message = f"the audit log cannot be trusted: {flaws[0].message}"
+        step = f"pull or restore {proposal.releases.log.path} with git"
+        yield Objection("unmeasured", "log_damaged", message, step)
 
 
 def _on_metrics(proposal: Proposal) -> Finding | None:
-    """For a model that shiphold does not run, and of which only whole figures are known."""
+    """For a model with no cases, of which only whole figures are known."""
     version, incumbent, paths = proposal.version, proposal.incumbent, proposal.request.evidence
-    if version.build:
+    if version.build or proposal.present:
         return None
     bounds = [*bounds_of(proposal.policy), *unruled(proposal.conditions, proposal.policy)]
     names = [b.metric for b in (*bounds, *(each.bound for each in proposal.conditions))]
     if None in (tables := [read_metrics(path, names) for path in paths]):
         return None
+    if incumbent and all(bound.is_absolute for bound in bounds):
+        message = f"no metric is compared with {incumbent.name}. Give one a `max_drop`"
+        raise InputError(f"{message} in `gate.metrics`", proposal.releases.path)
 
     def figures(of: Version, side: int) -> Figures:
-        logged = (
-            (tables[side] or {}).get(of.name) if tables else proposal.releases.registry.metrics(of)
-        )
+        registry = proposal.releases.registry
+        logged = (tables[side] or {}).get(of.name) if tables else registry.metrics(of)
         if logged is None and names:
             raise InputError(f"no metrics of {of.name} were found. Give --evidence that has them")
         return {name: (logged or {}).get(name) for name in names}
 
-    if incumbent and all(bound.is_absolute for bound in bounds):
-        message = (
-            f"no metric is compared with {incumbent.name}. Give one a `max_drop` in `gate.metrics`"
-        )
-        raise InputError(message, proposal.releases.path)
     now, was = figures(version, -1), figures(incumbent, 0) if incumbent else {}
     applying = (bound for bound in bounds if incumbent or bound.is_absolute)
     return Finding(
@@ -108,14 +103,20 @@ def _on_trials(proposal: Proposal) -> Finding:
     if not (proposal.request.evidence or gates):
         return Finding(version=proposal.version, others=(_no_gate(proposal),))
     chosen = evidence.given(proposal) if proposal.request.evidence else (fitting or gates)[-1]
-    side = chosen.candidate
-    version = (
-        proposal.version_of(side.build) if side.build and proposal.variant else proposal.version
-    )
+    side, version = chosen.candidate, proposal.version
+    if side.build and proposal.variant:  # the run knows more of its files than the suite does
+        version = proposal.version_of(side.build)
     if gaps := evidence.shortcomings(chosen, proposal):
         message = f"{side.path} is not what today's suite asks for: {'; '.join(gaps)}"
         unfit = Objection("unmeasured", "unfit_evidence", message, proposal.next_run)
         return Finding(version=version, evidence=str(side.path), others=(unfit,))
+    return _on_fit_trials(proposal, version, chosen, gates)
+
+
+def _on_fit_trials(
+    proposal: Proposal, version: Version, chosen: Evidence, gates: list[Evidence]
+) -> Finding:
+    side = chosen.candidate
     card = score(subject := evidence.subject_of(chosen, proposal))
     now = figures_of(side.path, side.variant, proposal.conditions, proposal.policy)
     return Finding(
@@ -138,9 +139,7 @@ def _on_trials(proposal: Proposal) -> Finding:
 
 def _of_card(card: Scorecard, variant: str, tally: Tally) -> Iterator[Objection]:
     compared = next((each for each in card.comparisons if each.candidate == variant), None)
-    reasons = (
-        compared.reasons if compared else [r for r in card.reasons if r.variant in (None, variant)]
-    )
+    alone = (reason for reason in card.reasons if reason.variant in (None, variant))
     bounds = {
         reason.message: (bound.metric, bound.value.value)
         for bound in card.bounds
@@ -148,7 +147,7 @@ def _of_card(card: Scorecard, variant: str, tally: Tally) -> Iterator[Objection]
         for reason in bound_reasons([bound], tally, None)
     }
     success = "success_rate", card.variants[variant].success_rate.value
-    for each in reasons:
+    for each in compared.reasons if compared else alone:
         if each.effect in ("block", "undecided", "unmeasured"):
             is_overall = each.code in ("worse", "undecided", "cases_regressed")
             figure = success if is_overall else bounds.get(each.message, (None, None))

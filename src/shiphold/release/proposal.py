@@ -121,7 +121,7 @@ class Proposal:
     def next_run(self) -> str:
         """What would bring the evidence that is lacking."""
         if self.version.build is None:
-            return "give newer results with --evidence"
+            return "give its results by case with --evidence"
         against = ("--against", f"@{self.request.alias}")
         return self.command("gate", *against) if self.incumbent else self.command("run")
 
