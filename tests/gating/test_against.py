@@ -416,6 +416,7 @@ STRICT_AND_LOOSE = {
     "metrics": ((MetricRule("a", min=0.9),), (MetricRule("a", min=0.8),)),
     "aggregate": ("all", "majority"),
     "mode": ("block", "warn"),
+    "uncalibrated_judges": ("exclude", "count"),
 }
 
 

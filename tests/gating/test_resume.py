@@ -74,7 +74,7 @@ def decided(card):
     """The scorecard, less what depends on the clock or the command."""
 
     def timeless(mapping):
-        varying = ("seconds", "latency", "run", "agent_calls", "next")
+        varying = ("seconds", "latency", "run", "agent_calls", "next", "started", "sources")
         return {key: value for key, value in mapping.items() if not key.startswith(varying)}
 
     return json.loads(card.to_json(), object_hook=timeless)

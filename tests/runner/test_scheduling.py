@@ -76,7 +76,7 @@ def test_only_unmeasured_outcomes_are_retried(project):
         *("rate_limited", "provider_error", "model_disabled"),
         *("auth_error", "cli_missing", "harness_error"),
     }
-    assert len(attempts(project)) == 18
+    assert len(attempts(project)) == len(cases) + 6
 
 
 def test_retries_back_off_and_a_rate_limit_is_no_wrong_answer(project):

@@ -57,6 +57,7 @@ _RULES: dict[str, _IsStricter] = {
     "flaky": _becomes("keep"),
     "aggregate": _becomes("all"),
     "mode": _becomes("block"),
+    "uncalibrated_judges": _becomes("exclude"),
 }
 _METRIC: dict[str, _IsStricter] = {"min": _higher, "max": _lower, "max_drop": _lower}
 _SETTINGS: dict[str, _IsStricter] = {
