@@ -55,7 +55,7 @@ def _distances(arm: Arm, log_ratios: Floats) -> Floats:
     relative_error = math.sqrt(arm.variance / arm.n) / arm.mean + 1 / arm.n
     means = arm.mean * np.exp(-np.minimum(relative_error * _STANDARD_ERRORS, 30))
     levels, distances = np.append(_FLOOR, log_ratio(arm, means)), np.append(0, arm.mean - means)
-    return np.interp(log_ratios, levels, distances, right=arm.mean)
+    return np.asarray(np.interp(log_ratios, levels, distances, right=arm.mean))
 
 
 def log_ratio(arm: Arm, means: Floats) -> Floats:
@@ -79,4 +79,4 @@ def _log_weights(prior: float) -> Floats:
     A normal prior on the effect and a log-uniform one on that factor give these weights.
     """
     weights = np.array([math.erf(stake / (prior * math.sqrt(2))) for stake in _STAKES[:-1]])
-    return np.log(np.append((1 - _NO_EFFECT) * weights / weights.sum(), _NO_EFFECT))
+    return np.asarray(np.log(np.append((1 - _NO_EFFECT) * weights / weights.sum(), _NO_EFFECT)))

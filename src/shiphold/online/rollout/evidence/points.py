@@ -23,7 +23,7 @@ _KINDS = {
 
 
 class Point(NamedTuple):
-    """A row of `table.sql`. Its fields come from the point alone, so a retry gives the same row."""
+    """A row of `table.sql`."""
 
     experiment: str
     source: Source
@@ -35,6 +35,7 @@ class Point(NamedTuple):
     time: int
     total: float
     count: int
+    received: int
 
 
 class _Unreadable(Exception):
@@ -47,7 +48,7 @@ class Batch:
     def __init__(self, request: Any, source: Source, now_nanos: int) -> None:
         self.points: list[Point] = []
         self.refused: Counter[str] = Counter()
-        self._source, self._latest = source, now_nanos + MOST_AHEAD_NANOS
+        self._source, self._now = source, now_nanos
         for group in request.resource_metrics:
             resource = _attributes(group.resource.attributes)
             for scoped in group.scope_metrics:
@@ -85,7 +86,7 @@ class Batch:
     ) -> Point:
         attributes, time = _attributes(point.attributes), point.time_unix_nano
         experiment, unit = _text(attributes, EXPERIMENT), _text(attributes, UNIT)
-        if not 0 < time <= self._latest:
+        if not 0 < time <= self._now + MOST_AHEAD_NANOS:
             raise _Unreadable("has no time, or one over 10 minutes ahead. Check the sender's clock")
         if not abs(total) <= LARGEST or count > MOST_COUNTED:
             raise _Unreadable("has a value that is NaN, infinite or too large")
@@ -97,9 +98,8 @@ class Batch:
             raise _Unreadable("is cumulative and has no start time, so a restart would go unseen")
         series = _hash((origin, start, sorted(attributes.items())))
         variant = self._variant(attributes.get(VARIANT))
-        return Point(
-            experiment, self._source, name, kind, unit, variant, series, time, total, count
-        )
+        about = experiment, self._source, name, kind, unit, variant
+        return Point(*about, series, time, total, count, self._now)
 
     def _variant(self, given: str | None) -> str:
         if given is None and self._source == "eval":

@@ -13,7 +13,7 @@ from shiphold.online.rollout.evidence.points import Point
 from shiphold.wording import clip
 
 _TABLE = "shiphold_points_v1"
-_TYPES = (*["String"] * 6, "UInt64", "Int64", "Float64", "UInt64")
+_TYPES = (*["String"] * 6, "UInt64", "Int64", "Float64", "UInt64", "Int64")
 _INSTRUMENTS = ("gauge", "sum", "histogram", "exponential_histogram")
 _PAIRED = "_difference"
 
@@ -50,6 +50,7 @@ def _parameters(question: Question) -> dict[str, Any]:
     parameters = {
         "min": metric.min,
         "max": metric.max,
+        "worse": -1 if metric.better == "higher" else 1,
         "experiment": question.experiment,
         "source": metric.origin,
         "metrics": [name, name + _PAIRED] if metric.origin == "eval" else [metric.metric],

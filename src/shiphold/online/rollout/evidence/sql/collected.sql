@@ -15,7 +15,8 @@ SELECT DISTINCT
     ) AS series,
     toUnixTimestamp64Nano(toDateTime64(TimeUnix, 9)) AS time,
     total,
-    count
+    count,
+    0 AS received
 FROM
 (
     SELECT MetricName, ResourceAttributes, ScopeName, ScopeAttributes, Attributes,

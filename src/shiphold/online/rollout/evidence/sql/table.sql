@@ -1,4 +1,4 @@
--- A row's key is all that it says, so a point that is sent twice is one row under FINAL.
+-- A row's key comes from the point alone, so a point that is sent twice is one row under FINAL.
 CREATE TABLE IF NOT EXISTS shiphold_points_v1
 (
     experiment LowCardinality(String),
@@ -11,8 +11,9 @@ CREATE TABLE IF NOT EXISTS shiphold_points_v1
     series UInt64,
     time Int64,
     total Float64,
-    count UInt64
+    count UInt64,
+    received Int64
 )
-ENGINE = ReplacingMergeTree
+ENGINE = ReplacingMergeTree(received)
 ORDER BY (experiment, source, metric, kind, unit, series, time, total)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1
