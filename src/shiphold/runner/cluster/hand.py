@@ -9,7 +9,7 @@ from shiphold.errors import ShipholdError
 from shiphold.records.attempt import Attempt, Transcript
 from shiphold.records.secrets import Secrets
 from shiphold.records.writer import scrubbed
-from shiphold.runner.attempt import Attempts, CliMissing
+from shiphold.runner.attempt import Attempts
 from shiphold.runner.cluster.messages import Answer, Close, Made, Make, Order
 from shiphold.runner.hooks import HookFailed
 from shiphold.runner.rig import Rig
@@ -75,8 +75,7 @@ class Hand:
             await attempts.set_up()
             return self._send(Answer(order.id))
         except Exception as error:  # the driver would otherwise wait for ever
-            is_worded = isinstance(error, ShipholdError | HookFailed | CliMissing)
-            cause = str(error) if is_worded else repr(error)
+            cause = str(error) if isinstance(error, ShipholdError | HookFailed) else repr(error)
             return self._send(Answer(order.id, self._secrets.scrub_text(cause)))
 
 
