@@ -11,7 +11,7 @@ from typing import NamedTuple
 from shiphold.client.web import Address
 from shiphold.errors import InputError, ShipholdError
 
-_BATCH, _LONGEST_NAME = 2_000, 256
+_BATCH, _LONGEST_NAME, _LARGEST = 2_000, 256, 1e100
 _ATTRIBUTES = ("shiphold.experiment", "shiphold.variant", "shiphold.unit")
 _NEVER_ACCEPTED = (400, 413)
 
@@ -41,14 +41,14 @@ class Recorder:
         self._sending = Lock()
 
     def add(self, metric: str, variant: str, unit: str, value: float) -> None:
-        """Raises on a point that would make the receiver refuse its whole batch."""
+        """Raises on a point that the receiver would refuse."""
         point = _Point(metric, variant, unit, float(value), time.time_ns())
         if not all(0 < len(name.encode()) <= _LONGEST_NAME for name in (metric, unit)):
             raise ValueError(f"a metric or a unit takes 1 to {_LONGEST_NAME} bytes")
         if variant not in ("baseline", "candidate"):
             raise ValueError("the variant is not one that `assign` gives")
-        if not math.isfinite(point.value):
-            raise ValueError(f"{metric} is not a finite number")
+        if not abs(point.value) <= _LARGEST:
+            raise ValueError(f"{metric} is NaN, infinite or too large")
         if len(self._points) >= self._capacity:
             raise ValueError("the buffer is full")
         self._points.append(point)

@@ -37,13 +37,13 @@ class Controller:
         with _noting(failures):
             analysis = self._watch(evidence)
         is_watched = not failures
+        with _noting(failures):
+            Kills(self.home).audit()
         try:
             with FileLock(self.home.folder / "forge.lock", timeout=0):
                 pull = self._consult(analysis, is_watched, failures)
         except Timeout:  # another tick is at the forge, and may wait there for minutes
             self._publish(is_watched)
-        with _noting(failures):
-            Kills(self.home).audit()
         found = standing(self.home, analysis)
         return replace(found, pull=pull, failures=failures, public_key=self._signer.public_key)
 
@@ -51,6 +51,7 @@ class Controller:
         """A tick without the forge."""
         self._watch(evidence)
         self._publish(is_watched=True)
+        Kills(self.home).audit()
 
     def _watch(self, evidence: Evidence) -> Analysis | None:
         with self.home.locked():

@@ -27,6 +27,9 @@ def with_value(content: bytes, key: str, value: str) -> bytes:
 def _edited(text: str, key: str, value: str) -> str:
     root = YAML().compose(text)
     for name, node in root.value:
+        if name.value == key and node.start_mark.index == node.end_mark.index:
+            at = text.index(":", name.end_mark.index) + 1
+            return f"{text[:at]} {_scalar(value, quoted=False)}{text[at:]}"
         if name.value == key:
             written = _scalar(value, quoted=bool(node.style))
             return text[: node.start_mark.index] + written + text[node.end_mark.index :]

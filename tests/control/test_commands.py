@@ -1,0 +1,38 @@
+import pytest
+
+from shiphold.errors import InputError
+from shiphold.online.rollout.control.keys import Signer, generate
+
+
+def test_a_new_key_is_private_and_overwrites_nothing(project, monkeypatch):
+    made, file = project.shiphold("rollout", "keygen", "k.pem"), project.folder / "k.pem"
+    key = file.read_text()
+    monkeypatch.setenv("SIGNING", key)
+    assert Signer.load(None, "SIGNING").public_key in made.stdout
+    assert key.splitlines()[1] not in made.stdout + made.stderr
+    assert file.stat().st_mode & 0o777 == 0o600
+    with pytest.raises(InputError, match="File exists"):
+        generate(file)
+    assert file.read_text() == key
+
+
+def test_a_damaged_key_is_not_repeated(monkeypatch):
+    monkeypatch.setenv("SIGNING", "-----BEGIN PRIVATE KEY-----\nsecretsecret")
+    with pytest.raises(InputError, match="not an unencrypted Ed25519 key") as refusal:
+        Signer.load(None, "SIGNING")
+    assert "secretsecret" not in str(refusal.value)
+
+
+def test_tick_kill_and_lift_from_cron(stage, project, github):
+    pytest.importorskip("chdb")
+    stage.edit("settle: 0s", "list: public/chat.jwt\n    suite: evals/suite.yaml")
+    stage.tick()
+    killed = project.shiphold("rollout", "kill", stage.file, "--reason", "Complaints")
+    assert (killed.status, "KILLED" in killed.stdout, stage.claims["live"]) == (0, True, False)
+    ticked = project.shiphold("rollout", "tick", stage.file)
+    assert (ticked.status, github.pulls[0]["html_url"] in ticked.stdout) == (3, True)
+    lifted = project.shiphold("rollout", "lift", stage.file, "--reason", "Mended", "--json")
+    assert (lifted.status, lifted.card["kill"]) == (0, None)
+    logged = [line["detail"]["what"] for line in project.lines("evals/.shiphold/audit/suite.jsonl")]
+    assert logged == ["rollout.step", "rollout.kill", "rollout.rollback", "rollout.lift"]
+    assert (project.folder / "public/chat.jwt").exists()
