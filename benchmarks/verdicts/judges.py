@@ -46,4 +46,4 @@ class Judge:
             cost_per_judgement_usd=None,
             shortfalls=("it is below a floor",) * (min(right) < FLOOR * each),
         )
-        return Trust(calibrations={INFO.fingerprint: calibration})
+        return Trust(calibrations=(calibration,))

@@ -1,5 +1,7 @@
 """An agent that repeats its input, and judges that read their answers from what it said."""
 
+import os
+
 
 def agent(text):
     return text
@@ -18,6 +20,12 @@ def reads(request):
 
 def cheap(request):
     return reads(request) | {"cost_usd": 0.001}
+
+
+def moody(request):
+    if not (model := os.environ.get("JUDGE_MODEL", "first")):
+        raise ConnectionError("down")
+    return reads(request) | {"model": model}
 
 
 def lenient(request):

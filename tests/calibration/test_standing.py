@@ -1,10 +1,11 @@
 import re
+import shutil
 
 import pytest
 
 import shiphold
 from shiphold.errors import InputError
-from shiphold.records.calibration import Confusion
+from shiphold.records.calibration import STALE, Confusion
 from shiphold.records.trust import Trust
 from shiphold.render import sheet_text
 from shiphold.render.views.calibration import sheet
@@ -13,7 +14,7 @@ from shiphold.trust.judges.status import statuses
 
 
 def stored(desk):
-    return list(Trust.of(desk.path).calibrations.values())
+    return list(Trust.of(desk.path).calibrations)
 
 
 def test_sixty_labels_make_a_good_judge_count_and_a_second_time_is_free(desk):
@@ -158,3 +159,51 @@ def test_with_several_judges_a_file_must_say_whose_labels_it_has(desk):
         desk.calibrate(desk.rows(1, 1))
     found = calibrate(desk.suite, ["brief"], desk.save(desk.rows(1, 1)))
     assert {name: worth.labels for name, worth in found.judges.items()} == {"judge:brief": 2}
+
+
+@pytest.mark.parametrize(
+    "edit", [lambda lines: [], lambda lines: lines[1:], lambda lines: [*lines[1:], flip(lines[0])]]
+)
+def test_changed_labels_hold_a_run_until_the_judge_is_calibrated_again(desk, edit):
+    desk.write_suite(cases=[{"id": "one", "input": "good", "expect": "good"}])
+    desk.calibrate(desk.rows(45, 20))
+    file = desk.trust / "judge-labels.jsonl"
+    lines = file.read_text().splitlines()
+    file.write_text("\r\n".join(reversed(lines)))
+    assert shiphold.run(desk.path, out="run").exit_status() == 0
+    file.write_text("\n".join(edit(lines)))
+    assert statuses(desk.suite)["fine"].calibration.shortfalls == (STALE,)
+    assert shiphold.report("run").reasons[0].code == "calibration_stale"
+    desk.calibrate()
+    assert shiphold.report("run").exit_status() == 0
+
+
+def flip(line):
+    return line.replace('"passed":true', '"passed":false')
+
+
+def test_a_backend_that_is_down_leaves_the_calibration_as_it_was(desk, monkeypatch):
+    desk.write_suite("moody")
+    desk.calibrate(desk.rows(45, 15))
+    shutil.rmtree(".shiphold")
+    monkeypatch.setenv("JUDGE_MODEL", "")
+    assert desk.calibrate().exit_status() == 4
+    assert [each.shortfalls for each in stored(desk)] == [()]
+
+
+def test_a_run_keeps_the_calibration_of_the_model_that_judged_it(desk, monkeypatch):
+    desk.write_suite("moody")
+    desk.calibrate(desk.rows(45, 15))
+    shiphold.run(desk.path, out="run")
+    shutil.rmtree(".shiphold")
+    monkeypatch.setenv("JUDGE_MODEL", "second")
+    assert desk.worth().models == ("second",)
+    assert shiphold.report("run").judges["fine"].calibration.models == ("first",)
+
+
+@pytest.mark.parametrize(("good", "bad", "counts"), [(2, 0, True), (45, 15, False), (8, 8, False)])
+def test_a_judge_that_is_shown_to_fail_is_not_counted_provisionally(desk, good, bad, counts):
+    desk.write_suite("lenient", gate={"uncalibrated_judges": "count"})
+    desk.calibrate(desk.rows(good, bad))
+    card = shiphold.run(desk.path)
+    assert (card.judges["fine"].counted, card.exit_status()) == (counts, 0 if counts else 4)

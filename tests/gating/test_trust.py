@@ -18,6 +18,12 @@ def answer(n):
     tone = "rude" if is_new and flag("rude") else "curt" if is_new and flag("curt") else "kind"
     return {"answer": "no" if is_new and flag(f"wrong-{n}") else "yes", "tone": tone}
 """
+PRICED_AGENT = """
+from shiphold import Reply, current_trial
+
+def answer(n):
+    return Reply(f"{current_trial().variant} {current_trial().trial}", usage={"cost_usd": 0.01})
+"""
 JUDGE = """
 def judge(request):
     tone = str(request["state"]["output"])
@@ -104,6 +110,7 @@ def test_a_suite_with_no_other_check_holds(project, command):
     card = command(project)
     assert (card.exit_status("block"), card.reasons[0].code) == (4, "no_counted_check")
     assert card.variants["new"].pass_rate.value is None
+    assert card.variants["new"].cost_per_success_usd is None
 
 
 def test_counting_an_uncalibrated_judge_is_provisional(project):
@@ -126,6 +133,29 @@ def test_a_calibrated_judge_narrows_the_margin_and_a_resume_settles_it(project):
     assert (card.verdict, card.run_calls > before.run_calls) == ("ship", True)
     assert card.variants["new"].corrected_pass_rate.value == 1
     assert card.validity.compounded == pytest.approx(0.9)
+
+
+def test_a_run_that_was_moved_from_its_suite_does_not_ship_at_the_wider_margin(project):
+    judged_suite(project)
+    gate(project)
+    calibrate(project)
+    (project.folder / "elsewhere").mkdir()
+    moved = (project.folder / "run").rename(project.folder / "elsewhere/run")
+    assert codes(shiphold.report(moved))["suite_lost"] == "unmeasured"
+    assert shiphold.report(moved, suite="suite.yaml").hold == "undecided"
+
+
+def test_a_plan_allows_for_the_narrowed_margin_and_for_what_judges_cost(project):
+    judged_suite(project, expect=False)
+    project.write("agent.py", PRICED_AGENT)
+    card = gate(project)
+    before = shiphold.plan("suite.yaml", sources="run")
+    price = (card.spend.agents + card.spend.judges) / card.run_calls
+    assert before.needed.cost_usd == pytest.approx(before.needed.agent_calls * price, rel=0.1)
+    calibrate(project)
+    after = shiphold.plan("suite.yaml", sources="run")
+    assert after.needed.agent_calls > 1.2 * before.needed.agent_calls
+    assert (after.margin, after.notes[0].code) == (0.05, "margin_narrowed")
 
 
 def test_stored_scores_are_read_at_the_calibrated_threshold(project):

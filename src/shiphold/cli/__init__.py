@@ -95,8 +95,10 @@ class _Commands(click.Group):
                 return super().invoke(ctx)
         except (ShipholdError, OSError) as error:
             from shiphold.records.secrets import Secrets
+            from shiphold.render.lines import plain
 
-            click.echo(Secrets().scrub_text(f"error: {error}"), err=True)
+            for line in Secrets().scrub_text(f"error: {error}").split("\n"):
+                click.echo(plain(line), err=True)
             ctx.exit(error.exit_status if isinstance(error, ShipholdError) else 1)
 
 

@@ -19,16 +19,16 @@ _LOG_SECONDS = 30.0
 def show_progress(manifest: Manifest, runner: Runner) -> Iterator[None]:
     click.echo(describe(manifest), err=True)
     if manifest.command == "gate":
-        _warn_of_hold(manifest)
+        _warn_of_hold(manifest, runner)
     with (_bar if sys.stderr.isatty() else _log)(runner):
         yield
 
 
-def _warn_of_hold(manifest: Manifest) -> None:
+def _warn_of_hold(manifest: Manifest, runner: Runner) -> None:
     from shiphold.planning.warning import hold_warning
 
     with suppress(Exception):  # it is only advice, and reads runs that may hold anything
-        if warning := hold_warning(manifest):
+        if warning := hold_warning(manifest, runner.suite_file):
             click.echo(f"warning: {warning}", err=True)
 
 

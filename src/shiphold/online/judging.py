@@ -12,7 +12,7 @@ from shiphold.exchange import ToolCall, Turn
 from shiphold.judges.panel import Panel
 from shiphold.judges.parts import Parts, part_of
 from shiphold.llm.wire import present
-from shiphold.records.calibration import calibration_ledger
+from shiphold.records.calibration import calibration_of, read_calibrations
 from shiphold.records.manifest import JudgeInfo
 from shiphold.records.trust_folder import TrustFolder
 from shiphold.sandbox.workspace import Workspace
@@ -68,9 +68,9 @@ def info_of(suite: Suite, judge: Judge) -> JudgeInfo:
 
 def is_calibrated(suite: Suite, info: JudgeInfo, models: Iterable[str | None]) -> bool:
     """`models` are those that answered."""
-    stored = {each.fingerprint: each for each in calibration_ledger(TrustFolder.of(suite.path))}
-    found = stored.get(info.fingerprint)
-    return bool(found and not found.shortfalls and {*filter(None, models)} <= {*found.models})
+    named = {*filter(None, models)}
+    found = calibration_of(read_calibrations(TrustFolder.of(suite.path)), info.fingerprint, named)
+    return bool(found and not found.shortfalls and named <= {*found.models})
 
 
 def shown(so_far: Sequence[Turn], output: Any, calls: Sequence[ToolCall]) -> Parts:

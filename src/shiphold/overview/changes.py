@@ -31,7 +31,7 @@ def changes_of(today: Today) -> list[Change]:
 
 
 def _judges(today: Today) -> Iterator[Change]:
-    calibrated = {each.judge for each in today.trust.calibrations.values()}
+    calibrated = {each.judge for each in today.trust.calibrations}
     for name, standing in today.views.standings.items():
         if standing.calibration is None and standing.info.id in calibrated:
             what = f"the judge `{name}` has another version or backend"

@@ -4,6 +4,7 @@ import shlex
 
 from shiphold.gating.parts import Run
 from shiphold.overview.today import Today, is_skipped
+from shiphold.records.calibration import STALE
 from shiphold.records.writer import unused_folder
 from shiphold.runner.eval_files import entry_files, name_of
 from shiphold.trust.judges.status import statuses
@@ -14,7 +15,8 @@ def for_judge(today: Today, name: str) -> str:
     """Calibrating, if that could give another result, and otherwise labelling."""
     judge = statuses(today.suite)[name]
     labels, last = judge.passes + judge.fails, judge.calibration
-    if labels and not (last and last.shortfalls and last.labels == labels):
+    is_stale = last and STALE in last.shortfalls
+    if is_stale or (labels and not (last and last.shortfalls and last.labels == labels)):
         return today.command("judge calibrate", "--judge", name)
     return today.on_trials("review")
 

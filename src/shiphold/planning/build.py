@@ -16,7 +16,7 @@ from shiphold.planning.chances import cautious, steady
 from shiphold.planning.content import content_of
 from shiphold.planning.endings import endings
 from shiphold.planning.forecast import Clock, Tariff
-from shiphold.planning.history import History, Today, named_history, recent_history
+from shiphold.planning.history import History, Today, named_history, recent_history, shrinkage_of
 from shiphold.planning.margin import (
     HOLDS,
     HOLDS_IF_LEARNT,
@@ -28,6 +28,7 @@ from shiphold.planning.model import Basis, Forecast, Plan
 from shiphold.planning.shape import Shape
 from shiphold.planning.trials import simulate
 from shiphold.stats.types import Floats
+from shiphold.suite.judges import judges_of
 from shiphold.suite.load import load_suite
 from shiphold.suite.loaded import Suite
 from shiphold.suite.matrix import expand_matrix
@@ -38,7 +39,7 @@ File = str | PathLike[str]
 _CLEARLY_WORSE = 0.15
 _ROUGH_GATES = 150
 _NO_PRICE = (
-    "no earlier run reports what a call costs, so --max-cost-usd cannot be turned into trials. "
+    "no earlier run reports what a call and its judges cost, so --max-cost-usd cannot be turned into trials. "
     "Give --max-agent-calls, or a run with costs in --from"
 )
 
@@ -73,6 +74,7 @@ class _Planner:
             candidates=len(self._candidates),
             repeats=design.choose_repeats("gate", suite, options),
             rules=suite.settings.gate,
+            shrinkage=shrinkage_of(suite.path, {judge.id for judge in judges_of(suite).values()}),
         ).within(self._caps, self._tariff.price)
         if stored.sources:
             self._shape = replace(self._shape, stored=stored.trials)

@@ -1,6 +1,6 @@
 """What earlier runs tell of today's cases."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -11,11 +11,14 @@ from shiphold.errors import InputError
 from shiphold.importers.results import read_results
 from shiphold.planning.chances import Belief
 from shiphold.records.attempt import Attempt
+from shiphold.records.calibration import read_calibrations
 from shiphold.records.folder import RUNS, RunFolder
 from shiphold.records.manifest import Manifest
 from shiphold.records.marks import Tally
 from shiphold.records.results import CaseInfo
-from shiphold.records.table import Rows, Table, total_cost
+from shiphold.records.table import Column, Table, total_cost
+from shiphold.records.trust_folder import TrustFolder
+from shiphold.scorecard.standing import shrinkage
 from shiphold.stats.types import Counts, Floats
 
 _ENOUGH_TRIALS, _MOST_RUNS = 10, 5
@@ -35,7 +38,7 @@ class Source:
     """A run or a results file, reduced to the cases that are the same today."""
 
     name: str
-    attempts: dict[str, Rows]
+    columns: dict[str, Column]
     baseline: str
     """The variant that stands for today's baseline."""
     tally: Tally
@@ -60,33 +63,43 @@ class History:
         return Belief.learnt(self.wins, self.trials) if self.sources else None
 
     def has(self, variant: str) -> bool:
-        return any(variant in source.attempts for source in self.sources)
+        return any(variant in source.columns for source in self.sources)
 
     def price(self, variants: Sequence[str]) -> float | None:
-        """The mean cost of a call, over these variants."""
-        prices = [_price(self._attempts(variant)) for variant in variants]
+        """The mean cost of a call with its judges and simulated user, over these variants."""
+        prices = [_price(self._columns(variant)) for variant in variants]
         known = [price for price in prices if price is not None]
         return sum(known) / len(known) if len(known) == len(variants) else None
 
     def seconds(self, variants: Sequence[str]) -> list[Floats] | None:
         """How long each variant's calls took."""
-        found = [_seconds(self._attempts(variant)) for variant in variants]
+        found = [_seconds(self._columns(variant)) for variant in variants]
         known = [seconds for seconds in found if seconds is not None]
         return known if len(known) == len(variants) else None
 
-    def _attempts(self, variant: str) -> list[Rows]:
+    def _columns(self, variant: str) -> list[Column]:
         """Newest first. A variant that has not run yet is taken to be like the baseline."""
-        own = [source.attempts[variant] for source in self.sources if variant in source.attempts]
-        return own or [source.attempts[source.baseline] for source in self.sources]
+        own = [source.columns[variant] for source in self.sources if variant in source.columns]
+        return own or [source.columns[source.baseline] for source in self.sources]
 
 
-def _price(runs: Iterable[Rows]) -> float | None:
-    return next((cost / len(r) for r in runs if (cost := total_cost(r)) is not None), None)
+def _price(runs: Iterable[Column]) -> float | None:
+    for run in runs:
+        costs = [total_cost(run.attempts), *(meter.cost_usd for meter in run.overhead.meters)]
+        if None not in costs:
+            return sum(filter(None, costs)) / len(run.attempts)
+    return None
 
 
-def _seconds(runs: Iterable[Rows]) -> Floats | None:
-    timed = (rows["latency_ms"][~np.isnan(rows["latency_ms"])] for rows in runs)
+def _seconds(runs: Iterable[Column]) -> Floats | None:
+    timed = (ms[~np.isnan(ms)] for ms in (run.attempts["latency_ms"] for run in runs))
     return next((latencies / 1000 for latencies in timed if len(latencies)), None)
+
+
+def shrinkage_of(suite_file: Path, judges: Collection[str]) -> float:
+    """By each judge's last calibration. Telling whether that still fits could load users' code."""
+    last = {each.judge: each for each in read_calibrations(TrustFolder.of(suite_file))}
+    return shrinkage(c for c in last.values() if c.judge in judges and not c.shortfalls)
 
 
 def named_history(paths: Iterable[Path], today: Today) -> History:
@@ -107,7 +120,7 @@ def recent_history(today: Today, *, folders: int = 200, attempts: int | None = N
         if source:
             sources.append(source)
             if attempts is not None:
-                attempts -= sum(map(len, source.attempts.values()))
+                attempts -= sum(len(column.attempts) for column in source.columns.values())
             enough = History(sources).trials.min() >= _ENOUGH_TRIALS
             if enough or attempts == 0 or len(sources) == _MOST_RUNS:
                 break
@@ -159,5 +172,5 @@ def _source(name: str, table: Table, baselines: Sequence[str | None]) -> Source 
     if not measured:
         return None
     baseline = next((each for each in baselines if each and each in measured), measured[0])
-    attempts = {variant: table.variants[variant].attempts for variant in measured}
-    return Source(name, attempts, baseline, tallies[baseline])
+    columns = {variant: table.variants[variant] for variant in measured}
+    return Source(name, columns, baseline, tallies[baseline])

@@ -24,7 +24,7 @@ class Look:
 
 def look_at_rounds(ups: Counts, downs: Counts, shape: Shape, among: Flags) -> Look:
     """From how many cases went up and down in each round."""
-    size, gap = shape.cases, shape.rules.max_pass_drop
+    size, gap = shape.cases, shape.applied.max_pass_drop
     up, down = ups.sum(axis=1), downs.sum(axis=1)
 
     def shown(sign: int, line: float, alpha: float) -> Flags:
@@ -59,7 +59,7 @@ def look_at_population(changes: Floats, shape: Shape, among: Flags) -> Look:
 
 def _both_ways(shown: Callable[[int, float, float], Flags], shape: Shape) -> Look:
     """`shown` tells where Δ, times a sign, is above a line at an error rate."""
-    rules, candidates = shape.rules, shape.candidates
+    rules, candidates = shape.applied, shape.candidates
     worse = shown(-1, rules.tolerated_drop, FALSE_BLOCK_ON_DELTA / candidates)
     if shape.cases < shape.fewest_cases:
         return Look(worse, np.zeros_like(worse))

@@ -6,13 +6,16 @@ from shiphold.planning.history import History
 from shiphold.planning.model import Note
 from shiphold.planning.shape import MOST_ROUNDS, Shape
 from shiphold.suite.schema import Settings
-from shiphold.wording import count, some
+from shiphold.wording import count, percent, some
 
 _LIMITS = [f"max_{what}_increase" for what in ("cost", "tokens", "latency", "tool_calls")]
 
 
 def on_shape(shape: Shape) -> Iterator[Note]:
     least, most = shape.calls(shape.repeats.min), shape.calls(shape.repeats.max)
+    if shape.shrinkage < 1:
+        applied = f"Each margin is applied at {percent(shape.shrinkage)} of its size"
+        yield Note("margin_narrowed", f"{applied}, for the judges' errors. Drops are as judged.")
     if shape.cases < shape.fewest_cases:
         rule = "min_cases" if shape.cases < shape.rules.min_cases else "claim: population"
         needs = f"needs {shape.fewest_cases:,} cases, and there are {shape.cases:,}"

@@ -10,6 +10,7 @@ import numpy as np
 from shiphold.records.manifest import Caps, Repeats
 from shiphold.scorecard.finding import FALSE_SHIP
 from shiphold.scorecard.scope import SCREENS
+from shiphold.scorecard.standing import narrowed
 from shiphold.stats.mixture import fewest_values
 from shiphold.stats.types import Counts
 from shiphold.suite.policy_schema import Rules
@@ -27,6 +28,12 @@ class Shape:
     max_calls: int | None = None
     stored: Counts = field(default_factory=lambda: np.zeros(0, int))
     """How many stored baseline trials each case has."""
+    shrinkage: float = 1.0
+    """The share of a real drop that the judges let through."""
+
+    @property
+    def applied(self) -> Rules:
+        return narrowed(self.rules, self.shrinkage)
 
     def at_margin(self, margin: float) -> Self:
         return replace(self, rules=msgspec.structs.replace(self.rules, max_pass_drop=margin))
@@ -64,5 +71,5 @@ class Shape:
         """With fewer cases than this, no number of trials ships."""
         if self.rules.claim == "suite":
             return self.rules.min_cases
-        for_claim = fewest_values(self.rules.max_pass_drop, FALSE_SHIP / self.candidates)
+        for_claim = fewest_values(self.applied.max_pass_drop, FALSE_SHIP / self.candidates)
         return max(self.rules.min_cases, for_claim)

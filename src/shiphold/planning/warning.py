@@ -1,13 +1,14 @@
 """The warning that a gate will probably hold. It is in the way of every gate, so it is rough."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from shiphold.planning.chances import steady
 from shiphold.planning.endings import End, endings
 from shiphold.planning.forecast import Tariff
-from shiphold.planning.history import Today, recent_history
+from shiphold.planning.history import Today, recent_history, shrinkage_of
 from shiphold.planning.margin import narrowest_margin, suites_like
 from shiphold.planning.shape import Shape
 from shiphold.planning.trials import Trials, simulate
@@ -22,12 +23,13 @@ _MARGINS = (0.02, 0.03, 0.05, 0.08, 0.1, 0.12, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5)
 _PLAN = "See `shiphold plan`"
 
 
-def hold_warning(manifest: Manifest) -> str | None:
+def hold_warning(manifest: Manifest, suite_file: Path) -> str | None:
     """One line, if a new gate will probably hold an unchanged agent."""
     conditions, caps = manifest.conditions, manifest.caps
     if conditions.baseline is None or manifest.resumes:
         return None
-    shape = _shape_of(manifest).within(caps, price=None)
+    share = shrinkage_of(suite_file, {judge.id for judge in conditions.judges.values()})
+    shape = replace(_shape_of(manifest), shrinkage=share).within(caps, price=None)
     if hopeless := _hopeless(shape):
         return hopeless
     if caps.max_cost_usd is None and _ample(shape, variance=0.25):
@@ -70,7 +72,7 @@ def _ample(shape: Shape, variance: float) -> bool:
     trials = np.array([max(2, pairs)])
     wins = np.ceil(trials * (0.5 - np.sqrt(max(0.0, 0.25 - variance)))).astype(int)
     evidence = OneLook(wins, trials, wins, trials, alpha=FALSE_SHIP / shape.candidates)
-    return evidence.exceeds(-shape.rules.max_pass_drop)
+    return evidence.exceeds(-shape.applied.max_pass_drop)
 
 
 def _remedy(shape: Shape, trials: Trials) -> str:

@@ -1,10 +1,12 @@
 """What people said of the items that a judge grades."""
 
+from collections import defaultdict
 from datetime import datetime
 from typing import Any
 
 from shiphold.records.ledger import Ledger, Stored
 from shiphold.records.trust_folder import TrustFolder
+from shiphold.values import fingerprint
 
 
 class JudgeLabel(
@@ -30,3 +32,12 @@ class JudgeLabel(
 
 def judge_label_ledger(folder: TrustFolder) -> Ledger[JudgeLabel]:
     return Ledger(folder.path / "judge-labels.jsonl", JudgeLabel)
+
+
+def label_hashes(folder: TrustFolder) -> dict[str, str]:
+    """A hash of each judge's labels, whatever order a merge has left them in."""
+    lines = defaultdict(set)
+    for label in judge_label_ledger(folder):
+        said = (label.at.timestamp(), label.labeller, label.passed, label.for_threshold)
+        lines[label.judge].add(fingerprint((said, label.parts)))
+    return {judge: fingerprint([judge, *sorted(hashes)]) for judge, hashes in lines.items()}

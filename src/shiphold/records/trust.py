@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from shiphold.records.agreement import Agreement, agreement_record, labels_fingerprint
-from shiphold.records.calibration import Calibration, calibration_ledger
+from shiphold.records.calibration import Calibration, read_calibrations
 from shiphold.records.results import CaseInfo
 from shiphold.records.screens import Screen, screen_ledger
 from shiphold.records.trust_folder import TrustFolder
@@ -16,8 +16,9 @@ from shiphold.records.trust_folder import TrustFolder
 
 class Trust(Struct, frozen=True, kw_only=True):
     suite_file: Path | None = None
-    calibrations: dict[str, Calibration] = {}
-    """By the fingerprint of the judge and its backend."""
+    is_lost: bool = False
+    """Whether the suite file is not there, as when a run was moved away from it."""
+    calibrations: tuple[Calibration, ...] = ()
     screens: dict[str, Screen] = {}
     agreement: Agreement | None = None
     labels: str | None = None
@@ -29,7 +30,8 @@ class Trust(Struct, frozen=True, kw_only=True):
         agreement = agreement_record(folder).read()
         return cls(
             suite_file=suite_file,
-            calibrations={each.fingerprint: each for each in calibration_ledger(folder)},
+            is_lost=not suite_file.exists(),
+            calibrations=read_calibrations(folder),
             screens={each.case: each for each in screen_ledger(folder)},
             agreement=agreement,
             labels=labels_fingerprint(folder) if agreement else None,

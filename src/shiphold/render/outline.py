@@ -13,6 +13,7 @@ from shiphold.scorecard.model import CaseScore, Comparison, Reason, Scorecard, V
 from shiphold.wording import clip, count, dollars, some
 
 MOST_CASES, MOST_DETAIL = 8, 200
+_REPEATABLE = 100
 
 
 class Point(Struct, frozen=True):
@@ -151,8 +152,10 @@ def _case_rows(
     shown, details = list(islice(cases, MOST_CASES)), {}
     if card.run and variant and shown:
         details = RunFolder(Path(card.run)).details(variant, shown, card.grading)
+    whys = [clip(" ".join(details.get(case, "").split()), MOST_DETAIL) for case in shown]
     rows: list[Row] = [
-        (c, counts(c), clip(" ".join(details.get(c, "").split()), MOST_DETAIL)) for c in shown
+        (case, counts(case), "the same" if why == above and len(why) > _REPEATABLE else why)
+        for case, why, above in zip(shown, whys, ["", *whys], strict=False)
     ]
     return rows + [(f"and {len(cases) - len(shown):,} more", "", "")] * (len(cases) > len(shown))
 

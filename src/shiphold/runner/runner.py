@@ -37,6 +37,7 @@ class Runner:
     ) -> None:
         """A `patient` runner is measuring an agent that does not finish, and goes on."""
         settings = rig.suite.settings
+        self.suite_file = rig.suite.path
         self.budget = Budget(manifest.caps, table, manifest.repeated_attempts)
         self.stop: Stop | None = None
         self.trials_planned = self.trials_ended = 0

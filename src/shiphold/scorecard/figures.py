@@ -26,7 +26,7 @@ def score_variant(subject: Subject, column: Column, corrected: Estimate | None) 
     tally, trials = column.tally(), column.without_reruns(column.trials)
     counted, headline = tally.only(subject.in_headline), subject.headline_rows(trials)
     tried, passes = int(tally.tried.sum()), int(tally.passed.sum())
-    cost = total_cost(column.without_reruns(column.attempts))
+    cost = total_cost(column.without_reruns(column.attempts)) if counted.graded.any() else None
     metrics = [*BUILT_IN, *subject.policy.named_metrics]
     return VariantScore(
         cases=int((tally.tried > 0).sum()),

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from shiphold.records.calibration import STALE
 from shiphold.records.marks import Mark
 from shiphold.records.table import Column, Rows, judge_marks
 from shiphold.scorecard.model import Reason
@@ -83,15 +84,8 @@ def calibrate_command(subject: Subject) -> str:
 def judge_reasons(views: Views) -> Iterator[Reason]:
     subject = views.headline
     for name, standing in views.standings.items():
-        why, step = "; ".join(standing.shortfalls), calibrate_command(subject)
-        if standing.shortfalls and len(models := sorted(standing.meter.models)) > 1:
-            message = f"the model behind {name} changed between trials: {some(models)} answered"
-            again = subject.run and f"shiphold regrade {shlex.quote(subject.run)}"
-            yield Reason("unmeasured", "judge_changed", message, again or "regrade the runs")
-        if standing.shortfalls and standing.counts:
-            yield Reason("note", "provisional", f"provisional: {name} counts, though {why}", step)
-        elif standing.shortfalls:
-            yield Reason("note", "judge_left_out", f"{name} is out of the headline: {why}", step)
+        if standing.shortfalls:
+            yield from _uncalibrated(subject, name, standing)
     given, used = subject.policy.gate.max_pass_drop, subject.rules.max_pass_drop
     if subject.baseline and used < given:
         message = (
@@ -99,3 +93,21 @@ def judge_reasons(views: Views) -> Iterator[Reason]:
             f"the margin of {given * 100:g} points is applied as {used * 100:.1f}"
         )
         yield Reason("note", "margin_narrowed", message)
+
+
+def _uncalibrated(subject: Subject, name: str, standing: Standing) -> Iterator[Reason]:
+    """Losing a calibration holds, since it would widen the margin and drop the threshold."""
+    why, step = "; ".join(standing.shortfalls), calibrate_command(subject)
+    if len(models := sorted(standing.meter.models)) > 1:
+        message = f"the model behind {name} changed between trials: {some(models)} answered"
+        again = subject.run and f"shiphold regrade {shlex.quote(subject.run)}"
+        yield Reason("unmeasured", "judge_changed", message, again or "regrade the runs")
+    if subject.trust.is_lost and not standing.calibration:
+        message = f"{subject.trust.suite_file} is gone, and with it any calibration of {name}"
+        yield Reason("unmeasured", "suite_lost", message, "name the run's suite with --suite")
+    elif STALE in standing.shortfalls:
+        yield Reason("unmeasured", "calibration_stale", f"{name} is in doubt: {why}", step)
+    elif standing.counts:
+        yield Reason("note", "provisional", f"provisional: {name} counts, though {why}", step)
+    else:
+        yield Reason("note", "judge_left_out", f"{name} is out of the headline: {why}", step)

@@ -42,9 +42,9 @@ def _nothing_counts(subject: Subject) -> Reason:
         message = "every case failed a screen, so a pass means nothing. Tighten the checks"
         return Reason("unmeasured", "no_sound_case", message, screen_command(subject))
     message = "no check counts, since no judge of these cases is calibrated"
-    step = (
-        f"{calibrate_command(subject)}, or start sooner with `gate: {{uncalibrated_judges: count}}`"
-    )
+    step = calibrate_command(subject)
+    if not subject.trust.calibrations and not subject.trust.is_lost:
+        step += ", or start sooner with `gate: {uncalibrated_judges: count}`"
     return Reason("unmeasured", "no_counted_check", message, step)
 
 

@@ -1,10 +1,12 @@
 """Which judges and cases have earned their say."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from shiphold.records.calibration import Calibration
+from msgspec.structs import replace
+
+from shiphold.records.calibration import Calibration, calibration_of
 from shiphold.records.manifest import JudgeInfo
 from shiphold.records.overhead import Meter
 from shiphold.records.table import Table
@@ -38,19 +40,28 @@ def standings_of(
     found = {}
     for name, info in judges.items():
         meter = table.overhead().judges[name]
-        calibration = trust.calibrations.get(info.fingerprint)
+        calibration = calibration_of(trust.calibrations, info.fingerprint, meter.models)
         shortfalls = _shortfalls(info, calibration, meter, trust)
-        counts = not shortfalls or rules.uncalibrated_judges == "count"
+        counts = not shortfalls or counts_provisionally(calibration, rules)
         found[name] = Standing(info, meter, calibration, shortfalls, counts)
     return found
 
 
-def shrinkage(standings: Mapping[str, Standing]) -> float:
+def counts_provisionally(calibration: Calibration | None, rules: Rules) -> bool:
+    """`count` is for a judge whose worth is not known yet, and not for one that is known to fail."""
+    return rules.uncalibrated_judges == "count" and not (calibration and calibration.has_failed)
+
+
+def narrowed(rules: Rules, share: float) -> Rules:
+    drops = {name: getattr(rules, name) * share for name in ("max_pass_drop", "tolerated_drop")}
+    return replace(rules, **drops)
+
+
+def shrinkage(earned: Iterable[Calibration]) -> float:
     """The least share of a real drop that the calibrated judges let through.
 
     Each judge shrinks it by TPR + TNR − 1. That is itself measured, so its lower end is taken.
     """
-    earned = filter(None, (each.earned for each in standings.values()))
     lows = (informedness(each.tpr, each.tnr).low or 0.0 for each in earned)
     return math.prod(max(_LEAST_INFORMEDNESS, low) for low in lows)
 
@@ -59,7 +70,7 @@ def _shortfalls(
     info: JudgeInfo, calibration: Calibration | None, meter: Meter, trust: Trust
 ) -> tuple[str, ...]:
     if calibration is None:
-        if any(each.judge == info.id for each in trust.calibrations.values()):
+        if any(each.judge == info.id for each in trust.calibrations):
             return ("it was calibrated as another version, or on another backend",)
         return ("it has not been calibrated",)
     if others := sorted(meter.models - set(calibration.models)):

@@ -6,12 +6,11 @@ A candidate ships only if it would in both, so that leaving something out never 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-import msgspec
 import numpy as np
 
 from shiphold.records.marks import Mark, Marks
 from shiphold.records.table import Rows, Table, answered, judge_marks, judge_scores
-from shiphold.scorecard.standing import Standing, shrinkage, standings_of
+from shiphold.scorecard.standing import Standing, narrowed, shrinkage, standings_of
 from shiphold.scorecard.subject import LeftOut, Subject
 from shiphold.stats.types import Flags
 
@@ -34,7 +33,9 @@ def views_of(subject: Subject) -> Views:
     unsound = tuple(case for case, screen in subject.screens.items() if screen.faults)
     if not standings and not unsound:
         return Views(subject, None, standings)
-    whole = _narrowed(replace(subject, table=_judged_by(subject.table, standings)), standings)
+    share = shrinkage(each.earned for each in standings.values() if each.earned)
+    table = _judged_by(subject.table, standings)
+    whole = replace(subject, table=table, narrowed=narrowed(subject.rules, share))
     counted = {name: each for name, each in standings.items() if each.counts}
     if not unsound and len(counted) == len(standings):
         return Views(whole, None, standings)
@@ -48,12 +49,6 @@ def views_of(subject: Subject) -> Views:
     )
     headline = replace(whole, table=_judged_by(subject.table, counted), left_out=left_out)
     return Views(headline, whole, standings)
-
-
-def _narrowed(subject: Subject, standings: Mapping[str, Standing]) -> Subject:
-    rules, share = subject.rules, shrinkage(standings)
-    lines = {name: getattr(rules, name) * share for name in ("max_pass_drop", "tolerated_drop")}
-    return replace(subject, narrowed=msgspec.structs.replace(rules, **lines))
 
 
 def _judged_by(table: Table, judges: Mapping[str, Standing]) -> Table:

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from shiphold.records.calibration import Calibration, calibration_ledger
-from shiphold.records.judge_labels import judge_label_ledger
+from shiphold.records.judge_labels import judge_label_ledger, label_hashes
 from shiphold.records.manifest import now
 from shiphold.records.trust_folder import TrustFolder
 from shiphold.suite.judges import judges_of
@@ -17,7 +17,7 @@ from shiphold.trust.judges.asking import ask
 from shiphold.trust.judges.label_files import Intake, read_opinions
 from shiphold.trust.judges.labels import add_labels, labels_of
 from shiphold.trust.judges.naming import command, named_judges
-from shiphold.trust.judges.standing import is_split, lacks_labels
+from shiphold.trust.judges.standing import has_failed, is_split, lacks_labels
 from shiphold.trust.judges.worth import Worth, labelled_task, worth_of
 
 _UNNAMED = "unnamed"
@@ -44,11 +44,13 @@ def calibrate(
     """The labels in `file` are added to the suite's own first."""
     judges = named_judges(suite, names)
     imported = _import(suite, file, list(judges), labeller or _UNNAMED) if file else None
+    folder = TrustFolder.of(suite.path)
+    hashes = label_hashes(folder)  # first, so that a label added meanwhile makes the result stale
     labels = {name: labels_of(suite, name, judge) for name, judge in judges.items()}
     replies = ask(suite, {name: labelled_task(j, labels[name]) for name, j in judges.items()})
     worths = {name: worth_of(judge, labels[name], replies[name]) for name, judge in judges.items()}
-    folder = TrustFolder.of(suite.path)
-    _store(folder, list(worths.values()))
+    measured = {name: w for name, w in worths.items() if w.is_measured or not w.labels}
+    _store(folder, [_calibration(worth, hashes.get(name)) for name, worth in measured.items()])
     named = Counter(label.judge for label in judge_label_ledger(folder))
     return SuiteCalibration(
         suite=suite.name,
@@ -65,17 +67,17 @@ def _import(suite: Suite, file: Path, names: Sequence[str], labeller: str) -> In
     return replace(intake, new=add_labels(suite, opinions))
 
 
-def _store(folder: TrustFolder, worths: Sequence[Worth]) -> None:
+def _store(folder: TrustFolder, calibrations: Sequence[Calibration]) -> None:
     """A judge that has lost all its labels loses its calibration too."""
     ledger = calibration_ledger(folder)
     standing = {each.fingerprint: each for each in ledger}
-    for found in map(_calibration, worths):
+    for found in calibrations:
         was = standing.get(found.fingerprint)
         if replace(found, at=was.at) != was if was else found.labels:
             ledger.append(found)
 
 
-def _calibration(worth: Worth) -> Calibration:
+def _calibration(worth: Worth, labels_hash: str | None) -> Calibration:
     assert worth.confusion is not None  # a suite's labels are passes and fails
     return Calibration(
         at=now(),
@@ -90,6 +92,8 @@ def _calibration(worth: Worth) -> Calibration:
         kappa=worth.kappa,
         cost_per_judgement_usd=worth.cost_per_judgement_usd,
         shortfalls=worth.shortfalls,
+        has_failed=has_failed(worth, worth.floors),
+        labels_hash=labels_hash,
     )
 
 

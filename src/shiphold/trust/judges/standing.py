@@ -30,6 +30,13 @@ def shortfalls(rates: Rates, holdout: Rates, people: People, floors: Floors) -> 
     return (*lacking, *_disputes(people), *weak, *(() if lacking else _guessing(rates)))
 
 
+def has_failed(rates: Rates, floors: Floors) -> bool:
+    """Whether more labels could hardly save the judge."""
+    ends = ((rates.tpr.high, floors.min_tpr), (rates.tnr.high, floors.min_tnr))
+    is_below = any(high is not None and high < floor for high, floor in ends)
+    return is_below or (not lacks_labels(rates) and any(_guessing(rates)))
+
+
 def lacks_labels(rates: Rates) -> bool:
     return rates.confusion is not None and any(_too_few(rates.labels, rates.confusion))
 

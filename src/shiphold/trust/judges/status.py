@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from shiphold.judges.bound import BoundJudge
 from shiphold.judges.panel import Panel
-from shiphold.records.calibration import Calibration, calibration_ledger
+from shiphold.records.calibration import Calibration, calibration_of, read_calibrations
 from shiphold.records.trust_folder import TrustFolder
 from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.loaded import Suite
@@ -27,7 +27,7 @@ class Status(Struct, frozen=True, kw_only=True):
 
 
 def statuses(suite: Suite) -> dict[str, Status]:
-    stored = list(calibration_ledger(TrustFolder.of(suite.path)))
+    stored = read_calibrations(TrustFolder.of(suite.path))
     with Workspace(suite.folder) as workspace:
         panel = Panel(workspace, suite.settings, suite.secret_names(), cache_only=True)
         return {
@@ -44,7 +44,7 @@ def _status(bound: BoundJudge, labels: Labels, stored: Sequence[Calibration]) ->
     return Status(
         passes=blind.count(True),
         fails=blind.count(False),
-        calibration={each.fingerprint: each for each in stored}.get(bound.info.fingerprint),
+        calibration=calibration_of(stored, bound.info.fingerprint),
         calls=calls,
         cost_usd=0.0 if not calls else None if price is None else price * calls,
     )

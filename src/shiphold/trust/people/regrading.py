@@ -18,6 +18,7 @@ from shiphold.runner.regrading import grade_each
 from shiphold.sandbox.loop import run_to_end, unless_interrupted
 from shiphold.sandbox.watchdog import Watchdog
 from shiphold.sandbox.workspace import Workspace
+from shiphold.scorecard.standing import counts_provisionally
 from shiphold.suite.judges import judges_of
 from shiphold.suite.loaded import Suite
 from shiphold.trust.judges.status import statuses
@@ -35,11 +36,11 @@ class Regraded(Struct, frozen=True):
 
 def regrade(desk: Desk, trials: Sequence[KeptTrial]) -> Regraded:
     gradings: dict[str, Grading] = {}
-    earned = _calibrated(desk.suite)
+    found, rules = _calibrations(desk.suite), desk.suite.settings.gate
+    earned = {name: each for name, each in found.items() if each and not each.shortfalls}
+    left_out = [n for n in found if n not in earned and not counts_provisionally(found[n], rules)]
     with Workspace(desk.suite.folder) as workspace:
         grader = Grader(desk.suite, workspace, "cached")
-        counts_all = desk.suite.settings.gate.uncalibrated_judges == "count"
-        left_out = () if counts_all else grader.judges.keys() - earned.keys()
 
         async def grade_all(interrupts: asyncio.Event) -> None:
             async def grade(kept: KeptTrial) -> None:
@@ -61,9 +62,9 @@ def regrade(desk: Desk, trials: Sequence[KeptTrial]) -> Regraded:
     )
 
 
-def _calibrated(suite: Suite) -> dict[str, Calibration]:
+def _calibrations(suite: Suite) -> dict[str, Calibration | None]:
     found = statuses(suite).items() if judges_of(suite) else ()
-    return {name: last for name, s in found if (last := s.calibration) and not last.shortfalls}
+    return {name: status.calibration for name, status in found}
 
 
 def _as_in_a_scorecard(
