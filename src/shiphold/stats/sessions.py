@@ -25,7 +25,8 @@ def session_mean(totals: Floats, sizes: Counts, ends: tuple[float, float] | None
     if (ends := ends or _plausible_ends(totals / sizes)) is None:
         return Estimate(mean)
     kinds, alike = np.unique(totals + 1j * sizes, return_counts=True)
-    unseen = int(sizes.max())  # long sessions weigh most, and are the likeliest to be unlike
+    # As long as the longest, and more so where lengths vary, since such a one would weigh most.
+    unseen = float(sizes.max() + sizes.var() / sizes.mean())
     low, high = (
         _resampled(np.r_[kinds.real, end * unseen], np.r_[kinds.imag, unseen], np.r_[alike, 1])
         for end in ends

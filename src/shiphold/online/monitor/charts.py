@@ -12,7 +12,9 @@ from shiphold.stats.types import Counts, Floats
 
 FALSE_ALARMS = 0.05
 """The most that one command raises, over all its charts and periods together."""
-FEWEST_WATCHED = 10
+_AIM = 0.02
+"""Lower, since real periods vary with some skew on any scale."""
+_FEWEST_WATCHED = 10
 """Fewer periods get no more of that each, since a daily job would cry wolf."""
 
 _SCALES = {"share": SHARES, "count": COUNTS, "amount": LOGS}
@@ -57,7 +59,7 @@ class Layout(Struct, frozen=True):
 def charts_of(series: Sequence[Series], layout: Layout) -> list[ControlChart]:
     known = [each for each in series if not np.isnan(each.values).all()]
     limits = sum(2 if each.way == "both" else 1 for each in known)
-    alpha = FALSE_ALARMS / max(FEWEST_WATCHED, len(layout.watched)) / max(1, limits)
+    alpha = _AIM / max(_FEWEST_WATCHED, len(layout.watched)) / max(1, limits)
     return [_chart(each, layout, alpha) for each in known]
 
 

@@ -1,0 +1,26 @@
+"""Coverage of intervals, and false alarms: python -m benchmarks.online_errors shadow|monitor [RUNS]"""
+
+import sys
+
+from tests.shadow.simulated import DAYS, SESSIONS, alarm_rate, coverage
+
+runs = int(sys.argv[2]) if sys.argv[2:] else 400
+if sys.argv[1] == "shadow":
+    print("coverage with 3, 8, 30 and 150 sessions")
+    for kind in SESSIONS:
+        for spread in (0.5, 1.5):
+            covered = (
+                f"{coverage(kind, sessions, spread, runs):7.1%}" for sessions in (3, 8, 30, 150)
+            )
+            print(f"{kind:18} sizes spread by {spread}", *covered, flush=True)
+else:
+    print("false alarms where days differ by 0, 10% and 25%, and the last with a reference of 7")
+    for days in DAYS:
+        designs = ((0, 14), (0.1, 14), (0.25, 14), (0.25, 7))
+        print(
+            f"{days:10}", *(f"{alarm_rate(days, w, runs, r):6.1%}" for w, r in designs), flush=True
+        )
+    for shift in ({"time": 1.5}, {"time": 2}, {"2.0%": 3}, {"2.0%": 5}):
+        print(
+            f"{shift} on one busy day, at 10%: {alarm_rate('busy', 0.1, runs, shift=shift):.0%} caught"
+        )
