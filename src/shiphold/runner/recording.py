@@ -50,13 +50,16 @@ class Recorder:
 
     async def record(self, case: Case, request: Request, exchange: Exchange) -> Attempt:
         reply, usage = exchange.reply, exchange.reply.usage or NO_USAGE
-        said = reply.output, reply.tool_calls, exchange.history, exchange.before, exchange.after
         transcript = Transcript(
             request.variant,
             request.case,
             request.trial,
             request.attempt,
-            *said,
+            reply.output,
+            reply.tool_calls,
+            exchange.history,
+            exchange.before,
+            exchange.after,
             exchange.last_input,
         )
         raw = self._writer.add_transcript(transcript)
