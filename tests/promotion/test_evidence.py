@@ -106,7 +106,7 @@ def test_results_files_speak_only_of_versions_that_shiphold_does_not_run(shop):
 
 def test_a_provisional_ship_is_refused(shop):
     shop.project.write(
-        "judge.py", "def rate(asked): return {'answers': dict.fromkeys(asked['questions'], 'yes')}"
+        "judge.py", "def rate(asked): return {'answers': {'q': 'yes'}, 'rationale': 'it is'}"
     )
     keys = {"judge": {"python": "judge:rate"}, "checks": [{"judge": {"question": "Is it polite?"}}]}
     shop.suite(gate={"uncalibrated_judges": "count"}, **keys)

@@ -17,8 +17,8 @@ def later_verdicts(
 ) -> Iterator[Objection]:
     """They are read from the audit log, so that deleting a run does not undo its verdict."""
     releases, source = proposal.releases, source_of(subject)
-    for each in gates:
-        record_once(releases.path, subject if each is chosen else subject_of(each, proposal))
+    for gate in gates:
+        record_once(releases.path, subject if gate is chosen else subject_of(gate, proposal))
     record_once(releases.path, subject)
     pairs = {(_key(e.baseline), _key(e.candidate)) for e in (*gates, chosen) if e.baseline}
     verdicts = list(_verdicts_on(pairs, releases.log))

@@ -113,7 +113,9 @@ def refuse(
         run=finding.evidence,
         objections=objections,
     )
-    releases.log.append(Entry.of(releases.suite, version and version.id, detail, str(pointer)))
+    releases.log.append(
+        Entry.of(releases.suite, version.id if version else None, detail, str(pointer))
+    )
 
 
 def annotate(proposal: Proposal, finding: Finding, result: str) -> None:
