@@ -30,8 +30,8 @@ INSERT INTO shiphold_points_v1
     (experiment, source, metric, kind, unit_name, variant, series, time, total, count, received)
 WITH cityHash64(intDiv(number, 2)) % {units:UInt64} AS user
 SELECT 'chat', 'gateway', if(number % 2, 'latency_ms', 'resolved'), 'values', toString(user),
-    if(user % 2, 'candidate', 'baseline'), cityHash64(user), 1.7e18::Int64 + number * 1000,
-    if(number % 2, randLogNormal(6.5, 1), rand() % 10 > 0), 1, 1.7e18::Int64 + number
+    if(user % 2, 'candidate', 'baseline'), cityHash64(user), toInt64(1.7e18) + number * 1000,
+    if(number % 2, randLogNormal(6.5, 1), rand() % 10 > 0), 1, toInt64(1.7e18) + number
 FROM numbers({start:UInt64}, {size:UInt64})
 """
 
@@ -80,8 +80,8 @@ def time_analysis(rollout, units):
             arms = [
                 arm for m in found.metrics[:2] for arm in (m.samples.baseline, m.samples.candidate)
             ]
-            read = f"{sum(arm.measurements for arm in arms):,} points of {arms[0].units + arms[1].units:,} units"
-            print(f"{read}: {wall:.2f} s, {cpu:.2f} s of CPU")
+            read = sum(arm.measurements for arm in arms)
+            print(f"{read:,} points of {units:,} units: {wall:.2f} s, {cpu:.2f} s of CPU")
 
 
 def main(job, *sizes):

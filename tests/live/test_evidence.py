@@ -198,7 +198,7 @@ def test_one_source_cannot_speak_for_the_other(tmp_path):
         kept.put(export([value("u", 1, 0)], GRADE), "gateway")
         assert kept.samples(0) == kept.samples(2) == Samples()
         kept.tables = CollectorTables("default", "x; DROP TABLE shiphold_points_v1")
-        with pytest.raises(ShipholdError, match="UNKNOWN_TABLE|Unknown table"):
+        with pytest.raises(ShipholdError, match="Unknown table"):
             kept.samples()
 
 

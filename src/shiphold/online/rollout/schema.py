@@ -17,6 +17,11 @@ Source = Literal["gateway", "eval"]
 Number = Annotated[float, Meta(ge=-1e12, le=1e12)]
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _GRADES = "shiphold.eval."
+_NEVER_TEXT: dict[object, str] = {
+    **dict.fromkeys(("percent", "holdout"), "must be a number. Write 10 for 10%"),
+    **dict.fromkeys(("gateway", "eval", "password", "key"), "takes a mapping, as in {env: NAME}"),
+    "margin": "must be a number in the metric's own unit, such as 200 for 200 ms",
+}
 
 
 def duration(text: str) -> timedelta:
@@ -143,7 +148,7 @@ class ControlSettings(Strict, frozen=True, kw_only=True):
 
 
 class RolloutFile(Strict, frozen=True, kw_only=True):
-    version: Literal[1]
+    version: Annotated[int, Meta(ge=1, le=1)]
     rollout: Text
     offline: Text
     """The scorecard, as `shiphold gate --json` prints it, that must say ship."""
@@ -206,12 +211,22 @@ def load_rollout(path: Path) -> Rollout:
 
 
 def rollout_of(document: Document) -> Rollout:
+    _vet_text(document, document.value)
     rollout = Rollout(document.path, convert(document, RolloutFile))
     _vet_names(document, rollout)
     for place, step in enumerate(rollout.settings.steps):
         if problem := _problem(rollout, step, rollout.settings.steps[:place]):
             raise document.refuse(problem, "steps", place)
     return rollout
+
+
+def _vet_text(document: Document, value: object, *steps: str | int) -> None:
+    """The usual message would ask for 0.1 in place of 10%, and would repeat a pasted secret."""
+    if isinstance(value, dict | list):
+        for key, part in value.items() if isinstance(value, dict) else enumerate(value):
+            if isinstance(part, str) and key in _NEVER_TEXT:
+                raise document.refuse(f"`{key}` {_NEVER_TEXT[key]}", *steps, key)
+            _vet_text(document, part, *steps, key)
 
 
 def _vet_names(document: Document, rollout: Rollout) -> None:
