@@ -1,4 +1,4 @@
-"""Coverage of intervals, and false alarms: python -m benchmarks.online_errors shadow|monitor [RUNS]"""
+"""Coverage and false alarms: python -m benchmarks.online_errors shadow|monitor [RUNS]"""
 
 import sys
 
@@ -21,6 +21,5 @@ else:
             f"{days:10}", *(f"{alarm_rate(days, w, runs, r):6.1%}" for w, r in designs), flush=True
         )
     for shift in ({"time": 1.5}, {"time": 2}, {"2.0%": 3}, {"2.0%": 5}):
-        print(
-            f"{shift} on one busy day, at 10%: {alarm_rate('busy', 0.1, runs, shift=shift):.0%} caught"
-        )
+        caught = alarm_rate("busy", 0.1, runs, shift=shift)
+        print(f"{shift} on one busy day, where days differ by 10%: {caught:.0%} caught")

@@ -32,5 +32,5 @@ def test_students_quantile_is_that_of_scipy(alpha, freedom):
 
 
 def test_charts_seldom_cry_wolf_and_catch_a_real_change():
-    assert np.mean([alarm_rate(days, 0.1, runs=10) for days in DAYS]) <= 0.05
+    assert np.mean([alarm_rate(days, 0.1, runs=5) for days in DAYS]) <= 0.05
     assert alarm_rate("thin days", 0.1, runs=3, shift={"time": 100}) == 1

@@ -60,7 +60,8 @@ def points_at(collector):
                 about = {each.key: each.value.string_value for each in point.attributes}
                 assert about.pop("shiphold.experiment") == "trial"
                 key = metric.name, about.pop("shiphold.unit"), about.pop("shiphold.variant", None)
-                assert key not in points and not about
+                assert key not in points
+                assert not about
                 points[key] = point.as_double, point.time_unix_nano
     return points
 
@@ -155,7 +156,8 @@ def test_each_session_goes_out_as_otlp_and_the_same_again(judged, collector):
 def test_a_failed_export_loses_nothing_and_shows_no_token(judged, collector, refusal):
     collector.answer(*refusal)
     failed = exported(RUDE[:3], collector)
-    assert failed.exit_status() == 1 and "sesame" not in failed.exported.error
+    assert failed.exit_status() == 1
+    assert "sesame" not in failed.exported.error
     assert len(collector.received) == (3 if refusal[1] == 503 else 1)
     collector.answer({})
     again = exported(RUDE[:3], collector)

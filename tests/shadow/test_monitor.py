@@ -55,7 +55,7 @@ def then(said):
 def test_steady_traffic_raises_no_alarm_and_what_is_not_recorded_has_no_chart():
     result = watched(traffic())
     assert (result.exit_status(), result.reference, result.watched) == (0, 8, 8)
-    assert {"errors", "re_asks"}.isdisjoint(chart.name for chart in result.charts)
+    assert {"errors", "re_asks", "tool_calls"}.isdisjoint(chart.name for chart in result.charts)
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,8 @@ def test_a_change_raises_an_alarm_on_its_own_chart(change, charts):
 def test_a_new_model_is_named_though_it_answered_once(project):
     write(traffic(lambda row: [row | {"model": "<b>2"} if row["id"] == "16-4" else row]), "t.jsonl")
     ran = project.shiphold("monitor", SUITE, "t.jsonl", "--html", "charts.html")
-    assert ran.status == 3 and f"the model <b>2 is new since {LAST}" in ran.stdout
+    assert ran.status == 3
+    assert f"the model <b>2 is new since {LAST}" in ran.stdout
     assert "&lt;b&gt;2" in Path("charts.html").read_text()
 
 

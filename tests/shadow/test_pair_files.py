@@ -53,6 +53,7 @@ def test_what_is_no_key_is_refused_and_not_shown(text):
         {"request": {}},
         {"request": {"messages": [3]}},
         {"request": "{"},
+        {"request": {"messages": [{"type": "constructor"}]}},
         {"baseline": {"latency_ms": -1}},
     ],
 )

@@ -99,7 +99,8 @@ def test_a_cost_cap_with_no_price_stops_after_one_pair(suite, server):
     suite(max_cost_usd=5)
     server.respond = lambda _: [{"choices": [{"message": says("Hi")}]}]
     result = replay(SUITE, EXPORTS)
-    assert result.written == 1 and "cost is unknown" in result.stop
+    assert result.written == 1
+    assert "cost is unknown" in result.stop
 
 
 def test_a_rate_limit_is_waited_out_and_is_no_error(suite, server):
@@ -117,7 +118,8 @@ def test_an_outage_writes_no_pair_and_shows_no_key(suite, server, monkeypatch, s
     server.respond = lambda _: [{"error": "sk-very-secret"}, status]
     result = replay(SUITE, EXPORTS)
     assert (result.exit_status(), result.written) == (4, 0)
-    assert len(server.received) <= 10 and "[secret:MODELS]" in result.stop
+    assert len(server.received) <= 10
+    assert "[secret:MODELS]" in result.stop
 
 
 def test_a_failure_of_some_steps_is_a_finding(suite, server, monkeypatch):

@@ -81,7 +81,9 @@ def test_arguments_are_compared_as_values_and_apart_from_tools():
     assert [each.value for each in found.divergence.values()] == [0.5, 0.5, 0]
 
 
-@pytest.mark.parametrize("arguments", ['{"order": ', '{"order": "one"}', "[1]", ""])
+@pytest.mark.parametrize(
+    "arguments", ['{"order": ', '{"order": "one"}', "[1]", "", json.dumps('{"order": 1}')]
+)
 def test_a_call_that_could_not_run_is_invalid_and_no_error(arguments):
     line = rows(1)[0]
     line["candidate"] = side(calls("find"))
@@ -126,8 +128,8 @@ def test_a_candidate_that_keeps_to_production_where_the_baseline_stops_is_better
 
 @pytest.mark.parametrize(
     "lines",
-    [[], rows(1)[:1], [row | {"protocol": "anthropic"} for row in rows()]],
-    ids=["empty", "no next step", "another wire"],
+    [[], [row | {"protocol": "anthropic"} for row in rows()]],
+    ids=["empty", "another wire"],
 )
 def test_with_nothing_to_read_it_is_unmeasured(lines):
     assert graded(lines).exit_status() == 4

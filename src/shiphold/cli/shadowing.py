@@ -55,7 +55,7 @@ def replay(suite: Path, exports: tuple[Path, ...], **options: Any) -> object:
     """
     from shiphold.online.shadow.replaying import replay
 
-    return replay(suite, exports, **options)
+    return replay(suite, exports, announce=lambda text: click.echo(text, err=True), **options)
 
 
 @shadow.command()

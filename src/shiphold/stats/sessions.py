@@ -25,13 +25,22 @@ def session_mean(totals: Floats, sizes: Counts, ends: tuple[float, float] | None
     if (ends := ends or _plausible_ends(totals / sizes)) is None:
         return Estimate(mean)
     kinds, alike = np.unique(totals + 1j * sizes, return_counts=True)
-    # As long as the longest, and more so where lengths vary, since such a one would weigh most.
-    unseen = float(sizes.max() + sizes.var() / sizes.mean())
+    unseen = _unseen_size(sizes, np.abs(totals - mean * sizes) / (ends[1] - ends[0]))
     low, high = (
         _resampled(np.r_[kinds.real, end * unseen], np.r_[kinds.imag, unseen], np.r_[alike, 1])
         for end in ends
     )
     return Estimate(mean, max(ends[0], min(low[0], mean)), min(ends[1], max(high[1], mean)))
+
+
+def _unseen_size(sizes: Counts, pulls: Floats) -> float:
+    """Longer than the usual one where lengths vary, and where single sessions pull the mean.
+
+    The two factors were chosen by simulation, with long sessions that are unlike short ones.
+    """
+    return float(
+        np.clip(5 * pulls.max(), sizes.mean(), sizes.max()) + 2 * sizes.var() / sizes.mean()
+    )
 
 
 def _plausible_ends(means: Floats) -> tuple[float, float] | None:

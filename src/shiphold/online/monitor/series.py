@@ -15,15 +15,13 @@ Kind = Literal["share", "count", "amount"]
 Way = Literal["up", "down", "both"]
 
 _MOST_SHARES = 8
-_FINGERPRINTS: dict[str, tuple[Kind, Way]] = {
+_SIGNALS: dict[str, tuple[Kind, Way]] = {
     "unanswered": ("share", "up"),
     "errors": ("share", "up"),
     "first_reply_ms": ("amount", "both"),
     "tokens": ("amount", "both"),
     "cost_usd": ("amount", "both"),
     "tool_calls": ("count", "both"),
-}
-_BEHAVIOUR: dict[str, tuple[Kind, Way]] = {
     "re_asks": ("share", "up"),
     "corrections": ("share", "up"),
 }
@@ -39,9 +37,12 @@ class Series(Struct, frozen=True):
 
 
 def series_of(readings: Sequence[Reading], reference: Sequence[Reading]) -> Iterator[Series]:
-    has_follow_ups = any(reading.follow_ups() for reading in readings)
-    for name, (kind, way) in (_FINGERPRINTS | (_BEHAVIOUR if has_follow_ups else {})).items():
-        yield Series(name, kind, way, np.array(list(map(attrgetter(name), readings)), float))
+    """An export with no tool call or no follow-up in it may just not record them."""
+    is_recorded = {"tool_calls": any(reading.tool_calls for reading in readings)}
+    is_recorded |= dict.fromkeys(("re_asks", "corrections"), any(map(Reading.follow_ups, readings)))
+    for name, (kind, way) in _SIGNALS.items():
+        if is_recorded.get(name, True):
+            yield Series(name, kind, way, np.array(list(map(attrgetter(name), readings)), float))
     yield from _mix("category", lambda r: [r.category] if r.category else [], readings, reference)
     yield from _mix("model", attrgetter("models"), readings, reference)
 

@@ -65,7 +65,7 @@ def findings_of(experiment: Experiment, graded: dict[str, Graded]) -> Findings:
         name: sessions.contrast(*measure.sides(steps), measure.more_is_better, measure.ends)
         for name, measure in MEASURES.items()
     }
-    unmeasured = list(_gaps(steps, graded, measures))
+    unmeasured = list(_gaps(steps, graded))
     change, because = _verdict(judges, measures, unmeasured)
     return Findings(
         change=change,
@@ -118,16 +118,12 @@ def _by_depth(steps: Sequence[Step], sessions: Sessions) -> dict[str, Figure]:
     return {name: figure for name, figure in figures if figure.steps}
 
 
-def _gaps(
-    steps: Sequence[Step], graded: dict[str, Graded], measures: dict[str, Contrast]
-) -> Iterator[str]:
+def _gaps(steps: Sequence[Step], graded: dict[str, Graded]) -> Iterator[str]:
     if not any(step.is_answered for step in steps):
         errors = Counter(
             move.error for s in steps for move in (s.baseline, s.candidate) if move.error
         )
         yield f"no pair has a reply on both sides. The usual cause: {errors.most_common()[0][0]}"
-    elif not graded and not measures["fidelity"].difference.steps:
-        yield "there is no judge, and no request shows what production did next. Add --judge"
     for name, each in graded.items():
         if each.errors:
             yield f"{name} gave no score to {count(len(each.errors), 'pair')}: {each.errors[0]}"

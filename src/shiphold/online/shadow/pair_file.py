@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from shiphold import values
+from shiphold.errors import InputError
 from shiphold.formats.text import open_text
 from shiphold.online.shadow.keys import Keys
 from shiphold.online.shadow.pairs import Pair, Row, pair_on
@@ -15,6 +16,8 @@ from shiphold.records.secrets import Secrets
 
 class PairFile:
     def __init__(self, path: Path, keys: Keys, secrets: Secrets) -> None:
+        if path.suffix.lower() == ".gz":
+            raise InputError("a replay adds plain lines to its file. Leave out the .gz", path)
         self.path, self._keys, self._secrets = path, keys, secrets
         self._ledger = Ledger(path, msgspec.Struct)
 

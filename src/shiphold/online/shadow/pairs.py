@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import UNSET, Raw, Struct, UnsetType
 
 from shiphold import values
 from shiphold.errors import InputError
@@ -16,19 +16,16 @@ from shiphold.formats.text import MAX_BYTES, open_text
 from shiphold.importers.traces.scalars import moment
 from shiphold.llm.provider import WIRES
 from shiphold.online.shadow.keys import Keys
-from shiphold.online.shadow.prompts import NULL, Prompt, read_prompt
+from shiphold.online.shadow.prompts import MEND, NULL, Place, Prompt, read_prompt
 from shiphold.wording import clip, suggest
 
 SIDES = ("baseline", "candidate")
-
-Place = tuple[Path, int]
 
 _WIRE_NAMES = {
     "openai-responses": re.compile(r"response"),
     "openai-chat": re.compile(r"chat|^open.?ai(.?compat\w*|.?completions?)?$"),
     "anthropic-messages": re.compile(r"anthropic|messages|claude"),
 }
-_MEND = "Mend the line, or remove it"
 
 
 class Side(Struct, frozen=True, kw_only=True):
@@ -38,9 +35,9 @@ class Side(Struct, frozen=True, kw_only=True):
     output_tokens: Amount | None = None
     response: Raw = NULL
     error: Any = None
-    protocol: str | msgspec.UnsetType | None = msgspec.UNSET
+    protocol: str | UnsetType | None = UNSET
     """Where this side spoke another than the pair's."""
-    tools: list[Any] | msgspec.UnsetType | None = msgspec.UNSET
+    tools: list[Any] | UnsetType | None = UNSET
     """Where this side was offered others than the request's."""
 
 
@@ -99,7 +96,7 @@ def pair_on(line: str, place: Place, keys: Keys) -> Pair:
             row = _decode(keys.open(str(outer.id), outer.kid, outer.enc))
         return _pair(row, outer, place)
     except (msgspec.MsgspecError, RecursionError, UnicodeError) as error:
-        raise InputError(f"this row is damaged, or no pair: {error}. {_MEND}", *place) from None
+        raise InputError(f"this row is damaged, or no pair: {error}. {MEND}", *place) from None
     except ValueError as error:
         raise InputError(str(error), *place) from None
 
@@ -107,11 +104,11 @@ def pair_on(line: str, place: Place, keys: Keys) -> Pair:
 def _pair(row: Row, outer: Row, place: Place) -> Pair:
     baseline, candidate = row.baseline or row.control, row.candidate
     if baseline is None or candidate is None:
-        raise ValueError(f"a pair needs `baseline` (or `control`) and `candidate`. {_MEND}")
+        raise ValueError(f"a pair needs `baseline` (or `control`) and `candidate`. {MEND}")
     for name, value in (("id", outer.id), ("experiment", row.experiment)):
         if value in (None, ""):
-            raise ValueError(f"this pair has no `{name}`. {_MEND}")
-    sides, prompt = (baseline, candidate), read_prompt(row.request)
+            raise ValueError(f"this pair has no `{name}`. {MEND}")
+    sides, prompt = (baseline, candidate), read_prompt(row.request, place)
     return Pair(
         place=place,
         id=str(outer.id),

@@ -1,11 +1,15 @@
 """The request of a pair, on any wire: the conversation so far, and the model's steps in it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct
 
+from shiphold import values
+from shiphold.errors import InputError
 from shiphold.exchange import ToolCall, Turn
 from shiphold.importers.traces.messages import Said, said_in
 from shiphold.importers.traces.transcript import Transcript
@@ -13,6 +17,9 @@ from shiphold.llm.wire import Json
 from shiphold.records.trace import Message, Origin, Trace
 
 NULL = Raw(b"null")
+MEND = "Mend the line, or remove it"
+
+Place = tuple[Path, int]
 
 _RUN_BY_THE_PROVIDER = ("srvtoolu_", "mcptoolu_")
 
@@ -25,6 +32,7 @@ class _Body(Struct):
 
 
 class Prompt(Struct, frozen=True):
+    place: Place
     items: list[Json]
     steps: list[range]
     """Where the items of each earlier step of the model are."""
@@ -42,7 +50,7 @@ class Prompt(Struct, frozen=True):
         said = self._said(self.steps[depth].start, self.steps[depth].stop)
         calls = (call for each in said if isinstance(each, Message) for call in each.calls)
         own = (call for call in calls if not (call.id or "").startswith(_RUN_BY_THE_PROVIDER))
-        return [ToolCall(call.name, call.args) for call in own]
+        return [with_parsed_args(ToolCall(call.name, call.args)) for call in own]
 
     def turns(self) -> list[Turn]:
         messages = Transcript(self._said(0, None)).messages()
@@ -51,14 +59,14 @@ class Prompt(Struct, frozen=True):
     def _said(self, start: int, stop: int | None) -> list[Said]:
         try:
             return said_in(self.items[start:stop])
-        except (LookupError, TypeError, AttributeError):
-            raise ValueError("a message of the `request` is of no known form") from None
+        except (LookupError, AttributeError, *values.NOT_JSON):
+            raise InputError(f"a message is of no known form. {MEND}", *self.place) from None
 
 
 _decode = msgspec.json.Decoder(_Body | str | None).decode
 
 
-def read_prompt(request: Raw) -> Prompt:
+def read_prompt(request: Raw, place: Place) -> Prompt:
     """From the body, or from its JSON as text. Raises ValueError."""
     body = _decode(request)
     body = _decode(body) if isinstance(body, str) else body
@@ -70,7 +78,15 @@ def read_prompt(request: Raw) -> Prompt:
         steps = [range(n, n + 1) for n, item in enumerate(items) if item.get("role") == "assistant"]
     else:
         steps = list(_runs(items))
-    return Prompt(items, steps, bytes(body.tools), not body.previous_response_id)
+    return Prompt(place, items, steps, bytes(body.tools), not body.previous_response_id)
+
+
+def with_parsed_args(call: ToolCall) -> ToolCall:
+    """Arguments that are not JSON stay as they are."""
+    if call.args is None or isinstance(call.args, str):
+        with suppress(*values.NOT_JSON):
+            return ToolCall(call.name, values.decode(call.args or "{}"))
+    return call
 
 
 def _runs(items: list[Json]) -> Iterator[range]:

@@ -13,6 +13,7 @@ from shiphold.llm.wire import Json
 from shiphold.online.shadow.callers import LASTING, REFUSALS, Called, Caller
 from shiphold.online.shadow.pair_file import PairFile
 from shiphold.online.shadow.pairs import Row
+from shiphold.online.shadow.prompts import with_parsed_args
 from shiphold.records.trace import Message, Trace
 from shiphold.suite.schema import Settings
 from shiphold.wording import clip
@@ -99,7 +100,7 @@ class Replayer:
                 protocol=UNSET if wires[0] == wires[1] else wires[1],
                 tools=UNSET if tools[0] == tools[1] else tools[1],
             ),
-            production=[ToolCall(call.name, call.args) for call in step.done.calls],
+            production=[with_parsed_args(ToolCall(c.name, c.args)) for c in step.done.calls],
             conditions=self.conditions,
         )
 

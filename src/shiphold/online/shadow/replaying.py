@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from heapq import nsmallest
 from itertools import takewhile
 from pathlib import Path
@@ -23,7 +23,7 @@ from shiphold.runner.regrading import grade_each
 from shiphold.sandbox.loop import run_to_end, unless_interrupted
 from shiphold.suite.load import load_as_written
 from shiphold.suite.loaded import Suite
-from shiphold.wording import some
+from shiphold.wording import count, some
 
 
 class ShadowReplay(Struct, frozen=True, kw_only=True):
@@ -56,6 +56,7 @@ def replay(
     sample: int | None = None,
     out: Path | None = None,
     key_files: Sequence[Path] = (),
+    announce: Callable[[str], None] = lambda _: None,
 ) -> ShadowReplay:
     suite = load_as_written(suite_file, may_be_empty=True)
     callers, secrets = _callers(suite, candidate), Secrets(suite.secret_names())
@@ -65,6 +66,7 @@ def replay(
     replayer = Replayer(experiment, callers, file, suite.settings)
     with locked(file.path):
         done = set(_done(file, experiment, replayer.conditions))
+        announce(f"Replaying {count(len(agenda.ids - done), 'step')}, at two calls each.")
         due, replayer.has_pairs = agenda.due(done), bool(done)
         run_to_end(lambda stop: _work(due, replayer, callers, suite.settings.concurrency, stop))
         replayer.finish()

@@ -12,12 +12,12 @@ from referencing import Registry
 
 from shiphold import values
 from shiphold.exchange import ToolCall
-from shiphold.importers.traces.scalars import unpacked
 from shiphold.importers.traces.tools import definitions_in
 from shiphold.llm.provider import WIRES
 from shiphold.llm.streams import whole_body
 from shiphold.llm.wire import Answer
 from shiphold.online.shadow.pairs import Pair, Side
+from shiphold.online.shadow.prompts import with_parsed_args
 
 _decode_text = msgspec.json.Decoder(str).decode
 
@@ -40,7 +40,7 @@ def _answer(side: Side, wire: str) -> Answer:
         return Answer(error=f"its `response` is not an answer on the {wire} wire")
     if answer.error:
         return Answer(error="its `response` is an error, or broke off", tokens=answer.tokens)
-    calls = [ToolCall(call.name, unpacked(call.args) or {}) for call in answer.tool_calls]
+    calls = list(map(with_parsed_args, answer.tool_calls))
     return Answer(text=answer.text, tool_calls=calls, tokens=answer.tokens)
 
 

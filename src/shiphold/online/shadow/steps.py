@@ -10,7 +10,8 @@ from shiphold import values
 from shiphold.errors import InputError
 from shiphold.exchange import ToolCall
 from shiphold.llm.wire import Answer
-from shiphold.online.shadow.pairs import Pair, Place, Side
+from shiphold.online.shadow.pairs import Pair, Side
+from shiphold.online.shadow.prompts import MEND, Place
 from shiphold.online.shadow.replies import answers_of, has_invalid_call
 
 LOOK_BACK = 4
@@ -69,8 +70,8 @@ def read_steps(pairs: Iterable[Pair]) -> dict[str, Experiment]:
             step = _step(pair)
             if pair.production is None and pair.prompt.is_whole:
                 _note_earlier_steps(pair, done)
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{error}. Mend the line, or remove it", *pair.place) from None
+        except values.NOT_JSON as error:
+            raise InputError(f"this pair cannot be read: {error}. {MEND}", *pair.place) from None
         experiment = experiments.setdefault(pair.experiment, Experiment())
         experiment.repeated += (
             experiment.steps.setdefault((step.session, step.id), step) is not step

@@ -23,7 +23,7 @@ def sheet(result: Monitoring) -> Sheet:
     facts = f"{count(result.traces, 'trace')}, {count(len(result.periods), result.period)}"
     summary = Panel(None, [*_verdict(result), *_table(result), *_notes(result)])
     charts = Panel(None, [_chart(chart, result) for chart in result.charts])
-    return Sheet(result.suite, facts, [summary, charts])
+    return Sheet(result.suite, facts, [summary, charts] if result.charts else [summary])
 
 
 def _verdict(result: Monitoring) -> Iterator[Statement]:
@@ -33,10 +33,9 @@ def _verdict(result: Monitoring) -> Iterator[Statement]:
     for chart in result.charts:
         if alarms := {result.periods[n]: dot for n, dot in enumerate(chart.dots) if dot.alarm}:
             first = next(iter(alarms.values()))
-            text = f"{_title(chart, result)}: {_cell(chart, first.value)} is not"
-            yield Statement(
-                f"{text} {_limits(chart, first)}, on {some([*alarms], 3)}", "ALARM", "bad"
-            )
+            text = f"{_title(chart, result)}: out of its limits on {some([*alarms], 3)}"
+            seen = f"It was {_cell(chart, first.value)}, and should be {_limits(chart, first)}"
+            yield Statement(f"{text}. {seen}", "ALARM", "bad")
     yield from (Statement(gap, "UNMEASURED", "open") for gap in result.unmeasured)
     if not (result.alarm or result.unmeasured):
         text = f"no chart left its limits in {count(result.watched, result.period)}"
@@ -71,22 +70,21 @@ def _notes(result: Monitoring) -> Iterator[Statement]:
 
 
 def _chart(chart: ControlChart, result: Monitoring) -> Chart:
-    seen = Line("observed", [Estimate(dot.value) for dot in chart.dots])
-    usual = Line("reference, and its limits", [_band(chart, dot) for dot in chart.dots])
-    events = {n: "alarm" for n, dot in enumerate(chart.dots) if dot.alarm}
     return Chart(
         title=_title(chart, result),
         labels=result.periods,
-        lines=[seen] if chart.centre is None else [seen, usual],
+        lines=[Line("observed, with its limits", list(map(_in_band, chart.dots)))],
         unit=_unit(chart),
-        events=events,
+        levels={} if chart.centre is None else {"reference": chart.centre},
+        events={n: "alarm" for n, dot in enumerate(chart.dots) if dot.alarm},
     )
 
 
-def _band(chart: ControlChart, dot: Dot) -> Estimate:
+def _in_band(dot: Dot) -> Estimate:
+    """Only shares have a limit on one side alone."""
     if dot.low is None and dot.high is None:
-        return Estimate(chart.centre)
-    return Estimate(chart.centre, dot.low or 0.0, 1.0 if dot.high is None else dot.high)
+        return Estimate(dot.value)
+    return Estimate(dot.value, dot.low or 0.0, 1.0 if dot.high is None else dot.high)
 
 
 def _title(chart: ControlChart, result: Monitoring) -> str:

@@ -33,7 +33,7 @@ _TITLES = {
     "output_tokens": "output tokens",
 }
 _TONES: dict[str, Tone] = {"better": "good", "worse": "bad"}
-_HEADER = ("", "baseline", "candidate", "difference", "change", "steps", "sessions")
+_HEADER = ("", "baseline", "candidate", "difference", "change", "steps")
 _CAPTION = (
     "95% intervals over sessions, approximate for latency and tokens. Fidelity is to what "
     "production did next: the baseline's is the noise floor."
@@ -108,7 +108,7 @@ def _row(title: str, contrast: Contrast, *, is_share: bool = True) -> Row:
     sides, change = (contrast.baseline.estimate, contrast.candidate.estimate), contrast.difference
     cells = [rate_cell(side) if is_share else number_cell(side, ",.0f") for side in sides]
     difference = _points_cell(change) if is_share else number_cell(change.estimate, "+,.0f")
-    return title, *cells, difference, contrast.change or UNKNOWN, *_sizes(change)
+    return title, *cells, difference, contrast.change or UNKNOWN, f"{change.steps:,}"
 
 
 def _points_cell(change: Figure) -> str:
@@ -126,14 +126,13 @@ def _shares(findings: Findings) -> Iterator[Row]:
     shares["both call the same tools, or none"] = findings.tool_agreement
     shares["same tools have the same arguments"] = findings.argument_agreement
     shares |= {f"they differ at depth {depth}": each for depth, each in findings.divergence.items()}
-    return ((title, rate_cell(each.estimate), *_sizes(each)) for title, each in shares.items())
-
-
-def _sizes(figure: Figure) -> Row:
-    return f"{figure.steps:,}", f"{figure.sessions:,}"
+    for title, each in shares.items():
+        yield title, rate_cell(each.estimate), f"{each.steps:,}", f"{each.sessions:,}"
 
 
 def _notes(findings: Findings) -> Iterator[Statement]:
+    if findings.change and not (findings.judges or findings.measures["fidelity"].change):
+        yield Statement("No judge was asked and no next step is known: quality was not compared.")
     if findings.errored:
         errored = count(findings.errored, "pair")
         yield Statement(f"Only errors, latency and tokens cover the {errored} with a failed side.")
