@@ -78,3 +78,8 @@ def test_the_demo_ships_blocks_and_holds(project):
     project.env["PATH"] = f"{SHIPHOLD.parent}{os.pathsep}{os.defpath}"
     shown = subprocess.check_output([DEMO], cwd=project.folder, env=project.env, encoding="utf-8")
     assert shown.index("SHIP") < shown.index("BLOCK") < shown.index("HOLD")
+
+
+def test_an_error_shows_a_files_control_characters_as_spaces(project):
+    write_suite(project, "def answer(n): pass", **{"bell\x07\x1b]0;title": 1})
+    assert "`bell  ]0;title`" in project.shiphold("check", "suite.yaml").stderr

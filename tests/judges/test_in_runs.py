@@ -212,7 +212,7 @@ def test_pairwise_counts_a_win_in_both_orders_and_a_crash_as_a_loss(project, ser
 
 @pytest.fixture
 def compared(project, write_suite):
-    shiphold.gate(write_suite(variants=TWO, checks=[{"contains": "says"}]), out="run")
+    shiphold.run(write_suite(variants=TWO, checks=[{"contains": "says"}]), out="run")
     return lambda: pairwise(project.folder / "run", "kind.yaml")
 
 

@@ -38,7 +38,7 @@ def pairwise(
     folder = RunFolder.require(run)
     manifest = folder.manifest()
     suite = todays_suite(folder, manifest, suite_file)
-    sides = _sides(manifest, baseline or manifest.conditions.baseline or suite.baseline, candidate)
+    sides = _sides(manifest, baseline, candidate, suite.baseline)
     require_same_inputs(manifest, suite)
     attempts = [a for a in folder.attempts(manifest) if a.variant in sides]
     asked = (manifest.conditions.variants[side].model for side in sides)
@@ -52,11 +52,16 @@ def pairwise(
     return tally.result(comparer.bound.info, sides, models)
 
 
-def _sides(manifest: Manifest, baseline: str, candidate: str | None) -> tuple[str, str]:
+def _sides(
+    manifest: Manifest, baseline: str | None, candidate: str | None, usual: str
+) -> tuple[str, str]:
     variants = list(manifest.conditions.variants)
     for name in (baseline, candidate):
         if name is not None and name not in variants:
             raise InputError(f"the run has no variant `{name}`. {suggest(name, variants)}")
+    baseline = (
+        baseline or manifest.conditions.baseline or (usual if usual in variants else variants[0])
+    )
     others = [name for name in variants if name != baseline and candidate in (None, name)]
     if len(others) != 1:
         message = "name two different variants with --baseline and --candidate"

@@ -39,8 +39,8 @@ File = str | PathLike[str]
 _CLEARLY_WORSE = 0.15
 _ROUGH_GATES = 150
 _NO_PRICE = (
-    "no earlier run reports what a call and its judges cost, so --max-cost-usd cannot be turned into trials. "
-    "Give --max-agent-calls, or a run with costs in --from"
+    "no earlier run reports what a call and its judges cost, so --max-cost-usd cannot be turned "
+    "into trials. Give --max-agent-calls, or a run with costs in --from"
 )
 
 

@@ -13,7 +13,7 @@ from shiphold.suite.policy_schema import Rules
 from shiphold.wording import count, percent, some
 
 _NO_RESUME = {
-    "cost_not_reported": "report it, or start a run with no cap",
+    "cost_not_reported": "make the cost known, or start a run with no cap",
     "eval_files_changed": "undo the change and start a new run, perhaps with `isolate: true`",
 }
 

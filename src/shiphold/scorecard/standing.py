@@ -48,7 +48,7 @@ def standings_of(
 
 
 def counts_provisionally(calibration: Calibration | None, rules: Rules) -> bool:
-    """`count` is for a judge whose worth is not known yet, and not for one that is known to fail."""
+    """`count` is for a judge of unknown worth, and not for one that is known to fail."""
     return rules.uncalibrated_judges == "count" and not (calibration and calibration.has_failed)
 
 
