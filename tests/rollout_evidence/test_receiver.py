@@ -1,7 +1,10 @@
 import asyncio
 import gzip
 import json
+import threading
 import time
+from base64 import b64encode
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from aiohttp.test_utils import TestClient, TestServer
@@ -9,6 +12,7 @@ from google.rpc.status_pb2 import Status
 from opentelemetry.proto.collector.metrics.v1 import metrics_service_pb2 as otlp
 
 from shiphold.errors import InputError, ShipholdError
+from shiphold.online.rollout.evidence.access import open_evidence
 from shiphold.online.rollout.evidence.receiver import JSON, MAX_BODY, PROTOBUF, Receiver
 from shiphold.online.rollout.evidence.serving import application, serve
 from tests.rollout_evidence.making import ROLLOUT, TOKENS, as_protobuf, export, point, write_rollout
@@ -163,3 +167,27 @@ def test_serve_does_not_start_on_unsafe_tokens(tmp_path, monkeypatch, tokens, sa
     rollout = write_rollout(tmp_path, f"{ROLLOUT.partition('  tokens')[0]}  tokens: {tokens}\n")
     with pytest.raises(InputError, match=said):
         serve(rollout, "127.0.0.1", 0, print)
+
+
+def test_a_server_gets_the_password_and_its_refusal_is_an_error_without_it(tmp_path):
+    asked = []
+
+    class Refusing(BaseHTTPRequestHandler):
+        def do_POST(self):
+            asked.append((self.path, self.headers["Authorization"]))
+            self.send_error(403)
+
+    with HTTPServer(("127.0.0.1", 0), Refusing) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        where = f"url: 'http://127.0.0.1:{server.server_port}', password: {{file: eval.token}}"
+        rollout = write_rollout(tmp_path, f"{ROLLOUT}  clickhouse: {{{where}, user: me}}\n")
+        try:
+            with (
+                pytest.raises(ShipholdError, match="ClickHouse") as refused,
+                open_evidence(rollout),
+            ):
+                pass
+        finally:
+            server.shutdown()
+    assert asked[0][1] == "Basic " + b64encode(f"me:{TOKENS['eval']}".encode()).decode()
+    assert TOKENS["eval"] not in asked[0][0] + str(refused.value)

@@ -113,7 +113,7 @@ class CollectorTables(Strict, frozen=True):
 
 class EvidenceSettings(Strict, frozen=True):
     tokens: dict[Source, Secret] = {}
-    folder: Text = ".shiphold/evidence"
+    folder: Text = ".shiphold"
     clickhouse: ClickHouse | None = None
     collector: dict[Source, CollectorTables] = {}
 

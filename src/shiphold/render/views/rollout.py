@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from shiphold.online.rollout.analysis.deciding import signed
+from msgspec.structs import astuple
+
+from shiphold.online.rollout.analysis.deciding import interval, signed
 from shiphold.online.rollout.analysis.model import Analysis, MetricResult, Split
 from shiphold.online.rollout.analysis.report import Report, StepState
 from shiphold.online.rollout.evidence.model import Sample
@@ -18,7 +20,6 @@ from shiphold.render.sheet import (
     Sheet,
     Statement,
     Tone,
-    rate_cell,
 )
 from shiphold.stats.types import Estimate
 from shiphold.wording import count, percent
@@ -55,7 +56,7 @@ def rehearsal_sheet(rehearsal: "Rehearsal") -> Sheet:
 def findings(now: Analysis) -> list[Block]:
     """One look, without charts."""
     splits = [_splits(now.splits)] if now.splits else []
-    return [*_decision(now), _metrics(now.metrics), *_notes(now.metrics), *splits]
+    return [*_decision(now), *_metrics(now.metrics), *splits]
 
 
 def _decision(now: Analysis) -> Iterator[Statement]:
@@ -68,36 +69,27 @@ def _decision(now: Analysis) -> Iterator[Statement]:
 def _panels(report: Report) -> Iterator[Panel]:
     now = report.analysis
     looks = [*report.earlier, now]
-    yield Panel("Metrics", [_metrics(now.metrics), *_notes(now.metrics), *_changes(looks)])
+    yield Panel("Metrics", [*_metrics(now.metrics), *(_chart(m, looks) for m in now.metrics)])
     if now.splits:
-        yield Panel(
-            "Split", [_splits(now.splits), _shares([a for a in looks if a.began == now.began])]
-        )
-    yield Panel(
-        "Steps",
-        [
-            Grid(
-                [
-                    ("step", "kind", "candidate gets", "bake", "samples", "state"),
-                    *(_step(each, now) for each in report.steps),
-                ]
-            )
-        ],
-    )
+        of_step = [look for look in looks if look.began == now.began and look.splits]
+        yield Panel("Split", [_splits(now.splits), _shares(of_step)])
+    header = ("step", "kind", "candidate gets", "bake", "samples", "state")
+    yield Panel("Steps", [Grid([header, *(_step(each, now) for each in report.steps)])])
 
 
-def _metrics(results: Sequence[MetricResult]) -> Grid:
-    header = ("metric", "baseline (n)", "candidate (n)", "change", "margin", "standing")
-    caption = "One value for each user or session. The intervals hold however often you look."
-    return Grid([header, *map(_metric, results)], caption)
+def _metrics(results: Sequence[MetricResult]) -> Iterator[Block]:
+    header = ("metric", "change", "margin", "standing")
+    yield Grid([header, *map(_change, results)], "The intervals hold however often you look.")
+    means = [(r.metric, _mean(r.samples.baseline), _mean(r.samples.candidate)) for r in results]
+    caption = "Each user or session counts once."
+    yield Grid([("mean of", "baseline (n)", "candidate (n)"), *means], caption)
+    for result in results:
+        yield from _notes(result)
 
 
-def _metric(result: MetricResult) -> Row:
-    change, found = result.change, result.samples
-    interval = "{} ({} to {})".format(*map(signed, (change.value, change.low, change.high)))
-    said = UNKNOWN if change.value is None else interval
-    arms = _mean(found.baseline), _mean(found.candidate)
-    return result.metric, *arms, said, signed(result.limit), result.standing
+def _change(result: MetricResult) -> Row:
+    said = UNKNOWN if result.change.value is None else interval(result.change)
+    return result.metric, said, signed(result.limit), result.standing
 
 
 def _mean(sample: Sample | None) -> str:
@@ -106,54 +98,46 @@ def _mean(sample: Sample | None) -> str:
     return f"{sample.mean:{',.0f' if abs(sample.mean) >= 100 else '.3g'}} ({sample.units:,})"
 
 
-def _notes(results: Sequence[MetricResult]) -> Iterator[Statement]:
-    for result in results:
-        found = result.samples
-        arms = [*filter(None, (found.baseline, found.candidate))]
-        notes = {
-            "met both variants, and count for the candidate": sum(arm.crossed for arm in arms),
-            "lay outside `min` and `max`, and count at that end": sum(arm.clipped for arm in arms),
-            "repeat a value from before the step, and are left out": found.stale
-            and found.stale.units,
-        }
-        yield from (
-            Statement(f"{result.metric}: {count(n, 'unit')} {text}.")
-            for text, n in notes.items()
-            if n
-        )
+def _notes(result: MetricResult) -> list[Statement]:
+    arms = [*filter(None, (result.samples.baseline, result.samples.candidate))]
+    stale = result.samples.stale.units if result.samples.stale else 0
+    notes = {
+        "met both variants, so counted for the candidate": sum(arm.crossed for arm in arms),
+        "lay outside `min` and `max`, so counted at that end": sum(arm.clipped for arm in arms),
+        "repeated a value from before the step, so left out": stale,
+    }
+    said = (f"{result.metric}: {count(n, 'unit')} {text}." for text, n in notes.items() if n)
+    return [*map(Statement, said)]
 
 
-def _changes(looks: Sequence[Analysis]) -> Iterator[Block]:
-    for metric in looks[-1].metrics:
-        seen = [(look, m) for look in looks for m in look.metrics if m.metric == metric.metric]
-        reach = max(_MARGINS_SHOWN * abs(metric.limit), 1.5 * abs(metric.change.value or 0))
-        yield Chart(
-            title=f"{metric.metric}: candidate less baseline. {metric.better.title()} is better",
-            labels=[_when(look) for look, _ in seen],
-            lines=[Line("change", [_cropped(result.change, reach) for _, result in seen])],
-            levels={"no change": 0, "margin": metric.limit},
-            events={
-                n: f"{look.step} began"
-                for n, (look, _) in enumerate(seen)
-                if n and look.began != seen[n - 1][0].began
-            },
-        )
+def _chart(metric: MetricResult, looks: Sequence[Analysis]) -> Chart:
+    seen = [(look, m.change) for look in looks for m in look.metrics if m.metric == metric.metric]
+    firsts = {look.began: (n, f"{look.step} began") for n, (look, _) in [*enumerate(seen)][::-1]}
+    reach = max(_MARGINS_SHOWN * abs(metric.limit), 2 * abs(metric.change.value or 0))
+    return Chart(
+        title=f"{metric.metric}: candidate less baseline, cut off at {signed(-reach)} and "
+        f"{signed(reach)}. {metric.better.title()} is better",
+        labels=[_when(look) for look, _ in seen],
+        lines=[Line("change", [_cropped(change, reach) for _, change in seen])],
+        levels={"margin": metric.limit},
+        events={n: event for n, event in firsts.values() if n},
+    )
 
 
 def _cropped(change: Estimate, reach: float) -> Estimate:
-    """The first intervals span the whole range, and would flatten the rest. They are not drawn."""
-    fits = [
-        end is not None and abs(end) <= reach for end in (change.value, change.low, change.high)
-    ]
-    return change if all(fits) else Estimate(change.value if fits[0] else None)
+    """A step's first intervals span the whole range, and would flatten the rest."""
+    return Estimate(*(end and min(max(end, -reach), reach) for end in astuple(change)))
 
 
 def _splits(splits: Sequence[Split]) -> Grid:
-    rows = [
-        (s.metric, percent(s.expected), rate_cell(s.share), "broken" if s.broken else "no mismatch")
-        for s in splits
-    ]
-    return Grid([("units of", "assigned", "on the candidate", "check"), *rows])
+    return Grid([("units of", "assigned", "on the candidate", "check"), *map(_split, splits)])
+
+
+def _split(split: Split) -> Row:
+    if split.share.value is None:
+        return split.metric, percent(split.expected), UNKNOWN, "unmeasured"
+    share = "{} ({} to {})".format(*map(percent, astuple(split.share)))
+    return split.metric, percent(split.expected), share, "broken" if split.broken else "fits"
 
 
 def _shares(looks: Sequence[Analysis]) -> Chart:
@@ -161,9 +145,7 @@ def _shares(looks: Sequence[Analysis]) -> Chart:
     return Chart(
         title=f"The candidate's share of the units of {split.metric}, in this step",
         labels=[*map(_when, looks)],
-        lines=[
-            Line("share", [look.splits[0].share if look.splits else Estimate() for look in looks])
-        ],
+        lines=[Line("share", [look.splits[0].share for look in looks])],
         unit="rate",
         levels={"assigned": split.expected},
     )

@@ -8,6 +8,7 @@ from shiphold.online.rollout.analysis.model import Analysis, Decision, MetricRes
 from shiphold.online.rollout.analysis.offline import offline_problem
 from shiphold.online.rollout.evidence.model import Evidence, Question, Samples
 from shiphold.online.rollout.schema import Metric, Rollout, Source, Step, duration
+from shiphold.stats.types import Estimate
 from shiphold.wording import count, percent
 
 FALSE_ROLLBACKS = 0.05
@@ -121,9 +122,11 @@ def _unsettled(step: Step, metrics: list[Metric], results: list[MetricResult]) -
 
 
 def _said(result: MetricResult) -> str:
-    change = result.change
-    numbers = (change.value, change.low, change.high, result.limit)
-    return "{} ({} to {}) against a margin of {}".format(*map(signed, numbers))
+    return f"{interval(result.change)} against a margin of {signed(result.limit)}"
+
+
+def interval(change: Estimate) -> str:
+    return f"{signed(change.value)} ({signed(change.low)} to {signed(change.high)})"
 
 
 def signed(number: float | None) -> str:

@@ -59,7 +59,8 @@ def open_evidence(rollout: Rollout) -> Iterator[Store | Holder]:
 
 
 def _folder(rollout: Rollout) -> Path:
-    return rollout.beside(rollout.settings.evidence.folder)
+    """Inside the user's, since it is made private and ignored by git."""
+    return rollout.beside(rollout.settings.evidence.folder) / "evidence"
 
 
 def _take_folder(rollout: Rollout, stack: ExitStack) -> Holder | None:

@@ -4,6 +4,7 @@ CREATE TABLE IF NOT EXISTS shiphold_points_v1
     experiment LowCardinality(String),
     source LowCardinality(String),
     metric LowCardinality(String),
+    stream UInt64 MATERIALIZED sipHash64(experiment, source, metric), -- quicker to sort by
     kind Enum8('values' = 1, 'counter' = 2, 'running_values' = 3, 'running_counter' = 4, 'held_value' = 5),
     unit_name String EPHEMERAL,
     unit UInt64 DEFAULT sipHash64(unit_name),
@@ -15,5 +16,5 @@ CREATE TABLE IF NOT EXISTS shiphold_points_v1
     received Int64
 )
 ENGINE = ReplacingMergeTree(received)
-ORDER BY (experiment, source, metric, kind, unit, series, time, total)
+ORDER BY (stream, kind, unit, series, time, total)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1
