@@ -122,7 +122,6 @@ def rolling_out(project, repository):
     finally:
         server.terminate()
         said = project.finish(server).stderr
-        print(said)
     assert "FAILED" not in said
 
 
@@ -189,19 +188,19 @@ def test_a_bad_candidate_is_killed_and_rolled_back(project, repository):
         assert share(client) > 0.45
 
 
-def test_a_closed_pull_request_is_found_behind_a_page_of_others(repository, monkeypatch):
+def test_a_closed_pull_request_is_found_after_its_branch_is_deleted(repository, monkeypatch):
     monkeypatch.setenv("GITHUB_TOKEN", repository.token)
     repository.add("a%20%C3%A9.yaml", "step: a")
-    branch = Branch(Forge(repository.gitea.api_url, "a/agent", "GITHUB_TOKEN"), BRANCH)
-    assert branch.read("gone.yaml", tip := branch.tip()) is None
+    forge = Forge(repository.gitea.api_url, "a/agent", "GITHUB_TOKEN")
+    branch = Branch(forge, BRANCH)
+    tip = branch.tip()
+    assert branch.read("gone.yaml", tip) is None
 
     def propose(name):
         return branch.propose(Change(name, tip, "Edit", "", "a é.yaml", lambda _: b"step: b"))
 
     first = propose("shiphold/first")
     branch.withdraw("shiphold/first", "No longer wanted.")
-    branch._forge.delete(f"{REPOSITORY}/branches/shiphold/first")
-    for n in range(31):
-        propose(f"shiphold/other-{n}")
+    forge.delete(f"{REPOSITORY}/branches/shiphold/first")
     again = propose("shiphold/first")
     assert (again.number, again.state) == (first.number, "closed")

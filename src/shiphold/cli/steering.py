@@ -38,13 +38,10 @@ def tick(file: Path) -> "Standing":
     Exit status: 3 killed or breached, 1 a part failed, 4 the merged file may not start, else 0.
     """
     from shiphold.online.rollout.control.controller import Controller
-    from shiphold.online.rollout.evidence.access import open_evidence
     from shiphold.online.rollout.schema import load_rollout
     from shiphold.render.views.steering import pull_request
 
-    controller = Controller(local := load_rollout(file), pull_request)
-    with open_evidence(local) as evidence:
-        return controller.tick(evidence)
+    return Controller(load_rollout(file), pull_request).tick_alone()
 
 
 @click.command()
@@ -63,7 +60,7 @@ def kill(file: Path, reason: str) -> "Switched":
 @_reason
 @prints_sheet("steering:switched")
 def lift(file: Path, reason: str) -> "Switched":
-    """End a kill. The step starts again, with no evidence."""
+    """End a kill, and start the step again with no evidence."""
     from shiphold.online.rollout.control import switching
 
     return switching.lift(file, reason)

@@ -6,7 +6,7 @@ from urllib import request
 from shiphold.errors import InputError
 from shiphold.version import __version__
 
-MAX_BYTES = 2**20
+_MOST_BYTES = 2**24
 _TIMEOUT = 5.0
 
 
@@ -24,4 +24,4 @@ class Address:
         """GET, or POST if there is a body."""
         asked = request.Request(self._url, body, self._headers)
         with self._opener.open(asked, timeout=_TIMEOUT) as answer:
-            return answer.status, answer.read(MAX_BYTES)
+            return answer.status, answer.read(_MOST_BYTES)

@@ -1,10 +1,12 @@
 """One tick: watch, follow the forge, publish, propose. Any tick may be cut short or repeated."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime, timedelta
+from functools import cache
 
 from filelock import FileLock, Timeout
+from msgspec import Struct
 from msgspec.structs import replace
 
 from shiphold.errors import ShipholdError
@@ -18,9 +20,17 @@ from shiphold.online.rollout.control.publishing import current_stint, go_dark, i
 from shiphold.online.rollout.control.standing import Standing, standing
 from shiphold.online.rollout.control.state import Home
 from shiphold.online.rollout.control.switching import pull_switch
-from shiphold.online.rollout.evidence.model import Evidence
+from shiphold.online.rollout.evidence.access import open_evidence
+from shiphold.online.rollout.evidence.model import Evidence, Question, Samples
 from shiphold.online.rollout.schema import Rollout, Step, duration
 from shiphold.vcs.forge_pulls import Pull
+
+
+class _Deferred(Struct, frozen=True):
+    open: Callable[[], Evidence]
+
+    def samples(self, question: Question) -> Samples:
+        return self.open().samples(question)
 
 
 class Controller:
@@ -46,6 +56,12 @@ class Controller:
             self._publish(is_watched)
         found = standing(self.home, analysis)
         return replace(found, pull=pull, failures=failures, public_key=self._signer.public_key)
+
+    def tick_alone(self) -> Standing:
+        """The store is opened on first need, so that a tick without it still does the rest."""
+        with ExitStack() as stack:
+            store = cache(lambda: stack.enter_context(open_evidence(self.home.local)))
+            return self.tick(_Deferred(store))
 
     def guard(self, evidence: Evidence) -> None:
         """A tick without the forge."""

@@ -13,9 +13,12 @@ _BOM = "\ufeff"
 
 def with_value(content: bytes, key: str, value: str) -> bytes:
     """ruamel.yaml finds the place. Letting it write the file would indent and fold it anew."""
-    whole = content.decode()
+    whole = content.decode(errors="surrogateescape")
     text = whole.removeprefix(_BOM)
-    before = _load(text)
+    if not (before := _load(text)):
+        raise InputError(
+            f"`{key}` cannot be set in the merged file. Mend its YAML, and use no tabs"
+        )
     if before.get(key) == value:
         return content
     edited = _edited(text, key, value)

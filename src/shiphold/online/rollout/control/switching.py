@@ -33,6 +33,9 @@ def kill(file: Path, reason: str) -> Switched:
     home = Home(load_rollout(file))
     pull_switch(home, reason, None)
     Kills(home).audit()
+    if not home.state.serial:
+        message = "no list was ever signed in this folder, so this kill reaches no client"
+        raise InputError(f"{message}. Run it where the controller runs", file)
     return Switched(rollout=home.local.name, kill=Kills(home).standing, list=str(home.list))
 
 
