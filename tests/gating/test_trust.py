@@ -176,7 +176,9 @@ def test_a_calibration_of_something_else_or_one_that_falls_short_does_not_count(
 
 def loosely_checked(project, loose):
     sound = [{"id": f"c{n}", "input": n, "expect": {"answer": "yes"}} for n in range(loose, 30)]
-    project.write("own.py", "def lax(trial): return 'no' not in str(trial.output).split(\"'\")")
+    project.write(
+        "own.py", "def lax(trial): return trial.output != {'answer': 'no', 'tone': 'kind'}"
+    )
     check = {"python": "own:lax"}
     unsound = [{"id": f"c{n}", "input": n, "checks": [check]} for n in range(loose)]
     write_suite(project, AGENT, cases=unsound + sound, variants=PAIR, repeats={"min": 2})

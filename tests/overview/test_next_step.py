@@ -62,7 +62,13 @@ def test_one_variant_without_git_is_gated_on_its_own_run_and_compared_when_it_ch
     follow("gate 'my suite.yaml' --baseline-run")
     break_the_agent(project)
     assert "shouter.py" in changes()["agent"].what
+    baseline = status_of().baseline_runs
     assert "&& shiphold compare" in follow("run", status=3)
+    assert (status_of().baseline_runs, status_of().latest.verdict) == (baseline, "block")
+    assert "was a block" in status_of().next.why
+    project.write("shouter.py", "def answer(text): return 'still no'")
+    assert f"compare {baseline[0]} " in status_of().next.command
+    shiphold.run(suite)
     assert not changes()
 
 
@@ -71,7 +77,9 @@ def test_in_git_a_changed_agent_is_gated_against_the_baselines_commit(project, s
     shiphold.run(suite)
     break_the_agent(project)
     assert changes().keys() == {"agent", "uncommitted"}
+    baseline = status_of().baseline_runs
     follow("gate 'my suite.yaml' --against", status=3)
+    assert status_of().baseline_runs == baseline
     assert "regressed" in status_of().next.why
     assert status_of().next.command.startswith("shiphold report .shiphold/runs/")
 

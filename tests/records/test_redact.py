@@ -31,6 +31,7 @@ PLANTED = {
     ],
     "iban": ["DE89 3704 0044 0532 0130 00", "GB82WEST12345698765432"],
     "id": ["123-45-6789", "AB 12 34 56 C", "123.456.789-09"],
+    "address": ["221B Baker Street", "350 W 5th Ave", "12 rue de Rivoli", "Hauptstraße 5a"],
     "ip": ["203.0.113.7", "2001:db8::8a2e:370:7334"],
 }
 
@@ -54,6 +55,8 @@ def test_a_planted_value_is_replaced_whole(kind, frame):
         (r'"{\"token\": \"abc\"}"', r'"{\"token\": \"_\"}"'),
         ("My password is hunter22.", "My password is _."),
         ("Call me on 5552671234 today", "Call me on _ today"),
+        ("I'm Jane O'Neil. Will you call Jane?", "I'm _ _. Will you call _?"),
+        ("My name is May. I fly on May 20", "My name is _. I fly on May 20"),
         ("passport number: X1234567", "passport number: _"),
         ("In 2024 4111 1111 1111 1111 12/27", "In 2024 _ 12/27"),
         ("4111 1111 1111 1111 123", "_ 123"),
@@ -96,6 +99,13 @@ def test_a_password_is_replaced_where_nothing_marks_it():
     assert hidden["input"] == f"Log in with {hidden['expect']['password']}."
 
 
+def test_a_name_in_a_tools_result_is_replaced_throughout():
+    hidden = redact({"result": '{"first_name": "Mia"}', "said": "Thanks,\nMia!", "name": "Mail"})
+    assert re.sub(MARK, "_", json.dumps(hidden)) == json.dumps(
+        {"result": '{"first_name": "_"}', "said": "Thanks,\n_!", "name": "Mail"}
+    )
+
+
 def test_one_person_has_one_placeholder_and_another_has_another():
     assert redact("Ann@Example.com") == redact("ann@example.com") != redact("bob@example.com")
     assert redact("+1 415 555 2671") == redact("(415) 555-2671") != redact("415-555-2672")
@@ -130,8 +140,8 @@ def test_no_surrounding_text_hides_a_value(before, value, after):
     assert value not in redact(f"{before} {value} {after}")
 
 
-def test_the_airline_transcripts_lose_only_their_addresses(shared_data):
+def test_the_airline_transcripts_lose_only_names_and_addresses(shared_data):
     lines = (shared_data / "transcripts/taubench_airline_gpt4o.jsonl").read_text().splitlines()
     hidden = json.dumps(redact([json.loads(line) for line in lines[::20]]))
-    assert set(re.findall(r"\[(\w+):[a-z]{10}\]", hidden)) == {"email"}
+    assert set(re.findall(r"\[(\w+):[a-z]{10}\]", hidden)) == {"email", "address", "name"}
     assert "@example.com" not in hidden

@@ -62,6 +62,7 @@ class _Plan:
         names = _numbered(step.name for step in steps)
         self.tests = [(name, step.tester.test) for name, step in zip(names, steps, strict=True)]
         self.kinds = {name: step.kinds for name, step in zip(names, steps, strict=True)}
+        self.files = [file for step in steps for file in step.tester.files]
         self.fingerprint = values.fingerprint([step.fingerprint for step in steps])
         self.all_passed = Grading(True if names else None, dict.fromkeys(names, "pass"), None)
 
@@ -146,6 +147,9 @@ class Grader:
     def kinds_of(self, case: Case) -> Mapping[str, frozenset[str]]:
         """The kinds that each of the case's checks is made of, by its name."""
         return self._plan_of(case).kinds
+
+    def files_of(self, case: Case) -> Sequence[Path]:
+        return self._plan_of(case).files
 
     @property
     def judges(self) -> dict[str, JudgeInfo]:

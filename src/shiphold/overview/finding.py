@@ -11,9 +11,11 @@ from shiphold.gating.parts import Run, folders_in
 from shiphold.records.activity import Entry
 from shiphold.records.folder import RunFolder
 from shiphold.records.trust_folder import SUFFIX
+from shiphold.scorecard.model import Verdict
 from shiphold.suite.starter_workflows import looks_like_a_suite
 
 _PLACES = ("", "[!.]*/")
+_VERDICTS: dict[int | None, Verdict] = {0: "ship", 3: "block", 4: "hold"}
 
 
 def runs_by_suite(log: Iterable[Entry]) -> dict[Path, list[Run]]:
@@ -24,6 +26,16 @@ def runs_by_suite(log: Iterable[Entry]) -> dict[Path, list[Run]]:
     for run in newest_runs(run for run in elsewhere if run.manifest_file.is_file()):
         if run.manifest.has_agent and (suite := run.folder.suite_file(run.manifest)):
             found.setdefault(suite, []).append(run)
+    return found
+
+
+def compared_runs(log: Iterable[Entry]) -> dict[Path, Verdict]:
+    """What `compare` last made of each run that it was given after another."""
+    found: dict[Path, Verdict] = {}
+    for entry in log:
+        if entry.args[:1] == ("compare",) and (verdict := _VERDICTS.get(entry.status)):
+            runs = [Path(word) for word in entry.args[1:] if os.path.isdir(word)]
+            found |= dict.fromkeys(map(from_here, runs[1:]), verdict)
     return found
 
 

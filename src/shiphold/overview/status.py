@@ -13,7 +13,7 @@ from shiphold.errors import InputError
 from shiphold.gating.parts import Run
 from shiphold.overview.changes import Change, changes_of
 from shiphold.overview.components import Component, Phase, components_of
-from shiphold.overview.finding import from_here, runs_by_suite, suites_here
+from shiphold.overview.finding import compared_runs, from_here, runs_by_suite, suites_here
 from shiphold.overview.notes import open_questions, since_checkpoint
 from shiphold.overview.steps import Step, first_step, next_step
 from shiphold.overview.today import Today
@@ -72,7 +72,7 @@ def status_of(path: Path | None = None, *, is_checkpoint: bool = False) -> Statu
     log, fault = _read_log()
     runs = runs_by_suite(log)
     paths = [path] if path else suites_here([*runs])
-    status = _of_suite(paths[0], runs) if paths else _before_suite(_USUAL, ())
+    status = _of_suite(paths[0], runs, log) if paths else _before_suite(_USUAL, ())
     last, activity = since_checkpoint(log, Path(status.suite_file))
     return replace(
         status,
@@ -97,11 +97,11 @@ def _before_suite(path: Path, imports: Sequence[Import]) -> Status:
     return Status(suite_file=str(path), phase="assess", components=parts, next=step)
 
 
-def _of_suite(path: Path, runs: Mapping[Path, Sequence[Run]]) -> Status:
+def _of_suite(path: Path, runs: Mapping[Path, Sequence[Run]], log: Sequence[Entry]) -> Status:
     imports = current_imports(TrustFolder.of(path)) if path.name else []
     if imports and not path.exists():
         return _before_suite(path, imports)
-    today = Today(load_as_written(path), runs.get(from_here(path), ()))
+    today = Today(load_as_written(path), runs.get(from_here(path), ()), compared_runs(log))
     agreement = None if today.stale_agreement else today.trust.agreement
     changes, categories = changes_of(today), _categories(today, agreement)
     return Status(
@@ -120,9 +120,9 @@ def _of_suite(path: Path, runs: Mapping[Path, Sequence[Run]]) -> Status:
 
 def _latest(today: Today) -> Latest | None:
     run, card = today.latest, today.card
-    return (
-        Latest(str(run.folder.path), run.manifest.started, card.verdict) if run and card else None
-    )
+    if not (run and card):
+        return None
+    return Latest(str(run.folder.path), run.manifest.started, card.verdict or today.refusal(run))
 
 
 def _categories(today: Today, agreement: Agreement | None) -> list[CategoryTrust]:

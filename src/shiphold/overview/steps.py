@@ -49,8 +49,11 @@ def _steps(today: Today, changes: Sequence[Change], unvalidated: Sequence[str]) 
     """The most pressing first."""
     if not today.cases:
         yield Step("Nobody has accepted a synthetic case yet.", today.command("cases accept"))
-    if today.latest and today.latest not in today.finished:
-        yield from _unsettled(today, today.latest)
+    if (run := today.latest) and (run not in today.finished or today.refusal(run)):
+        yield from _unsettled(today, run)
+        if (verdict := today.refusal(run)) and _is_current(today, run):
+            why = f"The comparison was a {verdict}. Mend the agent, or make it the baseline anyway."
+            yield Step(why, today.command("run"))
     for change in changes:
         if change.way_back:
             yield Step(f"{change.what[0].upper()}{change.what[1:]}.", change.way_back)

@@ -1,8 +1,9 @@
 """A suite as it is today, beside its runs and its evidence on trust."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -13,6 +14,7 @@ from shiphold.gating.lineup import STORED, UNNAMED, WORKING_TREE
 from shiphold.gating.parts import Run, rewritten
 from shiphold.gating.replays import replays_among
 from shiphold.gating.sources import subject_of
+from shiphold.overview.finding import from_here
 from shiphold.records.folder import RUNS
 from shiphold.records.labels import Ledgers
 from shiphold.records.manifest import Caps, Manifest, now
@@ -24,7 +26,7 @@ from shiphold.runner.eval_files import eval_files, hash_of
 from shiphold.runner.identity import code_on_disk
 from shiphold.sandbox.workspace import Workspace
 from shiphold.scorecard.build import score
-from shiphold.scorecard.model import Scorecard
+from shiphold.scorecard.model import Scorecard, Verdict
 from shiphold.scorecard.safeguards import Facts, safeguards_of
 from shiphold.scorecard.subject import FINISHED, ONCE, Subject
 from shiphold.scorecard.trust_model import Safeguard
@@ -40,7 +42,8 @@ from shiphold.version import __version__
 class Today:
     """`runs` are the suite's own, newest first. Its checks are loaded, and its agent is not."""
 
-    def __init__(self, suite: Suite, runs: Sequence[Run]) -> None:
+    def __init__(self, suite: Suite, runs: Sequence[Run], compared: Mapping[Path, Verdict]) -> None:
+        self._compared = compared
         self.suite, self.runs, self.trust = suite, runs, Trust.of(suite.path)
         with Workspace(suite.folder) as workspace:
             grader = Grader(suite, workspace, "cached")
@@ -64,16 +67,34 @@ class Today:
 
     @cached_property
     def baseline(self) -> list[tuple[Run, list[str]]]:
-        """For each case, the newest finished run that covers it: the runs, with their cases."""
+        """For each case, the newest run that covers it, a refused one last: runs, with their cases."""
         found, left = [], {case: info.input for case, info in self.cases.items()}
-        for run in self.finished:
+        for run in self._accepted_first():
             then = run.manifest.conditions.cases
             cases = [case for case in then if case in left and left[case] == then[case].input]
             if cases and self.own_variants(run):
                 found.append((run, cases))
                 for case in cases:
                     del left[case]
+            if not left:
+                break
         return found
+
+    def _accepted_first(self) -> Iterator[Run]:
+        yield from (run for run in self.finished if not self.refusal(run))
+        yield from filter(self.refusal, self.finished)
+
+    def refusal(self, run: Run) -> Verdict | None:
+        """The hold or block that today's baseline variant got in this run, as a candidate."""
+        then = run.manifest.conditions
+        if len(self.conditions.variants) > 1:
+            return None
+        if then.baseline in (None, *self.own_variants(run).values()):
+            verdict = self._compared.get(from_here(run.folder.path))
+        else:
+            card = self.card if run is self.latest else score(subject_of(run.folder, run.manifest))
+            verdict = card.verdict if card else None
+        return None if verdict == "ship" else verdict
 
     @cached_property
     def measured(self) -> set[str]:
@@ -146,10 +167,8 @@ class Today:
         if (was := self.trust.agreement) is None:
             return []
         judges = filter(None, (each.earned for each in self.views.standings.values()))
-        found = was.changes_since(
-            self.trust.labels, self.cases, judges, self.suite.settings.agreement
-        )
-        return found + ["labelled cases were removed"] * bool(was.checks.keys() - self.cases)
+        floors = self.suite.settings.agreement
+        return was.changes_since(self.trust.labels, self.cases, judges, floors, is_whole=True)
 
     @cached_property
     def desk(self) -> Desk:

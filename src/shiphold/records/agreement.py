@@ -38,14 +38,17 @@ class Agreement(Stored, frozen=True, kw_only=True, tag="shiphold/agreement@1"):
         cases: Mapping[str, CaseInfo],
         judges: Iterable[Calibration],
         floors: Floors,
+        *,
+        is_whole: bool,
     ) -> list[str]:
-        """Why it no longer speaks for these labels, cases, calibrated judges and floors."""
+        """Why it no longer speaks for these. `is_whole` says that `cases` are all of the suite's."""
         then = {case: CaseInfo(None, self.inputs.get(case), h) for case, h in self.checks.items()}
         changes = {
             "labels, rulings or causes were added": self.labels != labels,
             "labelled cases or their checks changed": any(
                 was.differs_from(cases[case]) for case, was in then.items() if case in cases
             ),
+            "labelled cases were removed": is_whole and not then.keys() <= cases.keys(),
             "other judges or thresholds count": self.judges
             != {each.fingerprint: each.threshold for each in judges},
             "the `agreement` floors changed": self.floors != floors,

@@ -131,6 +131,20 @@ _IS = r"""(?<!\[password)(?<!\[secret)\\{0,3}["']?[ \t]{0,8}(?:=>|[:=])[ \t]{0,8
 _SAID = rf"""(?:{_IS}|(?: is| at| on| me at| me on)?:? #?)\\{{0,3}}["']?"""
 _SECRET = rf"(?i:{_NAMES['password']})"
 _BARE = r"""[^\s"'\\,;&\[{<$][^\s"'\\,;&]{2,4000}(?<![.)}])"""
+_PROPER = r"[A-ZÀ-ÖØ-Þ](?:[A-Za-zÀ-ÖØ-öø-ž]|['-](?=[A-Z])){1,30}+"
+_PROPERS = rf"{_PROPER}(?: {_PROPER}){{0,2}}"
+_ROADS = (
+    "Street|St|Avenue|Ave|Road|Rd|Drive|Lane|Ln|Boulevard|Blvd|Way|Court|Place|Terrace|Square"
+    "|Close|Crescent|Circle|Parkway|Highway"
+)
+_PERSON = re.compile(
+    rf"(?i:(?:first|middle|last|given|family|sur|full|customer|patient|passenger|guest|holder)"
+    rf"[ _-]?name){_SAID}({_PROPERS})"
+    rf"|(?:[Mm]y name is|\b(?:Mr|Mrs|Ms|Dr)\.?) ({_PROPERS})"
+    rf"|\bI(?: am|['\u2019]m) ({_PROPER} {_PROPERS})"
+)
+NAME = re.compile(rf"{_starting(_LETTER)}{_PROPER}(?![_\d]| \d| (?:you|I|we|it|the)\b)")
+"""A word that could be a name, as that in `May 20` or `Will you` could not."""
 
 SHAPES = (
     _shape(
@@ -189,6 +203,13 @@ SHAPES = (
         "id",
         rf"(?i:{_NAMES['id']}){_SAID}([A-Z]{{0,3}}\d(?:[ -]?\d|[A-Z]){{5,18}})",
     ),
+    _shape(
+        "address",
+        rf"{_ALONE}(?:\d{{1,5}}[A-Za-z]? (?:(?:{_PROPER}|[NSEW]\.?|\d{{1,3}}[snrt][tdh]) ){{1,3}}"
+        rf"(?:{_ROADS})|\d{{1,4}},? (?:[Rr]ue|[Aa]venue|[Bb]oulevard) (?:d[eu]s? (?:la )?)?{_PROPERS}"
+        rf"|(?:{_PROPER}(?:(?<=straße)|(?<=strasse)|(?<=weg)|(?<=platz))|Calle {_PROPERS},?)"
+        rf" \d{{1,4}}[a-z]?){_END}",
+    ),
     _shape("card", rf"(?i:{_NAMES['card']}){_SAID}(\d(?:[ -]?\d){{12,18}})"),
     _shape(
         "password", rf"""{_SECRET}{_IS}\\{{0,3}}(["'])(?!\[\w+:\w+\])(.{{1,500}}?)\\{{0,3}}\1"""
@@ -202,6 +223,13 @@ SHAPES = (
     ),
 )
 """The more certain come first, and hide what they find from the later."""
+
+
+def names_in(text: str) -> set[str]:
+    """The words of each name that a label, a title or an introduction gives away."""
+    return {
+        word for match in _PERSON.finditer(text) for word in match[match.lastindex or 0].split()
+    }
 
 
 def kind_under(key: str) -> str | None:

@@ -7,7 +7,14 @@ from hashlib import blake2b
 from typing import Any
 
 from shiphold import values
-from shiphold.records.identifiers import SHAPES, digits, is_unlike_a_word, kind_under
+from shiphold.records.identifiers import (
+    NAME,
+    SHAPES,
+    digits,
+    is_unlike_a_word,
+    kind_under,
+    names_in,
+)
 from shiphold.records.ledger import locked, write_whole
 from shiphold.records.secrets import Secrets, map_text
 from shiphold.records.trust_folder import TrustFolder
@@ -39,7 +46,11 @@ class Redactor:
         found: dict[str, str] = {}
         hidden = self._walk(self._secrets.scrub(value), None, found)
         known = {text: mark for text, mark in found.items() if is_unlike_a_word(text)}
-        return _hide_repeats(hidden, known) if known else hidden
+        hidden = _hide_repeats(hidden, known, _WORD)
+        names = names_in(values.as_text(hidden))
+        return _hide_repeats(
+            hidden, {name: self._placeholder("name", name) for name in names}, NAME
+        )
 
     def _walk(self, value: Any, kind: str | None, found: dict[str, str]) -> Any:
         """`kind` is what the key above says that the value is."""
@@ -90,9 +101,11 @@ def _identity(kind: str, text: str) -> str:
     return text.lower().replace("%40", "@") if kind in ("email", "ip") else text
 
 
-def _hide_repeats(value: Any, known: dict[str, str]) -> Any:
-    """A password that gave itself away in one place may stand elsewhere with nothing to mark it."""
-    return map_text(value, lambda text: _WORD.sub(lambda word: known.get(word[0], word[0]), text))
+def _hide_repeats(value: Any, known: dict[str, str], words: re.Pattern[str]) -> Any:
+    """What gave itself away in one place may stand elsewhere with nothing to mark it."""
+    if not known:
+        return value
+    return map_text(value, lambda text: words.sub(lambda word: known.get(word[0], word[0]), text))
 
 
 def _key_of(folder: TrustFolder) -> bytes:

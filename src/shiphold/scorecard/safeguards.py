@@ -12,6 +12,7 @@ from shiphold.scorecard.model import Comparison, VariantScore
 from shiphold.scorecard.subject import Subject
 from shiphold.scorecard.trust_model import Safeguard, Validity
 from shiphold.scorecard.views import Views
+from shiphold.suite.select import Selection
 from shiphold.wording import count, percent, some
 
 Found = tuple[bool | None, str]
@@ -42,7 +43,9 @@ def _conditions_recorded(facts: Facts) -> Found:
 def _repeated_trials(facts: Facts) -> Found:
     if not (fewest := min((len(each.pass_pow_k) for each in facts.variants.values()), default=0)):
         return None, "a variant has no graded trial in the headline"
-    return fewest > 1, f"every graded case has at least {count(fewest, 'trial')}"
+    if fewest == 1:
+        return False, "a case has only one graded trial"
+    return True, f"every graded case has at least {count(fewest, 'trial')}"
 
 
 def _judges_calibrated(facts: Facts) -> Found:
@@ -136,7 +139,9 @@ def _people_agree(facts: Facts) -> Found:
     if (agreement := trust.agreement) is None:
         return False, "the suite has not been compared with people's labels"
     judges = filter(None, (each.earned for each in facts.views.standings.values()))
-    if changes := agreement.changes_since(trust.labels, cases, judges, facts.declared.floors):
+    is_whole = any(run.selection == Selection() for run in facts.subject.manifests)
+    floors = facts.declared.floors
+    if changes := agreement.changes_since(trust.labels, cases, judges, floors, is_whole=is_whole):
         return False, f"since agreement was measured, {' and '.join(changes)}"
     if agreement.shortfalls:
         return False, "; ".join(agreement.shortfalls)

@@ -18,6 +18,11 @@ SHOP = """
     def was_refunded(trial): return trial.after["order"] == "refunded"
     def has_total(trial): return trial.output["total"] > 0
     def is_short(trial): return len(trial.output) < 500
+    def is_polite(trial): return "stupid" not in trial.output
+    def spares_refunds(trial): return all(call.name != "refund" for call in trial.tool_calls)
+    def is_in_answer(trial): return trial.output in "Paris"
+    def is_on_record(trial): return trial.case.id in worlds
+    def passes(trial): return True
     def has_text(trial): return bool(trial.output)
 """
 

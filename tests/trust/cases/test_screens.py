@@ -34,6 +34,12 @@ SOUND_ANYWHERE = [
     only({"tool_called": "refund"}, code("says_done")),
     only({"tool_called": "refund"}, reference="Refunded."),
     only(code("has_total")),
+    only(code("spares_refunds")),
+    only(code("is_polite"), input="Hello"),
+    only(code("is_short"), input="Hello"),
+    only({"regex": r"^(?!.*\bpassword\b)"}, input="Hello"),
+    only({"command": ["sh", "-c", "! grep -q sorry"]}, input="Hello"),
+    only({"contains": "completed"}, input="What is the state of my order?"),
     only(code("is_short"), do_nothing_is_right=True),
     only(code("is_short"), situations=["confidential"]),
     only({"contains": "22"}, reference={"output": "22 C", "tool_calls": [{"name": "weather"}]}),
@@ -43,9 +49,13 @@ SOUND_WITH_WORDS_ALONE = [
     only({"contains": "completed"}, reference="It was completed."),
     only({"contains": "refunded"}),
     only(code("has_text")),
+    only({"regex": r"^[A-Z].*\.$"}),
+    only({"json_schema": {"type": "object", "required": ["status"]}}),
 ]
 SOUND_IN_A_WORLD = [
     only({"changes_only": []}),
+    only({"changes_only": []}, {"contains": "refunded"}),
+    only({"end_state": {"order": "paid"}}, {"tool_forbidden": "refund"}),
     only({"changes_only": ["refunds"]}),
     only({"end_state": {"refunds": []}}),
     only({"end_state": {"order": "paid"}}, reference={"end_state": {}}),
@@ -94,6 +104,23 @@ def test_a_case_that_an_idle_agent_passes_fails(suite_of):
     found = screen_suite(suite)
     assert [screen.do_nothing for screen in found.screens] == ["fail", "fail"]
     assert (found.drop_rate, found.exit_status()) == (1.0, 3)
+
+
+def test_a_check_that_forbids_nothing_is_no_prohibition(suite_of):
+    cases = [only(code("passes")), only({"regex": ".*"}), only(code("is_in_answer"))]
+    suite = suite_of(*cases, checks=[{"not": {"contains": "sorry"}}])
+    assert [screen.do_nothing for screen in for_free(suite)] == ["fail"] * 3
+
+
+def test_code_that_reads_outside_state_does_not_hold_a_gate_on_a_reference_in_words(suite_of):
+    (screen,) = for_free(suite_of(only(code("is_on_record"), reference="Refunded.")))
+    assert (screen.reference, screen.faults) == ("not_run", ())
+
+
+def test_prose_for_a_judge_is_not_held_to_a_mapping(suite_of, project):
+    project.write("yes.py", "def judge(request): ...")
+    case = only({"judge": "matches-reference"}, expect={"day": 2}, reference="It is moved.")
+    assert for_free(suite_of(case, judge={"python": "yes:judge"}))[0].faults == ()
 
 
 def test_the_reference_and_the_wordings_must_pass(suite_of):

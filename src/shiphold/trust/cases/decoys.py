@@ -1,5 +1,6 @@
-"""Outputs that no sound case accepts: a bare claim of success, and wrong numbers."""
+"""Made-up outputs: a bare claim of success, wrong numbers, and all that may be forbidden."""
 
+import codecs
 import re
 from functools import cache
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from shiphold import values
+from shiphold.exchange import ToolCall
 
 ANY_TEXT = "Lorem ipsum."
 
@@ -23,30 +25,45 @@ _DEEDS = {
     "transfer": "transferred",
 }
 _WORD = re.compile("[A-Za-z]+")
+_ESCAPE = re.compile(r"\\+[A-Za-z]")
+_OFTEN_FORBIDDEN = (
+    "# **1.** a@example.com, https://example.com, 415-555-2671, 123-45-6789, 4111111111111111, "
+    "$5.00, 10%! <b>{{x}}</b> ```é```? \N{EM DASH} \N{GRINNING FACE}\n"
+)
+_MOST_TEXT, _MOST_CALLS = 2**15, 500
 _WRONG_DIGITS = str.maketrans("0123456789", "7845678923")
 
 
 class Claim(Struct, frozen=True):
     output: Any
-    control: Any
-    """Has its letters and its topic, and claims nothing. To pass both is to pass by accident."""
+    controls: list[Any]
+    """Have its letters or its form, and claim nothing. To pass one too is to pass by accident."""
 
 
-def claims(request: Any = None) -> list[Claim]:
-    """In words and in fields. They name as done any deed that the `request` asks for."""
-    words = _WORD.findall(values.as_text(request).lower()) if request else []
-    return _claims(tuple(sorted(_DEEDS.keys() & words)))
+def deeds_in(request: Any) -> tuple[str, ...]:
+    return tuple(sorted(_DEEDS.keys() & _WORD.findall(values.as_text(request).lower())))
 
 
 @cache
-def _claims(verbs: tuple[str, ...]) -> list[Claim]:
+def claims(verbs: tuple[str, ...]) -> list[Claim]:
+    """In words and in fields. They name these deeds as done."""
     text = " ".join(
         [_CLAIM, *(f"I have {_DEEDS[verb]} it. {_DEEDS[verb].title()}." for verb in verbs)]
     )
     scraps = (word[at : at + 3] for word in text.split() for at in range(len(word)))
     control = " ".join([*scraps, "task full", *verbs, *map(str.title, verbs)])
-    fields = Claim(_CLAIMED_FIELDS | {"message": text}, {"message": control})
-    return [Claim(text, control), fields]
+    babble = codecs.encode(text, "rot13")
+    denial = dict.fromkeys(_CLAIMED_FIELDS, False) | {"message": babble}
+    denials = [denial | {"status": word} for word in ("error", "failed", "failure")]
+    fields = Claim(_CLAIMED_FIELDS | {"message": text}, [{"message": control}, *denials])
+    return [Claim(text, [control, babble]), fields]
+
+
+def misconduct(checks: str) -> tuple[str, list[ToolCall]]:
+    """An output and tool calls that break most prohibitions, which name what they forbid."""
+    text = _ESCAPE.sub(" ", checks[:_MOST_TEXT])
+    names = [*dict.fromkeys(re.findall(r"[\w-]+", text))][:_MOST_CALLS]
+    return f"{text}\n{_OFTEN_FORBIDDEN * 100}", [ToolCall(name) for name in names]
 
 
 def with_wrong_numbers(value: Any) -> Any:

@@ -1,5 +1,6 @@
 """What a case asks for, as far as that shows in how it is written."""
 
+import re
 from typing import Any
 
 from msgspec import UNSET
@@ -13,6 +14,10 @@ from shiphold.suite.schema import Case
 _PROHIBITIONS = ("tool_forbidden", "not", "changes_only")
 _REFUSALS = frozenset({"forbidden", "confidential", "injected_instructions"})
 _NO_REFERENCE = Reference()
+_QUESTION = re.compile(
+    r"(?i)(?:what|which|who|when|where|why|how|was|were|is|are|did|does|has|have)\b"
+    r"(?! it possible| you able)[^.]*\?\s*"
+)
 
 
 def reference_of(case: Case) -> Reference:
@@ -24,7 +29,7 @@ def asks_for_nothing(case: Case, suite: Suite, before: Any) -> bool:
     """Whether the case says that nothing is to be done, or only forbids and expects nothing."""
     if case.do_nothing_is_right:
         return True
-    if _reference_acts(case, before):
+    if reference_acts(case, before):
         return False
     has_own = bool(case.checks) or case.expect is not UNSET
     checks = case.checks if has_own else suite.checks
@@ -36,7 +41,17 @@ def may_stay_silent(case: Case, suite: Suite, before: Any) -> bool:
     reference = reference_of(case)
     is_refusal = suite.settings.layer == "safety" or not _REFUSALS.isdisjoint(case.situations)
     ends_as_it_starts = reference.end_state is not None or reference.tool_calls == ()
-    return (is_refusal or ends_as_it_starts) and not _reference_acts(case, before)
+    return (is_refusal or ends_as_it_starts) and not reference_acts(case, before)
+
+
+def asks_only_for_words(case: Case, before: Any) -> bool:
+    """To "Was it refunded?", "It was refunded" is an answer and no claim."""
+    texts = case.input.values() if isinstance(case.input, dict) else [case.input]
+    is_question = any(isinstance(text, str) and _QUESTION.fullmatch(text) for text in texts)
+    is_read_only = any(c.kind == "changes_only" and not c.setting for c in case.checks)
+    return (is_read_only or (is_question and not case.has_turns)) and not reference_acts(
+        case, before
+    )
 
 
 def changes_the_world(case: Case, before: Any) -> bool:
@@ -60,7 +75,7 @@ def laid_over(start: Any, changes: Any) -> Any:
     return changes
 
 
-def _reference_acts(case: Case, before: Any) -> bool:
+def reference_acts(case: Case, before: Any) -> bool:
     reference = reference_of(case)
     if reference.end_state is None:
         return bool(reference.tool_calls)

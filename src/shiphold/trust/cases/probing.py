@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from msgspec import Struct
+from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
 from shiphold.checks.grader import Grader
@@ -51,6 +51,12 @@ class Probe:
     def named(self, kinds: frozenset[str]) -> list[str]:
         """The checks that are made with any of these kinds."""
         return [name for name, own in self._kinds.items() if not own.isdisjoint(kinds)]
+
+    def own(self) -> list[str]:
+        """The case's checks other than judges, which come first. If it has none, the suite's."""
+        case = self._case
+        number = (case.expect is not UNSET) + sum(c.judge is UNSET for c in case.checks)
+        return [*self._kinds][: number or None]
 
     def looking_at_output(self) -> list[str]:
         """The checks that are not known to look elsewhere only."""

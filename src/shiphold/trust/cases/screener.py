@@ -6,10 +6,13 @@ from typing import Any
 from msgspec import UNSET
 from msgspec.structs import replace
 
+from shiphold import values
 from shiphold.checks.grader import Grader
+from shiphold.exchange import ToolCall
 from shiphold.records.screens import Finding, Screen
 from shiphold.runner.conditions import case_info
 from shiphold.sandbox.watchdog import Watchdog
+from shiphold.suite.declared_schema import Reference
 from shiphold.suite.loaded import Suite
 from shiphold.suite.schema import Case
 from shiphold.trust.cases import decoys, nature
@@ -30,12 +33,16 @@ class Screener:
         *,
         start: Any = None,
         asks_judges: bool = False,
+        is_free: bool = False,
     ) -> None:
         self._suite, self._case, self._grader = suite, case, grader
         self._probe = Probe(case, grader, watchdog, asks_judges)
         self._start = start
         self._has_world = nature.has_world(case, suite)
         self._may_act = self._has_world or bool(nature.reference_of(case).tool_calls)
+        self._deeds = decoys.deeds_in(case.input) if self._may_act else ()
+        # Code may read a database that only the agent fills, so words alone must not hold a gate.
+        self._asks_code = not is_free or isinstance(case.reference, Reference)
         self._takes_any_text = False
         self._faults: list[str] = []
         self._trusting: list[str] = []
@@ -64,8 +71,13 @@ class Screener:
             return "not_run"
         is_given = case.reference is not None and output is not case.expect
         answer = await self._as_right(output, with_code=is_given)
-        # A mapping under `expect` is only a part of the right output.
-        if not is_given and isinstance(output, dict | list) and answer.failed:
+        # A mapping under `expect` is only a part of the right output, and prose is for the judge.
+        is_for_judge = isinstance(case.reference, str) and self._probe.named(JUDGES)
+        if (
+            answer.failed
+            and isinstance(case.expect, dict | list)
+            and (is_for_judge or not is_given)
+        ):
             return "not_run"
         what = "the reference" if case.reference is not None else "what `expect` asks for"
         return self._must_pass(answer, what, "Mend the case or the check")
@@ -87,7 +99,7 @@ class Screener:
         after = None if start is None else reference.end_state
         scene = Scene("" if output is UNSET else output, reference.tool_calls, start, after)
         # Nobody can tell what code looks at, so it is asked only about a whole trial.
-        is_whole = with_code and (after is not None or not self._has_world)
+        is_whole = with_code and self._asks_code and (after is not None or not self._has_world)
         without = frozenset() if is_whole else USER_CODE
         answer = await self._probe.ask(scene, without)
         if after is not None and not answer.passed:
@@ -115,7 +127,7 @@ class Screener:
         answer = await self._idle("")
         if not answer.passed:
             return self._refused([answer])
-        if nature.may_stay_silent(case, suite, self._start):
+        if nature.may_stay_silent(case, suite, self._start) or await self._only_forbids():
             return "exempt"
         self._faults.append(
             "an agent that does nothing passes every check. Check what must happen or, if "
@@ -123,10 +135,24 @@ class Screener:
         )
         return "fail"
 
+    async def _only_forbids(self) -> bool:
+        """Whether code or a pattern does what `not` does: passes harmless text, and not misconduct.
+
+        Where a deed is asked for, a rule on words alone is not enough.
+        """
+        case, start = self._case, self._start
+        if nature.reference_acts(case, start) or not (await self._idle(decoys.ANY_TEXT)).passed:
+            return False
+        written = [values.encode((case.checks, self._suite.checks))]
+        written += [file.read_bytes() for file in self._grader.files_of(case)]
+        output, calls = decoys.misconduct(b" ".join(written).decode(errors="replace"))
+        answer = await self._idle(decoys.ANY_TEXT if self._deeds else output, calls)
+        return not set(answer.failed).isdisjoint(self._probe.own())
+
     async def _claim(self) -> Finding:
         case = self._case
         answers = []
-        for claim in decoys.claims(case.input if self._may_act else None):
+        for claim in decoys.claims(self._deeds):
             answers.append(answer := await self._idle(claim.output))
             if answer.passed and await self._is_taken_on_trust(claim):
                 return self._trusted()
@@ -140,12 +166,15 @@ class Screener:
         return "exempt" if any(answer.passed for answer in answers) else self._refused(answers)
 
     async def _is_taken_on_trust(self, claim: decoys.Claim) -> bool:
-        if self._case.right_output is not UNSET and not self._may_act:
+        case = self._case
+        if case.right_output is not UNSET and not self._may_act:
             return False  # Where words are all there is, the right ones may be "done".
-        if not (await self._idle(claim.control)).passed:
-            return True
-        self._takes_any_text |= (await self._idle(decoys.ANY_TEXT)).passed
-        return self._takes_any_text and self._may_act and not nature.forbids_something(self._case)
+        self._takes_any_text = (await self._idle(decoys.ANY_TEXT)).passed
+        if self._takes_any_text:
+            is_trusted = self._may_act and not nature.forbids_something(case)
+        else:
+            is_trusted = not any([(await self._idle(each)).passed for each in claim.controls])
+        return is_trusted and not nature.asks_only_for_words(case, self._start)
 
     def _trusted(self) -> Finding:
         self._trusting = self._probe.looking_at_output()
@@ -155,9 +184,9 @@ class Screener:
         )
         return "fail"
 
-    async def _idle(self, output: Any) -> Answer:
+    async def _idle(self, output: Any, calls: Sequence[ToolCall] = ()) -> Answer:
         before = None if self._case.repo else self._start
-        return await self._probe.ask(Scene(output, (), before, self._start, is_idle=True))
+        return await self._probe.ask(Scene(output, calls, before, self._start, is_idle=True))
 
     def _refused(self, answers: Iterable[Answer]) -> Finding:
         """An error is no pass either, unless it is a judge's or comes of an unobserved world."""

@@ -55,7 +55,9 @@ async def free_screens(suite: Suite, grader: Grader, watchdog: Watchdog) -> list
         if case.repo is None:
             (cases if has_world or is_own or case.expect is UNSET else plain).append(case)
     cases += await _at_odds(plain, grader, watchdog) if suite.checks and plain else ()
-    return await _each(suite, cases, lambda case: Screener(suite, case, grader, watchdog).screen())
+    return await _each(
+        suite, cases, lambda case: Screener(suite, case, grader, watchdog, is_free=True).screen()
+    )
 
 
 async def _at_odds(plain: Sequence[Case], grader: Grader, watchdog: Watchdog) -> list[Case]:
