@@ -1,6 +1,7 @@
 """A rollout whose file is merged on a simulated forge, with simulated summaries as evidence."""
 
 import json
+import time
 from base64 import urlsafe_b64decode
 
 from shiphold.errors import ShipholdError
@@ -53,6 +54,14 @@ def grades(change):
 
 
 GOOD, BAD = rates(0.9, 0.9), rates(0.9, 0.5)
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 120
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    return found
 
 
 class Stage:

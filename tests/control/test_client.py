@@ -13,6 +13,7 @@ from shiphold.errors import InputError
 from shiphold.online.rollout.control.keys import Signer
 from shiphold.online.rollout.evidence import otlp_json
 from shiphold.online.rollout.evidence.points import Batch
+from tests.control.stage import eventually
 
 SIGNER, STRANGER = (Signer(Ed25519PrivateKey.generate()) for _ in range(2))
 UNITS = [f"user-{n}" for n in range(20_000)]
@@ -26,13 +27,6 @@ def signed(signer=SIGNER, **changes):
 
 def exposed(**changes):
     return set(filter(Listing("chat", 0, 0, 0, salt="chat")._replace(**changes).exposes, UNITS))
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 @pytest.fixture

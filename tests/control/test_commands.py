@@ -1,7 +1,10 @@
+import threading
+
 import pytest
 
 from shiphold.errors import InputError
 from shiphold.online.rollout.control.keys import Signer, generate
+from tests.control.stage import eventually
 
 
 def test_a_new_key_is_private_and_overwrites_nothing(project, monkeypatch):
@@ -36,3 +39,27 @@ def test_tick_kill_and_lift_from_cron(stage, project, github):
     logged = [line["detail"]["what"] for line in project.lines("evals/.shiphold/audit/suite.jsonl")]
     assert logged == ["rollout.step", "rollout.kill", "rollout.rollback", "rollout.lift"]
     assert (project.folder / "public/chat.jwt").exists()
+
+
+def test_serve_kills_while_the_forge_hangs(stage, project, github, connect):
+    pytest.importorskip("chdb")
+    stage.edit("settle: 0s", "every: 0.3s")
+    stage.tick()
+    release = threading.Event()
+    github.before = lambda *_: release.wait(200) and None
+    project.env |= {"GATEWAY_TOKEN": "g" * 16, "EVAL_TOKEN": "e" * 16}
+    server = project.start("rollout", "serve", stage.file, "--port", 0)
+    try:
+        url = server.stderr.readline().strip().removesuffix("/v1/metrics")
+        client = connect(stage.public_key, url=url, token="g" * 16)
+        for unit in range(400):
+            client.record(unit, got := client.assign(unit), {"resolved": got == "baseline"})
+        assert client.flush()
+        eventually(lambda: client.refresh() and not client.live)
+        assert github.pulls == []
+        release.set()
+        assert eventually(lambda: github.listed) == [("Roll back chat", "open")]
+    finally:
+        release.set()
+        server.terminate()
+        project.finish(server)

@@ -14,6 +14,7 @@ from opentelemetry.sdk.metrics.export import AggregationTemporality, PeriodicExp
 from shiphold.client import Rollout
 from shiphold.vcs.forge import Forge
 from shiphold.vcs.forge_pulls import Branch, Change
+from tests.control.stage import eventually
 from tests.forge.simulated_runner import bare_environment
 from tests.live.gitea import serving
 from tests.live.llama import free_port
@@ -81,14 +82,6 @@ class Repository:
             return True
 
         eventually(merged)
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 120
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.2)
-    return found
 
 
 @pytest.fixture

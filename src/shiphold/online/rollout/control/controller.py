@@ -91,9 +91,8 @@ class Controller:
         if stint is None or stint.began != analysis.began:
             return  # it was killed, lifted or changed during the analysis
         if analysis.decision.source == "gateway":
-            pull_switch(
-                self.home, "; ".join(r.message for r in analysis.decision.reasons), analysis
-            )
+            why = "; ".join(reason.message for reason in analysis.decision.reasons)
+            pull_switch(self.home, why, analysis)
         elif not stint.breach:
             self.home.update(stint=replace(stint, breach=analysis))
 

@@ -16,9 +16,7 @@ def with_value(content: bytes, key: str, value: str) -> bytes:
     whole = content.decode(errors="surrogateescape")
     text = whole.removeprefix(_BOM)
     if not (before := _load(text)):
-        raise InputError(
-            f"`{key}` cannot be set in the merged file. Mend its YAML, and use no tabs"
-        )
+        raise InputError(f"`{key}` cannot be set. Mend the merged file's YAML, and use no tabs")
     if before.get(key) == value:
         return content
     edited = _edited(text, key, value)
