@@ -27,7 +27,7 @@ LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 ENCODINGS = {"x-protobuf": as_protobuf, "json": lambda request: json.dumps(request).encode()}
 FILL = """
 INSERT INTO shiphold_points_v1
-    (experiment, source, metric, kind, unit_name, variant, series, time, total, count, received)
+    (experiment, source, metric, kind, unit_name, variant, series, time, total, measured, received)
 WITH cityHash64(intDiv(number, 2)) % {units:UInt64} AS user
 SELECT 'chat', 'gateway', if(number % 2, 'latency_ms', 'resolved'), 'values', toString(user),
     if(user % 2, 'candidate', 'baseline'), cityHash64(user), toInt64(1.7e18) + number * 1000,

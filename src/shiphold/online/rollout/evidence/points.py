@@ -34,7 +34,7 @@ class Point(NamedTuple):
     series: int
     time: int
     total: float
-    count: int
+    measured: int
     received: int
 
 

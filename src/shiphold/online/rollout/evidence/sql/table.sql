@@ -12,7 +12,7 @@ CREATE TABLE IF NOT EXISTS shiphold_points_v1
     series UInt64,
     time Int64,
     total Float64,
-    count UInt64,
+    measured UInt64,
     received Int64
 )
 ENGINE = ReplacingMergeTree(received)
