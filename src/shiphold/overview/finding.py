@@ -34,7 +34,7 @@ def compared_runs(log: Iterable[Entry]) -> dict[Path, Verdict]:
     found: dict[Path, Verdict] = {}
     for entry in log:
         if entry.args[:1] == ("compare",) and (verdict := _VERDICTS.get(entry.status)):
-            runs = [Path(word) for word in entry.args[1:] if os.path.isdir(word)]
+            runs = [Path(word) for word in entry.args[1:] if os.path.lexists(word)]
             found |= dict.fromkeys(map(from_here, runs[1:]), verdict)
     return found
 

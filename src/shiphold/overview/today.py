@@ -67,7 +67,7 @@ class Today:
 
     @cached_property
     def baseline(self) -> list[tuple[Run, list[str]]]:
-        """For each case, the newest run that covers it, a refused one last: runs, with their cases."""
+        """For each case, the newest run that covers it, refused ones last. With their cases."""
         found, left = [], {case: info.input for case, info in self.cases.items()}
         for run in self._accepted_first():
             then = run.manifest.conditions.cases

@@ -41,7 +41,7 @@ class Agreement(Stored, frozen=True, kw_only=True, tag="shiphold/agreement@1"):
         *,
         is_whole: bool,
     ) -> list[str]:
-        """Why it no longer speaks for these. `is_whole` says that `cases` are all of the suite's."""
+        """Why it no longer speaks for these. With `is_whole`, `cases` are all of the suite's."""
         then = {case: CaseInfo(None, self.inputs.get(case), h) for case, h in self.checks.items()}
         changes = {
             "labels, rulings or causes were added": self.labels != labels,

@@ -206,7 +206,8 @@ SHAPES = (
     _shape(
         "address",
         rf"{_ALONE}(?:\d{{1,5}}[A-Za-z]? (?:(?:{_PROPER}|[NSEW]\.?|\d{{1,3}}[snrt][tdh]) ){{1,3}}"
-        rf"(?:{_ROADS})|\d{{1,4}},? (?:[Rr]ue|[Aa]venue|[Bb]oulevard) (?:d[eu]s? (?:la )?)?{_PROPERS}"
+        rf"(?:{_ROADS})"
+        rf"|\d{{1,4}},? (?:[Rr]ue|[Aa]venue|[Bb]oulevard) (?:d[eu]s? (?:la )?)?{_PROPERS}"
         rf"|(?:{_PROPER}(?:(?<=straße)|(?<=strasse)|(?<=weg)|(?<=platz))|Calle {_PROPERS},?)"
         rf" \d{{1,4}}[a-z]?){_END}",
     ),
