@@ -104,12 +104,15 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit status: 0 ship or done, 1 shiphold failed, 2 bad input, 3 block, 4 hold.",
 )
 @click.version_option(__version__, prog_name="shiphold")
 def cli() -> None:
-    """Is the new version of your agent at least as good as today's? Ship, hold or block."""
+    """Is the new version of your agent at least as good as today's? Ship, hold or block.
+
+    To try it with no key, run `shiphold init` and then `shiphold gate suite.yaml`.
+    """
 
 
 def main() -> None:

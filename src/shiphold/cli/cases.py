@@ -25,7 +25,9 @@ def cases() -> None:
 
 @cases.command()
 @_suite
-@click.option("--case", "ids", multiple=True, metavar="ID", help="Only this case, or pattern.")
+@click.option(
+    "--case", "ids", multiple=True, metavar="ID", help="Only this case, or pattern of ids."
+)
 @click.option(
     "--read-by",
     multiple=True,
@@ -38,7 +40,7 @@ def cases() -> None:
 def screen(suite: Path, ids: tuple[str, ...], **options: Any) -> object:
     """Try each case on a right answer and an idle agent.
 
-    The hooks run, and no agent does. Exits 3 if a case fails.
+    The hooks run, and no agent does. It exits 3 if a case fails.
     """
     from shiphold.suite.load import load_suite
     from shiphold.suite.select import Selection, select
@@ -50,7 +52,7 @@ def screen(suite: Path, ids: tuple[str, ...], **options: Any) -> object:
 @cases.command()
 @_suite
 @click.argument("ids", nargs=-1, metavar="[CASE]...")
-@click.option("--by", metavar="NAME", default="", help="Who has read them.")
+@click.option("--by", metavar="NAME", default="", help="Who has read these cases.")
 @prints_sheet("screening:acceptance")
 def accept(suite: Path, ids: tuple[str, ...], by: str) -> object:
     """Let synthetic cases run and count.
@@ -70,6 +72,7 @@ def accept(suite: Path, ids: tuple[str, ...], by: str) -> object:
 @click.option(
     "--half-width",
     type=click.FloatRange(0.001, 0.5),
+    metavar="SHARE",
     default=0.05,
     show_default=True,
     help="How closely quality is to be known, as a share.",
@@ -77,6 +80,7 @@ def accept(suite: Path, ids: tuple[str, ...], by: str) -> object:
 @click.option(
     "--pass-rate",
     type=click.FloatRange(0.01, 0.99),
+    metavar="SHARE",
     default=0.5,
     show_default=True,
     help="The rate that you expect. 0.5 needs the most cases.",
@@ -84,6 +88,7 @@ def accept(suite: Path, ids: tuple[str, ...], by: str) -> object:
 @click.option(
     "--repeats",
     type=click.IntRange(1, 100_000),
+    metavar="N",
     default=5,
     show_default=True,
     help="Trials of each case, for the detectable effect.",
@@ -110,7 +115,12 @@ def coverage(suite: Path) -> object:
 
 @cases.command()
 @click.argument("sources", nargs=-1, required=True, type=PATH, metavar="SOURCE...")
-@click.option("--suite", type=PATH, help="Keep guards for its cells.  [default: the runs' own]")
+@click.option(
+    "--suite",
+    type=PATH,
+    metavar="SUITE",
+    help="Keep guards for this suite's cells.  [default: the runs']",
+)
 @prints_sheet("redundancy:sheet", page=True)
 def redundancy(sources: tuple[Path, ...], suite: Path | None) -> object:
     """Find the cases that tell versions apart.

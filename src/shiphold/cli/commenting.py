@@ -11,12 +11,32 @@ from shiphold.errors import InputError
 
 @click.command()
 @click.argument("runs", type=PATH, nargs=-1, metavar="[RUN]...")
-@click.option("--file", type=PATH, help="Post this Markdown as it is, in place of runs.")
-@click.option("--key", default="gate", show_default=True, help="Each key has its own comment.")
-@click.option("--pr", type=click.IntRange(min=1), metavar="N", help="[default: the job's]")
-@click.option("--repo", envvar="GITHUB_REPOSITORY", show_envvar=True, metavar="OWNER/NAME")
-@click.option("--api-url", envvar="GITHUB_API_URL", show_envvar=True, metavar="URL")
-@click.option("--token-env", default="GITHUB_TOKEN", show_default=True, metavar="NAME")
+@click.option(
+    "--file", type=PATH, metavar="FILE", help="Post this Markdown as it is, in place of runs."
+)
+@click.option(
+    "--key", metavar="NAME", default="gate", show_default=True, help="Each key has its own comment."
+)
+@click.option(
+    "--pr", type=click.IntRange(min=1), metavar="N", help="The pull request.  [default: the job's]"
+)
+@click.option(
+    "--repo",
+    envvar="GITHUB_REPOSITORY",
+    show_envvar=True,
+    metavar="OWNER/NAME",
+    help="Its repository.",
+)
+@click.option(
+    "--api-url", envvar="GITHUB_API_URL", show_envvar=True, metavar="URL", help="The forge's API."
+)
+@click.option(
+    "--token-env",
+    default="GITHUB_TOKEN",
+    show_default=True,
+    metavar="NAME",
+    help="The variable that holds the token.",
+)
 @click.option("--author", metavar="LOGIN", help="The token's owner, if it may not ask who it is.")
 @click.option("--update-only", is_flag=True, help="Do nothing where there is no comment yet.")
 @json_option
@@ -32,7 +52,10 @@ def comment(
     update_only: bool,
     as_json: bool,
 ) -> None:
-    """Keep one comment up to date on a GitHub or Gitea pull request."""
+    """Put the verdict on a GitHub or Gitea pull request.
+
+    One comment is kept up to date, however often this runs.
+    """
     from shiphold.values import show
     from shiphold.vcs.forge import Forge
     from shiphold.vcs.forge_comment import KeptComment

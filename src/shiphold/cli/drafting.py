@@ -10,7 +10,12 @@ from shiphold.cli.sheets import prints_sheet
 
 _suite = click.argument("suite", type=PATH)
 _size = click.option(
-    "--size", type=click.IntRange(1, 10_000), default=100, show_default=True, help="How many cases."
+    "--size",
+    type=click.IntRange(1, 10_000),
+    metavar="N",
+    default=100,
+    show_default=True,
+    help="How many cases.",
 )
 changes_option = click.option(
     "--changes",
@@ -26,9 +31,10 @@ changes_option = click.option(
 @changes_option
 @prints_sheet("drafts:sheet")
 def draft(suite: Path, **options: Any) -> object:
-    """Draft cases from imported traffic, as many of each category as of any other.
+    """Draft cases from imported traces.
 
-    What was drafted before is left alone, even if it has been edited or deleted.
+    Each category gets as many as any other. What was drafted before is left alone, even if it has
+    been edited or deleted.
     """
     from shiphold.drafting.traffic import draft_cases
 
@@ -42,7 +48,7 @@ def draft(suite: Path, **options: Any) -> object:
 @changes_option
 @prints_sheet("drafts:sheet")
 def weekly(suite: Path, **options: Any) -> object:
-    """Add a sample of one week's traffic to the replay set.
+    """Add a sample of one week's traces to the replay set.
 
     The set is NAME.replay.yaml beside the suite, unless the suite has `layer: replay` itself.
     """
@@ -55,12 +61,21 @@ def weekly(suite: Path, **options: Any) -> object:
 @_suite
 @click.argument("ids", nargs=-1, metavar="[CASE]...")
 @click.option(
-    "--count", type=click.IntRange(1, 5), default=2, show_default=True, help="For a case."
+    "--count",
+    type=click.IntRange(1, 5),
+    metavar="N",
+    default=2,
+    show_default=True,
+    help="Variations of each case.",
 )
-@click.option("--url", metavar="URL", help="Of the model.  [default: the suite's `judge`]")
-@click.option("--model", metavar="ID", help="Its exact id.")
 @click.option(
-    "--wire", type=click.Choice(["openai-chat", "openai-responses", "anthropic-messages"])
+    "--url", metavar="URL", help="Where the model is served.  [default: the suite's `judge`]"
+)
+@click.option("--model", metavar="ID", help="The model's exact id.")
+@click.option(
+    "--wire",
+    type=click.Choice(["openai-chat", "openai-responses", "anthropic-messages"]),
+    help="The API that it speaks.",
 )
 @click.option("--api-key-env", metavar="NAME", help="The variable that holds its key.")
 @prints_sheet("drafts:variations")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import shiphold
-from shiphold.cli.output import PATH, prints_scorecard
+from shiphold.cli.output import OUT_HELP, PATH, prints_scorecard
 
 if TYPE_CHECKING:
     from shiphold.scorecard.model import Scorecard
@@ -14,11 +14,16 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("outputs", type=PATH)
-@click.option("--suite", type=PATH, help="Take further checks and the policy from this suite.")
+@click.option(
+    "--suite",
+    type=PATH,
+    metavar="SUITE",
+    help="Take further checks and the policy from this suite.",
+)
 @click.option(
     "--sample", type=click.IntRange(min=1), metavar="N", help="Only N cases, the same each time."
 )
-@click.option("--out", type=PATH, metavar="DIR", help="[default: .shiphold/runs/<id>]")
+@click.option("--out", type=PATH, metavar="DIR", help=OUT_HELP)
 @prints_scorecard
 def grade(outputs: Path, **options: Any) -> "Scorecard":
     """Grade outputs that exist, with no agent.

@@ -1,6 +1,7 @@
 """The commands that measure judges."""
 
 import math
+from functools import partial
 from pathlib import Path
 
 import click
@@ -10,11 +11,11 @@ from shiphold.cli.pairwise import pairwise
 from shiphold.cli.sheets import prints_sheet
 
 _RUNS = click.argument("runs", type=PATH, nargs=-1, metavar="[RUN]...")
-_JUDGE = click.option("--judge", "name", metavar="NAME", help="Needed if the suite has several.")
-_ITEMS = click.option(
-    "--items", type=click.IntRange(1), default=100, show_default=True, help="At most this many."
+_JUDGE = click.option(
+    "--judge", "name", metavar="NAME", help="Which judge, if the suite has several."
 )
-_A_BACKEND = "A file with another backend, written as the suite's `judge`. Repeatable."
+_items = partial(click.option, type=click.IntRange(1), metavar="N", default=100, show_default=True)
+_A_BACKEND = "A file with another backend, written as the suite's `judge`."
 
 
 @click.group(commands=[pairwise])
@@ -25,9 +26,9 @@ def judge() -> None:
 @judge.command()
 @click.argument("suite", type=PATH)
 @_RUNS
-@click.option("--out", type=PATH, required=True, help="A new .csv or .jsonl file.")
+@click.option("--out", type=PATH, metavar="FILE", required=True, help="A new .csv or .jsonl file.")
 @_JUDGE
-@_ITEMS
+@_items("--size", "items", help="How many items.")
 @prints_sheet("calibration:sample_sheet")
 def sample(suite: Path, runs: tuple[Path, ...], out: Path, name: str | None, items: int) -> object:
     """Write items from runs to a file, for a person to label."""
@@ -39,17 +40,31 @@ def sample(suite: Path, runs: tuple[Path, ...], out: Path, name: str | None, ite
 
 @judge.command()
 @click.argument("suite", type=PATH, required=False)
-@click.option("--labels", type=PATH, help="Labels to add to the suite's, or a table to measure.")
-@click.option("--judge", "names", multiple=True, metavar="NAME", help="Only this one. Repeatable.")
-@click.option("--by", metavar="NAME", help="With a suite: who labelled the rows that do not say.")
-@click.option("--category", multiple=True, help="In a bare table: only this one. Repeatable.")
-@click.option("--pass-at", type=float, help="In a bare table of scores: the least that passes.")
+@click.option(
+    "--labels",
+    type=PATH,
+    metavar="FILE",
+    help="Labels to add to the suite's, or a table to measure.",
+)
+@click.option("--judge", "names", multiple=True, metavar="NAME", help="Only this judge.")
+@click.option(
+    "--labeller", metavar="NAME", help="With a suite: who labelled the rows that do not say."
+)
+@click.option(
+    "--category", multiple=True, metavar="NAME", help="In a bare table: only this category."
+)
+@click.option(
+    "--pass-at",
+    type=float,
+    metavar="SCORE",
+    help="In a bare table of scores: the least that passes.",
+)
 @prints_sheet("calibration:sheet", page=True)
 def calibrate(
     suite: Path | None,
     labels: Path | None,
     names: tuple[str, ...],
-    by: str | None,
+    labeller: str | None,
     category: tuple[str, ...],
     pass_at: float | None,
 ) -> object:
@@ -62,14 +77,14 @@ def calibrate(
 
     if pass_at is not None and not math.isfinite(pass_at):
         raise click.UsageError("--pass-at must be a number")
-    if by and not (suite and labels):
-        raise click.UsageError("--by goes with a SUITE and --labels")
+    if labeller and not (suite and labels):
+        raise click.UsageError("--labeller goes with a SUITE and --labels")
     if suite and (category or pass_at is not None):
         raise click.UsageError("--category and --pass-at are for a bare table, without a SUITE")
     if suite and suite.suffix.lower() in (".csv", ".tsv", ".jsonl"):
         raise click.UsageError(f"that is no suite. Give it as --labels {suite}")
     if suite:
-        return calibrating.calibrate(naming.open_suite(suite), names, labels, by)
+        return calibrating.calibrate(naming.open_suite(suite), names, labels, labeller)
     if not labels:
         raise click.UsageError("name a SUITE, or a table with --labels FILE")
     return label_table.calibrate_table(labels, judges=names, categories=category, pass_at=pass_at)
@@ -77,7 +92,15 @@ def calibrate(
 
 @judge.command()
 @click.argument("suite", type=PATH)
-@click.option("--backend", "backends", type=PATH, multiple=True, required=True, help=_A_BACKEND)
+@click.option(
+    "--backend",
+    "backends",
+    type=PATH,
+    metavar="FILE",
+    multiple=True,
+    required=True,
+    help=_A_BACKEND,
+)
 @_JUDGE
 @prints_sheet("judge_backends:comparison_sheet", page=True)
 def compare(suite: Path, backends: tuple[Path, ...], name: str | None) -> object:
@@ -91,11 +114,16 @@ def compare(suite: Path, backends: tuple[Path, ...], name: str | None) -> object
 @judge.command()
 @click.argument("suite", type=PATH)
 @_RUNS
-@click.option("--backend", "backends", type=PATH, multiple=True, help=_A_BACKEND)
+@click.option("--backend", "backends", type=PATH, metavar="FILE", multiple=True, help=_A_BACKEND)
 @_JUDGE
-@_ITEMS
+@_items("--sample", "items", help="Only N items.")
 @click.option(
-    "--sessions", type=click.IntRange(2, 25), default=3, show_default=True, help="For each item."
+    "--sessions",
+    type=click.IntRange(2, 25),
+    metavar="N",
+    default=3,
+    show_default=True,
+    help="How often to ask about each item.",
 )
 @prints_sheet("judge_backends:reliability_sheet", page=True)
 def reliability(
@@ -106,7 +134,7 @@ def reliability(
     items: int,
     sessions: int,
 ) -> object:
-    """Say how often a judge agrees with itself and with other models."""
+    """Say how often a judge agrees with itself and other models."""
     from shiphold.trust.judges.naming import open_suite
     from shiphold.trust.judges.reliability import reliability
 

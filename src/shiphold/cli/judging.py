@@ -11,7 +11,9 @@ from shiphold.cli.output import PATH, prints_scorecard
 if TYPE_CHECKING:
     from shiphold.scorecard.model import Scorecard
 
-_policy_option = click.option("--suite", type=PATH, help="Take the policy from this suite.")
+_policy_option = click.option(
+    "--suite", type=PATH, metavar="SUITE", help="Take the policy from this suite."
+)
 _score_option = click.option(
     "--score",
     multiple=True,
@@ -24,7 +26,7 @@ _score_option = click.option(
 @click.argument("source", type=PATH)
 @click.argument("second", type=PATH, required=False, metavar="[SOURCE]")
 @click.option("--baseline", metavar="NAME", help="The variant that runs today.")
-@click.option("--candidate", multiple=True, metavar="NAME", help="[default: all the others]")
+@click.option("--candidate", multiple=True, metavar="NAME", help="Compare only this variant.")
 @click.option(
     "--variable",
     multiple=True,
@@ -50,16 +52,29 @@ def compare(source: Path, second: Path | None, **options: Any) -> "Scorecard":
 @click.argument("source", type=PATH)
 @_policy_option
 @_score_option
-@click.option("--grading", type=int, metavar="N", help="Grades from before a regrade; 0 is first.")
+@click.option(
+    "--grading",
+    type=int,
+    metavar="N",
+    help="Show the grades from before a regrade. The first are 0.",
+)
 @prints_scorecard
 def report(source: Path, **options: Any) -> "Scorecard":
-    """Show the scorecard of a results file, another tool's log, a run, or a build's runs."""
+    """Show the scorecard of results that exist.
+
+    A SOURCE is a run, a build's runs, a results file or another tool's log, as for `compare`.
+    """
     return shiphold.report(source, **options)
 
 
 @click.command()
 @click.argument("run", type=PATH)
-@click.option("--suite", type=PATH, help="[default: the suite that the run was made from]")
+@click.option(
+    "--suite",
+    type=PATH,
+    metavar="SUITE",
+    help="Take the checks from this suite.  [default: the run's]",
+)
 @prints_scorecard
 def regrade(run: Path, suite: Path | None) -> "Scorecard":
     """Apply today's checks to a run's stored outputs."""

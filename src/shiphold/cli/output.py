@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 PATH = click.Path(path_type=Path, readable=False)
 _FILE = click.Path(path_type=Path, dir_okay=False, writable=True)
+OUT_HELP = "Write the run here.  [default: .shiphold/runs/<id>]"
 json_option = click.option("--json", "as_json", is_flag=True, help="Print only JSON on stdout.")
 html_option = click.option("--html", type=_FILE, help="Also write the result to this file as HTML.")
 
@@ -37,6 +38,7 @@ def prints_scorecard(command: Callable[..., "Scorecard | Scorecards"]) -> Callab
         "--fail-on",
         type=click.Choice(["hold", "block"]),
         default="hold",
+        show_default=True,
         help="With `block`, an undecided hold exits 0. An unmeasured one never does.",
     )
     @wraps(command)

@@ -27,7 +27,7 @@ _LIKE_GATE = {
 )
 @json_option
 def plan(suite: Path, as_json: bool, **options: Any) -> None:
-    """Say what a gate will take, and which margin a budget can settle."""
+    """Say what a gate will take, and what a budget can settle."""
     from shiphold.planning import build
     from shiphold.render.plan import render
 

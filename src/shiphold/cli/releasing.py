@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from shiphold.release.validating import Validation
 
 _suite = click.argument("suite", type=PATH)
-_alias = click.option("--alias", default="production", show_default=True, metavar="NAME")
+_alias = click.option(
+    "--alias", default="production", show_default=True, metavar="NAME", help="Which alias."
+)
 _reason = click.option("--reason", metavar="TEXT", help="Why, for the audit log.")
 _REQUEST = [
     _suite,
@@ -26,10 +28,14 @@ _REQUEST = [
         type=PATH,
         metavar="SOURCE",
         help="A run, a results file or a table of metrics. Twice: the incumbent's, then the "
-        "version's. [default: the newest gate of the two]",
+        "version's.  [default: the newest gate of the two]",
     ),
     click.option(
-        "--if", "conditions", multiple=True, metavar="CONDITION", help="Such as 'rmse < 5'."
+        "--if",
+        "conditions",
+        multiple=True,
+        metavar="CONDITION",
+        help="Also require this, as in 'rmse < 5'.",
     ),
     click.option("--first", is_flag=True, help="The alias points to nothing yet."),
 ]
@@ -43,7 +49,7 @@ def _request_options(command: Callable[..., None]) -> Callable[..., None]:
 
 @click.command()
 @_request_options
-@click.option("--name", metavar="NAME", help="For a new version. [default: VARIANT-HASH]")
+@click.option("--name", metavar="NAME", help="Call a new version this.  [default: VARIANT-HASH]")
 @click.option("--auto", is_flag=True, help="Unattended: no --force and no --first.")
 @click.option("--force", is_flag=True, help="Promote in spite of the check. Needs --reason.")
 @_reason

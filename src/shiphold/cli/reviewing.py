@@ -16,7 +16,10 @@ from shiphold.cli.output import PATH
 @click.option("--changed", is_flag=True, help="Offer only cases whose verdict moved.")
 @click.option("--recheck", is_flag=True, help="Offer only your labels that predate a rule.")
 @click.option(
-    "--port", type=click.IntRange(0, 65535), help="0 is any.  [default: the first free from 7420]"
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    help="Listen here. 0 is any.  [default: the first free from 7420]",
 )
 def review(
     suite: Path,

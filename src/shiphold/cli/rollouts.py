@@ -20,15 +20,34 @@ _TICK_SECONDS = 60
 
 @click.group(commands=steering.COMMANDS)
 def rollout() -> None:
-    """Expose a candidate step by step, and measure it."""
+    """Expose a candidate step by step, and measure it.
+
+    FILE is the rollout's YAML file, except for keygen.
+    """
 
 
 @rollout.command()
 @click.argument("file", type=PATH)
-@click.option("--host", default="127.0.0.1", show_default=True, help="Listen on this address.")
-@click.option("--port", type=click.IntRange(0, 65535), default=4318, show_default=True)
+@click.option(
+    "--host",
+    metavar="ADDRESS",
+    default="127.0.0.1",
+    show_default=True,
+    help="Listen on this address.",
+)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    default=4318,
+    show_default=True,
+    help="Listen here. 0 is any.",
+)
 def serve(file: Path, host: str, port: int) -> None:
-    """Receive measurements over OTLP/HTTP, and run the controller if the file has `control`."""
+    """Receive measurements over OTLP/HTTP.
+
+    If the file has `control`, the controller runs too.
+    """
     from shiphold.online.rollout.analysis.report import look
     from shiphold.online.rollout.evidence import serving
     from shiphold.online.rollout.schema import load_rollout
@@ -53,7 +72,7 @@ def _time(text: str) -> datetime:
 def analyze(file: Path, since: datetime | None) -> "Report":
     """Show where the current step stands, and act on nothing.
 
-    Exit status: 0 to advance, 3 for a breach, 4 to wait.
+    It exits 0 to advance, 3 for a breach and 4 to wait.
     """
     from shiphold.online.rollout.analysis.report import report_now
 
@@ -69,15 +88,16 @@ def _setting(text: str) -> tuple[str, float]:
 
 
 _for_metrics = partial(click.option, type=_setting, multiple=True, metavar="METRIC=NUMBER")
+_number = partial(click.option, metavar="N", show_default=True)
 
 
 @rollout.command()
 @click.argument("file", type=PATH)
 @_for_metrics("--mean", help="The baseline's true mean.")
 @_for_metrics("--change", help="What the candidate adds to it.  [default: 0]")
-@click.option("--units-per-hour", type=click.IntRange(1, 10**9), default=1000, show_default=True)
-@click.option("--runs", type=click.IntRange(1, 10_000), default=20, show_default=True)
-@click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
+@_number("--units-per-hour", type=click.IntRange(1, 10**9), default=1000, help="How much traffic.")
+@_number("--runs", type=click.IntRange(1, 10_000), default=20, help="How many rehearsals.")
+@_number("--seed", type=click.IntRange(min=0), default=0, help="Another gives other traffic.")
 @prints_sheet("rollout:rehearsal_sheet", page=True)
 def simulate(
     file: Path,
@@ -87,7 +107,10 @@ def simulate(
     runs: int,
     seed: int,
 ) -> "Rehearsal":
-    """Rehearse the rollout on simulated traffic: how it ends, and after how long."""
+    """Rehearse the rollout on simulated traffic.
+
+    This shows how it ends, and after how long.
+    """
     from shiphold.online.rollout.rehearsal import rehearse
     from shiphold.online.rollout.rehearsal_traffic import traffic_for
     from shiphold.online.rollout.schema import load_rollout

@@ -18,7 +18,7 @@ _judges = click.option(
     "judges",
     multiple=True,
     metavar="NAME",
-    help="A judge of the suite, a file or a built-in. Default: the suite's.",
+    help="A judge of the suite, a file or a built-in.  [default: the suite's]",
 )
 
 
@@ -31,27 +31,38 @@ def _sample(default: int, of: str) -> Callable[[Command], Command]:
 
 
 def _key_files(text: str) -> Callable[[Command], Command]:
-    return click.option("--key-file", "key_files", type=PATH, multiple=True, help=text)
+    return click.option(
+        "--key-file", "key_files", type=PATH, metavar="FILE", multiple=True, help=text
+    )
 
 
 @click.group()
 def shadow() -> None:
-    """Compare two versions on real conversations that no user sees."""
+    """Compare versions on real conversations, unseen by users."""
 
 
 @shadow.command()
 @_suite
 @_exports
-@click.option("--candidate", metavar="VARIANT", help="Default: the suite's other variant.")
-@click.option("--experiment", metavar="NAME", help="Default: the candidate's name.")
+@click.option("--candidate", metavar="NAME", help="Which variant.  [default: the suite's other]")
+@click.option(
+    "--experiment",
+    metavar="NAME",
+    help="Call the comparison this.  [default: the candidate's name]",
+)
 @click.option("--sample", type=_POSITIVE, metavar="N", help="Replay only this many sessions.")
-@click.option("--out", type=PATH, help="Default: in the suite's private folder, which git ignores.")
+@click.option(
+    "--out",
+    type=PATH,
+    metavar="FILE",
+    help="Write the pairs here.  [default: in the suite's private folder]",
+)
 @_key_files("Encrypt with the first key. Others open earlier rows.")
 @prints_sheet("shadow:replay")
 def replay(suite: Path, exports: tuple[Path, ...], **options: Any) -> object:
-    """Send each recorded step to the baseline and the candidate. No tool is run.
+    """Send each recorded step to the baseline and the candidate.
 
-    With no EXPORT, the conversations are those that were imported. Run it again to resume.
+    No tool is run. Without an EXPORT, the imported traces are read. Run it again to resume.
     """
     from shiphold.online.shadow.replaying import replay
 
@@ -60,13 +71,17 @@ def replay(suite: Path, exports: tuple[Path, ...], **options: Any) -> object:
 
 @shadow.command()
 @click.argument("pairs", type=PATH, nargs=-1, required=True)
-@click.option("--suite", type=PATH, help="For judges and the history. Default: suite.yaml.")
+@click.option(
+    "--suite", type=PATH, metavar="SUITE", help="For judges and the history.  [default: suite.yaml]"
+)
 @_key_files("Base64 of a 32-byte key. Give every key that the rows use.")
 @_judges
 @_sample(200, "pairs of each experiment")
 @click.option("--save-cases", type=_POSITIVE, metavar="N", help="Draft cases from N bad steps.")
 @click.option("--otlp", metavar="URL", help="Send each session's results to this collector.")
-@click.option("--otlp-token-file", type=PATH, help="Holds its bearer token.")
+@click.option(
+    "--otlp-token-file", type=PATH, metavar="FILE", help="The file that holds its bearer token."
+)
 @prints_sheet("shadow:grade", page=True)
 def grade(
     pairs: tuple[Path, ...],
@@ -78,7 +93,10 @@ def grade(
     otlp: str | None,
     otlp_token_file: Path | None,
 ) -> object:
-    """Say whether the candidate is better, worse or indistinguishable."""
+    """Say whether the candidate is better, worse or indistinguishable.
+
+    PAIRS are files that `shadow replay` or a gateway wrote.
+    """
     from shiphold.drafting.steps import save_step
     from shiphold.online.exporting import Collector
     from shiphold.online.judging import Judging
@@ -99,13 +117,19 @@ def grade(
 @click.command()
 @_suite
 @_exports
-@click.option("--period", type=click.Choice(["hour", "day", "week"]), default="day")
+@click.option(
+    "--period",
+    type=click.Choice(["hour", "day", "week"]),
+    default="day",
+    show_default=True,
+    help="One point on a chart.",
+)
 @click.option("--since", type=click.DateTime(), metavar="DATE", help="Leave out earlier traces.")
 @click.option(
     "--reference",
     type=click.IntRange(min=5),
     metavar="N",
-    help="The first N periods give the limits. Default: half of them, from 7 to 14.",
+    help="The first N periods give the limits.  [default: half of them, from 7 to 14]",
 )
 @click.option("--last", type=_POSITIVE, metavar="N", help="Watch only the last N periods.")
 @_judges
@@ -116,7 +140,7 @@ def monitor(
 ) -> object:
     """Put live traces on control charts, and exit 3 on an alarm.
 
-    With no EXPORT, the traces are those that were imported.
+    Without an EXPORT, the imported traces are read.
     """
     from shiphold.online.judging import Judging
     from shiphold.online.monitor.periods import Window

@@ -16,9 +16,16 @@ _CI_CALLS = 400
 @click.command()
 @click.argument("folder", type=PATH, default=".")
 @click.option(
-    "--from", "exports", type=PATH, multiple=True, metavar="EXPORT", help="Draft it from traces."
+    "--from",
+    "exports",
+    type=PATH,
+    multiple=True,
+    metavar="EXPORT",
+    help="Draft the suite from these traces.",
 )
-@click.option("--map", "pairs", multiple=True, metavar="FIELD=COLUMN", help="As for `import`.")
+@click.option(
+    "--map", "pairs", multiple=True, metavar="FIELD=COLUMN", help="With --from: as for `import`."
+)
 @changes_option
 @click.option("--ci", is_flag=True, help="Write workflows for the suites in FOLDER, or a starter.")
 @click.option(
@@ -41,7 +48,10 @@ def init(
     install: str | None,
     as_json: bool,
 ) -> None:
-    """Write a starter suite, a suite drafted from traces, or workflows that gate pull requests."""
+    """Start a suite, from scratch or from traces, or set up CI.
+
+    The starter needs no key. FOLDER is by default the current one, and nothing is overwritten.
+    """
     from shiphold.values import show
 
     if ci and exports:
@@ -91,7 +101,7 @@ def _draft_suite(
 @click.argument("suite", type=PATH)
 @json_option
 def check(suite: Path, as_json: bool) -> None:
-    """Validate a suite without calling its agent."""
+    """Find mistakes in a suite, without calling its agent."""
     from shiphold.gating.check import check_suite
     from shiphold.values import show
 

@@ -33,9 +33,10 @@ def keygen(file: Path) -> "NewKey":
 @_file
 @prints_sheet("steering:standing")
 def tick(file: Path) -> "Standing":
-    """Run the controller once: analyse, sign the list, open pull requests.
+    """Run the controller once.
 
-    Exit status: 3 killed or breached, 1 a part failed, 4 the merged file may not start, else 0.
+    It analyses, signs the list and opens pull requests. It exits 3 if killed or breached, 1 if a
+    part failed, 4 if the merged file may not start, and else 0.
     """
     from shiphold.online.rollout.control.controller import Controller
     from shiphold.online.rollout.schema import load_rollout

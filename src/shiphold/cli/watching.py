@@ -30,7 +30,7 @@ def history(
     verify: bool,
     head: tuple[str, ...],
 ) -> "History | Verified":
-    """List scores, cost, verdicts and promotions by suite and version.
+    """List scores, cost, verdicts and promotions by version.
 
     Runs made here are recorded as they end. --record takes one from elsewhere, such as CI, or a
     folder of them. --verify exits 3 on a changed line.
@@ -59,16 +59,19 @@ def history(
 @click.argument("suite", type=PATH)
 @click.option("--pin", metavar="REASON", help="Pin a new reference, and clear any alarm.")
 @click.option("--run", type=PATH, metavar="RUN", help="Take this run, and call no agent.")
-@click.option("--repeats", type=click.IntRange(min=1), metavar="N", help="This many rounds.")
+@click.option(
+    "--repeats", type=click.IntRange(min=1), metavar="N", help="Exactly this many rounds."
+)
 @click.option("--show", is_flag=True, help="Only show where the checks stand.")
 @prints_sheet("drift:sheet", page=True)
 def drift(
     suite: Path, pin: str | None, run: Path | None, repeats: int | None, show: bool
 ) -> "Drift":
-    """Rerun frozen cases on the released version, against a pinned reference.
+    """Check whether the released version has got worse.
 
-    A reference takes about 2,000 trials, and a check about 500. Exit status: 3 for an alarm, which
-    stays until the next --pin, and 4 for a check that could not be measured.
+    Frozen cases are run again and held to a pinned reference. A reference takes about 2,000 trials,
+    and a check about 500. It exits 3 for an alarm, which stays until the next --pin, and 4 for a
+    check that could not be measured.
     """
     from shiphold.cli.progress import show_progress
     from shiphold.release.drift import checking, pinning, report

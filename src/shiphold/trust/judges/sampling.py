@@ -47,7 +47,7 @@ def sample(suite: Suite, runs: Sequence[Path], out: Path, judge: str | None, mos
         items=len(items),
         cases=len({item.case for item in items}),
         categories=dict(Counter(sorted(item.category for item in items if item.category))),
-        next=command("calibrate", suite, picker.name, "--labels", str(out), "--by", "NAME"),
+        next=command("calibrate", suite, picker.name, "--labels", str(out), "--labeller", "NAME"),
     )
 
 
