@@ -1,7 +1,10 @@
 """The errors that shiphold raises on purpose."""
 
+import shlex
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 
 
@@ -33,5 +36,12 @@ def needing_extra(extra: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        message = f"`{error.name}` is missing. Install it with: pip install 'shiphold[{extra}]'"
-        raise InputError(message) from None
+        command = install_command(f"shiphold[{extra}]")
+        raise InputError(f"`{error.name}` is missing. Install it with: {command}") from None
+
+
+def install_command(requirement: str) -> str:
+    """For this very environment. One that pipx or uv made is not on PATH, and may have no pip."""
+    if find_spec("pip"):
+        return shlex.join([sys.executable, "-m", "pip", "install", requirement])
+    return shlex.join(["uv", "pip", "install", "--python", sys.executable, requirement])

@@ -93,7 +93,11 @@ def test_packages_installed_under_the_folder_are_not_the_suites_code(tmp_path, m
         ("agent:run", "run = 3", "not a function"),
         ("agent:run", "\ndef run(:", r"SyntaxError: .* \(agent.py:2\)"),
         ("agent:run", "raise SystemExit(4)", r"SystemExit: 4 \(agent.py:1\)"),
-        ("agent:run", "\n\nimport nowhere", r"No module named 'nowhere' \(agent.py:3\)"),
+        (
+            "agent:run",
+            "\n\nimport nowhere",
+            r"No module named 'nowhere' \(agent.py:3\).* install .*PACKAGE",
+        ),
     ],
 )
 def test_a_function_that_cannot_be_had_is_refused_with_the_cause(workspace, name, source, message):

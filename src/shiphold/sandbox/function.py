@@ -10,6 +10,7 @@ from pathlib import Path
 from traceback import walk_tb
 from typing import Any
 
+from shiphold.errors import install_command
 from shiphold.sandbox.interruption import Aborted, Interrupted
 from shiphold.sandbox.modules import is_installed
 from shiphold.sandbox.threads import Threads
@@ -70,7 +71,15 @@ def describe(error: BaseException, folder: Path) -> str:
         for file, line in places
         if Path(file).is_absolute() and not is_installed(file)
     ]
-    return _headline(error) + (own[-1] if own else "")
+    advice = f". {where_to_install()}" if isinstance(error, ModuleNotFoundError) else ""
+    return _headline(error) + (own[-1] if own else "") + advice
+
+
+def where_to_install() -> str:
+    return (
+        "Your code runs in shiphold's environment, so install shiphold in your project's and run "
+        f"it from there, or add your packages to this one: {install_command('PACKAGE')}"
+    )
 
 
 def _headline(error: BaseException) -> str:

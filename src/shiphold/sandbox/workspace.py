@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from shiphold.exchange import Request
 from shiphold.sandbox import modules
-from shiphold.sandbox.function import FunctionFailed, UserFunction, describe
+from shiphold.sandbox.function import FunctionFailed, UserFunction, describe, where_to_install
 from shiphold.sandbox.process import Finished, Process
 from shiphold.sandbox.redirect import Redirect
 from shiphold.sandbox.threads import Threads
@@ -99,7 +99,8 @@ class Workspace:
         except (Exception, SystemExit, asyncio.CancelledError) as error:
             if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
                 file = self.folder.joinpath(*name.split("."))
-                raise ValueError(f"there is no module `{name}`: looked for {file}.py") from None
+                message = f"there is no module `{name}`: looked for {file}.py"
+                raise ValueError(f"{message}. Is it a package? {where_to_install()}") from None
             raise ValueError(f"importing `{name}` failed: {describe(error, self.folder)}") from None
 
     def _attribute(self, owner: object, attribute: str, name: str) -> Any:
