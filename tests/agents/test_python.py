@@ -104,6 +104,7 @@ def test_a_providers_failure_is_not_the_agents(agent, attributes, outcome, wait)
     assert (reply.outcome, reply.retry_after) == (outcome, wait)
 
 
-def test_an_sdk_that_cannot_connect_is_a_provider_error(agent):
-    timeout = type("APITimeoutError", (type("APIConnectionError", (Exception,), {}),), {})
+@pytest.mark.parametrize("name", ["APIConnectionError", "ModelConnectionError"])
+def test_an_sdk_that_cannot_connect_is_a_provider_error(agent, name):
+    timeout = type("APITimeoutError", (type(name, (Exception,), {}),), {})
     assert ask(agent("def run(error): raise error"), timeout()).outcome == "provider_error"

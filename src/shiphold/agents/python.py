@@ -20,6 +20,9 @@ from shiphold.llm.retry_after import retry_after
 from shiphold.sandbox.workspace import FunctionFailed, Workspace
 from shiphold.suite.agent_schema import AgentSpec
 
+_UNREACHABLE = ("APIConnectionError", "ModelConnectionError")
+"""As the openai and anthropic SDKs call it, and as Pydantic AI does."""
+
 
 class PythonAgent(Agent):
     def __init__(self, spec: AgentSpec, workspace: Workspace) -> None:
@@ -75,7 +78,7 @@ def _reply_to(failure: FunctionFailed) -> Reply:
         headers = _part(response, "headers")
         wait = retry_after(headers) if isinstance(headers, Mapping) else None
         return Reply(outcome=outcome_of_status(status), error=str(failure), retry_after=wait)
-    is_unreachable = any(kind.__name__ == "APIConnectionError" for kind in type(error).__mro__)
+    is_unreachable = any(kind.__name__ in _UNREACHABLE for kind in type(error).__mro__)
     return failed(Outcome.PROVIDER_ERROR if is_unreachable else Outcome.CRASHED, str(failure))
 
 
