@@ -12,7 +12,7 @@ from shiphold.stats.types import Counts, Floats
 
 FALSE_ALARMS = 0.05
 """The most that one command raises, over all its charts and periods together."""
-_AIM = 0.02
+_AIM = 0.01
 """Lower, since real periods vary with some skew on any scale."""
 _FEWEST_WATCHED = 10
 """Fewer periods get no more of that each, since a daily job would cry wolf."""
