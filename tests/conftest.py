@@ -33,6 +33,7 @@ class Project:
     def __init__(self, folder):
         self.folder = folder
         self.env = dict(os.environ)
+        self.program = SHIPHOLD
 
     def write(self, name, content):
         """Text is written dedented, and anything else as JSON, which is YAML too."""
@@ -47,7 +48,9 @@ class Project:
 
     def start(self, *args):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
-        return subprocess.Popen([SHIPHOLD, *map(str, args)], cwd=self.folder, env=self.env, **pipes)
+        return subprocess.Popen(
+            [self.program, *map(str, args)], cwd=self.folder, env=self.env, **pipes
+        )
 
     def finish(self, process):
         try:
