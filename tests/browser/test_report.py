@@ -165,3 +165,15 @@ def test_a_sheet_is_laid_out_with_its_text_as_text(visit, project):
     said = "90% (80% to 95%) at Mon, then 70% (60% to 80%) at Wed"
     expect(page.get_by_role("img", name=said)).to_be_visible()
     assert page.locator("path.line").get_attribute("d").count("M") == 2  # the gap is no line
+
+
+def test_a_large_page_is_packed_unless_it_is_for_sharing(visit, project, monkeypatch):
+    monkeypatch.setattr("shiphold.render.html.page.MOST_UNPACKED", 0)
+    card = gate(project)
+    shiphold.write_html(card, shared := project.folder / "shared.html", text=False)
+    assert '"entries":[' in shared.read_text()
+    assert '"entries":[' not in (file := page_of(project, card)).read_text()
+    page = visit(file)
+    page.locator(".case").first.wait_for()
+    page.keyboard.type("/mistaken refund\n\n")
+    expect(page.locator(".case[open] ins").first).to_have_text("mistaken")

@@ -13,7 +13,7 @@ MESSAGES = {
     "moving": "Something has come up at work. Could we move my appointment to {}, after two?",
 }
 DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday")
-FLOORS = {"min_labels": 8, "min_each": 3, "holdout_share": 0}
+FLOORS = {"min_labels": 8, "min_each": 3, "min_each_in_category": 2, "holdout_share": 0}
 JUDGED = {
     "judge": {"python": "clinic_agent:judge", "probabilistic": True},
     "checks": [{"name": "manners", "judge": {"question": "Is the reply polite?"}}],

@@ -5,10 +5,12 @@ import pytest
 from scipy.stats import binomtest
 from sklearn.metrics import cohen_kappa_score
 
+import shiphold
 from shiphold.errors import InputError
 from shiphold.records.agreement import agreement_record, labels_fingerprint
 from shiphold.trust.people.causes import add_cause, mismatches
 from shiphold.trust.people.disputes import add_ruling, disputes
+from shiphold.trust.people.importing import import_labels
 from tests.people.clinic import DAYS, FLOORS, case, codes, is_right
 
 
@@ -99,6 +101,49 @@ def test_losing_the_records_that_the_suite_gets_wrong_does_not_help(clinic, dama
     assert after.dev == before.dev
     assert "no record here of 4 labelled trials" in after.shortfalls[-1].message
     assert (after.validated, after.exit_status()) == (False, 4)
+
+
+def test_a_fresh_clone_leaves_the_committed_measurement_alone(clinic):
+    clinic.run("right", "wrong").label("a")
+    clinic.measure()
+    committed = (clinic.trust / "agreement.json").read_text()
+    shutil.rmtree(".shiphold")
+    shutil.rmtree(clinic.trust / "private")
+    assert codes(clinic.measure()) == ["absent_records"]
+    assert (clinic.trust / "agreement.json").read_text() == committed
+
+
+def test_one_caught_failure_does_not_validate_a_category(clinic):
+    clinic.run("right", "wrong", "wrong", params={"moving-monday": ["right"], "distinct": 1})
+    clinic.edit(agreement={**FLOORS, "min_labels": 7})
+    clinic.label("a")
+    booking, moving = clinic.measure().categories
+    assert (booking.validated, moving.validated, moving.dev.caught) == (True, False, 1)
+    assert moving.shortfalls[0].message == "people have failed 1 of the 2 dev trials needed"
+
+
+@pytest.mark.parametrize("change", ["standard", "category"])
+def test_a_scorecard_names_the_validated_categories_until_their_basis_changes(clinic, change):
+    clinic.run("right", "wrong").label("a")
+    clinic.measure()
+    assert shiphold.run(clinic.file).validated == ["booking", "moving"]
+    if change == "category":
+        clinic.suite["cases"][0]["category"] = "moving"
+    clinic.edit(standard=[{"id": "time", "text": "Names the time."}] * (change == "standard"))
+    card = shiphold.run(clinic.file)
+    assert card.validated == []
+    assert change in card.safeguards[-1].found
+
+
+def test_labels_from_a_file_are_imported_again_after_a_new_rule(clinic):
+    clinic.run("right", "wrong")
+    rows = [f"{c['id']},{n},{said}" for c in clinic.suite["cases"] for n, said in enumerate("10")]
+    file = clinic.project.write("labels.csv", "\n".join(["case,trial,label", *rows]))
+    import_labels(clinic.desk(), file)
+    clinic.edit(standard=[{"id": "time", "text": "Names the time.", "categories": ["moving"]}])
+    assert codes(clinic.measure()) == ["old_standard"]
+    assert import_labels(clinic.desk(), file) == 4
+    assert clinic.measure().validated
 
 
 def test_identical_answers_count_once(clinic):

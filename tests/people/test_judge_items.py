@@ -6,6 +6,7 @@ import pytest
 
 from shiphold.errors import InputError
 from shiphold.judges import cache
+from shiphold.trust.judges.picking import Picker
 from shiphold.trust.people.judge_items import JudgeQueue, judge_cards, recalibrate
 from tests.people.clinic import JUDGED, is_right
 
@@ -17,7 +18,7 @@ def calls():
 def label_for_the_judge(clinic):
     queue = JudgeQueue(clinic.desk(), "manners")
     for offer in queue.next("a", [], 100).items:
-        queue.label(offer.item, offer.for_threshold, "a", passed=is_right(offer), note="")
+        queue.label(offer.item, "a", passed=is_right(offer), note="")
 
 
 def test_a_judge_speaks_in_a_regrade_only_once_calibrated_and_at_its_threshold(clinic):
@@ -27,9 +28,12 @@ def test_a_judge_speaks_in_a_regrade_only_once_calibrated_and_at_its_threshold(c
     made = calls()
     recalibrate(clinic.desk(), "manners", 0)
     assert (clinic.measure().dev.catch_rate.value, calls()) == (1, made)
+    stored = (clinic.trust / "agreement.json").read_text()
     shutil.rmtree(cache.FOLDER)
-    dev = clinic.measure().dev
-    assert (dev.catch_rate.value, dev.clean_pass_rate.value, calls()) == (0, 0, made)
+    found = clinic.measure()
+    assert (found.dev.catch_rate.value, found.dev.clean_pass_rate.value, calls()) == (0, 0, made)
+    assert "20 trials with no verdict in the judges' cache" in found.notes[0]
+    assert (clinic.trust / "agreement.json").read_text() == stored
 
 
 def test_recalibrating_makes_no_more_calls_than_were_confirmed(clinic):
@@ -50,5 +54,19 @@ def test_two_people_get_different_items_and_nothing_that_the_judge_said(clinic):
     assert len({offer.item for offer in (*first, *second)}) == 8
     assert b"own reasons" not in msgspec.json.encode(first)
     restarted = JudgeQueue(clinic.desk(), "manners")
-    restarted.label(first[0].item, False, "a", passed=True, note="")
+    restarted.label(first[0].item, "a", passed=True, note="")
     assert restarted.next("a", [], 1).labelled == 1
+
+
+def test_an_item_picked_for_its_score_looks_like_any_other_and_stays_so_after_a_restart(clinic):
+    label_for_the_judge(clinic.run(*["right", "rude"] * 8, **JUDGED))
+    recalibrate(clinic.desk(), "manners", 0)
+    clinic.run(*["right", "rude"] * 24)
+    first = JudgeQueue(clinic.desk(), "manners")
+    offers = first.next("a", [], 20).items
+    assert b"threshold" not in msgspec.json.encode(offers)
+    picked = Picker(clinic.desk().suite, clinic.desk().pool.runs, "manners").next_items(20)
+    [near, *_] = (id for id, item in picked.items() if item.for_threshold)
+    for _ in range(2):  # the page sends a label again until it is acknowledged
+        JudgeQueue(clinic.desk(), "manners").label(near, "a", passed=True, note="")
+        assert clinic.lines("judge-labels")[-1]["for_threshold"]

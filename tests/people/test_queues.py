@@ -105,9 +105,10 @@ def test_changed_needs_two_versions(clinic):
 def test_a_new_rule_sends_the_labels_that_it_could_flip_for_a_recheck(clinic):
     clinic.run("right", "wrong").label("a")
     clinic.edit(standard=[{"id": "time", "text": "Names the time.", "categories": ["moving"]}])
-    assert "changed since 4 labels" in clinic.measure().notes[0]
-    assert ways(clinic.label("a", scope="recheck")) == ["recheck"] * 4
-    assert (clinic.measure().notes, clinic.measure().labelled) == ([], 8)
+    assert "changed since people labelled 4 trials" in clinic.measure().shortfalls[0].message
+    assert ways(clinic.label("a", 1, scope="recheck")) == ["recheck"]
+    assert ways(clinic.label("b", scope="recheck")) == ["shared"] * 3  # `a` need not be around
+    assert (clinic.measure().validated, clinic.measure().labelled) == (True, 8)
 
 
 def test_the_runs_of_another_suite_are_not_read(clinic):

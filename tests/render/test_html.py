@@ -16,8 +16,11 @@ from shiphold.render.html.chart import plot
 from shiphold.render.html.scale import Scale
 from shiphold.render.sheet import Chart, Line, Panel, Sheet
 from shiphold.stats.types import Estimate
+from shiphold.trust.judges.naming import open_suite
+from shiphold.trust.judges.reliability import reliability
 from tests.browser.shop import CASES, RIGHT, gate, write_suite
 from tests.importers.test_logs import inspect_log, sample
+from tests.people.clinic import Clinic
 
 JUDGE = """
     def judge(request):
@@ -198,10 +201,20 @@ def test_a_judge_is_greyed_until_it_is_calibrated(project):
         cost_per_judgement_usd=None,
     )
     calibration_ledger(TrustFolder.of(project.folder / "suite.json")).append(measured)
+    reliability(open_suite(project.folder / "suite.json", []), runs=[project.folder / "run"])
     judges = panel(report_page.render(shiphold.report("run")), "judges")
     assert "kind calibrated" in judges
+    assert "3 sessions Agrees with itself 100.0%" in judges
     assert "Passes good (TPR) 95.0% (84–99)" in judges
     assert "Labelled fail 2 38" in judges
+
+
+def test_each_category_says_whether_it_is_validated(project):
+    clinic, only_right = Clinic(project), {"moving-monday": ["right"], "moving-tuesday": ["right"]}
+    clinic.run("right", "wrong", "wrong", params=only_right).label("a")
+    clinic.measure()
+    shown = panel(report_page.render(shiphold.run(clinic.file)), "correctness")
+    assert re.search("booking validated .* moving provisional", shown)
 
 
 def test_coverage_is_drawn_only_from_an_outside_list(project):

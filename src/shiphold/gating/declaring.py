@@ -19,6 +19,7 @@ def declared_by(suite: Suite) -> Declared:
         coverage_gap=why_no_outside_source(suite),
         untraced_cases=_untraced(suite),
         floors=suite.settings.agreement,
+        standard=suite.standard_hash,
         omissions=tuple(omissions(suite)),
     )
 

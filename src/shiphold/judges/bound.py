@@ -22,7 +22,7 @@ from shiphold.wording import clip
 
 MAX_SHOWN_BYTES = 2**20
 _MAX_KEPT = 4000
-_NOT_CACHED = "it has not judged this before, and no judge is called here"
+NOT_CACHED = "it has not judged this before, and no judge is called here"
 
 
 class BoundJudge:
@@ -83,7 +83,7 @@ class BoundJudge:
 
     async def _queue(self, key: str, request: Any, watchdog: Watchdog | None) -> Judgement:
         if (limits := self._limits) is None:
-            return Judgement(error=_NOT_CACHED)
+            return Judgement(error=NOT_CACHED)
 
         async def ask() -> Judgement:
             if self._shelf.change:

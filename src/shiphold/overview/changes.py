@@ -39,8 +39,7 @@ def _judges(today: Today) -> Iterator[Change]:
 
 
 def _standard(today: Today) -> Iterator[Change]:
-    labels = (label for opinion in today.opinions for label in opinion.labels.values())
-    if stale := [label.labeller for label in labels if label.predates(today.desk.standard_of)]:
+    if stale := [o.first.labeller for o in today.opinions if o.predates(today.desk.standard_of)]:
         recheck = today.on_trials("review", "--recheck", f"--labeller={stale[0]}")
         doubtful = f"{count(len(stale), 'label')} that a rule could flip"
         yield Change("standard", "the labelling standard changed", doubtful, recheck)

@@ -167,8 +167,8 @@ class Today:
         if (was := self.trust.agreement) is None:
             return []
         judges = filter(None, (each.earned for each in self.views.standings.values()))
-        floors = self.suite.settings.agreement
-        return was.changes_since(self.trust.labels, self.cases, judges, floors, is_whole=True)
+        declared = self.views.headline.declared
+        return was.changes_since(self.trust.labels, self.cases, judges, declared, is_whole=True)
 
     @cached_property
     def desk(self) -> Desk:

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from shiphold.records.calibration import Calibration
 from shiphold.records.ledger import Record, Stored
+from shiphold.records.manifest import Declared
 from shiphold.records.results import CaseInfo
 from shiphold.records.trust_folder import TrustFolder
 from shiphold.stats.types import Estimate
@@ -31,13 +32,23 @@ class Agreement(Stored, frozen=True, kw_only=True, tag="shiphold/agreement@1"):
     """The threshold of each judge that was calibrated, by its fingerprint."""
     floors: Floors = Floors()
     """Those that it was held to."""
+    standard: str | None = None
+    """A hash of the rules that people labelled by."""
+    categories: dict[str, str | None] = {}
+    """Of each labelled case."""
+
+    @property
+    def basis(self) -> tuple[object, ...]:
+        """All that was measured."""
+        cases = self.inputs, self.checks, self.categories
+        return self.labels, cases, self.judges, self.floors, self.standard
 
     def changes_since(
         self,
         labels: str | None,
         cases: Mapping[str, CaseInfo],
         judges: Iterable[Calibration],
-        floors: Floors,
+        declared: Declared,
         *,
         is_whole: bool,
     ) -> list[str]:
@@ -51,7 +62,13 @@ class Agreement(Stored, frozen=True, kw_only=True, tag="shiphold/agreement@1"):
             "labelled cases were removed": is_whole and not then.keys() <= cases.keys(),
             "other judges or thresholds count": self.judges
             != {each.fingerprint: each.threshold for each in judges},
-            "the `agreement` floors changed": self.floors != floors,
+            "the `agreement` floors changed": self.floors != declared.floors,
+            "the labelling standard changed": self.standard != declared.standard,
+            "labelled cases changed category": any(
+                cases[case].category != was
+                for case, was in self.categories.items()
+                if case in cases
+            ),
         }
         return [change for change, happened in changes.items() if happened]
 

@@ -108,6 +108,8 @@ class Declared(Struct, frozen=True, kw_only=True):
     """Those that cite an import which no manifest lists."""
     floors: Floors = Floors()
     """Of the agreement with people."""
+    standard: str | None = None
+    """A hash of the rules that people label by."""
     omissions: tuple[str, ...] = ()
     """The cases that the suite names and that were not run, as sentences."""
 

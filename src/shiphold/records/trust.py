@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from shiphold.records.agreement import Agreement, agreement_record, labels_fingerprint
 from shiphold.records.calibration import Calibration, read_calibrations
+from shiphold.records.reliability import Steadiness, reliability_ledger
 from shiphold.records.results import CaseInfo
 from shiphold.records.screens import Screen, screen_ledger
 from shiphold.records.trust_folder import TrustFolder
@@ -19,6 +20,8 @@ class Trust(Struct, frozen=True, kw_only=True):
     is_lost: bool = False
     """Whether the suite file is not there, as when a run was moved away from it."""
     calibrations: tuple[Calibration, ...] = ()
+    reliability: dict[str, Steadiness] = {}
+    """By the judge's fingerprint."""
     screens: dict[str, Screen] = {}
     agreement: Agreement | None = None
     labels: str | None = None
@@ -32,6 +35,7 @@ class Trust(Struct, frozen=True, kw_only=True):
             suite_file=suite_file,
             is_lost=not suite_file.exists(),
             calibrations=read_calibrations(folder),
+            reliability={each.fingerprint: each for each in reliability_ledger(folder)},
             screens={each.case: each for each in screen_ledger(folder)},
             agreement=agreement,
             labels=labels_fingerprint(folder) if agreement else None,

@@ -26,13 +26,12 @@ class JudgeNext(Request, frozen=True):
 class JudgeLabel(Request, frozen=True):
     judge: str
     item: str
-    for_threshold: bool
     passed: bool
     note: Annotated[str, Meta(max_length=MAX_NOTE)] = ""
 
     def answer(self, session: Session) -> None:
         queue = session.judge_queue(self.judge)
-        queue.label(self.item, self.for_threshold, self.person, passed=self.passed, note=self.note)
+        queue.label(self.item, self.person, passed=self.passed, note=self.note)
 
 
 class JudgeCalibrate(Request, frozen=True):

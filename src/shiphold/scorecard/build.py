@@ -20,7 +20,7 @@ from shiphold.scorecard.model import (
     gravest_first,
 )
 from shiphold.scorecard.rulings import rule_on
-from shiphold.scorecard.safeguards import Facts, safeguards_of, validity_of
+from shiphold.scorecard.safeguards import Facts, safeguards_of, validated_of, validity_of
 from shiphold.scorecard.subject import Subject
 from shiphold.scorecard.trust_model import Build, RunConditions, Spend
 from shiphold.scorecard.views import Views, views_of
@@ -38,6 +38,7 @@ def score(subject: Subject, *, agent_calls: int = 0) -> Scorecard:
         reasons.append(repeats_note(repeated))
     verdict, hold = conclude(reasons)
     variants = _variant_scores(views)
+    facts = Facts(views, variants, comparisons)
     made = sum(len(column.made) for column in subject.table.variants.values())
     return Scorecard(
         suite=subject.name,
@@ -60,7 +61,8 @@ def score(subject: Subject, *, agent_calls: int = 0) -> Scorecard:
         comparisons=comparisons,
         judges=judge_scores(views),
         left_out=views.headline.left_out,
-        safeguards=safeguards_of(Facts(views, variants, comparisons)),
+        safeguards=safeguards_of(facts),
+        validated=validated_of(facts),
         validity=validity_of(views),
         spend=_spend(subject, variants),
         conditions=_conditions(subject),

@@ -9,6 +9,7 @@ import numpy as np
 from shiphold.records.calibration import STALE
 from shiphold.records.marks import Mark
 from shiphold.records.table import Column, Rows, judge_marks
+from shiphold.records.trust import Trust
 from shiphold.scorecard.model import Reason
 from shiphold.scorecard.standing import Standing
 from shiphold.scorecard.subject import Subject
@@ -23,10 +24,13 @@ from shiphold.wording import percent, some
 def judge_scores(views: Views) -> dict[str, JudgeScore]:
     columns = (views.whole or views.headline).table.variants
     trials = {name: column.without_reruns(column.trials) for name, column in columns.items()}
-    return {name: _judge_score(name, each, trials) for name, each in views.standings.items()}
+    trust = views.headline.trust
+    return {name: _judge_score(name, each, trials, trust) for name, each in views.standings.items()}
 
 
-def _judge_score(name: str, standing: Standing, trials: dict[str, Rows]) -> JudgeScore:
+def _judge_score(
+    name: str, standing: Standing, trials: dict[str, Rows], trust: Trust
+) -> JudgeScore:
     info, meter = standing.info, standing.meter
     return JudgeScore(
         id=info.id,
@@ -39,6 +43,7 @@ def _judge_score(name: str, standing: Standing, trials: dict[str, Rows]) -> Judg
         counted=standing.counts,
         shortfalls=list(standing.shortfalls),
         calibration=standing.calibration,
+        reliability=trust.reliability.get(info.fingerprint),
         pass_rates={variant: _pass_rate(rows, name) for variant, rows in trials.items()},
         errors=sum(int((judge_marks(rows, name) == Mark.ERRED).sum()) for rows in trials.values()),
         calls=meter.calls,

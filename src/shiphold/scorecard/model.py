@@ -216,6 +216,8 @@ class Scorecard(Struct, frozen=True, kw_only=True):
     judges: dict[str, JudgeScore] = {}
     left_out: LeftOut = LeftOut()
     safeguards: list[Safeguard] = []
+    validated: list[str] = []
+    """The categories on which the suite is shown to agree with people."""
     validity: Validity = Validity(None, None, None, None)
     spend: Spend = Spend(None, None, None)
     conditions: RunConditions | None = None

@@ -140,8 +140,10 @@ def _people_agree(facts: Facts) -> Found:
         return False, "the suite has not been compared with people's labels"
     judges = filter(None, (each.earned for each in facts.views.standings.values()))
     is_whole = any(run.selection == Selection() for run in facts.subject.manifests)
-    floors = facts.declared.floors
-    if changes := agreement.changes_since(trust.labels, cases, judges, floors, is_whole=is_whole):
+    changes = agreement.changes_since(
+        trust.labels, cases, judges, facts.declared, is_whole=is_whole
+    )
+    if changes:
         return False, f"since agreement was measured, {' and '.join(changes)}"
     if agreement.shortfalls:
         return False, "; ".join(agreement.shortfalls)
@@ -182,6 +184,12 @@ def safeguards_of(facts: Facts) -> list[Safeguard]:
         return Safeguard(name, "met" if holds else "not_applicable", found)
 
     return [apply(*each) for each in _SAFEGUARDS]
+
+
+def validated_of(facts: Facts) -> list[str]:
+    """The categories that clear their floors in an agreement that speaks for these results."""
+    agreement, (agrees, _) = facts.subject.trust.agreement, _people_agree(facts)
+    return [*agreement.validated] if agreement and agrees else []
 
 
 def validity_of(views: Views) -> Validity:

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from shiphold.records.calibration import Calibration
 from shiphold.records.manifest import Repeats, SimulatorInfo
+from shiphold.records.reliability import Steadiness
 from shiphold.stats.types import Estimate
 
 
@@ -43,6 +44,7 @@ class JudgeScore(Struct, frozen=True, kw_only=True):
     shortfalls: list[str]
     """Why it is not calibrated."""
     calibration: Calibration | None
+    reliability: Steadiness | None = None
     pass_rates: dict[str, Estimate]
     """For each variant, of the trials that this judge graded."""
     errors: int

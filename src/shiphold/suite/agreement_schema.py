@@ -15,4 +15,6 @@ class Floors(Strict, frozen=True, omit_defaults=False):
     min_labels: Positive = 60
     min_each: Positive = 15
     """Of trials that people pass, and of trials that they fail."""
+    min_each_in_category: Positive = 5
+    """The same, among the dev trials of one category."""
     holdout_share: Annotated[float, Meta(ge=0, le=0.5)] = 0.2

@@ -8,6 +8,7 @@ from shiphold.suite.check_schema import Check
 from shiphold.suite.declared_schema import Category, CoverageList, FailureMode, Rule
 from shiphold.suite.schema import Case, Settings, Variant
 from shiphold.suite.simulator_schema import Simulator
+from shiphold.values import fingerprint
 
 
 class Suite(Struct, frozen=True, kw_only=True):
@@ -34,6 +35,11 @@ class Suite(Struct, frozen=True, kw_only=True):
     """Synthetic cases that nobody has accepted. They are not among `cases`."""
     simulator: Simulator | None = None
     """The one that was chosen for a run."""
+
+    @property
+    def standard_hash(self) -> str | None:
+        rules = sorted((rule.text, sorted(rule.categories)) for rule in self.standard)
+        return fingerprint(rules) if rules else None
 
     def secret_names(self) -> list[str]:
         """The environment variables that the suite says hold secrets."""

@@ -1,6 +1,7 @@
 """Fills a template, and seals the page so that only its own styles and scripts can run."""
 
 import re
+import zlib
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -18,6 +19,7 @@ from shiphold.render.html.grid import TONES, table
 from shiphold.render.html.scale import in_unit
 from shiphold.version import __version__
 
+MOST_UNPACKED = 2**20
 _UNSEEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 """Controls, those that reverse the text after them, and halves of characters."""
 
@@ -32,22 +34,24 @@ def fill(
     return _UNSEEN.sub("\ufffd", environment().get_template(template).render(sealed | values))
 
 
-def with_data(page: str, data: Mapping[str, object]) -> str:
+def with_data(page: str, data: Mapping[str, object], *, may_pack: bool) -> str:
     """The page with each value as JSON, in an element of that id.
 
     It can be many megabytes, so it does not pass through the templates, each of which copies it.
     """
     start, end = page.rsplit("</body>", 1)
-    elements = (
-        b'<script type="application/json" id="%b">%b</script>\n' % (name.encode(), _inert(value))
-        for name, value in data.items()
-    )
-    return b"".join([start.encode(), *elements, b"</body>", end.encode()]).decode()
+    elements = (_element(name, value, may_pack) for name, value in data.items())
+    return "".join([start, *elements, "</body>", end])
 
 
-def _inert(value: object) -> bytes:
-    """With no `<`, so that nothing in it can end its element."""
-    return msgspec.json.encode(value).replace(b"<", rb"\u003c")
+def _element(name: str, value: object, may_pack: bool) -> str:
+    """With no `<`, so that nothing in it can end the element. Browsers inflate faster than they parse."""
+    json = msgspec.json.encode(value)
+    if may_pack and len(json) > MOST_UNPACKED:
+        kind, body = "application/zlib", b64encode(zlib.compress(json, level=1))
+    else:
+        kind, body = "application/json", json.replace(b"<", rb"\u003c")
+    return f'<script type="{kind}" id="{name}">{body.decode()}</script>\n'
 
 
 def asset(name: str) -> str:

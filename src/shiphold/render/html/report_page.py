@@ -21,4 +21,5 @@ def render(*results: Result, text: bool = True) -> str:
     labelled.sort(key=lambda pair: gravity(pair[0]))
     page = fill("report.html", styles=_STYLES, scripts=_SCRIPTS, suites=labelled, with_text=text)
     scored = ((n, view) for n, (_, view) in enumerate(labelled, 1) if isinstance(view, View))
-    return with_data(page, {f"s{n}-book": view.book for n, view in scored})
+    books = {f"s{n}-book": view.book for n, view in scored}
+    return with_data(page, books, may_pack=text)  # a page for sharing stays open to `grep`

@@ -14,6 +14,7 @@ from shiphold.render.sheet import (
 )
 from shiphold.trust.people.agreement import CategoryAgreement, Difference, Measured
 from shiphold.trust.people.figures import Pair, Rates, Yield
+from shiphold.trust.people.floors import ABSENT
 from shiphold.wording import count, percent
 
 _MOST_DIFFERENCES = 20
@@ -44,7 +45,8 @@ def _standing(found: Measured) -> list[Statement]:
         also = f", as {done} of {len(found.categories)} categories do" if found.categories else ""
         return [Statement(f"the suite clears its floors{also}", "VALIDATED", "good")]
     *others, last = (shortfall.message for shortfall in found.shortfalls)
-    review = f"shiphold review {shlex.quote(found.suite_file)}"
+    is_absent = found.shortfalls[0].code == ABSENT
+    review = None if is_absent else f"shiphold review {shlex.quote(found.suite_file)}"
     return [
         *(Statement(message, "PROVISIONAL", "open") for message in others),
         Statement(last, "PROVISIONAL", "open", review),
@@ -72,8 +74,10 @@ def overall(found: Measured) -> Panel:
     return Panel("The suite against people", [grid] if found.labelled else [])
 
 
-def _categories(found: Measured) -> list[Grid]:
-    return _grid(("", "set", *_RATES, ""), *(r for c in found.categories for r in _category(c)))
+def _categories(found: Measured) -> list[Grid | Statement]:
+    grid = _grid(("", "set", *_RATES, ""), *(r for c in found.categories for r in _category(c)))
+    why = ((c.category, "; ".join(s.message for s in c.shortfalls)) for c in found.categories)
+    return [*grid, *(Statement(f"{name}: {lacks}") for name, lacks in why if lacks)]
 
 
 def _category(row: CategoryAgreement) -> list[Row]:

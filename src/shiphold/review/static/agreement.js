@@ -50,7 +50,10 @@ function categories({ categories, floors }) {
   const header = h("tr", names.map((name) => h("th", name)),
     h("th.figure", "holdout: caught · passed"));
   const table = h("table", h("thead", header), h("tbody", categories.map(row)));
-  return panel("Categories", h("div.card", h("div.table.scroll", { tabIndex: 0 }, table)));
+  const lacks = categories.flatMap(({ category, shortfalls }) => shortfalls.map(({ message }) =>
+    h("li.muted", h("strong", category), `: ${message}`)));
+  return panel("Categories", h("div.card", h("div.table.scroll", { tabIndex: 0 }, table),
+    lacks.length > 0 && h("ul", lacks)));
 }
 
 export async function agreementPage(root) {

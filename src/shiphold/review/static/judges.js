@@ -23,8 +23,8 @@ function labelFor({ name, question, guidance }, root) {
     done: "New runs bring new items.",
     leave,
     fetch,
-    save: ({ item, for_threshold }, passed, note) =>
-      save("judge_label", `${name} ${item}`, { judge: name, item, for_threshold, passed, note }),
+    save: ({ item }, passed, note) =>
+      save("judge_label", `${name} ${item}`, { judge: name, item, passed, note }),
     aside: () => [
       side("Question", h("p.question", question)),
       guidance && side("Guidance", h("div.words", guidance)),

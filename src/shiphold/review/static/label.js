@@ -7,7 +7,7 @@ import { standard } from "./trial.js";
 const LEADS = {
   all: "Did the agent do the right thing?",
   changed: "Only cases whose verdict moved. Did the agent do the right thing?",
-  recheck: "The standard has changed since you labelled these.",
+  recheck: "The standard has changed since these were labelled.",
 };
 
 const pick = (item) => ({ trial: item.trial ?? item.shown.trial, chosen_by: item.chosen_by });

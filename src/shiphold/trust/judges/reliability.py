@@ -9,10 +9,13 @@ from msgspec import Struct
 
 from shiphold.errors import InputError
 from shiphold.judges.parts import Parts
+from shiphold.records.manifest import now
+from shiphold.records.reliability import Steadiness, reliability_ledger
+from shiphold.records.trust_folder import TrustFolder
 from shiphold.stats.agreement import kappa, share
 from shiphold.stats.types import Estimate
 from shiphold.suite.loaded import Suite
-from shiphold.trust.judges.asking import Replies, Task, ask, on_backends
+from shiphold.trust.judges.asking import CURRENT, Replies, Task, ask, on_backends
 from shiphold.trust.judges.labels import Labels, item_id, labels_of
 from shiphold.trust.judges.naming import one_judge
 from shiphold.trust.judges.picking import Picker
@@ -83,13 +86,28 @@ def reliability(
         key: [_votes(each, item, sessions, worths[key].threshold) for item in items]
         for key, each in replies.items()
     }
-    return Reliability(
+    found = Reliability(
         judge=name,
         items=len(items),
         sessions=sessions,
         backends={key: _of_backend(votes[key], worths[key]) for key in replies},
         between=[_between(pair, votes, worths) for pair in combinations(replies, 2)],
         together=_levels([sum(each, ()) for each in zip(*votes.values(), strict=True)]),
+    )
+    if not found.exit_status():
+        reliability_ledger(TrustFolder.of(suite.path)).append(_record(found))
+    return found
+
+
+def _record(found: Reliability) -> Steadiness:
+    own = found.backends[CURRENT]
+    return Steadiness(
+        at=now(),
+        fingerprint=own.validity.judge.fingerprint,
+        items=found.items,
+        sessions=found.sessions,
+        with_itself=own.self_consistency.all,
+        with_others={b.backends[1]: b.same for b in found.between if b.backends[0] == CURRENT},
     )
 
 

@@ -66,8 +66,9 @@ def measure(desk: Desk) -> Measured:
     trials = comparison.trials
     counted = [t for t in trials if t.opinion.is_drawn and t.opinion.passed is not None]
     dev, holdout = _split(counted)
-    shortfalls = [
-        *floors.of_counts(figures.rates([t for t in counted if t.grading]), limits),
+    absent = [*floors.of_records(trials)]
+    shortfalls = absent or [
+        *floors.of_counts(figures.rates(counted), limits),
         *floors.of_rates(dev, limits),
         *floors.of_loose_ends(trials),
     ]
@@ -86,7 +87,8 @@ def measure(desk: Desk) -> Measured:
         differences=[_difference(trial) for trial in trials if trial.is_open_to_study],
         notes=[*_set_aside(desk, comparison), *_overfitting(holdout, limits)],
     )
-    _store(desk, comparison, measured)
+    if not absent:
+        _store(desk, comparison, measured)
     return measured
 
 
@@ -103,7 +105,7 @@ def _categories(
         members[trial.case.category].append(trial)
     for name in desk.categories:
         dev, holdout = _split(members[name])
-        own = list(floors.of_rates(dev, desk.suite.settings.agreement))
+        own = floors.of_category(dev, desk.suite.settings.agreement)
         validated = is_suite_valid and not own
         yield CategoryAgreement(
             category=name, validated=validated, dev=dev, holdout=holdout, shortfalls=own
@@ -128,9 +130,11 @@ def _set_aside(desk: Desk, comparison: Comparison) -> Iterator[str]:
         yield f"Left out: {count(len(outdated), 'trial')} of rewritten or removed cases ({cases})."
     if picked := sum(not opinion.is_drawn for opinion in opinions):
         yield f"Left out of the rates: {count(picked, 'trial')} whose choice may follow a verdict."
-    labels = (label for opinion in opinions for label in opinion.labels.values())
-    if stale := sum(label.predates(desk.standard_of) for label in labels):
-        yield f"The standard has changed since {count(stale, 'label')}: use `review --recheck`."
+    if unjudged := sum(trial.is_unjudged for trial in comparison.trials):
+        yield (
+            f"Counted as wrong: {count(unjudged, 'trial')} with no verdict in the judges' cache "
+            "here. `shiphold regrade RUN` asks the judges."
+        )
 
 
 def _overfitting(holdout: Rates, limits: Floors) -> Iterator[str]:
@@ -143,7 +147,7 @@ def _overfitting(holdout: Rates, limits: Floors) -> Iterator[str]:
 
 
 def _store(desk: Desk, comparison: Comparison, measured: Measured) -> None:
-    """A measurement that is as before leaves the file as it is, and git with nothing to show."""
+    """A repeat of the last measurement leaves the file alone, even where a judge's cache is lost."""
     record = agreement_record(desk.folder)
     found = Agreement(
         at=now(),
@@ -151,6 +155,8 @@ def _store(desk: Desk, comparison: Comparison, measured: Measured) -> None:
         inputs={case: desk.inputs[case] for case in comparison.regraded.checks},
         judges=comparison.regraded.judges,
         floors=measured.floors,
+        standard=desk.suite.standard_hash,
+        categories={case: desk.cases[case].category for case in comparison.regraded.checks},
         labels=comparison.labels,
         labelled=measured.labelled,
         catch_rate=measured.dev.catch_rate,
@@ -158,6 +164,11 @@ def _store(desk: Desk, comparison: Comparison, measured: Measured) -> None:
         validated=tuple(row.category for row in measured.categories if row.validated),
         shortfalls=tuple(shortfall.message for shortfall in measured.shortfalls),
     )
-    earlier = record.read()
-    if (earlier or comparison.trials) and (not earlier or replace(earlier, at=found.at) != found):
+    if (earlier := record.read()) is None:
+        is_news = bool(comparison.trials)
+    elif any(trial.is_unjudged for trial in comparison.trials):
+        is_news = earlier.basis != found.basis or bool(earlier.shortfalls)
+    else:
+        is_news = replace(earlier, at=found.at) != found
+    if is_news:
         record.write(found)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from shiphold.checks.grader import Grading
+from shiphold.judges.bound import NOT_CACHED
 from shiphold.records.agreement import labels_fingerprint
 from shiphold.suite.schema import Case
 from shiphold.trust.people.desk import Desk
@@ -18,6 +19,13 @@ class Compared:
     grading: Grading | None
     """None when the trial's record is absent."""
     is_holdout: bool
+    predates_rules: bool
+
+    @property
+    def is_unjudged(self) -> bool:
+        """Whether it has no verdict only because a judge's is not in this folder's cache."""
+        grading = self.grading
+        return bool(grading and grading.passed is None and NOT_CACHED in (grading.detail or ""))
 
     @property
     def suite_passed(self) -> bool | None:
@@ -54,7 +62,8 @@ def compare(desk: Desk) -> Comparison:
     for trial, opinion in current.items():
         case = desk.cases[opinion.first.case]
         is_holdout = case.holdout or _place(trial) < desk.suite.settings.agreement.holdout_share
-        trials.append(Compared(trial, case, opinion, regraded.gradings.get(trial), is_holdout))
+        grading, is_stale = regraded.gradings.get(trial), opinion.predates(desk.standard_of)
+        trials.append(Compared(trial, case, opinion, grading, is_holdout, is_stale))
     outdated = [opinion for trial, opinion in opinions.items() if trial not in current]
     return Comparison(trials, outdated, regraded, labels)
 

@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from shiphold.errors import InputError
 from shiphold.importers.trial_labels import PLACE, TrialLabel, read_trial_labels
 from shiphold.records.labels import Label
@@ -18,7 +16,7 @@ from shiphold.wording import clip, some, suggest
 
 
 def import_labels(desk: Desk, path: Path) -> int:
-    """The number of labels added. A row that was imported before adds nothing."""
+    """The number of labels added. A row that was imported under today's rules adds nothing."""
     labels = _labels(desk, read_trial_labels(path))
     desk.pool.copies.keep([desk.trial(label.trial) for label in labels])
     with locked(desk.ledgers.labels.path):
@@ -30,7 +28,7 @@ def import_labels(desk: Desk, path: Path) -> int:
 
 
 def _gist(label: Label) -> tuple[object, ...]:
-    return label.trial, label.labeller, label.passed, label.note, label.chosen_by
+    return label.trial, label.labeller, label.passed, label.note, label.chosen_by, label.standard
 
 
 def _labels(desk: Desk, rows: Sequence[TrialLabel]) -> list[Label]:
@@ -57,8 +55,7 @@ def _label(desk: Desk, row: TrialLabel, of_case: Sequence[Sighting]) -> Label:
     kept = desk.trial(row.trial_id or _only_match(row, of_case))
     way = IMPORTED if row.chosen_by in ("", RANDOM, IMPORTED) else f"{IMPORTED}:{row.chosen_by}"
     name = person(row.labeller)
-    label = new_label(desk, kept, name, passed=row.passed, note=row.note, chosen_by=clip(way, 60))
-    return replace(label, standard=None)  # nobody knows which rules were at hand
+    return new_label(desk, kept, name, passed=row.passed, note=row.note, chosen_by=clip(way, 60))
 
 
 def _only_match(row: TrialLabel, of_case: Sequence[Sighting]) -> str:

@@ -5,12 +5,11 @@ from time import monotonic
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
 
 from shiphold.errors import InputError
 from shiphold.suite.judges import Judge, judges_of
 from shiphold.trust.judges.calibrating import calibrate
-from shiphold.trust.judges.labels import Item, add_label, item_id, labels_of
+from shiphold.trust.judges.labels import Item, add_label, labels_of
 from shiphold.trust.judges.naming import one_judge
 from shiphold.trust.judges.picking import Picker
 from shiphold.trust.judges.sampling import asked_of_people
@@ -34,10 +33,9 @@ class JudgeCard(Struct, frozen=True):
 
 
 class JudgeOffer(Struct, frozen=True):
-    """What the judge is shown, and nothing that it said."""
+    """What the judge is shown, and nothing that hints at what it said."""
 
     item: str
-    for_threshold: bool
     parts: list[Part]
 
 
@@ -85,16 +83,20 @@ class JudgeQueue:
         self._loans |= dict.fromkeys(found, (labeller, monotonic()))
         return JudgeOffers([_offer(id, item) for id, item in found.items()], len(labelled))
 
-    def label(self, id: str, for_threshold: bool, by: str, *, passed: bool, note: str) -> None:
-        if id not in self._offered:  # an earlier server offered it
-            every = self._picker.items(sys.maxsize)
-            self._offered |= {item_id(self.judge, item.parts): item for item in every}
+    def label(self, id: str, by: str, *, passed: bool, note: str) -> None:
+        if id not in self._offered:
+            self._offered = self._as_offered_before() | self._offered
         if id not in self._offered:
             raise InputError("this item is in no run here. Name the run that has it")
-        item = replace(self._offered[id], for_threshold=for_threshold)
-        add_label(self._suite, item, by, passed=passed, note=note)
+        add_label(self._suite, self._offered[id], by, passed=passed, note=note)
+
+    def _as_offered_before(self) -> dict[str, Item]:
+        """By an earlier server. An item that was picked for its score must not turn blind."""
+        labelled = labels_of(self._suite, self._picker.name, self.judge).items
+        waiting = self._picker.next_items(sys.maxsize)
+        return waiting | {id: each.item for id, each in labelled.items()}
 
 
 def _offer(id: str, item: Item) -> JudgeOffer:
     seen = msgspec.to_builtins(item.parts)
-    return JudgeOffer(id, item.for_threshold, [part(name, value) for name, value in seen.items()])
+    return JudgeOffer(id, [part(name, value) for name, value in seen.items()])

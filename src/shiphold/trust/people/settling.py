@@ -1,6 +1,6 @@
 """From the lines that people wrote to what stands on each trial."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -51,6 +51,10 @@ class Opinion:
     def cause(self) -> Cause | None:
         cause = self.last_cause
         return cause if cause and cause.people_passed == self.passed else None
+
+    def predates(self, standard_of: Callable[[str], str]) -> bool:
+        """Whether nobody has labelled it by today's rules."""
+        return all(label.predates(standard_of) for label in self.labels.values())
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,17 @@ const FILTERS = {
 };
 
 class CaseList {
-  constructor(root) {
+  constructor(root, book) {
     this.root = root;
-    this.book = JSON.parse(document.getElementById(root.dataset.book).textContent);
+    this.book = book;
     this.form = this.find("form");
     this.form.addEventListener("input", () => this.refresh());
     this.form.addEventListener("submit", (event) => event.preventDefault());
+    this.form.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" || !event.target.matches("input")) return;
+      event.preventDefault();
+      this.find(".case summary")?.focus();
+    });
     this.find(".show-more").addEventListener("click", () => this.showMore()[0].firstChild.focus());
     this.refresh();
   }
@@ -139,12 +144,20 @@ class CaseList {
   }
 }
 
-const caseLists = new Map(
-  [...document.querySelectorAll(".cases")].map((root) => [
-    root.closest("section").id,
-    new CaseList(root),
-  ]),
-);
+async function readBook({ type, textContent }) {
+  if (type === "application/json") return JSON.parse(textContent);
+  const packed = atob(textContent);
+  const bytes = new Uint8Array(packed.length);
+  for (let n = 0; n < bytes.length; n++) bytes[n] = packed.charCodeAt(n);
+  const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
+  return new Response(stream).json();
+}
+
+const caseLists = new Map();
+document.querySelectorAll(".cases").forEach(async (root) => {
+  const book = await readBook(document.getElementById(root.dataset.book));
+  caseLists.set(root.closest("section").id, new CaseList(root, book));
+});
 
 document.addEventListener("click", ({ target }) => {
   const link = target.closest("a[data-entry], a[data-filter]");
@@ -159,10 +172,9 @@ document.addEventListener("keydown", (event) => {
 });
 
 function focusSearch(event) {
-  const lists = [...caseLists.values()];
-  const nearest =
-    lists.find((list) => list.root.getBoundingClientRect().bottom > 0) ?? lists.at(-1);
-  nearest?.form.elements.search.focus();
+  const lists = [...document.querySelectorAll(".cases")];
+  const nearest = lists.find((list) => list.getBoundingClientRect().bottom > 0) ?? lists.at(-1);
+  nearest?.querySelector("[name=search]").focus();
   if (nearest) event.preventDefault();
 }
 

@@ -4,7 +4,7 @@ const contents = [...document.querySelectorAll(".rail nav a")];
 
 function markCurrentPanel() {
   const hasBegun = (link) =>
-    document.getElementById(link.hash.slice(1)).getBoundingClientRect().top < 160;
+    document.getElementById(link.hash.slice(1)).getBoundingClientRect().top < innerHeight / 3;
   const current = contents.findLast(hasBegun);
   for (const link of contents) link.ariaCurrent = link === current ? "location" : null;
 }

@@ -22,6 +22,12 @@ class Group(Struct, frozen=True):
     about: list[str]
     scores: dict[str, CategoryScore]
     """By variant."""
+    standing: str | None = None
+    """Of a category, once the suite as a whole agrees with people."""
+
+    @property
+    def has_one_k(self) -> bool:
+        return len({score.k for score in self.scores.values()}) == 1
 
 
 class Correctness(Struct, frozen=True):
@@ -40,7 +46,8 @@ def correctness_of(
     every = _categories(card, sides, suite)
     groups = list(islice(every, max(1, MOST_ROWS // len(variants))))
     names, unlisted = [group.name for group in groups], sum(1 for _ in every)
-    groups += [*_sets(card), Group("All cases", [], {n: _whole(v) for n, v in variants.items()})]
+    k = min(filter(None, (len(variant.pass_pow_k) for variant in variants.values())), default=0)
+    groups += [*_sets(card), Group("All cases", [], {n: _whole(v, k) for n, v in variants.items()})]
     rates = (score.pass_rate for group in groups for score in group.scores.values())
     return Correctness(groups, names, unlisted, Scale.spanning(rates, [0.9, 1.0]))
 
@@ -48,11 +55,13 @@ def correctness_of(
 def _categories(card: Scorecard, sides: Sequence[Side], suite: Suite | None) -> Iterator[Group]:
     worth = {name: c.worth for name, c in suite.categories.items() if c.worth} if suite else {}
     sets = _sets_by_category(sides)
+    is_agreed = any(s.name == "people_agree" and s.status == "met" for s in card.safeguards)
     names = sorted({name for variant in card.variants.values() for name in variant.categories})
     for name in sorted(names, key=lambda n: -LEVELS.index(worth[n]) if n in worth else 1):
         about = [f"{worth[name]} worth"] if name in worth else []
         scores = {n: v.categories[name] for n, v in card.variants.items() if name in v.categories}
-        yield Group(name, [*about, *sorted(sets[name])], scores)
+        standing = "validated" if name in card.validated else "provisional"
+        yield Group(name, [*about, *sorted(sets[name])], scores, standing if is_agreed else None)
 
 
 def _sets_by_category(sides: Sequence[Side]) -> defaultdict[str | None, set[str]]:
@@ -70,8 +79,7 @@ def _sets(card: Scorecard) -> Iterator[Group]:
             yield Group(name.capitalize(), [about], scores)
 
 
-def _whole(variant: VariantScore) -> CategoryScore:
-    k = len(variant.pass_pow_k)
+def _whole(variant: VariantScore, k: int) -> CategoryScore:
     return CategoryScore(
         cases=variant.cases,
         trials=variant.trials - variant.reruns,

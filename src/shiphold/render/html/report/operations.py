@@ -69,10 +69,10 @@ def _rows(card: Scorecard, category: str | None, metrics: list[str]) -> Iterator
 
 def _figure(metric: str, value: Estimate, budget: BoundResult | None) -> Figure:
     show = _COLUMNS[metric][1]
-    low, high = value.low, value.high
+    ends = [show(max(0, end)) for end in (value.low, value.high) if end is not None]
     return Figure(
         UNKNOWN if value.value is None else show(value.value),
-        None if low is None or high is None else f"{show(max(0, low))} to {show(high)}",
+        " to ".join(ends) if len({*ends}) == 2 else None,
         f"{budget.kind} {show(budget.line)}" if budget else None,
         budget.standing if budget else None,
     )
