@@ -55,7 +55,7 @@ def test_the_readme_links_to_every_page():
 def command_lines(page):
     """The words after `shiphold` at the start of a line of code, up to a pipe or a redirection."""
     code = "\n".join(token.content for token in tokens(page) if token.type == "fence")
-    start = r"^[ \t]*(?:\$ |(?:- )?run: )?(?:\w+=\S+ )*shiphold (.*)"
+    start = r"^[ \t]*(?:\$ |(?:- )?run: )?(?:\w+=\S+ )*shiphold( .*)"
     for line in re.findall(start, code.replace("\\\n", " "), re.MULTILINE):
         yield shlex.split(re.split(r" (?:\d?>+|\|+|&+)(?: |$)", line)[0], comments=True)
 
