@@ -13,6 +13,7 @@ test: $(DEV_READY)
 	$(BIN)/pytest -n auto -q
 
 test-live: $(DEV_READY)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[chdb]'
 	$(BIN)/pytest -m live tests/live
 
 lint: $(DEV_READY)
