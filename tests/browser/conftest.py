@@ -9,6 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
 _PATIENCE_MS = 20_000
+_LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
 
 @pytest.fixture(scope="module")  # Playwright keeps an event loop going, which others must not meet
@@ -16,8 +17,8 @@ def browser():
     if not (program := next(filter(None, map(shutil.which, _NAMES)), None)):
         pytest.skip(f"no browser to test pages in: put one of {', '.join(_NAMES)} on PATH")
     expect.set_options(timeout=_PATIENCE_MS)
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as it:
-        yield it
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=[_LOOPBACK_ONLY])
 
 
 @pytest.fixture
@@ -48,15 +49,13 @@ def visit(browser, complaints):
 
 def _watch(page, home, complaints):
     def is_outside(url):
+        if url.startswith(("data:", "blob:")):
+            return False
         if home.startswith("file:"):
             return url != home
         return urlsplit(url)[:2] != urlsplit(home)[:2]
 
-    def refuse(route):
-        complaints.append(f"request: {route.request.url}")
-        route.abort()
-
-    page.route(is_outside, refuse)
+    page.on("request", lambda asked: is_outside(asked.url) and complaints.append(asked.url))
     page.on("console", lambda said: said.type == "error" and complaints.append(said.text))
     page.on("pageerror", lambda error: complaints.append(str(error)))
     page.on("dialog", lambda dialog: (complaints.append(dialog.message), dialog.dismiss()))

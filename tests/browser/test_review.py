@@ -43,9 +43,11 @@ def test_two_labellers_go_from_no_labels_through_a_ruling_to_a_validated_categor
         first.get_by_label("Your name").fill("a")
         press(first, "Enter", "0 labelled")
         label_all(first)
-        second, received = visit(served.link), []
+        second, received = visit(f"{served.link}&labeller=b#standard"), []
+        second.get_by_role("heading", name="Standard").first.wait_for()
         second.on("response", lambda response: received.append(response))
-        second.goto(f"{served.link}&labeller=b")
+        second.keyboard.press("1")
+        second.locator(".trial").wait_for()
         label_all(second, lambda text: "your reference" in text)
         data = "".join(response.text() for response in received if "/api/" in response.url)
         assert "Of course" in data

@@ -209,6 +209,13 @@ def test_a_judge_is_greyed_until_it_is_calibrated(project):
     assert "Labelled fail 2 38" in judges
 
 
+def test_a_page_never_replaces_an_input(project):
+    suite = project.write("suite.yaml", "cases: []")
+    ran = project.shiphold("status", "--html", "suite.yaml")
+    assert (ran.status, suite.read_text()) == (2, "cases: []")
+    assert "would be replaced" in ran.stderr
+
+
 def test_each_category_says_whether_it_is_validated(project):
     clinic, only_right = Clinic(project), {"moving-monday": ["right"], "moving-tuesday": ["right"]}
     clinic.run("right", "wrong", "wrong", params=only_right).label("a")

@@ -15,8 +15,21 @@ if TYPE_CHECKING:
     from shiphold.gating.scorecards import FailOn, Result, Scorecards
     from shiphold.scorecard.model import Scorecard
 
+_INPUTS = {".yaml", ".yml", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".eval", ".py"}
+
+
+class _ReportFile(click.Path):
+    """Or `status --html suite.yaml`, with the option taken for a flag, would replace the suite."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if Path(value).suffix.lower() in _INPUTS:
+            message = f"{value} looks like an input, and would be replaced. Name the file to write"
+            self.fail(message, param, ctx)
+        return super().convert(value, param, ctx)
+
+
 PATH = click.Path(path_type=Path, readable=False)
-_FILE = click.Path(path_type=Path, dir_okay=False, writable=True)
+_FILE = _ReportFile(path_type=Path, dir_okay=False, writable=True)
 OUT_HELP = "Write the run here.  [default: .shiphold/runs/<id>]"
 json_option = click.option("--json", "as_json", is_flag=True, help="Print only JSON on stdout.")
 html_option = click.option("--html", type=_FILE, help="Also write the result to this file as HTML.")

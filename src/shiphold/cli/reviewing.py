@@ -14,7 +14,7 @@ from shiphold.cli.output import PATH
     "--labeller", metavar="NAME", help="Put this name in the link.  [default: the page asks]"
 )
 @click.option("--changed", is_flag=True, help="Offer only cases whose verdict moved.")
-@click.option("--recheck", is_flag=True, help="Offer only your labels that predate a rule.")
+@click.option("--recheck", is_flag=True, help="Offer only labels that predate a rule.")
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),

@@ -45,7 +45,7 @@ def with_data(page: str, data: Mapping[str, object], *, may_pack: bool) -> str:
 
 
 def _element(name: str, value: object, may_pack: bool) -> str:
-    """With no `<`, so that nothing in it can end the element. Browsers inflate faster than they parse."""
+    """No `<` in it can end it. A browser inflates megabytes faster than it reads them as HTML."""
     json = msgspec.json.encode(value)
     if may_pack and len(json) > MOST_UNPACKED:
         kind, body = "application/zlib", b64encode(zlib.compress(json, level=1))

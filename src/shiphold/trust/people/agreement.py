@@ -85,7 +85,7 @@ def measure(desk: Desk) -> Measured:
         labellers=figures.pairs(trials),
         yields=figures.yields(trials),
         differences=[_difference(trial) for trial in trials if trial.is_open_to_study],
-        notes=[*_set_aside(desk, comparison), *_overfitting(holdout, limits)],
+        notes=[*_set_aside(comparison), *(() if absent else _overfitting(holdout, limits))],
     )
     if not absent:
         _store(desk, comparison, measured)
@@ -123,7 +123,7 @@ def _difference(trial: Compared) -> Difference:
     )
 
 
-def _set_aside(desk: Desk, comparison: Comparison) -> Iterator[str]:
+def _set_aside(comparison: Comparison) -> Iterator[str]:
     opinions = [trial.opinion for trial in comparison.trials]
     if outdated := comparison.outdated:
         cases = some(sorted({opinion.first.case for opinion in outdated}))
@@ -147,7 +147,7 @@ def _overfitting(holdout: Rates, limits: Floors) -> Iterator[str]:
 
 
 def _store(desk: Desk, comparison: Comparison, measured: Measured) -> None:
-    """A repeat of the last measurement leaves the file alone, even where a judge's cache is lost."""
+    """A repeat leaves the file alone, even where the judges' cache has been lost since."""
     record = agreement_record(desk.folder)
     found = Agreement(
         at=now(),

@@ -63,7 +63,7 @@ class Queue:
         return self._mixed(self._take(fresh, CHANGED), moved)
 
     def recheck(self, standard_of: Callable[[str], str]) -> Iterator[Pick]:
-        """The labeller's own labels that predate today's rules, then trials with only such labels."""
+        """The labeller's labels that predate today's rules, then trials with only such labels."""
         own = (said.labels.get(self._labeller) for said in self._opinions.values())
         stale = (o.trial for o in own if o and o.trial in self._case_of and o.predates(standard_of))
         others = self._others(lambda said: said.predates(standard_of), self._case_of)
