@@ -18,9 +18,11 @@ from shiphold.stats.types import Estimate
 from shiphold.suite.load import load_suite
 from tests.judges.bench import chat, ruling
 from tests.llm import loopback
-from tests.shadow.pairs import conversation, findings, graded, pairs_of, rows, says, write
+from tests.shadow.pairs import conversation, findings, graded, pairs_of, rows, says, side, write
 
 RUDE = rows(10, candidate=lambda _: says("Go away."))
+FAILED = RUDE[0] | {"candidate": {"status": 500}}
+QUIT = side(says("Goodbye."))
 
 
 @pytest.fixture
@@ -102,6 +104,7 @@ def test_errored_pairs_are_not_judged(judged):
 
 def test_a_judge_error_is_unmeasured_sends_no_score_and_is_tried_again(judged, server, collector):
     judged(max_attempts=1)
+    calibrate()
     server.respond = lambda body: [chat("Hm." if "order 0" in str(body) else ruling("yes"))]
     result = exported(rows(), collector)
     assert (result.exit_status(), result.experiments["trial"].change) == (4, None)
@@ -110,21 +113,37 @@ def test_a_judge_error_is_unmeasured_sends_no_score_and_is_tried_again(judged, s
     assert (graded(rows()).judge_calls, graded(rows()).exit_status()) == (3, 0)
 
 
-@pytest.mark.parametrize(("model", "counts"), [("arbiter-1", True), ("arbiter-0", False)])
-def test_a_judge_is_calibrated_only_for_the_model_that_was_measured(judged, model, counts):
+def calibrate(model="arbiter-1"):
     calibration = Calibration(
         **dict.fromkeys(("tpr", "tnr", "kappa"), Estimate(1)),
         **dict.fromkeys(("threshold", "cost_per_judgement_usd")),
         at=datetime.now(UTC),
         judge="polite",
-        fingerprint=findings(rows(1)).judges["polite"].info.fingerprint,
+        fingerprint=findings([FAILED]).judges["polite"].info.fingerprint,
         models=(model,),
         labels=60,
         confusion=Confusion(30, 0, 0, 30),
         shortfalls=(),
     )
     calibration_ledger(TrustFolder.of(Path("suite.yaml"))).append(calibration)
+
+
+@pytest.mark.parametrize(("model", "counts"), [("arbiter-1", True), ("arbiter-0", False)])
+def test_a_judge_is_calibrated_only_for_the_model_that_was_measured(judged, model, counts):
+    calibrate(model)
     assert findings(rows(1)).judges["polite"].calibrated is counts
+
+
+def test_only_a_calibrated_judge_is_exported_or_helps_the_candidate(judged, collector):
+    lines = [row | {"baseline": side(says("Go away.")), "candidate": QUIT} for row in RUDE]
+    assert exported(lines, collector).experiments["trial"].change == "indistinguishable"
+    assert not any("judge" in name for name, *_ in points_at(collector))
+    calibrate()
+    assert findings(lines).change == "better"
+
+
+def test_a_judge_that_is_not_calibrated_hides_no_loss_of_fidelity(judged):
+    assert findings([row | {"candidate": QUIT} for row in RUDE]).change == "worse"
 
 
 def test_a_judge_that_needs_what_traffic_lacks_is_refused_by_name(judged):
@@ -133,6 +152,7 @@ def test_a_judge_that_needs_what_traffic_lacks_is_refused_by_name(judged):
 
 
 def test_each_session_goes_out_as_otlp_and_the_same_again(judged, collector):
+    calibrate()
     assert exported(RUDE[:6], collector).exported.points == 2 * 5 * 3
     points, end = points_at(collector), 1_800_000_006 * 10**9
     assert collector.last.path == "/v1/metrics"
@@ -161,7 +181,7 @@ def test_a_failed_export_loses_nothing_and_shows_no_token(judged, collector, ref
     assert len(collector.received) == (3 if refusal[1] == 503 else 1)
     collector.answer({})
     again = exported(RUDE[:3], collector)
-    assert (again.exit_status(), again.judge_calls, again.exported.points) == (0, 0, 15)
+    assert (again.exit_status(), again.judge_calls, again.exported.points) == (0, 0, 12)
 
 
 def test_bad_steps_become_scrubbed_cases_once(project):

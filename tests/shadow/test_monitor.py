@@ -93,6 +93,17 @@ def test_a_thin_day_has_wider_limits_and_the_thinnest_has_none():
     assert (last(2).value, last(2).high) == (0, None)
 
 
+def test_a_signal_that_is_no_longer_recorded_is_not_steady():
+    result = watched(traffic(lambda row: [row | {"cost_usd": None}]))
+    assert result.exit_status() == 4
+    assert "no longer record cost_usd" in result.unmeasured[0]
+
+
+def test_a_last_period_that_has_just_begun_is_named_as_the_cause():
+    rows = traffic(lambda row: [row] * (row["id"] == "16-0"))
+    assert "--last" in watched(rows, last=1).unmeasured[0]
+
+
 def test_an_old_alarm_is_left_behind_by_watching_the_last_periods():
     rows = [row | {"output": ""} if row["id"].startswith("10-") else row for row in traffic()]
     assert (watched(rows).alarm, watched(rows, last=3).alarm) == (True, False)

@@ -69,6 +69,15 @@ def test_a_file_that_was_cut_short_is_an_error():
         grade([path], judging=Judging())
 
 
+def test_a_byte_order_mark_is_read_and_a_damaged_byte_is_no_error_of_the_model():
+    path = write(rows())
+    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n\r\n"))
+    assert grade([path], judging=Judging()).experiments["trial"].pairs == 9
+    path.write_bytes(path.read_bytes().replace(b"Refunded", b"R\xe9funded"))
+    with pytest.raises(InputError, match=r"^pairs.jsonl:5: this is not UTF-8"):
+        grade([path], judging=Judging())
+
+
 def test_a_gateway_may_say_control_and_keep_bodies_as_text():
     def quoted(side):
         return side | {"response": json.dumps(side["response"]), "status": "200", "error": ""}

@@ -70,6 +70,12 @@ def test_imported_talks_are_replayed_out_of_gits_sight_and_graded(project, suite
     )
 
 
+def test_a_key_is_refused_for_a_file_that_holds_plain_rows(suite):
+    replay(SUITE, EXPORTS, sample=1)
+    with pytest.raises(InputError, match=r"new.jsonl:1: this row is not encrypted"):
+        replay(SUITE, EXPORTS, key_files=[key_file(bytes(32))])
+
+
 def test_both_sides_see_the_real_prefix_and_either_may_go_first(suite, server):
     suite({"params": {"system": "Be kind."}}, concurrency=1)
     replay(SUITE, EXPORTS)

@@ -112,6 +112,11 @@ def test_failed_sides_count_in_errors_latency_and_tokens_only():
     assert (found.change, found.because) == ("worse", ["error_rate"])
 
 
+def test_a_candidate_that_says_nothing_where_production_spoke_is_worse():
+    found = findings(rows(20, candidate=lambda own: says(" ") if own["content"] else own))
+    assert (found.change, found.because) == ("worse", ["empty_replies"])
+
+
 def test_equal_sides_are_indistinguishable_with_no_interval_of_zero_width():
     found = findings(rows(8))
     fidelity, latency = (found.measures[name].difference for name in ("fidelity", "latency_ms"))

@@ -71,9 +71,8 @@ def _scoring(suite: Suite, replies: Replies) -> Scoring:
 
 def _parts(trace: Trace) -> Parts:
     """Its last answer, after all that came before."""
-    *earlier, last = replace(trace, messages=trace.history + trace.messages).turns() or [
-        Turn("", "")
-    ]
+    turns = replace(trace, messages=trace.history + trace.messages).turns()
+    *earlier, last = turns or [Turn("", "")]
     asked = [*earlier, Turn(last.input, None)] if trace.input is None else [Turn(trace.input, None)]
     calls = [call.as_tool_call() for call in trace.calls()]
     return shown(asked, last.output if trace.output is None else trace.output, calls)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
 from msgspec import Struct
 
 from shiphold.online.judging import Judging, chosen_judges
@@ -15,7 +16,10 @@ from shiphold.online.monitor.signals import Reading, join_sessions, reading_of
 from shiphold.online.traffic import lot, suite_at, traces_of
 from shiphold.stats.control import FEWEST_PERIODS, FEWEST_SESSIONS
 from shiphold.suite.loaded import Suite
-from shiphold.wording import count
+from shiphold.wording import count, some
+
+_SURELY_SOME = 15
+"""Where this many sessions should have a value, chance does not leave none."""
 
 
 class NewModel(Struct, frozen=True):
@@ -92,10 +96,8 @@ def _read(suite: Suite, exports: Sequence[Path], window: Window) -> tuple[list[R
 
 def _by_period(readings: Sequence[Reading], layout: Layout) -> list[list[Reading]]:
     periods: list[list[Reading]] = [[] for _ in range(layout.periods)]
-    for reading, number in zip(
-        readings, layout.period_of_unit[layout.unit_of_reading], strict=True
-    ):
-        periods[number].append(reading)
+    for reading, unit in zip(readings, layout.unit_of_reading, strict=True):
+        periods[layout.period_of_unit[unit]].append(reading)
     return periods
 
 
@@ -109,17 +111,32 @@ def _new_models(reference: Sequence[Reading], watched: dict[str, list[Reading]])
     ]
 
 
+def _fell_silent(chart: ControlChart, layout: Layout) -> bool:
+    """Whether the last period lacks what so many of the reference's sessions had."""
+    sessions = np.bincount(layout.period_of_unit)
+    had = sum(chart.dots[n].sessions for n in layout.reference) / sessions[layout.reference].sum()
+    return not chart.dots[-1].sessions and bool(had * sessions[-1] >= _SURELY_SOME)
+
+
 def _gaps(
     charts: Sequence[ControlChart], layout: Layout, window: Window, scorings: dict[str, Scoring]
 ) -> Iterator[str]:
     dots = (chart.dots[n] for chart in charts for n in layout.watched)
     if not layout.periods:
-        yield "no trace has a time in the window. Import the traces with --map started=COLUMN"
-    elif all(dot.low is None and dot.high is None for dot in dots):
+        fix = "Check --since" if window.since else "Import the traces with --map started=COLUMN"
+        yield f"no trace has a time in the window. {fix}"
+    elif not layout.watched or all(chart.centre is None for chart in charts):
         yield (
             f"the traces cover {count(layout.periods, window.period)}. Limits need "
             f"{FEWEST_PERIODS} for the reference and one more to watch, each with "
             f"{FEWEST_SESSIONS} sessions. Export more, or change --period"
+        )
+    elif all(dot.low is None and dot.high is None for dot in dots):
+        yield f"no watched {window.period} has {FEWEST_SESSIONS} sessions. Watch more, with --last"
+    elif silent := [chart.name for chart in charts if _fell_silent(chart, layout)]:
+        yield (
+            f"the traces of the last {window.period} no longer record {some(silent)}. "
+            "Mend the export, or move the reference with --since"
         )
     for name, each in scorings.items():
         if each.errors:

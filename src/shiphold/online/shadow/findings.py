@@ -132,11 +132,18 @@ def _gaps(steps: Sequence[Step], graded: dict[str, Graded]) -> Iterator[str]:
 def _verdict(
     judges: dict[str, Judged], measures: dict[str, Contrast], unmeasured: list[str]
 ) -> tuple[Change | None, list[str]]:
-    """A better candidate may well leave production's path, so a judge stands in for fidelity."""
-    quality = {name: judged.score for name, judged in judges.items() if not judged.errors}
-    if not judges:
-        quality = {name: measures[name] for name in ("fidelity", "premature_stops")}
-    deciding = quality | {name: measures[name] for name in ("invalid_calls", "error_rate")}
+    """A better candidate may leave production's path, so a calibrated judge replaces fidelity.
+
+    One that is not calibrated can only count against the candidate.
+    """
+    names = ["invalid_calls", "empty_replies", "error_rate"]
+    if not any(judged.calibrated for judged in judges.values()):
+        names = ["fidelity", "premature_stops", *names]
+    deciding = {
+        name: judged.score
+        for name, judged in judges.items()
+        if not judged.errors and (judged.calibrated or judged.score.change == "worse")
+    } | {name: measures[name] for name in names}
     if worse := [name for name, each in deciding.items() if each.change == "worse"]:
         return "worse", worse
     if unmeasured:

@@ -68,10 +68,8 @@ def grade(
     saved = None
     if saving:
         drawn = nsmallest(saving.most, bad, lambda step: lot(suite, step.session, step.id))
-        cases = (
-            save_case(suite.path, pair, saving.save) for pair in read({s.place for s in drawn})
-        )
-        saved = list(filter(None, cases))
+        pairs = read({step.place for step in drawn})
+        saved = [id for pair in pairs if (id := save_case(suite.path, pair, saving.save))]
     points = (point for each in work for point in points_of(*each))
     spend = spend_of(grades.judgements)
     return ShadowGrade(

@@ -7,21 +7,12 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
-from msgspec import Struct
-
 from shiphold.errors import InputError, needing_extra
 from shiphold.formats.text import read_text
 from shiphold.wording import clip, some
 
 _KEY_BYTES, _NONCE_BYTES = 32, 12
 _URL_SAFE = str.maketrans("-_", "+/")
-
-
-class Sealed(Struct, frozen=True):
-    id: str
-    time: str
-    kid: str
-    enc: bytes
 
 
 class Keys:
@@ -37,9 +28,10 @@ class Keys:
     def __bool__(self) -> bool:
         return bool(self._ciphers)
 
-    def seal(self, id: str, time: str, row: bytes) -> Sealed:
+    def seal(self, id: str, row: bytes) -> tuple[str, bytes]:
+        """The `kid` and the `enc`."""
         kid, nonce = next(iter(self._ciphers)), os.urandom(_NONCE_BYTES)
-        return Sealed(id, time, kid, nonce + self._ciphers[kid].encrypt(nonce, row, id.encode()))
+        return kid, nonce + self._ciphers[kid].encrypt(nonce, row, id.encode())
 
     def open(self, id: str, kid: str, enc: bytes) -> bytes:
         """Raises ValueError."""

@@ -64,6 +64,7 @@ MEASURES = {
     "premature_stops": Measure(
         _against_production(lambda own, done: not own.tools if done.tools else None)
     ),
+    "empty_replies": Measure(lambda move, step: move.is_empty if step.is_answered else None),
     "error_rate": Measure(lambda move, _: move.error is not None),
     "latency_ms": Measure(lambda move, _: move.latency_ms, ends=None),
     "output_tokens": Measure(lambda move, _: move.output_tokens, ends=None),
@@ -110,9 +111,8 @@ class Sessions:
     def _sums(self, values: Floats) -> tuple[Floats, Floats]:
         is_known = ~np.isnan(values)
         totals = np.bincount(self._of_steps, np.where(is_known, values, 0), len(self.ids))
-        return totals.astype(float), np.bincount(self._of_steps, is_known, len(self.ids)).astype(
-            float
-        )
+        sizes = np.bincount(self._of_steps, is_known, len(self.ids))
+        return totals.astype(float), sizes.astype(float)
 
 
 def _change(difference: Figure, more_is_better: bool) -> Change | None:

@@ -7,9 +7,9 @@ import msgspec
 
 from shiphold import values
 from shiphold.errors import InputError
-from shiphold.formats.text import open_text
+from shiphold.llm.wire import Json
 from shiphold.online.shadow.keys import Keys
-from shiphold.online.shadow.pairs import Pair, Row, pair_on
+from shiphold.online.shadow.pairs import Pair, Row, lines_of, pair_on
 from shiphold.records.ledger import Ledger, is_torn
 from shiphold.records.secrets import Secrets
 
@@ -23,21 +23,25 @@ class PairFile:
 
     def __iter__(self) -> Iterator[Pair]:
         """Less a row that a crash cut short, which the next one takes the place of."""
-        if self.path.exists():
-            with open_text(self.path) as stream:
-                for number, line in enumerate(stream, 1):
-                    if not (line.isspace() or _is_torn(line)):
-                        yield pair_on(line, (self.path, number), self._keys)
+        for place, line in lines_of(self.path) if self.path.exists() else ():
+            if _is_torn(line):
+                continue
+            pair = pair_on(line, place, self._keys)
+            if self._keys and not pair.is_encrypted:
+                cause = "this row is not encrypted, and --key-file would leave it so"
+                raise InputError(f"{cause}. Delete the file, or name another with --out", *place)
+            yield pair
 
-    def add(self, row: Row) -> None:
+    def add(self, row: Row[Json]) -> None:
         data = values.encode(row)
         if self._secrets.occur_in(data):
             data = values.encode(self._secrets.scrub(row))
         if self._keys:
-            self._ledger.append(self._keys.seal(str(row.id), str(row.time), data))
+            kid, enc = self._keys.seal(str(row.id), data)
+            self._ledger.append(Row(id=row.id, time=row.time, kid=kid, enc=enc))
         else:
             self._ledger.append(msgspec.json.decode(data, type=Row))
 
 
-def _is_torn(line: str) -> bool:
-    return not line.endswith("\n") and '{"id":"'.startswith(line[:7]) and is_torn(line.encode())
+def _is_torn(line: bytes) -> bool:
+    return b'{"id":"'.startswith(line[:7]) and not line.endswith(b"\n") and is_torn(line)

@@ -1,10 +1,12 @@
 """The file of pairs, which gateways write too: its rows, and reading them one at a time."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Container, Iterator, Sequence
 from functools import lru_cache, partial
+from io import BufferedReader
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar, cast
 
 import msgspec
 from msgspec import UNSET, Raw, Struct, UnsetType
@@ -16,11 +18,14 @@ from shiphold.formats.text import MAX_BYTES, open_text
 from shiphold.importers.traces.scalars import moment
 from shiphold.llm.provider import WIRES
 from shiphold.online.shadow.keys import Keys
-from shiphold.online.shadow.prompts import MEND, NULL, Place, Prompt, read_prompt
+from shiphold.online.shadow.prompts import MEND, NULL, Body, Place, Prompt, read_prompt
 from shiphold.wording import clip, suggest
 
 SIDES = ("baseline", "candidate")
 
+R = TypeVar("R")
+
+_BUFFER = 2**18
 _WIRE_NAMES = {
     "openai-responses": re.compile(r"response"),
     "openai-chat": re.compile(r"chat|^open.?ai(.?compat\w*|.?completions?)?$"),
@@ -41,7 +46,7 @@ class Side(Struct, frozen=True, kw_only=True):
     """Where this side was offered others than the request's."""
 
 
-class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Row(Struct, Generic[R], frozen=True, kw_only=True, omit_defaults=True):
     """A line as it is written, whether plain or encrypted."""
 
     id: str | int | None = None
@@ -51,7 +56,7 @@ class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
     experiment: str | int | None = None
     session_id: str | int | None = None
     protocol: str | None = None
-    request: Raw = NULL
+    request: R | None = None
     baseline: Side | None = None
     control: Side | None = None
     candidate: Side | None = None
@@ -72,24 +77,35 @@ class Pair(Struct, frozen=True, kw_only=True):
     wires: tuple[str, ...]
     production: list[ToolCall] | None
     conditions: str | None
+    is_encrypted: bool
 
 
-_decode = msgspec.json.Decoder(Row, strict=False).decode
+_decode = msgspec.json.Decoder(Row[Body | str], strict=False).decode
 
 
 def read_pairs(
     paths: Sequence[Path], keys: Keys, only: Container[Place] | None = None
 ) -> Iterator[Pair]:
     for path in paths:
-        with open_text(path) as stream:
-            for number, line in enumerate(iter(partial(stream.readline, MAX_BYTES), ""), 1):
-                if (only is None or (path, number) in only) and not line.isspace():
-                    yield pair_on(line, (path, number), keys)
+        for place, line in lines_of(path):
+            if only is None or place in only:
+                yield pair_on(line, place, keys)
 
 
-def pair_on(line: str, place: Place, keys: Keys) -> Pair:
-    if len(line) >= MAX_BYTES:
-        raise InputError(f"this row is over {MAX_BYTES >> 20} MiB. Remove it", *place)
+def lines_of(path: Path) -> Iterator[tuple[Place, bytes]]:
+    """As bytes, which are read ten times as fast as text."""
+    with open_text(path) as text:
+        stream = BufferedReader(cast(Any, text.buffer), _BUFFER)
+        for number, line in enumerate(iter(partial(stream.readline, MAX_BYTES), b""), 1):
+            if len(line) >= MAX_BYTES:
+                raise InputError(f"this row is over {MAX_BYTES >> 20} MiB. Remove it", path, number)
+            if not line.isascii() and line.endswith(b"\n"):
+                line.decode()  # or a damaged response would pass for the model's own error
+            if (row := line.removeprefix(BOM_UTF8)) and not row.isspace():
+                yield (path, number), row
+
+
+def pair_on(line: bytes, place: Place, keys: Keys) -> Pair:
     try:
         row = outer = _decode(line)
         if outer.enc is not None:
@@ -101,7 +117,7 @@ def pair_on(line: str, place: Place, keys: Keys) -> Pair:
         raise InputError(str(error), *place) from None
 
 
-def _pair(row: Row, outer: Row, place: Place) -> Pair:
+def _pair(row: Row[Body | str], outer: Row[Any], place: Place) -> Pair:
     baseline, candidate = row.baseline or row.control, row.candidate
     if baseline is None or candidate is None:
         raise ValueError(f"a pair needs `baseline` (or `control`) and `candidate`. {MEND}")
@@ -120,6 +136,7 @@ def _pair(row: Row, outer: Row, place: Place) -> Pair:
         wires=tuple(_wire_named(side.protocol or row.protocol or "") for side in sides),
         production=row.production,
         conditions=row.conditions,
+        is_encrypted=row is not outer,
     )
 
 

@@ -14,12 +14,13 @@ _SENT = ("error_rate", "latency_ms", "output_tokens", "fidelity")
 
 
 def points_of(name: str, experiment: Experiment, graded: dict[str, Graded]) -> Iterator[Point]:
-    """Scores wait until every judge has given all of its own, since a gap may flatter."""
+    """A rollout acts on scores, so they are of calibrated judges, and a gap holds all back."""
     steps = list(experiment.steps.values())
     for metric in _SENT:
         yield from _points(name, metric, steps, *MEASURES[metric].sides(steps))
-    if not any(each.errors for each in graded.values()):
-        grades = [grade for each in graded.values() for grade in each.grades]
+    calibrated = [each for each in graded.values() if each.calibrated]
+    if not any(each.errors for each in calibrated):
+        grades = [grade for each in calibrated for grade in each.grades]
         yield from _points(name, "judge_score", grades, *scores_of(grades))
 
 

@@ -24,7 +24,7 @@ Place = tuple[Path, int]
 _RUN_BY_THE_PROVIDER = ("srvtoolu_", "mcptoolu_")
 
 
-class _Body(Struct):
+class Body(Struct):
     messages: list[Json] | None = None
     input: list[Json] | str | None = None
     tools: Raw = NULL
@@ -34,48 +34,50 @@ class _Body(Struct):
 class Prompt(Struct, frozen=True):
     place: Place
     items: list[Json]
-    steps: list[range]
+    steps: list[slice]
     """Where the items of each earlier step of the model are."""
     tools: bytes
     is_whole: bool
     """False where the provider holds the earlier turns."""
 
-    def said_before(self, depth: int) -> list[Said]:
+    def lead(self, depth: int) -> list[Json]:
         """What led to a step: the step before, and what the model was told since."""
         start = self.steps[depth - 1].start if depth else 0
-        stop = self.steps[depth].start if depth < len(self.steps) else None
-        return [each for each in self._said(start, stop) if getattr(each, "role", "") != "system"]
+        return self.items[start : self.steps[depth].start if depth < len(self.steps) else None]
+
+    def said_before(self, depth: int) -> list[Said]:
+        said = self._said(self.lead(depth))
+        return [each for each in said if getattr(each, "role", "") != "system"]
 
     def calls_at(self, depth: int) -> list[ToolCall]:
-        said = self._said(self.steps[depth].start, self.steps[depth].stop)
+        said = self._said(self.items[self.steps[depth]])
         calls = (call for each in said if isinstance(each, Message) for call in each.calls)
         own = (call for call in calls if not (call.id or "").startswith(_RUN_BY_THE_PROVIDER))
         return [with_parsed_args(ToolCall(call.name, call.args)) for call in own]
 
     def turns(self) -> list[Turn]:
-        messages = Transcript(self._said(0, None)).messages()
+        messages = Transcript(self._said(self.items)).messages()
         return Trace(id="", origin=Origin("pair"), messages=messages).turns()
 
-    def _said(self, start: int, stop: int | None) -> list[Said]:
+    def _said(self, items: list[Json]) -> list[Said]:
         try:
-            return said_in(self.items[start:stop])
+            return said_in(items)
         except (LookupError, AttributeError, *values.NOT_JSON):
             raise InputError(f"a message is of no known form. {MEND}", *self.place) from None
 
 
-_decode = msgspec.json.Decoder(_Body | str | None).decode
+_decode = msgspec.json.Decoder(Body | None).decode
 
 
-def read_prompt(request: Raw, place: Place) -> Prompt:
+def read_prompt(request: Body | str | None, place: Place) -> Prompt:
     """From the body, or from its JSON as text. Raises ValueError."""
-    body = _decode(request)
-    body = _decode(body) if isinstance(body, str) else body
-    if not isinstance(body, _Body) or (items := body.messages or body.input) is None:
+    body = _decode(request) if isinstance(request, str) else request
+    if body is None or (items := body.messages or body.input) is None:
         raise ValueError("the `request` has no `messages` or `input`. Record the provider's body")
     if isinstance(items, str):
         items = [{"role": "user", "content": items}]
     if body.messages:
-        steps = [range(n, n + 1) for n, item in enumerate(items) if item.get("role") == "assistant"]
+        steps = [slice(n, n + 1) for n, item in enumerate(items) if item.get("role") == "assistant"]
     else:
         steps = list(_runs(items))
     return Prompt(place, items, steps, bytes(body.tools), not body.previous_response_id)
@@ -89,7 +91,7 @@ def with_parsed_args(call: ToolCall) -> ToolCall:
     return call
 
 
-def _runs(items: list[Json]) -> Iterator[range]:
+def _runs(items: list[Json]) -> Iterator[slice]:
     """On the Responses wire one step is several items: reasoning, a message and calls."""
     start = None
     for place, item in enumerate([*items, {}]):
@@ -97,5 +99,5 @@ def _runs(items: list[Json]) -> Iterator[range]:
         if is_own or str(item.get("type")).endswith(("_call", "reasoning")):
             start = place if start is None else start
         elif start is not None:
-            yield range(start, place)
+            yield slice(start, place)
             start = None

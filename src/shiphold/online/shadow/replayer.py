@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from msgspec import UNSET, Raw, Struct
+from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
 from shiphold import values
@@ -51,7 +51,7 @@ class Replayer:
         self.has_pairs = False
         self._experiment, self._callers, self._file = experiment, callers, file
         self._settings, self._purse = settings, Purse(settings.max_cost_usd)
-        self._held: list[Row] = []
+        self._held: list[Row[Json]] = []
         """Pairs with a failed call. A streak of them is an outage, and no finding."""
         self._failure = ""
 
@@ -85,7 +85,7 @@ class Replayer:
             self._write_held()
         self._write(row)
 
-    def _row(self, step: Recorded, bodies: list[Json], old: Called, new: Called) -> Row:
+    def _row(self, step: Recorded, bodies: list[Json], old: Called, new: Called) -> Row[Json]:
         wires, tools = [c.wire for c in self._callers], [body.get("tools") for body in bodies]
         return Row(
             id=step.id,
@@ -93,7 +93,7 @@ class Replayer:
             experiment=self._experiment,
             session_id=step.trace.session or step.trace.id,
             protocol=wires[0],
-            request=Raw(values.encode(bodies[0])),
+            request=bodies[0],
             baseline=old.side,
             candidate=replace(
                 new.side,
@@ -109,7 +109,7 @@ class Replayer:
         is_refusal = self.has_pairs and called.side.status in REFUSALS
         return called.outcome in UNMEASURED and not is_refusal
 
-    def _hold(self, row: Row, variant: str, called: Called) -> None:
+    def _hold(self, row: Row[Json], variant: str, called: Called) -> None:
         self._failure = f"`{variant}` gives no answer: {clip(str(called.side.error), 300)}"
         self._held.append(row)
         if called.outcome in LASTING or len(self._held) >= self._settings.stop_after:
@@ -119,7 +119,7 @@ class Replayer:
         while self._held:
             self._write(self._held.pop())
 
-    def _write(self, row: Row) -> None:
+    def _write(self, row: Row[Json]) -> None:
         self._file.add(row)
         self.written += 1
         self.has_pairs = True

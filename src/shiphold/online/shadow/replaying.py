@@ -118,10 +118,8 @@ class _Agenda:
 
 
 def _callers(suite: Suite, candidate: str | None) -> list[Caller]:
-    variants, paces = (
-        {v.name: v for v in suite.variants},
-        Paces(suite.settings.max_calls_per_minute),
-    )
+    variants = {variant.name: variant for variant in suite.variants}
+    paces = Paces(suite.settings.max_calls_per_minute)
     others = [name for name in variants if name != suite.baseline and candidate in (None, name)]
     if len(others) != 1:
         fix = "Give the suite a second variant" if len(variants) < 2 else "Name it with --candidate"

@@ -44,11 +44,18 @@ def _answer(side: Side, wire: str) -> Answer:
     return Answer(text=answer.text, tool_calls=calls, tokens=answer.tokens)
 
 
-def has_invalid_call(calls: Sequence[ToolCall], offered: bytes) -> bool | None:
+def calls_as_json(calls: Sequence[ToolCall]) -> bytes:
+    """A key for caches: the two sides and production mostly make the same calls."""
+    return values.encode([(call.name, call.args) for call in calls])
+
+
+@lru_cache(64)
+def has_invalid_call(calls: bytes, offered: bytes) -> bool | None:
     """None where no tools are on record."""
     if not (validators := _validators(offered)):
         return None
-    return any(c.name not in validators or not _fits(c.args, validators[c.name]) for c in calls)
+    made = values.decode(calls)
+    return any(name not in validators or not _fits(args, validators[name]) for name, args in made)
 
 
 def _fits(args: Any, validator: Validator | None) -> bool:

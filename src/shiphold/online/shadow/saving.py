@@ -25,8 +25,8 @@ def bad_steps(experiment: Experiment, graded: dict[str, Graded]) -> Iterator[Ste
     stops = MEASURES["premature_stops"].of
     for key, step in experiment.steps.items():
         old, new = step.baseline, step.candidate
-        is_sound = step.is_answered and not (old.is_invalid or stops(old, step))
-        if is_sound and (key in lost or new.is_invalid or stops(new, step)):
+        is_sound = step.is_answered and not (old.is_invalid or old.is_empty or stops(old, step))
+        if is_sound and (key in lost or new.is_invalid or new.is_empty or stops(new, step)):
             yield step
 
 

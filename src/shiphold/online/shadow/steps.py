@@ -1,20 +1,21 @@
 """Each pair boiled down to a few numbers, so that a file of any size can be read."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
 from sys import intern
-from typing import Any
 
+import msgspec
 from msgspec import Struct
 
 from shiphold import values
 from shiphold.errors import InputError
-from shiphold.exchange import ToolCall
 from shiphold.llm.wire import Answer
 from shiphold.online.shadow.pairs import Pair, Side
 from shiphold.online.shadow.prompts import MEND, Place
-from shiphold.online.shadow.replies import answers_of, has_invalid_call
+from shiphold.online.shadow.replies import answers_of, calls_as_json, has_invalid_call
 
-LOOK_BACK = 4
+_LOOK_BACK = 4
 """How many steps of a session may be missing before the request that shows what production did."""
 
 
@@ -31,6 +32,7 @@ class Move(Struct, frozen=True, gc=False):
     action: Action | None
     error: str | None
     is_invalid: bool | None
+    is_empty: bool
     latency_ms: float | None
     output_tokens: float | None
 
@@ -59,42 +61,60 @@ class Experiment(Struct):
     repeated: int = 0
 
 
-_SPEAKS = Action()
+class _Production:
+    """What production did at each step, which the later requests of its session show."""
+
+    def __init__(self) -> None:
+        self.done: dict[int, Action] = {}
+        self._leads: dict[int, int] = {}
+
+    def note(self, pair: Pair) -> int:
+        """Returns the lead of the pair's own step."""
+        own = len(pair.prompt.steps)
+        for depth in reversed(range(own)[-1 - _LOOK_BACK :]) if pair.prompt.is_whole else ():
+            if (lead := self._lead(pair, depth)) in self.done:
+                break
+            self.done[lead] = _action(calls_as_json(pair.prompt.calls_at(depth)))
+        return self._lead(pair, own)
+
+    def _lead(self, pair: Pair, depth: int) -> int:
+        """Of what was said, since clients move cache marks. The same JSON is read only once."""
+        written = hash(values.encode((pair.session, depth, pair.prompt.lead(depth))))
+        if written not in self._leads:
+            said = pair.prompt.said_before(depth)
+            self._leads[written] = hash(values.encode((pair.session, depth, said)))
+        return self._leads[written]
 
 
 def read_steps(pairs: Iterable[Pair]) -> dict[str, Experiment]:
-    experiments: dict[str, Experiment] = {}
-    done: dict[int, Action] = {}
+    experiments: dict[str, Experiment] = defaultdict(Experiment)
+    production = _Production()
     for pair in pairs:
         try:
-            step = _step(pair)
-            if pair.production is None and pair.prompt.is_whole:
-                _note_earlier_steps(pair, done)
+            step = _step(pair, production)
         except values.NOT_JSON as error:
             raise InputError(f"this pair cannot be read: {error}. {MEND}", *pair.place) from None
-        experiment = experiments.setdefault(pair.experiment, Experiment())
-        experiment.repeated += (
-            experiment.steps.setdefault((step.session, step.id), step) is not step
-        )
+        experiment = experiments[pair.experiment]
+        first = experiment.steps.setdefault((step.session, step.id), step)
+        experiment.repeated += first is not step
     for experiment in experiments.values():
         for step in experiment.steps.values():
-            step.production = step.production or done.get(step.lead)
+            step.production = step.production or production.done.get(step.lead)
     return dict(sorted(experiments.items()))
 
 
-def _step(pair: Pair) -> Step:
-    answers, depth = answers_of(pair), len(pair.prompt.steps)
-    moves = (_move(*each, pair.prompt.tools) for each in zip(pair.sides, answers, strict=True))
+def _step(pair: Pair, production: _Production) -> Step:
+    (old, new), prompt = answers_of(pair), pair.prompt
     return Step(
         pair.place,
         pair.id,
         intern(pair.session),
         pair.time,
-        depth if pair.prompt.is_whole else None,
-        next(moves),
-        next(moves),
-        None if pair.production is None else _action(pair.production),
-        _lead(pair, depth) if pair.production is None else 0,
+        len(prompt.steps) if prompt.is_whole else None,
+        _move(pair.sides[0], old, prompt.tools),
+        _move(pair.sides[1], new, prompt.tools),
+        None if pair.production is None else _action(calls_as_json(pair.production)),
+        production.note(pair) if pair.production is None else 0,
     )
 
 
@@ -103,36 +123,24 @@ def _move(side: Side, answer: Answer, offered: bytes) -> Move:
     if tokens is None and answer.tokens:
         tokens = answer.tokens.output
     if answer.error:
-        return Move(None, intern(str(answer.error)), None, side.latency_ms, tokens)
-    tools = values.encode(side.tools) if side.tools else offered
-    is_invalid = has_invalid_call(answer.tool_calls, tools)
-    return Move(_action(answer.tool_calls), None, is_invalid, side.latency_ms, tokens)
+        return Move(None, intern(str(answer.error)), None, False, side.latency_ms, tokens)
+    calls = calls_as_json(answer.tool_calls)
+    is_invalid = has_invalid_call(calls, values.encode(side.tools) if side.tools else offered)
+    is_empty = not (answer.tool_calls or answer.text.strip())
+    return Move(_action(calls), None, is_invalid, is_empty, side.latency_ms, tokens)
 
 
-def _note_earlier_steps(pair: Pair, done: dict[int, Action]) -> None:
-    """A request holds what production did before it, wherever in the file those steps are."""
-    for depth in reversed(range(len(pair.prompt.steps))[-1 - LOOK_BACK :]):
-        if (lead := _lead(pair, depth)) in done:
-            break
-        done[lead] = _action(pair.prompt.calls_at(depth))
-
-
-def _lead(pair: Pair, depth: int) -> int:
-    """Of what was said and not of its JSON, since clients move cache marks between requests."""
-    return hash((pair.session, depth, values.encode(pair.prompt.said_before(depth))))
-
-
-def _action(calls: Sequence[ToolCall]) -> Action:
-    if not calls:
-        return _SPEAKS
-    whole = sorted(values.fingerprint((call.name, _plain(call.args))) for call in calls)
-    return Action(hash(tuple(sorted(call.name for call in calls))), hash(tuple(whole)))
-
-
-def _plain(value: Any) -> Any:
+def _number(written: str) -> float:
     """With 2.0 as 2."""
-    if type(value) is dict:
-        return {key: _plain(each) for key, each in value.items()}
-    if type(value) is list:
-        return [_plain(each) for each in value]
-    return int(value) if type(value) is float and value.is_integer() else value
+    return int(number) if (number := float(written)).is_integer() else number
+
+
+@lru_cache(256)
+def _action(calls: bytes) -> Action:
+    if not (made := _decode_calls(calls)):
+        return Action()
+    tools, whole = sorted(name for name, _ in made), sorted(map(values.fingerprint, made))
+    return Action(hash(tuple(tools)), hash(tuple(whole)))
+
+
+_decode_calls = msgspec.json.Decoder(float_hook=_number).decode

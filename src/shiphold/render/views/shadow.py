@@ -28,11 +28,14 @@ _TITLES = {
     "tool_fidelity": "fidelity, tools only",
     "invalid_calls": "invalid calls",
     "premature_stops": "premature stops",
+    "empty_replies": "empty replies",
     "error_rate": "errors",
     "latency_ms": "latency, ms",
     "output_tokens": "output tokens",
 }
 _TONES: dict[str, Tone] = {"better": "good", "worse": "bad"}
+_AMOUNTS = {"better": "lower", "worse": "higher"}
+"""A side that fails or says less is quicker too, and no better for it."""
 _HEADER = ("", "baseline", "candidate", "difference", "change", "steps")
 _CAPTION = (
     "95% intervals over sessions, approximate for latency and tokens. Fidelity is to what "
@@ -108,7 +111,14 @@ def _row(title: str, contrast: Contrast, *, is_share: bool = True) -> Row:
     sides, change = (contrast.baseline.estimate, contrast.candidate.estimate), contrast.difference
     cells = [rate_cell(side) if is_share else number_cell(side, ",.0f") for side in sides]
     difference = _points_cell(change) if is_share else number_cell(change.estimate, "+,.0f")
-    return title, *cells, difference, contrast.change or UNKNOWN, f"{change.steps:,}"
+    word = contrast.change or UNKNOWN
+    return (
+        title,
+        *cells,
+        difference,
+        word if is_share else _AMOUNTS.get(word, word),
+        f"{change.steps:,}",
+    )
 
 
 def _points_cell(change: Figure) -> str:
@@ -139,6 +149,9 @@ def _notes(findings: Findings) -> Iterator[Statement]:
     if findings.repeated:
         yield Statement(f"Left out: {count(findings.repeated, 'row')} with an id that came before.")
     for name, judged in findings.judges.items():
+        if not judged.calibrated:
+            until = f"Until `shiphold judge calibrate` passes {name}"
+            yield Statement(f"{until}, it cannot help the candidate, and is not exported.")
         if judged.elsewhere:
             yield Statement(f"{name} includes {count(judged.elsewhere, 'pair')} of earlier files.")
 
@@ -146,18 +159,13 @@ def _notes(findings: Findings) -> Iterator[Statement]:
 def _ending(result: ShadowGrade) -> Iterator[Statement]:
     if not result.experiments:
         yield Statement("there are no pairs in the files", "UNMEASURED", "open")
-    bad = (
-        f"The candidate went wrong at {count(result.bad_steps, 'step')} where the baseline did not"
-    )
+    bad = f"Only the candidate went wrong at {count(result.bad_steps, 'step')}"
     if saved := result.saved_cases:
         read = "Read them before you commit: redaction does not find names or street addresses"
         yield Statement(f"{bad}. Saved as {count(len(saved), 'case')}: {some(saved)}. {read}.")
     elif result.bad_steps:
-        is_asked = saved is not None
-        yield Statement(
-            f"{bad}. "
-            + ("No new case came of them." if is_asked else "--save-cases N keeps some as cases.")
-        )
+        hint = "--save-cases N keeps some as cases" if saved is None else "No new case came of them"
+        yield Statement(f"{bad}. {hint}.")
     if (exported := result.exported) and exported.error:
         text = f"the export failed: {exported.error}. Nothing is lost: run the command again"
         yield Statement(text, "ERROR", "bad")
