@@ -2,10 +2,14 @@
 
 import shutil
 import venv
+from contextlib import nullcontext
 
 import pytest
+from msgspec.structs import replace
 
 from shiphold.errors import InputError
+from shiphold.gating.disguises import refuse_one_image
+from shiphold.suite.load import load_suite
 from tests.boxes.scratch import write_boxed
 from tests.runner.scratch import commit_all, gate
 
@@ -36,3 +40,17 @@ def test_a_baseline_that_would_run_an_installed_copy_is_refused(project, package
     shutil.copytree(project.folder / "src/app", packages / "app")
     with pytest.raises(InputError, match="an installed copy of the project"):
         gate(project, against="HEAD")
+
+
+@pytest.mark.parametrize(
+    ("command", "is_refused"),
+    [("python /app/agent.py", True), ("agent --in .", True), ("python -m app.agent", False)],
+)
+def test_one_image_on_both_sides_must_run_the_projects_code(project, command, is_refused):
+    project.write("app/agent.py", "")
+    agent = {"command": command.split(), "sandbox": {"image": "mine:1"}}
+    suite = load_suite(write_boxed(project, "", agent=agent))
+    (ours,) = suite.variants
+    refuse_one_image(suite, replace(ours, model="another"), [ours])
+    with pytest.raises(InputError, match="in the image mine:1") if is_refused else nullcontext():
+        refuse_one_image(suite, replace(ours, name="main"), [ours])

@@ -1,4 +1,3 @@
-import asyncio
 import os
 import shutil
 
@@ -7,10 +6,9 @@ import pytest
 import shiphold
 from shiphold.errors import InputError
 from shiphold.gating.regrade import regrade
-from shiphold.runner.rig import assemble
-from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.load import load_suite
-from tests.boxes.scratch import after, detail, ended, write_boxed
+from shiphold.trust.cases.screening import screen_suite
+from tests.boxes.scratch import after, detail, ended, said, write_boxed
 from tests.conftest import Project
 from tests.runner.scratch import attempts, commit_all, git, resume, run
 
@@ -243,21 +241,6 @@ def test_a_resume_notices_another_repository_or_hidden_test(project, file, diffe
         resume(project)
 
 
-def test_the_untouched_repository_can_be_checked_without_the_agent(project):
-    write_case(project)
-    suite = load_suite(write_boxed(project, FIX, cases="cases/fix"))
-
-    async def check(entrant):
-        try:
-            return await entrant.sandboxed.untouched(suite.cases[0])
-        finally:
-            await entrant.agent.close()
-
-    with Workspace(suite.folder) as workspace:
-        (entrant,) = assemble(suite, suite.variants, workspace).entrants.values()
-        assert asyncio.run(check(entrant))["check"]["status"] == 1
-
-
 @pytest.mark.parametrize("isolate", [False, True])
 def test_a_baseline_from_git_runs_its_own_code_on_todays_repository(project, isolate):
     write_case(project)
@@ -274,7 +257,7 @@ def test_a_baseline_from_git_runs_its_own_code_on_todays_repository(project, iso
 @pytest.mark.parametrize(
     ("case", "settings", "message"),
     [
-        ({"repo": {"path": ".", "check": "x"}}, {}, "holds this case or its hidden tests"),
+        ({"repo": {"path": ".", "check": "x"}}, {}, "holds this case"),
         ({"repo": {"path": "r", "hidden": "r/h", "check": "x"}}, {}, "would see them"),
         ({"repo": {"path": "absent", "check": "x"}}, {}, "there is no folder `absent`"),
         ({"repo": {"check": "x"}}, {}, "needs a `path`"),
@@ -300,3 +283,54 @@ def test_an_unsound_case_is_refused_at_its_line(project, case, settings, message
 def test_the_check_can_use_the_pytest_that_is_installed_beside_shiphold(project):
     project.write("cases/fix/hidden/test_it.py", "def test(): open('answer.txt')")
     assert solve(project, FIX, check="python -m pytest -q") == ("ok", True)
+
+
+@pytest.mark.parametrize(
+    ("check", "solution", "finding"),
+    [
+        ("sh tests/test.sh", None, "not_run"),
+        ("sh tests/test.sh", "right", "pass"),
+        ("sh tests/tets.sh", "right", "fail"),
+        ("pytets", None, "fail"),
+    ],
+)
+def test_the_screens_find_a_check_that_nothing_could_pass(project, check, solution, finding):
+    write_case(project, check=check)
+    if solution:
+        project.write("cases/fix/solution/answer.txt", solution)
+    (screen,) = screen_suite(load_suite(write_boxed(project, "", cases="cases/*"))).screens
+    assert (screen.reference, bool(screen.faults)) == (finding, finding == "fail")
+
+
+def test_a_setup_that_fails_in_a_screen_is_named(project):
+    write_case(project, setup="exit 3")
+    with pytest.raises(InputError, match="on the case `fix`, the setup command"):
+        screen_suite(load_suite(write_boxed(project, "", cases="cases/*")))
+
+
+def test_a_judge_is_shown_that_nothing_changed(project):
+    source = "def ask(r): return {'answers': {'q': 'no'}, 'rationale': r['state']['diff']}"
+    project.write("judging.py", source)
+    checks = [{"judge": {"question": "Is it right?", "sees": ["diff"]}, "name": "right"}]
+    solve(project, "true", checks, {"judge": {"python": "judging:ask"}})
+    assert attempts(project)[0]["checks"]["right"] == "fail"
+
+
+def test_a_guard_that_is_nearly_a_path_is_refused(project):
+    write_case(project, [{"diff": {"must_not_change": ["conftest.py", "tests", "answers.txt"]}}])
+    with pytest.raises(InputError, match=r"no `answers\.txt` .* Did you mean `answer\.txt`"):
+        load_suite(write_boxed(project, "", cases="cases/*"))
+
+
+def test_the_report_shows_the_diff_and_is_then_kept_from_the_agent(project):
+    solve(project, FIX)
+    project.shiphold("report", "run", "--html", "report.html", "--junit", "report.xml")
+    assert r"\n-wrong\n+right" in (project.folder / "report.html").read_text()
+    project.write("card.json", shiphold.report(project.folder / "run").to_json())
+    project.write("keys.env", "KEY=1")
+    project.write("data/other.csv", "id,input,expect\na,1,2\n")
+    project.write("data/facts.csv", "a,b\n")
+    project.write("other.yaml", {"agent": {"command": ["cat"]}, "cases": "data/other.csv"})
+    shutil.rmtree(project.folder / "run")
+    seen = said(project, "find . -type f | sort")
+    assert seen.split() == ["./agent.sh", "./data/facts.csv"]

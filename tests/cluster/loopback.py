@@ -1,20 +1,22 @@
 """A real Dask scheduler and workers on loopback, each a process of its own."""
 
 import json
-import os
 import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import psutil
+
 from tests.runner.scratch import eventually
 
-DASK = Path(sys.executable).with_name("dask")
+NURSERY = Path(__file__).with_name("nursery.py")
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
 class Dask:
-    def __init__(self, home, exits):
+    def __init__(self, nursery, home, exits):
+        self._nursery = nursery
         self._home, self._exits, self._started, self._workers = home, exits, 0, []
         self.scheduler = self._start("scheduler", "--port", "0", "--scheduler-file", "address")
         self._wait_for(self.scheduler, "Scheduler at")
@@ -36,25 +38,28 @@ class Dask:
             lambda: self.scheduler.log.read_text().count("Remove worker") >= len(self._workers)
         )
 
-    def _start(self, *args, **env):
+    def _start(self, command, *args, **env):
         self._started += 1
         log = self._home / f"{self._started}.log"
-        with log.open("wb") as output:
-            streams = {"stdout": output, "stderr": output}
-            process = subprocess.Popen(
-                [DASK, *args, *LOOPBACK], cwd=self._home, env=os.environ | env, **streams
-            )
-        self._exits.callback(process.wait)
+        log.touch()
+        order = [command, [*args, *LOOPBACK], self._home, log, env]
+        print(json.dumps(order, default=str), file=self._nursery.stdin, flush=True)
+        process = psutil.Process(int(self._nursery.stdout.readline()))
         self._exits.callback(process.kill)
         process.log = log
         return process
 
     def _wait_for(self, process, words):
-        eventually(lambda: words in process.log.read_text() or process.poll() is not None)
-        assert process.poll() is None, process.log.read_text()
+        eventually(lambda: words in process.log.read_text() or process.status() == "zombie")
+        assert process.status() != "zombie", process.log.read_text()
+
+
+def open_nursery():
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    return subprocess.Popen([sys.executable, "-P", NURSERY], text=True, **pipes)
 
 
 @contextmanager
-def running(home):
+def running(nursery, home):
     with ExitStack() as exits:
-        yield Dask(home, exits)
+        yield Dask(nursery, home, exits)

@@ -10,8 +10,9 @@ import pytest
 
 import shiphold
 from shiphold.errors import InputError
+from shiphold.render.outline import outline
 from shiphold.runner.cluster import driver
-from tests.cluster.loopback import running
+from tests.cluster.loopback import open_nursery, running
 from tests.runner import scratch
 from tests.runner.scratch import PAIR, codes, eventually, is_gone, notes, only, write_suite
 
@@ -34,15 +35,21 @@ SEEDED = """
 
 
 @pytest.fixture(scope="module")
-def shared(tmp_path_factory):
-    with running(tmp_path_factory.mktemp("dask")) as dask:
+def nursery():
+    with open_nursery() as process:
+        yield process
+
+
+@pytest.fixture(scope="module")
+def shared(nursery, tmp_path_factory):
+    with running(nursery, tmp_path_factory.mktemp("dask")) as dask:
         dask.workers(2, SERVICE_TOKEN=WORKERS_KEY)
         yield dask
 
 
 @pytest.fixture(scope="module")
-def bare(tmp_path_factory):
-    with running(tmp_path_factory.mktemp("dask")) as dask:
+def bare(nursery, tmp_path_factory):
+    with running(nursery, tmp_path_factory.mktemp("dask")) as dask:
         yield dask
 
 
@@ -106,6 +113,8 @@ def test_a_gate_gives_the_local_figures_also_when_a_worker_is_killed_halfway(pro
     assert 0 < repeats == ran.card["agent_calls"] - local.card["agent_calls"]
     assert len(scratch.attempts(project)) == local.card["agent_calls"]
     assert shiphold.report("run").repeated_attempts == repeats
+    notes_shown = outline(shiphold.report("run")).sections[-1].notes
+    assert any("a cluster lost" in note.text for note in notes_shown)
 
 
 def test_many_trials_share_one_loop_and_one_setup_on_each_worker(project, shared):
@@ -148,14 +157,15 @@ def test_hung_agents_time_out_and_a_workers_key_is_checked_for_but_never_sent(pr
     assert "[secret:SERVICE_TOKEN]" in written
 
 
-def test_a_cap_stops_a_cluster_and_a_resume_carries_on_against_a_commit(project, shared):
+def test_a_cap_stops_a_cluster_and_a_resume_carries_on_against_a_commit(project, own):
+    own.workers()
     write_suite(project, "def answer(n): return 'yes'", cases=4, repeats={"min": 2, "max": 6})
     project.write(".gitignore", "__pycache__\n")
     scratch.commit_all(project)
     scratch.write_agent(project, "def answer(n): return 'no'")
-    card = scratch.gate(project, against="HEAD", cluster=shared.address, max_agent_calls=8)
+    card = scratch.gate(project, against="HEAD", cluster=own.address, max_agent_calls=8)
     assert (card.agent_calls, card.verdict) == (8, "hold")
-    card = scratch.resume(project, shiphold.gate, cluster=shared.address, max_agent_calls=999)
+    card = scratch.resume(project, shiphold.gate, cluster=own.address, max_agent_calls=999)
     assert card.verdict == "block"
     assert [variant.pass_rate.value for variant in card.variants.values()] == [1, 0]
     assert card.run_calls == card.agent_calls + 8

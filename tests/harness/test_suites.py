@@ -7,6 +7,7 @@ import pytest
 
 import shiphold
 from shiphold.errors import InputError
+from shiphold.gating.check import check_suite
 from shiphold.suite.load import load_suite
 from shiphold.suite.matrix import expand_matrix
 from tests.runner.scratch import attempts, commit_all, gate, resume, run
@@ -81,6 +82,14 @@ def test_a_missing_cli_stops_the_gate_before_any_call_and_a_resume_goes_on(proje
     assert f"npm install --prefix {prefix} @anthropic-ai/claude-code@2.0.0" in reason.message
     install(project, "2.0.0")
     assert resume(project, shiphold.gate).agent_calls == 2
+
+
+def test_check_asks_each_cli_for_its_version(project):
+    install(project, "1.0.0")
+    install(project, "1.9.0", "cache/shiphold/harnesses/claude-2.0.0")
+    assert check_suite(write(project)).variants == ["default"]
+    with pytest.raises(InputError, match=r"it has 1\.9\.0\. Run `npm install"):
+        check_suite(write(project, variants=versions()))
 
 
 def test_a_raised_version_is_gated_against_the_committed_one(project):

@@ -6,6 +6,7 @@ import pytest
 import shiphold
 from shiphold.errors import InputError
 from shiphold.llm import pace
+from shiphold.overview.status import status_of
 from tests.judges import bench
 from tests.runner import scratch
 from tests.runner.scratch import PAIR, codes, notes, only, write_suite
@@ -251,3 +252,16 @@ def test_a_table_of_cases_gives_users_to_a_command(project, model):
     )
     write(project, model, cases="cases.csv", agent={"command": ["cat"], "io": "text"})
     assert only(scratch.run(project)).pass_rate.value == 1
+
+
+def test_status_gives_the_gravest_simulators_verdict_and_notices_an_edited_one(project, model):
+    write(project, model, names=("broken", "sound"), threshold=0.1)
+    shiphold.run("suite.yaml", simulator="sound")
+    assert "with the simulator broken" in status_of().changes[0].what
+    model.respond = lambda _: [bench.chat("prose")]
+    held = shiphold.run("suite.yaml", simulator="broken")
+    model.respond = patient
+    shiphold.run("suite.yaml", simulator="sound")
+    assert (status_of().latest.run, status_of().latest.verdict) == (held.run, "hold")
+    write(project, model, names=("broken", "sound"), simulator={"temperature": 1}, threshold=0.1)
+    assert any("of the simulator sound changed" in each.what for each in status_of().changes)

@@ -58,8 +58,14 @@ def parts_of(trial: Trial) -> Parts:
         reference=_reference(trial.case),
         tool_calls=values.copy(trial.tool_calls),
         state_change=None if trial.after is None else _state_change(trial),
-        diff=trial.after.get("diff") if isinstance(trial.after, dict) else None,
+        diff=_diff(trial),
     )
+
+
+def _diff(trial: Trial) -> Any:
+    """An untouched repository is evidence, while a hook's empty diff may be the hook's fault."""
+    diff = trial.after.get("diff") if isinstance(trial.after, dict) else None
+    return "(no changes)" if diff == "" and trial.case.repo else diff
 
 
 def _reference(case: Case) -> Any:

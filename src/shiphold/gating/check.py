@@ -4,7 +4,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from shiphold.runner.rig import assemble
+from shiphold.runner.rig import Rig, assemble
+from shiphold.sandbox.loop import run_to_end
 from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.load import load_suite
 from shiphold.suite.loaded import Suite
@@ -34,6 +35,21 @@ def check_suite(path: Path) -> Summary:
 
 
 def _vet_agents(suite: Suite, workspace: Workspace) -> None:
-    for entrant in assemble(suite, suite.variants, workspace).entrants.values():
-        if (argv := entrant.spec.command) and not workspace.can_run(argv):
-            raise refuse_at(suite, f"the program `{argv[0]}` was not found", key="agent")
+    rig = assemble(suite, suite.variants, workspace)
+    specs = [entrant.spec for entrant in rig.entrants.values()]
+    for spec in specs:
+        if (
+            spec.command
+            and not (spec.box and spec.box.image)
+            and not workspace.can_run(spec.command)
+        ):
+            raise refuse_at(suite, f"the program `{spec.command[0]}` was not found", key="agent")
+    if any(spec.harness for spec in specs) and (lack := run_to_end(lambda _: _lack_of(rig))):
+        raise refuse_at(suite, lack, key="agent")
+
+
+async def _lack_of(rig: Rig) -> str:
+    try:
+        return await rig.lack()
+    finally:
+        await rig.close()

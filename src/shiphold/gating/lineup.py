@@ -17,7 +17,12 @@ from shiphold.agents.stand_in import HOW_TO_BUILD, Probation
 from shiphold.errors import InputError
 from shiphold.gating import isolation
 from shiphold.gating.baseline_hooks import install_hooks
-from shiphold.gating.disguises import refuse_held_functions, refuse_one_url, vet_command
+from shiphold.gating.disguises import (
+    refuse_held_functions,
+    refuse_one_image,
+    refuse_one_url,
+    vet_command,
+)
 from shiphold.gating.furnishing import furnish, left_behind, shortcomings
 from shiphold.gating.past import Past
 from shiphold.records.manifest import Code, Stop
@@ -92,6 +97,7 @@ class Stage:
     def against(self, past: Past, was: Variant, variants: Sequence[Variant], skip: Skip) -> Lineup:
         """Beside `was`, the baseline of another commit."""
         refuse_one_url(self._suite, was, variants)
+        refuse_one_image(self._suite, was, variants)
         _refuse_no_earlier_version(past, was)
         baseline = replace(was, name=_name_of(past, variants))
         site = self._site(variants, past)

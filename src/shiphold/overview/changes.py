@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from shiphold.gating.parts import Run
-from shiphold.overview.today import Today
+from shiphold.overview.today import Today, simulator_of
 from shiphold.overview.ways import for_judge, next_run
 from shiphold.wording import count, some
 
@@ -77,6 +77,8 @@ def _of_variant(today: Today, name: str) -> Iterator[str]:
     runs = [run for run in today.finished if name in today.own_variants(run)]
     if not runs:
         yield "it has not run"
+    elif unplayed := today.simulators.keys() - map(simulator_of, runs):
+        yield f"it has not run with the simulator {some(sorted(unplayed))}"
     for run in runs[:1] + [run for run, _ in today.baseline if run in runs]:
         yield from today.agent_changes(run, name).values()
 

@@ -24,6 +24,7 @@ from shiphold.records.trust_folder import TrustFolder
 from shiphold.runner.conditions import conditions_with, variant_info
 from shiphold.runner.eval_files import eval_files, hash_of
 from shiphold.runner.identity import code_on_disk
+from shiphold.runner.users.prompt import info_of
 from shiphold.sandbox.workspace import Workspace
 from shiphold.scorecard.build import score
 from shiphold.scorecard.model import Scorecard, Verdict
@@ -53,7 +54,9 @@ class Today:
         self.cases, self.is_replay = self.conditions.cases, bool(replays_among(variants))
         self.is_url = any(info.kind == "http" for info in variants.values())
         tried = [run for run in runs if not is_skipped(run) and self._is_of_our_kind(run)]
-        self.latest = next(iter(tried), None)
+        plays = any(case.user for case in suite.cases)
+        self.simulators = {s.name: info_of(s) for s in suite.settings.simulators if plays}
+        self.latest = self._speaking_for(tried)
         self.finished = [run for run in tried if run.manifest.stop and run.manifest.stop.planned]
 
     def command(self, verb: str, *more: str) -> str:
@@ -119,7 +122,8 @@ class Today:
         then, today = Build.of(run.manifest, self.own_variants(run)[variant]), self.conditions
         on_disk = {name: hash_of(self.suite.folder / name) for name in then.agent.code.files}
         agent = replace(today.variants[variant], code=replace(self.code, files=on_disk))
-        return then.differences(Build(agent, today.timeout, today.hooks))
+        simulator = self.simulators.get(simulator_of(run))
+        return then.differences(Build(agent, today.timeout, today.hooks, simulator))
 
     def has_our_cases(self, run: Run) -> bool:
         then = run.manifest.conditions.cases
@@ -180,6 +184,13 @@ class Today:
         said = read_book(Ledgers(TrustFolder.of(self.suite.path))).opinions.values()
         return [o for o in said if (c := self.cases.get(o.first.case)) and c.input == o.first.input]
 
+    def _speaking_for(self, runs: Sequence[Run]) -> Run | None:
+        """The newest. With several simulators, the gravest among the newest of each."""
+        newest = {simulator_of(run): run for run in reversed(runs)}
+        rivals = [run for run in runs if simulator_of(run) in self.simulators]
+        rivals = [run for run in rivals if newest[simulator_of(run)] is run]
+        return max(rivals, key=_gravity) if rivals[1:] else next(iter(runs), None)
+
     def _is_of_our_kind(self, run: Run) -> bool:
         """A replay is no baseline for a live agent."""
         return bool(replays_among(run.manifest.conditions.variants)) == self.is_replay
@@ -188,6 +199,15 @@ class Today:
     def _subject(self) -> Subject:
         assert self.latest is not None
         return subject_of(self.latest.folder, self.latest.manifest)
+
+
+def simulator_of(run: Run) -> str:
+    return simulator.name if (simulator := run.manifest.conditions.simulator) else ""
+
+
+def _gravity(run: Run) -> tuple[bool, bool]:
+    verdict = score(subject_of(run.folder, run.manifest)).verdict
+    return verdict == "block", verdict == "hold"
 
 
 def is_skipped(run: Run) -> bool:

@@ -1,8 +1,8 @@
 """What an agent did to a repository. It is the `after` of the trial's transcript."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, ValidationError, convert
 
 
 class ChangedFile(Struct, frozen=True):
@@ -27,3 +27,11 @@ class Work(Struct, frozen=True, tag="shiphold/work@1", tag_field="format"):
     files: dict[str, str | bool]
     """Changed files and those that checks name: the text, or else whether there is one."""
     check: CheckRun | None
+
+
+def work_in(after: Any) -> Work | None:
+    """None for a world that a hook observed."""
+    try:
+        return convert(after, Work)
+    except ValidationError:
+        return None

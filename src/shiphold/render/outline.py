@@ -97,7 +97,7 @@ def _comparison(card: Scorecard, each: Comparison) -> Section:
 
     told = {case for reason in each.reasons for case in reason.cases}
     losses = [case for case in dict.fromkeys(each.suspect_cases + each.losses) if case not in told]
-    reasons, notes = _points(card, each.reasons, counts)
+    reasons, notes = _points(card, [*each.reasons, *_of_the_run(card, each)], counts)
     if losses:
         rows = _case_rows(card, each.candidate, losses, counts)
         notes.append(
@@ -115,6 +115,14 @@ def _comparison(card: Scorecard, each: Comparison) -> Section:
         notes,
         card.provisional,
     )
+
+
+def _of_the_run(card: Scorecard, each: Comparison) -> list[Reason]:
+    """Notes that belong to no comparison are told after the last."""
+    if each is not card.comparisons[-1]:
+        return []
+    told = {reason.code for other in card.comparisons for reason in other.reasons}
+    return [r for r in card.reasons if r.effect == "note" and r.code not in told]
 
 
 def _alone(card: Scorecard) -> Section:

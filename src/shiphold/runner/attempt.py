@@ -57,9 +57,8 @@ class Attempts:
 
     async def set_up(self) -> None:
         """Run the `setup` hook, and clear a shared world of what a killed run left in it."""
-        boxed = [each.sandboxed for each in self._rig.entrants.values() if each.sandboxed]
-        if lacks := dict.fromkeys(filter(None, [await agent.lack() for agent in boxed])):
-            raise CliMissing("\n".join(lacks))
+        if lack := await self._rig.lack():
+            raise CliMissing(lack)
         entrant = next(iter(self._rig.entrants.values()))
         request = entrant.request(Case("", None), 0, 1, next(self._worlds))
         await self._rig.world.run("setup", request, self._watchdog)

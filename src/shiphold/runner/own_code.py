@@ -6,14 +6,8 @@ from itertools import product
 from pathlib import Path
 
 from shiphold.records.trust_folder import SUFFIX
-from shiphold.runner.eval_files import (
-    eval_files,
-    holds_runs,
-    label_files,
-    name_of,
-    named_by_checks,
-    normal,
-)
+from shiphold.runner.eval_files import holds_runs, name_of, normal
+from shiphold.runner.giveaways import answers_of, giveaways
 from shiphold.runner.identity import matching
 from shiphold.sandbox.boxes import files
 from shiphold.sandbox.boxes.engine import Mount, SandboxFailed
@@ -32,7 +26,7 @@ class Project:
 
     def __init__(self, suite: Suite, site: Workspace) -> None:
         self._suite, self._site = suite, site
-        evals = eval_files(suite, named_by_checks(suite)) | label_files(suite)
+        evals = answers_of(suite)
         moved = {normal(site.folder / name_of(file, suite.folder)) for file in evals}
         self._evals = evals | moved | {file.resolve() for file in evals}
 
@@ -53,7 +47,7 @@ class Project:
 
     def copy_code(self, argv: Sequence[object], mounts: Sequence[Mount], copy: Path) -> list[Mount]:
         """It is seen at the path that it has on the host, with room for the `mounts` inside it."""
-        code = {*self._sources(), *self._named_by(argv)} - self._evals
+        code = self._code(argv)
         if sum(file.lstat().st_size for file in code) > MAX_BYTES:
             raise SandboxFailed("the agent's code is over 1 GiB. Say what it is with `sources`")
         root = Path(os.path.commonpath([self._site.folder, *code]))
@@ -84,6 +78,14 @@ class Project:
             redirect.watch.report.touch()
             os.chown(redirect.watch.report, *files.owner())
             yield Mount(redirect.watch.report, _REPORT, writable=True)
+
+    def _code(self, argv: Sequence[object]) -> set[Path]:
+        folder, found = self._site.folder, {*self._sources()}
+        spelt_out = {normal(folder / pattern) for pattern in self._suite.settings.sources}
+        # A commit's own suite is read too, since its case files may not be today's.
+        near = {*found, *folder.iterdir()} - {self._suite.folder / self._suite.path.name}
+        hidden = {*giveaways(near)} - spelt_out
+        return ((found - hidden) | {*self._named_by(argv)}) - self._evals
 
     def _sources(self) -> Iterator[Path]:
         folder, patterns = self._site.folder, self._suite.settings.sources

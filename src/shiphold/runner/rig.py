@@ -82,6 +82,11 @@ class Rig:
         paces = self.grader.panel.paces
         return {name: paces.at(entrant.spec.endpoint) for name, entrant in self.entrants.items()}
 
+    async def lack(self) -> str:
+        """Which CLIs are absent or of another version, and how to install them."""
+        boxed = [each.sandboxed for each in self.entrants.values() if each.sandboxed]
+        return "\n".join(dict.fromkeys(filter(None, [await agent.lack() for agent in boxed])))
+
     async def close(self) -> None:
         await asyncio.gather(*(entrant.agent.close() for entrant in self.entrants.values()))
         await self.grader.panel.close()

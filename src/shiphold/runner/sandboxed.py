@@ -113,10 +113,9 @@ class Sandboxed(Agent):
             finally:
                 CURRENT_BOX.reset(token)
 
-    async def untouched(self, case: Case) -> Any:
-        """The `after` of an agent that does nothing."""
-        pristine = await self._pristine(case)
-        return values.copy(await pristine.inspect(pristine.folder))
+    async def rehearse(self, case: Case, written: str | None) -> Any:
+        """The `after` of an agent that writes the files of this folder, or does nothing."""
+        return values.copy(await (await self._pristine(case)).rehearse(written))
 
     def _forget(self) -> None:
         self._exits = AsyncExitStack()

@@ -40,7 +40,7 @@ def names_in(folder: str | Path | None) -> list[str]:
 
 
 def files_of(repo: Repo) -> list[Path]:
-    folders = filter(None, (repo.path, repo.hidden))
+    folders = filter(None, (repo.path, repo.hidden, repo.solution))
     return [Path(folder, name) for folder in folders for name in names_in(folder)]
 
 

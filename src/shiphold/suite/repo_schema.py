@@ -27,7 +27,7 @@ def inner_path(path: str) -> str:
 
 
 class Repo(Strict, frozen=True, kw_only=True):
-    """What the agent works on. Once loaded, `path` and `hidden` are absolute."""
+    """What the agent works on. Once loaded, `path`, `hidden` and `solution` are absolute."""
 
     path: Text | None = None
     url: Text | None = None
@@ -38,6 +38,7 @@ class Repo(Strict, frozen=True, kw_only=True):
     check: Text | None = None
     check_timeout: Quantity = 300.0
     hidden: Text | None = None
+    solution: Text | None = None
 
     def __post_init__(self) -> None:
         if self.path and (self.url or self.commit):

@@ -52,7 +52,7 @@ class HarnessAgent(Agent):
                 return None
             if fault := await self._install.fault(CURRENT_BOX.get(), _NO_CLOUD):
                 wanted = f"{self._spec.harness} {self._spec.version}"
-                return f"{wanted} is not in the sandbox: {fault}. {self._install.remedy}"
+                return f"{wanted} is not in the sandbox: {fault}. {self._install.remedy}."
             self._is_verified = True
             return None
 

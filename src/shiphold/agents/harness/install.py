@@ -30,7 +30,7 @@ class Install:
             return
         prefix = folder / Path(spec.install).expanduser() if spec.install else _usual_place(spec)
         npm = ["npm", "install", "--prefix", str(prefix), f"{package}@{self._version}"]
-        self.remedy = f"Run: {shlex.join(npm)}"
+        self.remedy = f"Run `{shlex.join(npm)}`"
         self.program = f"{_MODULES}/.bin/{name}"  # never one that the host has on its PATH
         # Nothing else of the folder is shown, since it may be a project with its cases.
         modules = (prefix / "node_modules").resolve()

@@ -66,6 +66,14 @@ class Pristine:
             status, output = await _shell(box, self._repo.check, self._repo.check_timeout)
         return replace(work, check=CheckRun(status, output, self._check_hash))
 
+    async def rehearse(self, written: str | None) -> Work:
+        if written is None:
+            return await self.inspect(self.folder)
+        async with self._new_box() as box:
+            await self.copy_into(box)
+            await asyncio.to_thread(files.carry, names_in(written), Path(written), box.work)
+            return await self.inspect(box.work)
+
     async def _set_up(self) -> None:
         repo, source = self._repo, await source_of(self._repo, self._suite_folder)
         self._tracked = set(await asyncio.to_thread(names_in, source))

@@ -26,6 +26,7 @@ SOCKET, ENDPOINT = "/shiphold/endpoint.sock", "http://127.0.0.1:18080"
 STAND_IN_KEY = "added-outside-the-sandbox"
 
 _START_SECONDS = 120
+PROGRAMS = "/shiphold/bin"
 _READY = b"ready\n"
 _THREADS = Threads()
 
@@ -104,7 +105,8 @@ class Box:
             process.close()
 
         engine.admit(process)
-        process.stdin.write(_exports({**self._env, **command.env}, command.path) + command.stdin)
+        exports = _exports(engine.prelude, {**self._env, **command.env}, command.path)
+        process.stdin.write(exports + command.stdin)
         process.stdin.close()
         await _until_ready(process)
         return process
@@ -115,7 +117,7 @@ class Box:
         temporary = files.make_folder(self._folder / name)
         scratch = [Mount(temporary, target, True) for target in ("/tmp", "/dev/shm")]
         mounts = sorted([*scratch, *self._mounts, *command.mounts], key=lambda m: len(m.target))
-        argv = ["/bin/sh", "/shiphold/bin/entry.sh", *command.argv]
+        argv = ["/bin/sh", f"{PROGRAMS}/entry.sh", *command.argv]
         return Launch(name, argv, command.folder, mounts, command.network)
 
 
@@ -126,8 +128,9 @@ class Boxes(Scratch):
         super().__init__()
         self._engine = engine
         self._names = (f"{self.path.name}-{number}" for number in count())
-        self._programs = Mount(files.make_folder(self.path / "bin"), "/shiphold/bin")
-        files.carry(["entry.sh", "forward.py"], Path(inside.__file__).parent, self._programs.source)
+        self._programs = Mount(files.make_folder(self.path / "bin"), PROGRAMS)
+        names = ("entry.sh", "forward.py", *inside.NAME_FILES)
+        files.carry(names, Path(inside.__file__).parent, self._programs.source)
 
     @asynccontextmanager
     async def open(self, mounts: Sequence[Mount], env: Mapping[str, str]) -> AsyncIterator[Box]:
@@ -142,9 +145,10 @@ class Boxes(Scratch):
                 await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
 
 
-def _exports(env: Mapping[str, str], path: Sequence[str]) -> bytes:
+def _exports(prelude: Sequence[str], env: Mapping[str, str], path: Sequence[str]) -> bytes:
     """One line for `entry.sh`."""
-    commands = [f"export {shlex.quote(f'{name}={text}')}" for name, text in env.items()]
+    commands = [*prelude]
+    commands += [f"export {shlex.quote(f'{name}={text}')}" for name, text in env.items()]
     commands += [f'PATH={shlex.quote(folder)}:"$PATH"' for folder in reversed(path)]
     line = "; ".join(commands).replace("\n", """'"$newline"'""")
     return f"{line}\n".encode(errors="surrogateescape")

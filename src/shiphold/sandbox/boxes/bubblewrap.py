@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from shiphold.sandbox.boxes import inside
+from shiphold.sandbox.boxes.box import PROGRAMS
 from shiphold.sandbox.boxes.engine import Engine, Launch, Mount
 from shiphold.sandbox.boxes.files import NOBODY, owner
 from shiphold.sandbox.process import Process
@@ -25,6 +26,7 @@ _ISOLATION = (
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
 _SYSTEM_SETTINGS = ("/etc/alternatives", "/etc/ld.so.cache", "/etc/ssl/certs", "/etc/pki/ca-trust")
 _PYTHON_PARTS = ("bin", "include", "lib", "lib64", "pyvenv.cfg")
+_BESIDE_PYTHON = ("share", "man", ".gitignore", ".lock", "CACHEDIR.TAG")
 _RESIDENT = re.compile(rb"^Rss(?:Anon|Shmem):\s*(\d+) kB", re.MULTILINE)
 _LOOK_SECONDS = 0.1
 
@@ -41,10 +43,11 @@ class Bubblewrap(Engine):
         self._settings = settings
         self._start = [program, *_ISOLATION, *_system(project)]
         self.mounts = list(_parts_of(python.parent.parent if python else Path(sys.prefix)))
-        self.environment = {
-            "PATH": f"{Path(python or sys.executable).parent}:/usr/local/bin:/usr/bin:/bin",
-            "LANG": "C.UTF-8",
-        }
+        path = f"{Path(python or sys.executable).parent}:/usr/local/bin:/usr/bin:/bin"
+        self.environment = {"PATH": path}
+        # Each program on the way would load the locale. The limit's flag is -p in dash, else -u.
+        limit = f"ulimit -u {settings.processes} 2>/dev/null || ulimit -p {settings.processes}"
+        self.prelude = ["export LANG=C.UTF-8", "ulimit -c 0", f"{limit} || exit 1"]
 
     def argv(self, launch: Launch) -> list[str]:
         options, wrappers = _unprivileged()
@@ -56,7 +59,6 @@ class Bubblewrap(Engine):
             *(word for mount in launch.mounts for word in _bind(mount)),
             *("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", launch.folder, "--"),
             *wrappers,
-            *("prlimit", f"--nproc={self._settings.processes}", "--core=0", "--"),
             *launch.argv,
         ]
 
@@ -102,23 +104,25 @@ def _system(project: Path) -> Iterator[str]:
             yield from ("--symlink", str(path.readlink()), str(path))
         elif path.exists():
             yield from _bind(Mount(path, str(path)))
-    for name in ("passwd", "group", "hosts"):
-        yield from _bind(Mount(Path(inside.__file__).with_name(name), f"/etc/{name}"))
+    for name in inside.NAME_FILES:
+        yield from ("--dir", "/etc", "--symlink", f"{PROGRAMS}/{name}", f"/etc/{name}")
     if any(map(project.is_relative_to, _SYSTEM)):  # as /usr/src/app is
         yield from ("--tmpfs", str(project))
 
 
 def _parts_of(environment: Path) -> Iterator[Mount]:
-    """A Python with its packages."""
+    """A Python with its packages, in few mounts since each takes time. A prefix may hold more."""
     yield Mount(Path(SHIPHOLD), SHIPHOLD)  # pytest loads it, and an editable install is elsewhere
     for prefix in dict.fromkeys((Path(sys.base_prefix), environment)):
-        parts = (prefix / part for part in _PYTHON_PARTS)
-        yield from (Mount(part, str(part)) for part in parts if part.exists())
+        names = {entry.name for entry in prefix.iterdir()}
+        parts = [prefix / name for name in _PYTHON_PARTS if name in names]
+        is_only_python = names <= {*_PYTHON_PARTS, *_BESIDE_PYTHON}
+        yield from (Mount(part, str(part)) for part in ([prefix] if is_only_python else parts))
 
 
 def _bind(mount: Mount) -> list[str]:
     # Left to itself, bubblewrap makes the folders on the way for their owner alone.
-    way = ["--dir", str(Path(mount.target).parent)]
+    way = ["--dir", mount.target.rpartition("/")[0] or "/"]
     return [*way, "--bind" if mount.writable else "--ro-bind", str(mount.source), mount.target]
 
 

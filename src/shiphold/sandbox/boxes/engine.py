@@ -38,6 +38,8 @@ class Engine:
     """What it shows of the host's installed software, beyond the system's own."""
     environment: dict[str, str] | None = None
     """That of the engine's own program. None is shiphold's."""
+    prelude: Sequence[str] = ()
+    """Shell commands that run in each sandbox, ahead of its variables."""
 
     def argv(self, launch: Launch) -> list[str]:
         raise NotImplementedError

@@ -10,6 +10,7 @@ from shiphold import values
 from shiphold.checks.grader import Grader
 from shiphold.exchange import ToolCall
 from shiphold.records.screens import Finding, Screen
+from shiphold.records.work import work_in
 from shiphold.runner.conditions import case_info
 from shiphold.sandbox.watchdog import Watchdog
 from shiphold.suite.declared_schema import Reference
@@ -19,10 +20,17 @@ from shiphold.trust.cases import decoys, nature
 from shiphold.trust.cases.probing import JUDGES, USER_CODE, Answer, Probe, Scene
 
 _WORST_FIRST: tuple[Finding, ...] = ("fail", "not_run", "pass", "exempt")
+_NO_PROGRAM = (
+    "the check command names a program that the sandbox cannot run. Correct it or, if the agent "
+    "is to make that program, give the case a `solution`"
+)
 
 
 class Screener:
-    """`start` is the world as an agent finds it, or None where it was not observed."""
+    """`start` is the world as an agent finds it, or None where it was not observed.
+
+    `solved` is a repository as its `solution` leaves it.
+    """
 
     def __init__(
         self,
@@ -32,12 +40,13 @@ class Screener:
         watchdog: Watchdog,
         *,
         start: Any = None,
+        solved: Any = None,
         asks_judges: bool = False,
         is_free: bool = False,
     ) -> None:
         self._suite, self._case, self._grader = suite, case, grader
         self._probe = Probe(case, grader, watchdog, asks_judges)
-        self._start = start
+        self._start, self._solved = start, solved
         self._has_world = nature.has_world(case, suite)
         self._may_act = self._has_world or bool(nature.reference_of(case).tool_calls)
         self._deeds = decoys.deeds_in(case.input) if self._may_act else ()
@@ -67,6 +76,12 @@ class Screener:
 
     async def _reference(self) -> Finding:
         case, output = self._case, self._case.right_output
+        if self._solved is not None:
+            answer = await self._as_right(output, with_code=True)
+            return self._must_pass(answer, "the solution", "Mend it, or the check")
+        if case.repo and _cannot_start(self._start):
+            self._faults.append(_NO_PROGRAM)
+            return "fail"
         if output is UNSET and case.reference is None:
             return "not_run"
         is_given = case.reference is not None and output is not case.expect
@@ -97,12 +112,14 @@ class Screener:
         """The reference's end state may be the whole world, or only what changes."""
         reference, start = nature.reference_of(self._case), self._start
         after = None if start is None else reference.end_state
+        if self._solved is not None:
+            start, after = None, self._solved
         scene = Scene("" if output is UNSET else output, reference.tool_calls, start, after)
         # Nobody can tell what code looks at, so it is asked only about a whole trial.
         is_whole = with_code and self._asks_code and (after is not None or not self._has_world)
         without = frozenset() if is_whole else USER_CODE
         answer = await self._probe.ask(scene, without)
-        if after is not None and not answer.passed:
+        if start is not None and after is not None and not answer.passed:
             other = await self._probe.ask(
                 replace(scene, after=nature.laid_over(start, after)), without
             )
@@ -206,6 +223,12 @@ class Screener:
             return "pass"
         is_open = {*answer.erred, *answer.unasked} & set(self._probe.looking_at_output())
         return "not_run" if is_open else "fail"
+
+
+def _cannot_start(untouched: Any) -> bool:
+    """A shell gives 126 and 127 for a program that it cannot start."""
+    work = work_in(untouched)
+    return bool(work and work.check and work.check.status in (126, 127))
 
 
 def _worst(findings: Sequence[Finding]) -> Finding:

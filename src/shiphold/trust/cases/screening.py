@@ -76,9 +76,9 @@ def screen_suite(suite: Suite, *, read_by: Sequence[str] = (), judges: bool = Fa
 
     async def screen_all(grader: Grader, starts: Starts, watchdog: Watchdog) -> list[Screen]:
         async def screen(case: Case) -> Screen:
-            start = await starts.of(case)
+            start, solved = await starts.of(case), await starts.solved(case)
             return await Screener(
-                suite, case, grader, watchdog, start=start, asks_judges=judges
+                suite, case, grader, watchdog, start=start, solved=solved, asks_judges=judges
             ).screen()
 
         async with starts.ready():

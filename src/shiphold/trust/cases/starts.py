@@ -8,7 +8,9 @@ from typing import Any
 from shiphold.errors import InputError
 from shiphold.exchange import Request
 from shiphold.runner.hooks import HookFailed
+from shiphold.runner.repos.tree import Unreadable
 from shiphold.runner.rig import Entrant, build_world, enter
+from shiphold.sandbox.boxes.engine import SandboxFailed
 from shiphold.sandbox.watchdog import Watchdog
 from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.loaded import Suite
@@ -37,14 +39,28 @@ class Starts:
 
     async def of(self, case: Case) -> Any:
         """None where the suite has no world."""
-        if case.repo and self._entrant and self._entrant.sandboxed:
-            return await self._entrant.sandboxed.untouched(case)
+        if case.repo:
+            return await self._rehearsed(case, None)
         if self._suite.settings.hooks.observe is None:
             return None
         try:
             return await self._observed(self._request(case))
         except HookFailed as error:
             reason = "a hook failed" if case.holdout else error
+            raise InputError(f"on the case `{case.id}`, {reason}", self._suite.path) from None
+
+    async def solved(self, case: Case) -> Any:
+        """What a repository case's `solution` leaves, if it has one."""
+        solution = case.repo and case.repo.solution
+        return await self._rehearsed(case, solution) if solution else None
+
+    async def _rehearsed(self, case: Case, written: str | None) -> Any:
+        assert self._entrant is not None
+        assert self._entrant.sandboxed is not None
+        try:
+            return await self._entrant.sandboxed.rehearse(case, written)
+        except (SandboxFailed, Unreadable) as error:
+            reason = "the repository was not prepared" if case.holdout else error
             raise InputError(f"on the case `{case.id}`, {reason}", self._suite.path) from None
 
     async def _set_up(self, request: Request) -> None:

@@ -1,7 +1,7 @@
 // One opened case: what it asks, and a trial of each of two variants side by side.
 
 const VERDICT_TONES = { pass: "good", fail: "bad", error: "open" };
-const COMPARED = ["Earlier replies", "Output", "Tool calls", "State change"];
+const COMPARED = ["Earlier replies", "Output", "Tool calls", "State change", "Diff"];
 const FOLDED = ["Start state", "Provenance", "Screen"];
 
 function caseDetail(book, entry, variants) {

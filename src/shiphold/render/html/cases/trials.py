@@ -11,6 +11,7 @@ from shiphold.checks.matching import Change, changes, dotted
 from shiphold.exchange import ToolCall, Turn
 from shiphold.records.attempt import Attempt, Transcript
 from shiphold.records.table import COUNTERS
+from shiphold.records.work import work_in
 from shiphold.render.html.cases.model import Trial, Verdict
 from shiphold.render.html.cases.texts import Texts, readable
 
@@ -58,10 +59,16 @@ def _parts(attempt: Attempt, said: Transcript) -> dict[str, str | None]:
         "Simulated user": said.last_input and _messages(said),
         "Output": None if said.output is None else readable(said.output),
         "Tool calls": None if said.tool_calls is None else _calls(said.tool_calls),
-        "State change": None if said.after is None else _state_change(said.before, said.after),
+        **_world(said),
         "Scores": values.show(attempt.scores) if attempt.scores else None,
         "Trace": attempt.trace_id,
     }
+
+
+def _world(said: Transcript) -> dict[str, str | None]:
+    if (work := work_in(said.after)) is not None:
+        return {"Diff": work.diff or "none", "Check": work.check.output if work.check else None}
+    return {"State change": None if said.after is None else _state_change(said.before, said.after)}
 
 
 def _replies(turns: Sequence[Turn]) -> str:

@@ -1,1 +1,3 @@
 """What every sandbox is given: two programs, and the names of its user and its host."""
+
+NAME_FILES = ("passwd", "group", "hosts")

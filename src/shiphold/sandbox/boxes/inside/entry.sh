@@ -1,6 +1,6 @@
 # The first process of a sandbox. When it ends, the kernel ends all the others.
 
-# Variables come on stdin, since anyone can read a command line.
+# Variables come on stdin, since anyone can read a command line. An engine's prelude comes first.
 newline='
 '
 IFS= read -r exports || exit 1

@@ -1,11 +1,11 @@
 """Passes connections from a port of the sandbox's own loopback to a Unix socket.
 
-It returns once the port is open, and carries on in the background. `socket` and `threading` would
-take as long to import as a sandbox takes to start.
+It returns once the port is open, and carries on in the background. `os`, `socket` and `threading`
+would take as long to import as a sandbox takes to start.
 """
 
 import _socket as socket
-import os
+import posix
 import sys
 from _thread import start_new_thread
 
@@ -33,6 +33,6 @@ if __name__ == "__main__":
     port = socket.socket()
     port.bind(("127.0.0.1", int(sys.argv[2])))
     port.listen()
-    if os.fork() == 0:
+    if posix.fork() == 0:
         serve(port, sys.argv[1])
-    os._exit(0)
+    posix._exit(0)
