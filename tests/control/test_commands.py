@@ -4,6 +4,7 @@ import pytest
 
 from shiphold.errors import InputError
 from shiphold.online.rollout.control.keys import Signer, generate
+from shiphold.online.rollout.stamping import stamp_of
 from tests.control.stage import eventually
 
 
@@ -24,6 +25,24 @@ def test_a_damaged_key_is_not_repeated(monkeypatch):
     with pytest.raises(InputError, match="not an unencrypted Ed25519 key") as refusal:
         Signer.load(None, "SIGNING")
     assert "secretsecret" not in str(refusal.value)
+
+
+def test_a_stamp_is_the_gated_version_until_the_agent_changes(project):
+    project.write("agent.py", "def answer(n): return 'ok'")
+    suite = {
+        "agent": {"python": "agent:answer"},
+        "variants": [{"name": "old"}, {"name": "new", "params": {"prompt": 2}}],
+        "cases": [{"id": f"case-{n}", "input": n, "expect": "ok"} for n in range(5)],
+    }
+    project.write("suite.yaml", suite)
+    with pytest.raises(InputError, match="`sources`"):
+        stamp_of(project.folder / "suite.yaml", "new")
+    project.write("suite.yaml", suite | {"sources": ["agent.py"]})
+    gated = project.shiphold("gate", "suite.yaml", "--json").card["conditions"]["variants"]["new"]
+    stamp = project.shiphold("rollout", "stamp", "suite.yaml", "new").stdout.strip()
+    assert stamp == f"new@{gated['version']}"
+    project.write("agent.py", "def answer(n): return 'no'")
+    assert stamp_of(project.folder / "suite.yaml", "new") != stamp
 
 
 def test_tick_kill_and_lift_from_cron(stage, project, github):

@@ -1,4 +1,5 @@
 import os
+import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
@@ -195,6 +196,27 @@ def test_a_kill_outlasts_edits_and_renames(begun, github):
     begun.file = begun.file.rename(begun.file.with_name("chat.yaml"))
     begun.merge("rollout: chat", "rollout: chat-2"), begun.edit("rollout: chat", "rollout: chat-2")
     assert (begun.tick().percent, begun.claims["live"]) == (0, False)
+
+
+@pytest.mark.parametrize("forge_status", [None, 503], ids=["forge up", "forge down"])
+def test_a_kill_outlasts_the_loss_of_the_folder(begun, github, forge_status):
+    github.before = lambda *_: forge_status
+    begun.tick(BAD)
+    shutil.rmtree(begun.home.folder.parent)
+    github.before, before = lambda *_: None, github.listed
+    assert "no record of it" in begun.tick().kill.reason
+    assert (begun.tick().exit_status(), begun.claims["live"], github.listed) == (3, False, before)
+    switching.lift(begun.file, "The provider was down")
+    assert begun.tick().percent == 50
+
+
+def test_only_the_build_that_shipped_is_served(begun, github, site, connect):
+    conditions = {"variants": {"new": {"version": "abc"}}}
+    github.commit({"deploy/scorecard.json": scorecard(conditions=conditions)})
+    assert begun.tick().candidate == "new@abc"
+    site.listing = begun.home.list.read_bytes
+    builds = ["new@abc", "new@def", "new"]
+    assert [connect(begun.public_key, candidate=b).live for b in builds] == [True, False, False]
 
 
 def test_after_a_lift_old_evidence_neither_kills_nor_promotes(begun, github):

@@ -98,7 +98,9 @@ def rolling_out(project, repository):
     cases = [{"id": f"case-{n}", "input": n, "expect": "ok"} for n in range(40)]
     variants = [{"name": "old"}, {"name": "new", "params": {"prompt": 2}}]
     suite = {"agent": {"python": "agent:answer"}, "variants": variants, "cases": cases}
+    suite["sources"] = ["agent.py"]
     gated = project.shiphold("gate", project.write("suite.yaml", suite), "--json")
+    stamp = project.shiphold("rollout", "stamp", "suite.yaml", "new").stdout.strip()
     assert gated.status == 0
     file = project.write("chat.yaml", FILE.format(url=repository.gitea.api_url))
     repository.add("deploy/scorecard.json", gated.stdout)
@@ -109,7 +111,7 @@ def rolling_out(project, repository):
     try:
         # It polls only when a test says so.
         options = {"url": url, "token": GATEWAY, "public_key": key, "poll_seconds": 3600}
-        with Rollout("chat", candidate="new", **options) as client:
+        with Rollout("chat", candidate=stamp, **options) as client:
             eventually(lambda: client.refresh() and client.live)
             yield client, url
     finally:

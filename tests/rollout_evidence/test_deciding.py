@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from benchmarks.rollout_decisions import ending
+from shiphold.errors import InputError
 from shiphold.online.rollout.analysis.deciding import analyze
 from shiphold.online.rollout.analysis.journal import Journal
 from shiphold.online.rollout.evidence.model import Sample, Samples
@@ -114,6 +115,18 @@ def test_named_users_are_compared_only_in_their_own_ring(tmp_path):
         )
         found = analyze(rollout, rollout.step, BEGAN, BEGAN, given)
         assert (given.questions[0].left_out, len(found.splits)) == (left_out, splits)
+
+
+def test_named_users_try_a_candidate_out_and_cannot_promote_it(tmp_path):
+    text = ROLLOUT.replace("ring: early", "ring: staff")
+    rollout, timely = write_rollout(tmp_path, text), Samples(timed(1000), timed(1000, 2))
+    tried = {"resolved": Samples(rate(0.8), rate(0.5, 2)), "latency_ms": timely}
+    assert outcome(rollout, **tried) == ("advance", "gateway", "open")
+    assert outcome(rollout, **tried, hours=0.5) == ("wait", None, "bake")
+    assert outcome(rollout, resolved=Samples(rate(0.8))) == ("wait", None, "unmeasured")
+    assert outcome(rollout, resolved=Samples(rate(0.9), rate(0.1, 40))) == KILL
+    with pytest.raises(InputError, match="named users cannot promote"):
+        write_rollout(tmp_path, text.replace("  - {name: last", "# {name: last"))
 
 
 @pytest.mark.parametrize(

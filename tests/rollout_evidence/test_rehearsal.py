@@ -3,6 +3,7 @@ import pytest
 from shiphold.errors import InputError
 from shiphold.online.rollout.rehearsal import rehearse
 from shiphold.online.rollout.rehearsal_traffic import traffic_for
+from shiphold.render.views.rollout import rehearsal_sheet
 from tests.rollout_evidence.making import GRADE, write_rollout
 
 
@@ -20,6 +21,14 @@ def test_a_rehearsal_ends_as_its_traffic_deserves(tmp_path, units, changes, endi
     found = rehearse(rollout, traffic_for(rollout, units, {}, changes), runs=3, seed=0)
     assert (found.endings[0].outcome, found.endings[0].step) == ending
     assert not (tmp_path / ".shiphold").exists()
+
+
+def test_a_rehearsal_tries_a_bad_candidate_too_and_says_when_traffic_is_too_little(tmp_path):
+    rollout = write_rollout(tmp_path)
+    busy, quiet = (rehearse(rollout, traffic_for(rollout, n, {}, {}), 2, 0) for n in (5000, 1))
+    assert [ending.outcome for ending in busy.if_worse] == ["rolled back"]
+    warned = ["TOO LITTLE TRAFFIC" in repr(rehearsal_sheet(each)) for each in (busy, quiet)]
+    assert warned == [False, True]
 
 
 def test_the_simulated_traffic_has_the_means_asked_for(tmp_path):

@@ -30,6 +30,20 @@ def keygen(file: Path) -> "NewKey":
 
 
 @click.command()
+@click.argument("suite", type=PATH)
+@click.argument("variant")
+def stamp(suite: Path, variant: str) -> None:
+    """Print NAME@VERSION for a variant as it is in this checkout.
+
+    Run it when you build the application, and give the client the result as `candidate`. A build
+    that is not the one that shipped offline then serves the baseline.
+    """
+    from shiphold.online.rollout.stamping import stamp_of
+
+    click.echo(stamp_of(suite, variant))
+
+
+@click.command()
 @_file
 @prints_sheet("steering:standing")
 def tick(file: Path) -> "Standing":
@@ -77,4 +91,4 @@ def serve(local: "Rollout", host: str, port: int, announce: Callable[[str], None
     serving.serve(controller, host, port, announce, lambda now: render(views.standing(now)))
 
 
-COMMANDS = (keygen, tick, kill, lift)
+COMMANDS = (keygen, stamp, tick, kill, lift)

@@ -43,7 +43,8 @@ class Switch:
             raise Rejected(f"its address answers HTTP {status}")
         self._accept(listing := _verified(body, self._key))
         if listing.live and listing.candidate != self._candidate:
-            raise Rejected(f"it is for the candidate {listing.candidate!r}")
+            other = f"{listing.candidate!r}, and this build holds {self._candidate!r}"
+            raise Rejected(f"it is for the candidate {other}. See: shiphold rollout stamp --help")
 
     def after_fork(self) -> None:
         self._accepting = Lock()

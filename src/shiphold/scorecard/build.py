@@ -105,13 +105,15 @@ def _spend(subject: Subject, variants: dict[str, VariantScore]) -> Spend:
 def _conditions(subject: Subject) -> RunConditions | None:
     if not subject.manifests:
         return None
+    from shiphold.runner.conditions import version_id  # which results files need not load
+
     last = subject.manifests[-1]
     return RunConditions(
         shiphold=last.shiphold,
         started=last.started,
         repeats=last.repeats,
         variants={
-            name: Build(info.kind, info.model, info.code.commit, info.code.dirty)
+            name: Build(info.kind, info.model, info.code.commit, info.code.dirty, version_id(info))
             for name, info in subject.builds.items()
         },
         simulator=last.conditions.simulator,

@@ -65,6 +65,8 @@ class Build(Struct, frozen=True):
     model: str | None
     commit: str | None
     dirty: bool | None
+    version: str | None = None
+    """A hash of its definition, model, params and code."""
 
 
 class RunConditions(Struct, frozen=True, kw_only=True):

@@ -8,13 +8,14 @@ from statistics import median
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from shiphold.online.rollout.analysis.deciding import NAMED_SHARE, decide, watched
 from shiphold.online.rollout.analysis.model import Analysis
 from shiphold.online.rollout.analysis.report import Report, report
 from shiphold.online.rollout.evidence.model import Samples
 from shiphold.online.rollout.rehearsal_traffic import Traffic
-from shiphold.online.rollout.schema import Rollout, Step, duration
+from shiphold.online.rollout.schema import Metric, Rollout, Step, duration
 
 START = datetime(2000, 1, 1, tzinfo=UTC)
 PATIENCE = timedelta(days=14)
@@ -34,22 +35,43 @@ class Rehearsal(Struct, frozen=True, kw_only=True):
     traffic: Traffic
     runs: int
     endings: list[Ending]
+    if_worse: list[Ending]
+    """With the primary metric two margins worse. Empty if any change was asked for."""
     first_run: Report
 
 
 def rehearse(rollout: Rollout, traffic: Traffic, runs: int, seed: int) -> Rehearsal:
     random = np.random.default_rng(seed)
     first = [*play(rollout, traffic, random)]
-    lasts = [first[-1], *([*play(rollout, traffic, random)][-1] for _ in range(runs - 1))]
-    endings = [
+
+    def lasts(given: Traffic, count: int) -> list[Analysis]:
+        return [[*play(rollout, given, random)][-1] for _ in range(count)]
+
+    worse = _worse(rollout.settings.primary, traffic)
+    return Rehearsal(
+        traffic=traffic,
+        runs=runs,
+        endings=_endings([first[-1], *lasts(traffic, runs - 1)]),
+        if_worse=_endings(lasts(worse, runs)) if worse else [],
+        first_run=report(rollout, first[-1], first),
+    )
+
+
+def _worse(primary: Metric, traffic: Traffic) -> Traffic | None:
+    change = 2 * primary.margin * (-1 if primary.better == "higher" else 1)
+    is_possible = primary.min <= traffic.means[primary.metric] + change <= primary.max
+    if any(traffic.changes.values()) or not is_possible:
+        return None
+    return replace(traffic, changes=traffic.changes | {primary.metric: change})
+
+
+def _endings(lasts: list[Analysis]) -> list[Ending]:
+    return [
         Ending(
             *kind, n, median((a.at - START) / timedelta(hours=1) for a in lasts if _kind(a) == kind)
         )
         for kind, n in Counter(map(_kind, lasts)).most_common()
     ]
-    return Rehearsal(
-        traffic=traffic, runs=runs, endings=endings, first_run=report(rollout, first[-1], first)
-    )
 
 
 def _kind(last: Analysis) -> tuple[str, str]:

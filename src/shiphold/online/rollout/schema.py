@@ -256,6 +256,8 @@ def _problem(rollout: Rollout, step: Step, earlier: list[Step]) -> str | None:
         return "grades cannot promote a candidate. Add a canary step after this one"
     if step.kind != "shadow" and "gateway" not in sources:
         return "grades cannot promote a candidate. Add a metric that the gateway measures"
+    if not percent and not rollout.after(step):
+        return "named users cannot promote a candidate. Add a step whose ring has a `percent`"
     if percent == 100:
         return "nobody is left on the baseline to compare with. Use `kind: holdout`, `holdout: 5`"
     if any(rollout.exposure(before).percent > percent for before in earlier):

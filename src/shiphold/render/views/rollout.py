@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _TONES: dict[str, Tone] = {"advance": "good", "wait": "open", "breach": "bad"}
 _MARGINS_SHOWN = 4
+_NEW_UNITS = "Each unit is a new user or session. One that returns does not count again."
 
 
 def sheet(report: Report) -> Sheet:
@@ -39,18 +40,28 @@ def sheet(report: Report) -> Sheet:
 
 def rehearsal_sheet(rehearsal: "Rehearsal") -> Sheet:
     traffic, first = rehearsal.traffic, rehearsal.first_run
+    given = "as below" if any(traffic.changes.values()) else "unchanged"
     endings = [
-        (each.outcome, each.step, percent(each.runs / rehearsal.runs), f"{each.median_hours:,.1f}")
-        for each in rehearsal.endings
+        (which, e.outcome, e.step, percent(e.runs / rehearsal.runs), f"{e.median_hours:,.1f}")
+        for which, found in ((given, rehearsal.endings), ("2 margins worse", rehearsal.if_worse))
+        for e in found
     ]
     truth = [(name, f"{traffic.means[name]:g}", signed(by)) for name, by in traffic.changes.items()]
-    overview = [
-        Grid([("ending", "at step", "runs", "median hours"), *endings]),
+    overview: list[Block] = [
+        Grid([("candidate", "ending", "at step", "runs", "median hours"), *endings], _NEW_UNITS),
+        *_stalls(rehearsal),
         Grid([("simulated", "baseline", "change"), *truth], "Set them with --mean and --change."),
     ]
     facts = f"{count(rehearsal.runs, 'simulated run')}, {traffic.units_per_hour:,} units an hour"
     ending = Panel("The first run", [*_decision(first.analysis)])
     return Sheet(first.analysis.rollout, facts, [Panel(None, overview), ending, *_panels(first)])
+
+
+def _stalls(rehearsal: "Rehearsal") -> Iterator[Statement]:
+    if stalled := sum(each.runs for each in rehearsal.endings if each.outcome == "undecided"):
+        share = percent(stalled / rehearsal.runs)
+        advice = "Widen the margin, narrow `min` and `max`, or bring that step's split nearer 50%."
+        yield Statement(f"in {share} of runs. {advice}", "TOO LITTLE TRAFFIC", "open")
 
 
 def findings(now: Analysis) -> list[Block]:

@@ -60,6 +60,8 @@ def _doings(result: Standing) -> Iterator[Statement]:
     if result.lapsed:
         gap = f"Clients had no valid list for {result.lapsed:,.0f} s of this step."
         yield Statement(f"{gap} Tick more often, or raise `control.lifetime`.")
+    if result.candidate:
+        yield Statement(f"Only a client that names the candidate {result.candidate} serves it.")
     yield Statement(f"Public key: {result.public_key}")
     yield from (Statement(failure, "FAILED", "bad") for failure in result.failures)
 
@@ -86,7 +88,7 @@ def _case_for(proposal: Proposal) -> Iterator[Block]:
         yield _killed(proposal.kill)
         yield Statement("Clients are on the baseline already. Closing this does not lift the kill.")
     if analysis := proposal.analysis:
-        span = f"{analysis.began:{_TIME}} to {analysis.at:{_TIME}}"
+        span = f"`{analysis.began:{_TIME}}` to `{analysis.at:{_TIME}}`"
         yield Statement(f"The step {inert.code(analysis.step)} was measured from {span}.")
         yield from findings(analysis)
     yield Statement("shiphold does not merge this. If you close it, it is not opened again.")

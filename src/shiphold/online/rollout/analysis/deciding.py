@@ -1,5 +1,6 @@
 """Wait, advance or breach."""
 
+import math
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
@@ -64,7 +65,8 @@ def decide(
         for name, found in live.items()
         if share
     ]
-    waits = [*_unmet(step, now - began, offline), *_unsettled(step, [*samples], results)]
+    named = 0 if share else len(rollout.exposure(step).users)
+    waits = [*_unmet(step, now - began, offline), *_unsettled(step, named, [*samples], results)]
     return Analysis(
         rollout=rollout.name,
         step=step.name,
@@ -95,8 +97,15 @@ def _progress(step: Step, results: list[MetricResult], waits: list[Reason]) -> D
     if waits:
         return Decision("wait", waits)
     source: Source = "eval" if step.kind == "shadow" else "gateway"
-    shown = (f"{each.metric} is no worse: {_said(each)}" for each in results if each.needed)
-    return Decision("advance", [Reason("within", text) for text in shown], source)
+    shown = (each for each in results if each.needed)
+    return Decision("advance", [*map(_passed, shown)], source)
+
+
+def _passed(result: MetricResult) -> Reason:
+    if result.standing == "within":
+        return Reason("within", f"{result.metric} is no worse: {_said(result)}")
+    said = "did not breach for the named users, who cannot show that it is no worse"
+    return Reason("open", f"{result.metric} {said}: {_said(result)}")
 
 
 def _unmet(step: Step, age: timedelta, offline: str | None) -> Iterator[Reason]:
@@ -107,17 +116,22 @@ def _unmet(step: Step, age: timedelta, offline: str | None) -> Iterator[Reason]:
         yield Reason("bake", f"the step has baked for {so_far} of {step.bake}")
 
 
-def _unsettled(step: Step, metrics: list[Metric], results: list[MetricResult]) -> Iterator[Reason]:
+def _unsettled(
+    step: Step, named: int, metrics: list[Metric], results: list[MetricResult]
+) -> Iterator[Reason]:
+    """A ring of `named` users alone only tries the candidate out. A later step must settle it."""
     for metric, result in zip(metrics, results, strict=True):
         fewest = min(arm.units if arm else 0 for arm in compared(metric, result.samples))
+        is_tryout = named and metric.origin == "gateway"
+        least = min(step.min_samples, math.ceil(named / 2)) if is_tryout else step.min_samples
         if not result.needed:
             continue
         if result.gap:
             yield Reason("unmeasured", f"{result.metric} is unmeasured: {result.gap}")
-        elif fewest < step.min_samples:
-            lack = f"{count(fewest, 'unit')} on a variant, and needs {step.min_samples:,}"
+        elif fewest < least:
+            lack = f"{count(fewest, 'unit')} on a variant, and needs {least:,}"
             yield Reason("samples", f"{result.metric} has {lack}")
-        elif result.standing != "within":
+        elif result.standing != "within" and not is_tryout:
             yield Reason("open", f"{result.metric} may still be worse: {_said(result)}")
 
 

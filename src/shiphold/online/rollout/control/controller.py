@@ -13,7 +13,7 @@ from shiphold.errors import ShipholdError
 from shiphold.online.rollout.analysis.deciding import analyze
 from shiphold.online.rollout.analysis.model import Analysis, Decision, Reason
 from shiphold.online.rollout.control import proposals
-from shiphold.online.rollout.control.following import branch_of, follow
+from shiphold.online.rollout.control.following import branch_of, follow, leave_mark
 from shiphold.online.rollout.control.keys import Signer
 from shiphold.online.rollout.control.kills import Kills
 from shiphold.online.rollout.control.publishing import current_stint, go_dark, in_force, publish
@@ -103,6 +103,7 @@ class Controller:
         with _noting(failures):
             follow(self.home, reached := branch_of(self.home.control.forge))
             branch = reached
+            leave_mark(self.home, branch)
         self._publish(is_watched)
         if branch is None:
             return None

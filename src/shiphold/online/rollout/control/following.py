@@ -7,7 +7,9 @@ from hashlib import sha256
 from msgspec.structs import replace
 
 from shiphold.errors import InputError
-from shiphold.online.rollout.analysis.offline import offline_problem
+from shiphold.online.rollout.analysis.offline import offline_problem, shipped_stamp
+from shiphold.online.rollout.control.kills import LOSS, Kills
+from shiphold.online.rollout.control.proposals import branch_name
 from shiphold.online.rollout.control.state import Home, Merged
 from shiphold.online.rollout.schema import ForgeSettings, RolloutFile, load_rollout
 from shiphold.records.ledger import write_whole
@@ -15,6 +17,10 @@ from shiphold.vcs.forge import Forge
 from shiphold.vcs.forge_pulls import Branch
 
 _COPY = "merged.yaml"
+_LOST = (
+    "the forge's branch {} shows that this rollout has run, and this folder has no record of it. "
+    "It may have been killed. Restore .shiphold/rollouts/, or lift this if the candidate is sound"
+)
 
 
 def branch_of(settings: ForgeSettings) -> Branch:
@@ -26,8 +32,12 @@ def branch_of(settings: ForgeSettings) -> Branch:
 def follow(home: Home, branch: Branch) -> None:
     """A file that is gone or broken exposes nobody: its author may have meant to stop."""
     known = home.state.merged
+    if known is None and branch.has_branch(_mark(home)):
+        with home.locked():
+            if not Kills(home).standing:
+                Kills(home).fire(_LOST.format(_mark(home)), LOSS)
     seen = Merged(commit=branch.tip(), path=home.control.forge.path)
-    if known and (known.commit, known.path) == (seen.commit, seen.path) and not known.problem:
+    if known and (known.commit, known.path) == (seen.commit, seen.path) and known.stamp:
         return
     try:
         settings = _settings(home, branch.read(seen.path, seen.commit))
@@ -38,6 +48,16 @@ def follow(home: Home, branch: Branch) -> None:
         home.update(merged=replace(seen, settings=last, problem=problem))
     else:
         _take(home, branch, replace(seen, settings=settings), settings.offline)
+
+
+def leave_mark(home: Home, branch: Branch) -> None:
+    """At the start and not with a kill, when the forge may be down. It outlasts our folder."""
+    if (merged := home.state.merged) and not merged.problem:
+        branch.ensure_branch(_mark(home), merged.commit)
+
+
+def _mark(home: Home) -> str:
+    return branch_name(home.local.name, "begun")
 
 
 def _settings(home: Home, content: bytes | None) -> RolloutFile:
@@ -61,7 +81,8 @@ def _take(home: Home, branch: Branch, merged: Merged, offline: str) -> None:
     with home.locked():
         write_whole(home.scorecard, scorecard)
         if scorecard and (rollout := home.rollout(merged)):
-            problem = offline_problem(rollout)
+            if not (problem := offline_problem(rollout)):
+                merged = replace(merged, stamp=shipped_stamp(rollout))
         problem = problem and problem.replace(str(home.scorecard), path)
         home.update(
             merged=replace(merged, scorecard=sha256(scorecard).hexdigest(), problem=problem)

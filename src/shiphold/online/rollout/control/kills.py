@@ -10,6 +10,8 @@ from shiphold.records.audit_entry import Entry, Event
 from shiphold.records.ledger import Ledger
 from shiphold.records.secrets import Secrets
 
+CONTROLLER, LOSS = "the controller", "a loss of state"
+
 
 class Kill(Struct, frozen=True):
     id: str
@@ -39,8 +41,9 @@ class Kills:
     def count(self) -> int:
         return len(self._events())
 
-    def fire(self, reason: str, *, is_automatic: bool) -> None:
-        facts = {"by": "the controller"} if is_automatic else {}
+    def fire(self, reason: str, by: str | None = None) -> None:
+        """Without `by`, the person who runs this."""
+        facts = {"by": by} if by else {}
         self._ledger.append(self._entry("kill", reason, **facts))
 
     def lift(self, kill: Kill, reason: str) -> None:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from shiphold import values
 from shiphold.online.rollout.analysis.model import Analysis
 from shiphold.online.rollout.control.editing import with_value
-from shiphold.online.rollout.control.kills import Kill, Kills
+from shiphold.online.rollout.control.kills import LOSS, Kill, Kills
 from shiphold.online.rollout.control.publishing import current_stint
 from shiphold.online.rollout.control.state import Home, Stint
 from shiphold.online.rollout.schema import Exposure, Rollout
@@ -51,8 +51,7 @@ class Proposal(Struct, frozen=True, kw_only=True):
 
     @property
     def branch(self) -> str:
-        mark = values.fingerprint((self.rollout.name, self.occasion, self.setting))[:10]
-        return f"shiphold/{_slug(self.rollout.name)}-{self.kind}-{mark}"
+        return branch_name(self.rollout.name, self.kind, self.occasion, self.setting)
 
     @property
     def title(self) -> str:
@@ -75,6 +74,8 @@ def wanted(home: Home, analysis: Analysis | None) -> Proposal | None:
         return None
     proposal = partial(Proposal, rollout=rollout, commit=state.merged.commit)
     if kill := Kills(home).standing:
+        if kill.by == LOSS:  # nothing was found, and the lost kill may have its rollback open
+            return None
         return proposal(kind="rollback", occasion=kill.id, analysis=state.fatal, kill=kill)
     stint = current_stint(home, state)
     if stint is None or rollout.settings.status != "running":
@@ -117,6 +118,10 @@ def propose(home: Home, branch: Branch, proposal: Proposal, describe: Describe) 
     pull = branch.propose(change)
     home.audit.append(home.event(proposal.kind, None, url=pull.html_url))
     return pull
+
+
+def branch_name(rollout: str, kind: str, *cause: object) -> str:
+    return f"shiphold/{_slug(rollout)}-{kind}-{values.fingerprint((rollout, *cause))[:10]}"
 
 
 def _slug(name: str) -> str:

@@ -43,7 +43,7 @@ def publish(home: Home, signer: Signer, now: datetime) -> None:
         serial = max(state.serial + 2, int(now.timestamp() * 1000))
         dark = Listing(home.local.name, serial, int(now.timestamp()), int(expires.timestamp()))
         write_whole(_spare(home), signer.sign(dark._replace(serial=serial + 1)))
-        write_whole(home.list, signer.sign(_lit(dark, rollout) if rollout else dark))
+        write_whole(home.list, signer.sign(_lit(dark, rollout, state) if rollout else dark))
         home.update(stint=stint, serial=serial, expires=expires)
 
 
@@ -57,11 +57,11 @@ def _spare(home: Home) -> Path:
     return home.folder / "dark.jwt"
 
 
-def _lit(dark: Listing, rollout: Rollout) -> Listing:
+def _lit(dark: Listing, rollout: Rollout, state: State) -> Listing:
     exposure, salt = exposure_of(rollout), _salt(rollout)
     return dark._replace(
         live=True,
-        candidate=rollout.settings.candidate or "",
+        candidate=state.stamp,
         salt=salt,
         named=frozenset(digest(salt, user).hex() for user in exposure.users),
         buckets=round(exposure.percent / 100 * BUCKETS),

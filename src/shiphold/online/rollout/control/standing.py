@@ -17,6 +17,8 @@ class Standing(Struct, frozen=True, kw_only=True):
     step: str | None
     status: str | None
     """As merged. None until the file has been read from the forge."""
+    candidate: str
+    """As clients must name it."""
     percent: float
     named_users: int
     began: datetime | None
@@ -46,6 +48,7 @@ def standing(home: Home, analysis: Analysis | None) -> Standing:
         rollout=home.local.name,
         step=rollout.step.name if rollout else None,
         status=rollout.settings.status if rollout else None,
+        candidate=state.stamp,
         percent=exposure.percent,
         named_users=len(exposure.users),
         began=stint.began if stint else None,

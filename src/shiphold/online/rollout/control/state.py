@@ -25,6 +25,8 @@ class Merged(Struct, frozen=True, kw_only=True):
     """The last that could be read."""
     scorecard: str = ""
     """A hash of the offline scorecard."""
+    stamp: str = ""
+    """The candidate that shipped in it, as clients must name it."""
     problem: str | None = None
     """Why nobody may be exposed."""
 
@@ -52,6 +54,10 @@ class State(Stored, frozen=True, kw_only=True, tag="shiphold/rollout-control@1")
     expires: datetime | None = None
     branches: tuple[str, ...] = ()
     """Those from which a pull request may be open."""
+
+    @property
+    def stamp(self) -> str:
+        return self.merged.stamp if self.merged else ""
 
     def gap(self, now: datetime) -> float:
         """The seconds for which the list has been expired."""

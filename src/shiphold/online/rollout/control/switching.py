@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from shiphold.errors import InputError
 from shiphold.online.rollout.analysis.model import Analysis
-from shiphold.online.rollout.control.kills import Kill, Kills
+from shiphold.online.rollout.control.kills import CONTROLLER, Kill, Kills
 from shiphold.online.rollout.control.publishing import go_dark
 from shiphold.online.rollout.control.state import Home
 from shiphold.online.rollout.schema import load_rollout
@@ -23,7 +23,7 @@ def pull_switch(home: Home, reason: str, breach: Analysis | None) -> None:
     with home.locked():
         kills = Kills(home)
         if is_new := not kills.standing:
-            kills.fire(reason, is_automatic=breach is not None)
+            kills.fire(reason, CONTROLLER if breach else None)
         go_dark(home)
         if is_new:
             home.update(fatal=breach)

@@ -16,5 +16,6 @@ CREATE TABLE IF NOT EXISTS shiphold_points_v1
     received Int64
 )
 ENGINE = ReplacingMergeTree(received)
-ORDER BY (stream, kind, unit, series, time, total)
+-- Time comes early, so that parts hardly overlap and FINAL has little to merge.
+ORDER BY (stream, kind, time, unit, series, total)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1
