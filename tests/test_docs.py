@@ -72,7 +72,7 @@ def test_command_lines_parse(page):
     for line in command_lines(page):
         command, words = command_for(line)
         assert command, line
-        if not {"--help", "--version"} & {*words}:
+        if line and not {"--help", "--version"} & {*words}:
             command.make_context(shlex.join(line), words)
 
 
