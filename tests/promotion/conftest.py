@@ -1,9 +1,9 @@
 """A project whose aliases are in a file, or in a real MLflow registry on sqlite."""
 
-import os
-import shutil
+import gc
 import subprocess
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 
@@ -68,6 +68,12 @@ class Shop:
     def rollback(self):
         return rollback(self.path)
 
+    def refusal(self, version, **asked):
+        """What `promote` alone has against the version."""
+        outcome = self.promote(version, **asked)
+        assert outcome.result == "refused"
+        return {each.code: each for each in outcome.objections}
+
     def objections(self, version, **asked):
         """What all three roads have against the version, and agree on. No alias may move."""
         before = self.production
@@ -110,15 +116,20 @@ def _request(version, asked):
 
 
 @pytest.fixture(scope="session")
-def empty_mlflow(tmp_path_factory):
-    os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
-    mlflow = pytest.importorskip("mlflow")
+def mlflow_uri(tmp_path_factory):
+    """One registry for all tests, since a new one costs seconds. Each test has its own model."""
     folder = tmp_path_factory.mktemp("mlflow")
     uri = f"sqlite:///{folder / 'mlflow.db'}"
     with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
         patch.chdir(folder)
-        mlflow.MlflowClient(uri, uri).search_registered_models()
-    return folder / "mlflow.db"
+        gc.disable()  # MLflow makes objects by the million, and collecting them takes seconds
+        try:
+            pytest.importorskip("mlflow").MlflowClient(uri, uri).search_registered_models()
+        finally:
+            gc.freeze()
+            gc.enable()
+    return uri
 
 
 @pytest.fixture
@@ -128,10 +139,9 @@ def file_shop(project, monkeypatch):
 
 
 @pytest.fixture
-def mlflow_shop(project, monkeypatch, empty_mlflow):
+def mlflow_shop(project, monkeypatch, mlflow_uri):
     monkeypatch.chdir(project.folder)
-    shutil.copy(empty_mlflow, "mlflow.db")
-    return Shop(project, {"mlflow": "sqlite:///mlflow.db", "model": "it's a model"})
+    return Shop(project, {"mlflow": mlflow_uri, "model": f"it's model {uuid4().hex}"})
 
 
 @pytest.fixture(params=["file_shop", "mlflow_shop"])

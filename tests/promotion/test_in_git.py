@@ -6,6 +6,8 @@ import pytest
 
 import shiphold
 from shiphold import InputError
+from shiphold.gating.present import Present
+from shiphold.suite.load import load_suite
 
 
 def change_agent(note):
@@ -42,7 +44,7 @@ def test_an_alias_is_rebuilt_from_the_commit_that_came_after_its_promotion(shop)
     change_agent("second")
     shop.commit()
     assert shiphold.gate(shop.path, against="HEAD").reasons[0].code == "unchanged"
-    assert list(shop.objections(None)) == ["no_gate"]
+    assert list(shop.refusal(None)) == ["no_gate"]
     assert shop.gate(None).verdict == "ship"
     assert shop.promote(auto=True).result == "promoted"
 
@@ -64,6 +66,26 @@ def test_a_loosened_gate_needs_a_person(shop):
     promoted = shop.promote()
     assert promoted.result == "promoted"
     assert "max_pass_drop" in promoted.gate_changes[0]
+
+
+def test_a_file_that_git_does_not_know_cannot_ride_on_a_ship(shop):
+    shop.start("default").commit()
+    change_agent("second")
+    Path("prompt.txt").write_text("Be kind.")
+    Path("report.html").touch()
+    shop.gate(None)
+    (objection,) = shop.promote().objections
+    assert objection.message.endswith("neither tracks nor ignores: prompt.txt")
+    shop.commit()
+    assert "Without `sources`" in shop.promote().objections[0].message
+
+
+def test_a_registry_in_the_repository_is_no_part_of_the_agent(shop):
+    shop.suite({}, release={"mlflow": "sqlite:///registry.db"})
+    before = Present(load_suite(shop.path)).conditions.variants["default"]
+    Path("registry.db").touch()
+    shop.commit()
+    assert Present(load_suite(shop.path)).variant_that_is(before) == "default"
 
 
 def test_the_logs_of_two_branches_merge_into_one_that_verifies(shop):

@@ -72,8 +72,8 @@ def test_a_ship_against_an_earlier_incumbent_does_not_count(shop):
     shop.suite({"old": {}, "good": {"n": 1}, "other": {"n": 2}})
     run = shop.start().gate(["good", "other"]).run
     shop.promote("good")
-    assert list(shop.objections("other")) == ["no_gate"]
-    assert "baseline of this gate was not" in str(shop.objections("other", evidence=[run]))
+    assert list(shop.refusal("other")) == ["no_gate"]
+    assert "baseline of this gate was not" in str(shop.refusal("other", evidence=[run]))
 
 
 def test_a_version_goes_from_staging_to_production_by_its_alias(shop):
@@ -96,10 +96,10 @@ def test_rmse_4_clears_its_condition_and_is_refused_against_2(shop, gate):
 
 def test_each_metric_keeps_its_own_direction_and_a_missing_one_fails(shop):
     on_metrics(shop, {"metrics": [{"name": "accuracy", "max_drop": 0.1, "higher_is_better": True}]})
-    assert shop.objections("d", evidence=["m.csv"])["metric_failed"].metric == "accuracy"
+    assert shop.refusal("d", evidence=["m.csv"])["metric_failed"].metric == "accuracy"
     assert list(shop.objections("e", evidence=["m.csv"])) == ["metric_missing"]
-    assert list(shop.objections("absent", evidence=["m.csv"])) == ["not_evaluated"]
-    assert shop.objections("c", evidence=["m.csv"], conditions=("rmse<1.5",))
+    assert list(shop.refusal("absent", evidence=["m.csv"])) == ["not_evaluated"]
+    assert shop.refusal("c", evidence=["m.csv"], conditions=("rmse<1.5",))
     assert shop.promote("c", evidence=["m.csv"], conditions=("rmse<=1.5",)).result == "promoted"
 
 

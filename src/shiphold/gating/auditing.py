@@ -11,6 +11,7 @@ from shiphold.records.attempt import Attempt
 from shiphold.records.audit import AuditLog
 from shiphold.records.audit_entry import Entry, Figures, Pair, Score, Scored
 from shiphold.records.folder import RunFolder
+from shiphold.records.overhead import Meter
 from shiphold.runner.conditions import version_id
 from shiphold.runner.eval_files import hash_of, name_of
 from shiphold.scorecard.build import score
@@ -93,7 +94,17 @@ def _score(subject: Subject, card: Scorecard, name: str, has_spent: bool) -> Sco
             for metric in ("latency_p95", *subject.policy.named_metrics)
         },
         cost_usd=_cost_by_model(subject, card, name) if has_spent else {},
+        overhead_usd=_overhead_by_model(subject, name) if has_spent else {},
     )
+
+
+def _overhead_by_model(subject: Subject, variant: str) -> Figures:
+    """Which model answered for a simulated user is not recorded."""
+    overhead = subject.table.variants[variant].overhead
+    meters = defaultdict(Meter, {"simulated user": overhead.simulator})
+    for meter in overhead.judges.values():
+        meters[f"{' + '.join(sorted(meter.models)) or UNKNOWN_MODEL} (judge)"] += meter
+    return {model: meter.cost_usd for model, meter in meters.items() if meter.calls}
 
 
 def _cost_by_model(subject: Subject, card: Scorecard, variant: str) -> Figures:

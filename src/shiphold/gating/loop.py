@@ -44,9 +44,11 @@ def play(
     command: Command, suite: Path | None, options: Options, watcher: Watcher | None = None
 ) -> Scorecard:
     if suite and command == "gate" and (options.against or "").startswith("@"):
-        from shiphold.gating.released import against_alias
+        from shiphold.gating.released import ALIAS, against_alias, annotate_gated
 
-        options = against_alias(suite, options)
+        if alias := ALIAS.fullmatch(options.against or ""):
+            card = play(command, suite, against_alias(suite, alias[1], options), watcher)
+            return _noted(card, annotate_gated(suite, alias[1], card))
     with ExitStack() as exits:
         if options.resume is not None:
             stocked = stocking.carry_on(command, suite, options, exits)

@@ -12,6 +12,7 @@ from typing import Any
 from msgspec import Struct
 
 from shiphold import values
+from shiphold.records.manifest import Policy
 from shiphold.suite.policy import HIGHER_IS_BETTER
 from shiphold.suite.policy_schema import MetricRule, Rules
 from shiphold.suite.schema import RepeatRange, Settings
@@ -62,7 +63,6 @@ _RULES: dict[str, _IsStricter] = {
 _METRIC: dict[str, _IsStricter] = {"min": _higher, "max": _lower, "max_drop": _lower}
 _SETTINGS: dict[str, _IsStricter] = {
     **dict.fromkeys(("timeout", "max_attempts", "max_baseline_age_days"), _lower),
-    "threshold": _higher,
     "repeats": _more_repeats,
     "isolate": _becomes(True),
 }
@@ -75,14 +75,19 @@ _NO_POLICY = (
 
 def loosened_settings(then: Settings, now: Settings) -> Iterator[str]:
     """`sources`, `hooks`, `judge` and `simulators` are left to a caller that knows more of them."""
+    yield from loosened_policy(Policy.of(then), Policy.of(now))
+    elsewhere = ("gate", "budgets", "threshold", "sources", "hooks", "judge", "simulators")
+    yield from _keys("", then, now, _SETTINGS, (*elsewhere, *_NO_POLICY))
+
+
+def loosened_policy(then: Policy, now: Policy) -> Iterator[str]:
     yield from _keys("gate.", then.gate, now.gate, _RULES, ("accept", "metrics", "trial_caps"))
     yield from _accepted(then.gate, now.gate)
     yield from _metrics(then.gate, now.gate)
     yield from _bounds("gate.trial_caps.", then.gate.trial_caps, now.gate.trial_caps)
     for category, budget in then.budgets.items():
         yield from _bounds(f"budgets.{category}.", budget, now.budgets.get(category, {}))
-    aside = ("gate", "budgets", "sources", "hooks", "judge", "simulators", *_NO_POLICY)
-    yield from _keys("", then, now, _SETTINGS, aside)
+    yield from _keys("", then, now, {"threshold": _higher}, ("gate", "budgets", "seed"))
 
 
 def changed(key: str, then: object, now: object) -> str:

@@ -9,7 +9,7 @@ from shiphold.checks.grader import Grader
 from shiphold.records.manifest import Code, Conditions, VariantInfo
 from shiphold.runner.conditions import agent_differences, conditions_with, variant_info
 from shiphold.runner.eval_files import entry_files, eval_files, hash_of, name_of
-from shiphold.runner.identity import code_on_disk
+from shiphold.runner.identity import code_on_disk, untracked_code
 from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.loaded import Suite
 from shiphold.suite.schema import Variant
@@ -27,6 +27,9 @@ class Present:
         code = code_on_disk(suite, eval_files(suite, self.grader.files))
         builds = {each.name: build_of(each, code, suite.folder) for each in suite.variants}
         return conditions_with(suite, self.grader, None, builds)
+
+    def untracked(self) -> list[str]:
+        return untracked_code(self.suite, eval_files(self.suite, self.grader.files))
 
     def differences(self, then: VariantInfo, variant: str) -> dict[str, str]:
         return differences_on_disk(then, self.conditions.variants[variant], self.suite.folder)

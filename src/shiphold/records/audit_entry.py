@@ -9,7 +9,7 @@ from msgspec import Struct, field
 
 from shiphold import values
 from shiphold.records.ledger import Stored
-from shiphold.records.manifest import SimulatorInfo, VariantInfo, now
+from shiphold.records.manifest import Policy, SimulatorInfo, VariantInfo, now
 
 Road = Literal["promote", "auto", "validate", "rollback"]
 Effect = Literal["block", "undecided", "unmeasured"]
@@ -30,6 +30,8 @@ class Score(Struct, frozen=True, kw_only=True, gc=False):
     metrics: Figures = {}
     cost_usd: Figures = {}
     """By the model that answered. None where it was not reported."""
+    overhead_usd: Figures = {}
+    """What judging it and playing its users cost, by the model and its part."""
 
 
 class Pair(Struct, frozen=True, gc=False):
@@ -50,6 +52,13 @@ class Objection(Struct, frozen=True, gc=False):
     next: str | None = None
     metric: str | None = None
     value: float | None = None
+
+
+class Terms(Struct, frozen=True):
+    """What a suite asks of a release."""
+
+    policy: Policy
+    conditions: tuple[str, ...]
 
 
 class _Detail(Struct, frozen=True, kw_only=True, tag_field="kind"):
@@ -85,6 +94,8 @@ class Moved(_Detail, frozen=True, kw_only=True):
     reason: str | None = None
     objections: tuple[Objection, ...] = ()
     """What was overridden, or only warned of."""
+    signed_off: tuple[str, ...] = ()
+    terms: Terms | None = None
 
 
 class Promotion(Moved, frozen=True, tag="promotion"):

@@ -11,14 +11,18 @@ from shiphold.records.marks import Tally
 from shiphold.records.registry.model import Version
 from shiphold.records.secrets import Secrets
 from shiphold.release import evidence
-from shiphold.release.conditions import figures_of, objections_to, unruled
+from shiphold.release.alias import alias_objections
+from shiphold.release.conditions import figures_of, objections_to
 from shiphold.release.evidence import Evidence
-from shiphold.release.later import later_verdicts
+from shiphold.release.other_verdicts import OtherVerdicts
 from shiphold.release.proposal import Proposal
+from shiphold.release.signoff import looser_terms
 from shiphold.scorecard.bound_reasons import bound_reasons
-from shiphold.scorecard.bounds import bounds_of
+from shiphold.scorecard.bounds import Bound, bounds_of
 from shiphold.scorecard.build import score
 from shiphold.scorecard.model import Scorecard
+from shiphold.suite.simulators import simulators_to_play
+from shiphold.wording import some
 
 
 class Finding(Struct, frozen=True, kw_only=True):
@@ -31,6 +35,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     others: tuple[Objection, ...] = ()
     outvoted: Sequence[str] = ()
     gate_changes: Sequence[str] = ()
+    """What a person must sign off."""
 
     @property
     def objections(self) -> tuple[Objection, ...]:
@@ -39,31 +44,29 @@ class Finding(Struct, frozen=True, kw_only=True):
 
 def check(proposal: Proposal) -> Finding:
     """Whatever keeps the gate from being evaluated is an objection too."""
-    version = None
+    version, untracked = None, []
     try:
         version = proposal.version
         if proposal.is_in_place:
             return Finding(version=version)
+        untracked = [*_untracked(proposal)]
         finding = _on_metrics(proposal) or _on_trials(proposal)
     except (ShipholdError, OSError) as error:
         objection = Objection("unmeasured", "not_evaluated", Secrets().scrub_text(str(error)))
         finding = Finding(version=version, others=(objection,))
-    return structs.replace(finding, others=(*_on_alias(proposal), *finding.others))
+    return structs.replace(
+        finding,
+        others=(*alias_objections(proposal), *untracked, *finding.others),
+        gate_changes=list(dict.fromkeys((*finding.gate_changes, *looser_terms(proposal)))),
+    )
 
 
-def _on_alias(proposal: Proposal) -> Iterator[Objection]:
-    alias, incumbent = proposal.request.alias, proposal.incumbent
-    if incumbent is None and not proposal.request.first:
-        message = f"{alias} points to nothing, so there is nothing to compare with"
-        yield Objection("unmeasured", "no_incumbent", message, "add --first, if that is meant")
-    if incumbent and proposal.request.first:
-        message = f"this is not the first promotion: {alias} points to {incumbent.name}"
-        yield Objection("unmeasured", "not_first", message, "leave out --first")
-    anchor = proposal.pointer.entry if proposal.pointer else None
-    if flaws := proposal.releases.log.verify([anchor] if anchor else []).flaws:
-        message = f"the audit log cannot be trusted: {flaws[0].message}"
-        step = f"pull or restore {proposal.releases.log.path} with git"
-        yield Objection("unmeasured", "log_damaged", message, step)
+def _untracked(proposal: Proposal) -> Iterator[Objection]:
+    """An edit to such a file after the gate would not show, and a commit of it is a new version."""
+    if proposal.variant and proposal.present and (files := proposal.present.untracked()):
+        message = f"the agent may use files that git neither tracks nor ignores: {some(files)}"
+        step = "`git add` the agent's and gate again, and move the others away. Or set `sources`"
+        yield Objection("unmeasured", "untracked_files", message, step)
 
 
 def _on_metrics(proposal: Proposal) -> Finding | None:
@@ -71,7 +74,7 @@ def _on_metrics(proposal: Proposal) -> Finding | None:
     version, incumbent, paths = proposal.version, proposal.incumbent, proposal.request.evidence
     if version.build or proposal.present:
         return None
-    bounds = [*bounds_of(proposal.policy), *unruled(proposal.conditions, proposal.policy)]
+    bounds = [*bounds_of(proposal.policy), *proposal.unruled]
     names = [b.metric for b in (*bounds, *(each.bound for each in proposal.conditions))]
     if None in (tables := [read_metrics(path, names) for path in paths]):
         return None
@@ -87,7 +90,8 @@ def _on_metrics(proposal: Proposal) -> Finding | None:
         return {name: (logged or {}).get(name) for name in names}
 
     now, was = figures(version, -1), figures(incumbent, 0) if incumbent else {}
-    applying = (bound for bound in bounds if incumbent or bound.is_absolute)
+    ruled = (bound for bound in bounds_of(proposal.policy) if incumbent or bound.is_absolute)
+    applying = (*ruled, *(_unruled(proposal, now) if incumbent else ()))
     return Finding(
         version=version,
         evidence=str(paths[-1]) if paths else None,
@@ -110,7 +114,22 @@ def _on_trials(proposal: Proposal) -> Finding:
         message = f"{side.path} is not what today's suite asks for: {'; '.join(gaps)}"
         unfit = Objection("unmeasured", "unfit_evidence", message, proposal.next_run)
         return Finding(version=version, evidence=str(side.path), others=(unfit,))
-    return _on_fit_trials(proposal, version, chosen, gates)
+    finding = _on_fit_trials(proposal, version, chosen, gates)
+    more = _with_other_simulators(proposal, chosen, fitting) if chosen.simulator else ()
+    return structs.replace(finding, others=(*finding.others, *more))
+
+
+def _with_other_simulators(
+    proposal: Proposal, chosen: Evidence, fitting: list[Evidence]
+) -> Iterator[Objection]:
+    """A suite is gated once for each of its simulators, and every one must ship."""
+    newest = {each.simulator: each for each in fitting}
+    for name in simulators_to_play(proposal.releases.written):
+        if name != chosen.simulator:
+            gate = newest.get(name)
+            found = gate and _on_fit_trials(proposal, proposal.version, gate, fitting)
+            for each in found.objections if found else (_no_gate(proposal),):
+                yield structs.replace(each, message=f"with the simulator {name}, {each.message}")
 
 
 def _on_fit_trials(
@@ -118,6 +137,7 @@ def _on_fit_trials(
 ) -> Finding:
     side = chosen.candidate
     card = score(subject := evidence.subject_of(chosen, proposal))
+    other_verdicts = OtherVerdicts(subject, chosen, gates, proposal)
     now = figures_of(side.path, side.variant, proposal.conditions, proposal.policy)
     return Finding(
         version=version,
@@ -130,10 +150,10 @@ def _on_fit_trials(
         others=(
             *(each for condition in proposal.conditions for each in condition.objections(now)),
             *_provisional(card, proposal),
-            *(later_verdicts(subject, chosen, gates, proposal) if chosen.baseline else ()),
+            *other_verdicts.later(),
         ),
         outvoted=[b.metric for b in card.bounds if b.outvoted and b.variant == side.variant],
-        gate_changes=card.gate_changes,
+        gate_changes=[*card.gate_changes, *other_verdicts.earlier()],
     )
 
 
@@ -155,9 +175,14 @@ def _of_card(card: Scorecard, variant: str, tally: Tally) -> Iterator[Objection]
 
 
 def _worsened(chosen: Evidence, now: Figures, proposal: Proposal) -> Iterator[Objection]:
-    if (before := chosen.baseline) and (bounds := unruled(proposal.conditions, proposal.policy)):
+    if (before := chosen.baseline) and (bounds := _unruled(proposal, now)):
         was = figures_of(before.path, before.variant, proposal.conditions, proposal.policy)
         yield from (each for bound in bounds for each in objections_to(bound, now, was))
+
+
+def _unruled(proposal: Proposal, now: Figures) -> list[Bound]:
+    """Of a metric that is unknown, its condition objects already."""
+    return [bound for bound in proposal.unruled if now.get(bound.metric) is not None]
 
 
 def _provisional(card: Scorecard, proposal: Proposal) -> Iterator[Objection]:
@@ -169,5 +194,10 @@ def _provisional(card: Scorecard, proposal: Proposal) -> Iterator[Objection]:
 def _no_gate(proposal: Proposal) -> Objection:
     name, incumbent = proposal.version.name, proposal.incumbent
     what = f"gate of {name} against {incumbent.name}" if incumbent else f"run of {name}"
-    message = f"there is no finished {what}. One made before a change to either does not count"
+    changes = evidence.changes_since(proposal) if proposal.version.build else {}
+    message = f"there is no finished {what}"
+    if changes:
+        message += f". Since the newest one, {'; '.join(changes.values())}"
+    if "code" in changes and not proposal.releases.written.sources:
+        message += ". Without `sources` in the suite, any tracked file counts as the agent's"
     return Objection("unmeasured", "no_gate", message, proposal.next_run)

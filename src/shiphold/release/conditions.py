@@ -43,6 +43,11 @@ class Condition(Struct, frozen=True):
             f"{metric} {sign} {line}", Bound("metric", metric, kind, float(line)), "=" not in sign
         )
 
+    def implies(self, other: Self) -> bool:
+        mine, theirs = self.bound, other.bound
+        is_alike = (mine.metric, mine.kind) == (theirs.metric, theirs.kind)
+        return is_alike and (theirs.room(mine.line), self.is_strict) >= (0, other.is_strict)
+
     def objections(self, now: Figures) -> Iterator[Objection]:
         return _against(self.bound, f"`{self.text}`", now, {}, self.is_strict)
 
@@ -89,7 +94,7 @@ def _against(
         whose = "this version" if value is None or bound.category else "the incumbent"
         message = f"{metric} is not known for {whose}, so {asks} cannot be checked"
         yield Objection("unmeasured", "metric_missing", message, "have it reported", metric)
-    elif (room := _room(bound, value, before)) < 0 or (is_strict and room == 0):
+    elif (room := bound.room(value, before)) < 0 or (is_strict and room == 0):
         moved = "is" if bound.is_absolute else f"went from {quantity(metric, before)} to"
         message = f"{metric} {moved} {quantity(metric, value)}, which fails {asks}"
         step = f"if that is meant, give {metric} a `max_drop` in `gate.metrics`"
@@ -97,13 +102,3 @@ def _against(
         yield Objection(
             "block", "metric_failed", message, step if is_unruled else None, metric, value
         )
-
-
-def _room(bound: Bound, value: float, before: float) -> float:
-    """How far the value is inside the bound, with rounding errors taken as none."""
-    limit = {
-        "max_drop": before - bound.line if bound.higher_is_better else before + bound.line,
-        "max_increase": before * (1 + bound.line),
-    }.get(bound.kind, bound.line)
-    is_floor = bound.kind == "min" or (bound.kind == "max_drop" and bound.higher_is_better)
-    return 0.0 if math.isclose(value, limit) else value - limit if is_floor else limit - value

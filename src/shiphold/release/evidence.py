@@ -10,6 +10,7 @@ from msgspec import Struct
 from shiphold.errors import InputError
 from shiphold.gating.existing import comparison_of, report_of
 from shiphold.gating.parts import Run, folders_in, rewritten
+from shiphold.gating.policy_changes import loosened_policy
 from shiphold.gating.sources import open_source
 from shiphold.records.audit_entry import Scored
 from shiphold.records.folder import RUNS, RunFolder
@@ -40,6 +41,11 @@ class Evidence(Struct, frozen=True):
     candidate: Side
     baseline: Side | None
 
+    @property
+    def simulator(self) -> str | None:
+        played = (manifest.conditions.simulator for manifest in self.candidate.manifests)
+        return next((each.name for each in played if each), None)
+
 
 def given(proposal: Proposal) -> Evidence:
     paths, incumbent = proposal.request.evidence, proposal.incumbent
@@ -57,6 +63,14 @@ def found(proposal: Proposal) -> list[Evidence]:
     """The finished gates of this very pair, oldest first. With no incumbent, any run will do."""
     matching = (_in_run(run, proposal) for run in _runs(proposal))
     return sorted(filter(None, matching), key=lambda each: each.candidate.manifests[0].started)
+
+
+def changes_since(proposal: Proposal) -> dict[str, str]:
+    """How the version is not the nearest one in the newest run against the incumbent."""
+    runs = (run.manifest for run in _runs(proposal) if _candidates(run.manifest, proposal))
+    if newest := max(runs, key=lambda manifest: manifest.started, default=None):
+        return min(map(proposal.differences, _candidates(newest, proposal).values()), key=len)
+    return {}
 
 
 def shortcomings(evidence: Evidence, proposal: Proposal) -> list[str]:
@@ -115,20 +129,28 @@ def _runs(proposal: Proposal) -> Iterator[Run]:
                 yield run
 
 
+def _candidates(run: Manifest, proposal: Proposal) -> dict[str, VariantInfo]:
+    """Those of a finished run, if it has the incumbent as its baseline or there is none."""
+    builds, baseline = run.conditions.variants, run.conditions.baseline
+    if not (run.stop and run.stop.planned):
+        return {}
+    if proposal.incumbent is None:
+        return builds
+    if baseline is None or differences_from(proposal.incumbent, builds[baseline]):
+        return {}
+    return {name: build for name, build in builds.items() if name != baseline}
+
+
 def _in_run(run: Run, proposal: Proposal) -> Evidence | None:
-    manifest, incumbent = run.manifest, proposal.incumbent
-    builds, baseline = manifest.conditions.variants, manifest.conditions.baseline
-    if not (manifest.stop and manifest.stop.planned):
-        return None
-    if incumbent and (baseline is None or differences_from(incumbent, builds[baseline])):
-        return None
+    conditions, baseline = run.manifest.conditions, run.manifest.conditions.baseline
 
     def side(name: str) -> Side:
-        return Side(run.folder.path, name, builds[name], manifest.conditions.cases, [manifest])
+        build = conditions.variants[name]
+        return Side(run.folder.path, name, build, conditions.cases, [run.manifest])
 
-    names = (name for name in builds if not (incumbent and name == baseline))
-    if name := next((name for name in names if not proposal.differences(builds[name])), None):
-        return Evidence(side(name), side(baseline) if incumbent and baseline else None)
+    for name, build in _candidates(run.manifest, proposal).items():
+        if not proposal.differences(build):
+            return Evidence(side(name), side(baseline) if proposal.incumbent and baseline else None)
     return None
 
 
@@ -168,3 +190,6 @@ def _of_run(run: Manifest, proposal: Proposal) -> Iterator[str]:
         and run.stop.code == "unchanged",
     }
     yield from (sentence for sentence, holds in looser.items() if holds)
+    # A margin that is chosen after the result is seen has no error rate.
+    for change in loosened_policy(then.policy, now.policy):
+        yield f"the policy was loosened after it: {change.rstrip('.')}"

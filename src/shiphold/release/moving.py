@@ -169,6 +169,8 @@ def _move(proposal: Proposal, finding: Finding, road: Road, reason: str | None) 
         run=finding.evidence,
         reason=_safe(reason),
         objections=finding.objections,
+        signed_off=tuple(finding.gate_changes),
+        terms=proposal.terms,
     )
     earlier = [*was.earlier, was.version][-_KEPT:] if was else []
     releases.move(
@@ -177,7 +179,7 @@ def _move(proposal: Proposal, finding: Finding, road: Road, reason: str | None) 
 
 
 def _left_to_people(proposal: Proposal, finding: Finding) -> Iterator[Objection]:
-    """An unattended job neither signs off a change to the gate nor undoes a rollback."""
+    """An unattended job neither signs off a looser or repeated gate nor undoes a rollback."""
     step = "promote by hand, once you have looked into it"
     yield from (
         Objection("unmeasured", "gate_changed", each, step) for each in finding.gate_changes

@@ -11,12 +11,14 @@ from shiphold import values
 from shiphold.errors import InputError
 from shiphold.gating.present import Present
 from shiphold.gating.released import ALIAS
+from shiphold.records.audit_entry import Terms
 from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import Policy, VariantInfo
 from shiphold.records.registry.model import Version
 from shiphold.records.registry.releases import Releases
-from shiphold.release.conditions import Condition
+from shiphold.release.conditions import Condition, unruled
 from shiphold.runner.conditions import agent_differences, version_id
+from shiphold.scorecard.bounds import Bound
 from shiphold.suite.agent_schema import AgentSpec
 from shiphold.suite.given import Given
 from shiphold.suite.load import load_suite
@@ -49,9 +51,8 @@ class Proposal:
     def __init__(self, releases: Releases, request: Request) -> None:
         self.releases, self.request, written = releases, request, releases.written
         self.policy = Policy.of(written)
-        self.conditions = [
-            *map(Condition.parse, (*written.release.conditions, *request.conditions))
-        ]
+        self.terms = Terms(self.policy, written.release.conditions)
+        self.conditions = [*map(Condition.parse, (*self.terms.conditions, *request.conditions))]
         self.has_agent = bool(
             written.agent or written.matrix or any(v.agent for v in written.variants)
         )
@@ -91,6 +92,12 @@ class Proposal:
                 return version
             raise InputError(f"the alias {alias[1]} points to nothing", self.releases.path)
         return self.releases.named(asked) or self._unregistered(asked)
+
+    @property
+    def unruled(self) -> list[Bound]:
+        """A condition of the request cannot lift a bound that the suite's own would set."""
+        sets = (self.conditions[: len(self.terms.conditions)], self.conditions)
+        return list(dict.fromkeys(bound for each in sets for bound in unruled(each, self.policy)))
 
     @property
     def is_in_place(self) -> bool:

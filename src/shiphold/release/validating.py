@@ -16,6 +16,7 @@ from shiphold.release.check import Finding, check
 from shiphold.release.conditions import Condition
 from shiphold.release.moving import annotate, refuse, status_of
 from shiphold.release.proposal import Proposal, Request
+from shiphold.suite.simulators import simulators_to_play
 from shiphold.wording import count, quantity
 
 _CALLS = 10
@@ -36,6 +37,7 @@ class Validation(Struct, frozen=True, kw_only=True):
     version: str | None
     serving: Step
     gate: Step
+    gate_changes: Sequence[str] = ()
 
     def exit_status(self) -> int:
         steps = (step for step in (self.serving, self.gate) if step.blocking)
@@ -55,7 +57,12 @@ def validate(suite: Path, request: Request) -> Validation:
         annotate(proposal, finding, f"serving {serving.result}, gate {gate.result}{warned}")
     name = finding.version.name if finding.version else request.version
     return Validation(
-        suite=releases.suite, alias=request.alias, version=name, serving=serving, gate=gate
+        suite=releases.suite,
+        alias=request.alias,
+        version=name,
+        serving=serving,
+        gate=gate,
+        gate_changes=finding.gate_changes,
     )
 
 
@@ -89,9 +96,9 @@ def _serving(proposal: Proposal, finding: Finding) -> Step:
     if variant is None:
         return _not_called("it is not a variant of the suite in this working tree", limit)
     try:
-        card = play(
-            "run", proposal.releases.path, Options(variant=(variant,), sample=_CALLS, repeats=1)
-        )
+        simulator = simulators_to_play(proposal.releases.written)[0]
+        options = Options(variant=(variant,), sample=_CALLS, repeats=1, simulator=simulator)
+        card = play("run", proposal.releases.path, options)
     except ShipholdError as error:
         return Step(
             "FAIL",

@@ -14,6 +14,7 @@ from shiphold.suite.check_schema import Check
 from shiphold.suite.judge_schema import Backend
 from shiphold.suite.judges import backends_of
 from shiphold.suite.loaded import Suite
+from shiphold.suite.release_schema import sqlite_file
 
 LABELS = "labels"
 _DATA = (".json", ".jsonl", ".csv", ".tsv", ".yaml", ".yml")
@@ -53,6 +54,9 @@ def without_runs(names: Iterable[str], root: Path, suite: Suite) -> list[str]:
     """Of these paths from `root`, those that are in no run's folder, and no record of releases."""
     names = [name for name in names if f"/{RUNS.parts[0]}/" not in f"/{name}"]
     names = [name for name in names if not _OF_RELEASES.search(name)]
+    if registry := sqlite_file(suite.settings.release.mlflow, suite.folder):
+        own = name_of(normal(registry), root)
+        names = [name for name in names if name.rstrip("/") != own]
     likely = {Path(name).parent for name in names if name.endswith(_RUN_FILES)}
     runs = tuple(f"{run.as_posix()}/" for run in likely if holds_runs(root / run, suite))
     return [name for name in names if not name.startswith(runs)]

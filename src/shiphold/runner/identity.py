@@ -11,6 +11,9 @@ from shiphold.suite.loaded import Suite
 from shiphold.suite.locate import refuse_at
 from shiphold.vcs.git import Files, Repository, differing
 
+_NO_CODE = (".pyc", ".log", ".html", ".xml")
+"""Litter, and the usual endings of reports."""
+
 
 def code_on_disk(suite: Suite, evals: set[Path]) -> Code:
     """The code around the suite as it is now, less the files that each variant was loaded from."""
@@ -31,6 +34,14 @@ def code_at(commit: str, files: Files, root: Path, suite: Suite, evals: set[Path
     """The code of a commit, whose suite is that in its checkout at `root`."""
     names = names_behind(source_files(suite), root)
     return Code(commit, False, _digest(_own(files, root, suite, evals), names), {})
+
+
+def untracked_code(suite: Suite, evals: set[Path]) -> list[str]:
+    """The files that the agent might use, and that `code_on_disk` leaves out until they are added."""
+    if suite.settings.sources or (repository := Repository.around(suite.folder)) is None:
+        return []
+    names = (name for name in repository.untracked() if not name.endswith(_NO_CODE))
+    return list(_own(dict.fromkeys(names, ""), repository.root, suite, evals))
 
 
 def source_files(suite: Suite) -> set[Path]:

@@ -11,6 +11,8 @@ from shiphold.suite.policy import ALL, HIGHER_IS_BETTER
 Kind = Literal["min", "max", "max_drop", "max_increase"]
 Source = Literal["threshold", "limit", "budget", "metric"]
 
+_ROUNDING = 1e-9
+
 
 class Bound(Struct, frozen=True):
     source: Source
@@ -24,6 +26,16 @@ class Bound(Struct, frozen=True):
     def is_absolute(self) -> bool:
         """Whether it is about the candidate alone."""
         return self.kind in ("min", "max")
+
+    def room(self, value: float, before: float = 0.0) -> float:
+        """How far a figure is inside the bound, with rounding errors taken as none."""
+        limit = {
+            "max_drop": before - self.line if self.higher_is_better else before + self.line,
+            "max_increase": before * (1 + self.line),
+        }.get(self.kind, self.line)
+        is_floor = self.kind == "min" or (self.kind == "max_drop" and self.higher_is_better)
+        room = value - limit if is_floor else limit - value
+        return 0.0 if abs(room) <= _ROUNDING * max(1e-3, abs(limit)) else room
 
 
 def bounds_of(policy: Policy) -> Iterator[Bound]:

@@ -18,8 +18,6 @@ from shiphold.stats.types import Estimate, Floats
 Standing = Literal["met", "open", "beyond", "broken", "unmeasured"]
 """`beyond` is an absolute bound's observed value; it is `broken` once its interval is too."""
 
-_ROUNDING = 1e-9
-
 
 @dataclass(frozen=True)
 class Contest:
@@ -94,19 +92,16 @@ def _absolute(subject: Subject, bound: Bound, rows: Rows) -> Ruling:
         rows = rows[np.isin(rows["case"], subject.categories.get(bound.category, []))]
     metric = metric_named(bound.metric, rows)
     found, missing = metric.estimate(rows), _missing(subject, bound, metric, rows)
-    sign, nearest = (1, found.high) if bound.kind == "min" else (-1, found.low)
-    slack = _ROUNDING * max(1e-3, abs(bound.line))
+    nearest = found.high if bound.kind == "min" else found.low
     standing: Standing
     left_out = 0
     if found.value is None:
         standing = "unmeasured"
-    elif sign * (found.value - bound.line) >= -slack:
+    elif bound.room(found.value) >= 0:
         left_out = _left_out(bound, metric, rows)
         standing = "unmeasured" if missing or left_out else "met"
     else:
-        standing = (
-            "broken" if nearest is not None and sign * (nearest - bound.line) < 0 else "beyond"
-        )
+        standing = "broken" if nearest is not None and bound.room(nearest) < 0 else "beyond"
     return Ruling(bound, standing, found, missing=missing, left_out=left_out)
 
 
@@ -120,7 +115,7 @@ def _left_out(bound: Bound, metric: Metric, rows: Rows) -> int:
     lost = np.isin(rows["mark"], (Mark.UNFINISHED, Mark.ERRED)) & np.isnan(terms)
     lost &= ~np.isin(rows["case"], without_it)  # a check may belong to other cases only
     strict = replace(metric, terms=lambda _: np.where(lost, 0.0, terms)).estimate(rows)
-    return int(lost.sum()) if (strict.value or 0) < bound.line - _ROUNDING else 0
+    return int(lost.sum()) if bound.room(strict.value or 0) < 0 else 0
 
 
 def _relative(

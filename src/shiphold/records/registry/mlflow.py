@@ -15,8 +15,8 @@ from shiphold.errors import InputError, ShipholdError, needing_extra
 from shiphold.records.audit_entry import Figures
 from shiphold.records.ledger import Stored, locked
 from shiphold.records.registry.model import Pointer, Version
+from shiphold.suite.release_schema import SQLITE, sqlite_file
 
-_SQLITE = "sqlite:///"
 _VERSION, _ALIAS = "shiphold.version", "shiphold.alias."
 
 
@@ -35,9 +35,11 @@ class MlflowRegistry:
     """A pointer is a tag on the version that it points to, so setting the alias commits it."""
 
     def __init__(self, uri: str, model: str, folder: Path) -> None:
-        self._file = folder / uri.removeprefix(_SQLITE) if uri.startswith(_SQLITE) else None
-        self._uri = f"{_SQLITE}{self._file.resolve()}" if self._file else uri
+        self._file = sqlite_file(uri, folder)
+        self._uri = f"{SQLITE}{self._file.resolve()}" if self._file else uri
         self._model = model
+        self._known: list[Any] | None = None
+        """The versions, which are asked for once for each reading of the aliases."""
 
     def locked(self) -> AbstractContextManager[object]:
         return locked(self._file) if self._file else nullcontext()
@@ -46,6 +48,7 @@ class MlflowRegistry:
         return [_version_of(row) for row in self._rows()]
 
     def pointers(self) -> dict[str, Pointer]:
+        self._known = None
         with self._asking() as client:
             numbers = model.aliases if (model := self._registered()) else {}
             rows = {a: client.get_model_version(self._model, n) for a, n in numbers.items()}
@@ -82,17 +85,19 @@ class MlflowRegistry:
             return None
 
     def _rows(self) -> list[Any]:
-        with self._asking() as client:
-            rows = list(page := client.search_model_versions(query := f"name={self._model!r}"))
-            while page.token:
-                rows += (page := client.search_model_versions(query, page_token=page.token))
-        return sorted(rows, key=lambda row: int(row.version))
+        if self._known is None:
+            with self._asking() as client:
+                rows = list(page := client.search_model_versions(query := f"name={self._model!r}"))
+                while page.token:
+                    rows += (page := client.search_model_versions(query, page_token=page.token))
+            self._known = sorted(rows, key=lambda row: int(row.version))
+        return self._known
 
     def _row(self, name: str) -> Any:
         return next((row for row in self._rows() if _version_of(row).name == name), None)
 
     def _create(self, version: Version) -> Any:
-        tags = {_VERSION: _text(_VersionTag(version=version))}
+        self._known, tags = None, {_VERSION: _text(_VersionTag(version=version))}
         with self._asking() as client:
             if self._registered() is None:
                 client.create_registered_model(self._model)

@@ -41,14 +41,17 @@ def check(
     if not detail.gaps and not made:
         rounds = repeats or rounds_for(CHECK_TRIALS, len(kept))
         chosen = kept if len(kept) < len(cases) else None
-        made = released.play(watcher, drift="check", repeats=rounds, case=chosen)
+        simulator = series.pin.simulator.name if series.pin.simulator else None
+        made = released.play(watcher, simulator, drift="check", repeats=rounds, case=chosen)
     version = None
     if made and not detail.gaps:
         reading = Reading(made, released.variant_in(made), kept)
         detail, version = _measured(detail, reading, series), released.id_of(reading.build.agent)
         detail = replace(detail, run=released.place_of(made))
     _add(released, version, detail)
-    return report(suite_file, detail.trials)
+    drift = report(suite_file, detail.trials)
+    released.annotate(drift.status)
+    return drift
 
 
 def _cases_of(suite: Suite) -> dict[str, CaseInfo]:

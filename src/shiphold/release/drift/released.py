@@ -14,6 +14,7 @@ from shiphold.records.registry.releases import Releases
 from shiphold.runner.conditions import agent_differences, version_id
 from shiphold.runner.eval_files import name_of
 from shiphold.suite.load import load_suite
+from shiphold.suite.simulators import simulators_to_play
 
 ALIAS = "production"
 
@@ -27,11 +28,14 @@ class Released:
         if flaws := releases.verify().flaws:
             message = f"{flaws[0].message}, so the log is no evidence. Restore it from git"
             raise InputError(message, releases.log.path, flaws[0].line)
-        self.log = releases.log
+        self.log, self._registry = releases.log, releases.registry
+        self._simulators = simulators_to_play(releases.written)
         self._version = releases.current(ALIAS)
         self.name = self._version.name if self._version else self.suite.baseline
 
-    def play(self, watcher: Watcher | None, **given: object) -> Run:
+    def play(self, watcher: Watcher | None, simulator: str | None = None, **given: object) -> Run:
+        """With this simulated user if the suite still has it, and else with its first."""
+        given["simulator"] = simulator if simulator in self._simulators else self._simulators[0]
         ref, variant = rebuilt(self.suite.path, ALIAS) if self._version else (None, self.name)
         who = {"against": ref, "baseline": variant} if ref else {"variant": variant}
         card = play("run", self.suite.path, Options.parse(given | who), watcher)
@@ -55,6 +59,10 @@ class Released:
         if self._version is None:
             return name == self.name
         return self._version.build is not None and not agent_differences(self._version.build, info)
+
+    def annotate(self, status: str) -> None:
+        if self._version:
+            self._registry.annotate(self._version, {"drift": status})
 
     def id_of(self, info: VariantInfo) -> str:
         return self._version.id if self._version else version_id(info)

@@ -70,7 +70,7 @@ def _results(entries: Sequence[Entry], names: Mapping[str | None, str]) -> Itera
                 low=score.low,
                 high=score.high,
                 cost_usd=sum(filter(None, costs), 0.0) if costs and None not in costs else None,
-                cost_by_model=score.cost_usd,
+                cost_by_model=score.cost_usd | score.overhead_usd,
                 metrics=score.metrics,
             )
 
@@ -128,7 +128,8 @@ def _told(detail: Moved | Refusal | DriftPin | Event) -> str:
         case Moved():
             was = f" from {detail.previous}" if detail.previous else ""
             what = f"{detail.alias} moved{was} to {detail.name}"
-            whys = [detail.reason, *(each.message for each in detail.objections)]
+            objections = (each.message for each in detail.objections)
+            whys = [detail.reason, *objections, *detail.signed_off]
         case Refusal():
             what = f"{detail.alias} was refused to {detail.name or 'a version'}"
             whys = [each.message for each in detail.objections]

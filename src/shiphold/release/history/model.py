@@ -26,7 +26,9 @@ class Result(Struct, frozen=True, kw_only=True, gc=False):
     low: float | None
     high: float | None
     cost_usd: float | None
+    """The agent's own."""
     cost_by_model: Figures
+    """With that of judges and simulated users."""
     metrics: Figures
 
 

@@ -17,7 +17,9 @@ def sheet(drift: Drift) -> Sheet:
     panels = [
         Panel(None, [*_standing(drift), *_differences(drift)]),
         Panel("Checks", [*_charts(drift), _checks(drift.checks)]) if drift.checks else None,
-        Panel("Furthest down", [_fallen(drift)]) if drift.status == "alarm" else None,
+        Panel("Furthest down", [_fallen(drift)])
+        if drift.status == "alarm" and drift.fallen
+        else None,
         Panel("Reference", [*_reference(drift)]),
     ]
     facts = f"drift, {count(len(drift.checks), 'check')} since {drift.reference.at:%Y-%m-%d}"
@@ -145,7 +147,7 @@ def _reference(drift: Drift) -> Iterator[Statement]:
 
 
 def _decline(size: float | None) -> str:
-    return f"a decline of {size * 100:g} points" if size else "no decline"
+    return f"a {size * 100:g}-point decline" if size else "no decline"
 
 
 def _change(change: Estimate) -> str:

@@ -1,6 +1,6 @@
 """A promotion, a rollback and a validation."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from shiphold.records.audit_entry import Objection
 from shiphold.release.moving import Outcome
@@ -24,14 +24,19 @@ def outcome(result: Outcome) -> Sheet:
     word = result.result.upper().replace("_", " ")
     head = Statement(text, word, _TONES.get(result.result, "open"))
     panels = [Panel(None, [head, *_listed(result.objections)])]
-    if result.gate_changes and result.result != "refused":
-        panels.append(Panel("The gate itself changed", [*map(Statement, result.gate_changes)]))
+    panels += _to_sign_off(result.gate_changes if result.result != "refused" else ())
     return Sheet(result.suite, f"on {result.evidence}" if result.evidence else "", panels)
 
 
 def validation(result: Validation) -> Sheet:
     panels = [_step("serving", result.serving), _step("gate", result.gate)]
+    panels += _to_sign_off(result.gate_changes)
     return Sheet(result.suite, f"{result.version or 'the candidate'}, for {result.alias}", panels)
+
+
+def _to_sign_off(changes: Sequence[str]) -> list[Panel]:
+    title = "For a person to sign off; --auto refuses these"
+    return [Panel(title, [*map(Statement, changes)])] if changes else []
 
 
 def _step(name: str, step: Step) -> Panel:
