@@ -6,9 +6,21 @@ import os
 import sys
 from contextlib import suppress
 
+import dask
 from distributed.cli import dask_scheduler, dask_worker
 
 COMMANDS = {"scheduler": dask_scheduler.main, "worker": dask_worker.main}
+THRIFT = {
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "1m",
+    "distributed.admin.system-monitor.gil.enabled": False,
+    "distributed.worker.profile.enabled": False,
+    "distributed.worker.memory.monitor-interval": "1m",
+    "distributed.scheduler.work-stealing": False,
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+}
+"""Dask's watch on itself would take more of the processor than the tests do."""
 
 
 def become(command, args, home, log, env):
@@ -22,6 +34,7 @@ def become(command, args, home, log, env):
 
 
 if __name__ == "__main__":
+    dask.config.set(THRIFT)
     gc.freeze()
     for line in sys.stdin:
         if (pid := os.fork()) == 0:

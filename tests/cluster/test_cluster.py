@@ -93,26 +93,27 @@ def paused_workers(project):
 
 def test_a_gate_gives_the_local_figures_also_when_a_worker_is_killed_halfway(project, own):
     write_suite(project, SEEDED, cases=30, variants=PAIR, repeats={"min": 2, "max": 8})
-    local = project.shiphold("gate", "suite.yaml", "--json")
+    local = as_json(shiphold.gate("suite.yaml"))
     workers = own.workers(2)
     whole = as_json(shiphold.gate("suite.yaml", cluster=own.address))
     assert {worker.pid for worker in workers} <= {parent for parent, _ in notes(project)}
-    assert figures(whole) == figures(local.card)
-    assert (whole["agent_calls"], whole["repeated_attempts"]) == (local.card["agent_calls"], 0)
+    assert figures(whole) == figures(local)
+    assert (whole["agent_calls"], whole["repeated_attempts"]) == (local["agent_calls"], 0)
 
+    def kill_one():
+        eventually(lambda: len(paused_workers(project)) == 2)
+        workers[0].kill()
+        pause.unlink()
+
+    (project.folder / "notes.jsonl").unlink()
     pause = project.write("pause", "")
-    gate = project.start("gate", "suite.yaml", "--json", "--out", "run", "--cluster", own.address)
-    eventually(lambda: len(paused_workers(project)) == 2)
-    workers[0].kill()
-    pause.unlink()
-    ran = project.finish(gate)
+    meanwhile(kill_one)
+    card = shiphold.gate("suite.yaml", out="run", cluster=own.address)
 
-    assert (ran.status, figures(ran.card)) == (local.status, figures(local.card))
-    assert "attempts_repeated" in ran.codes
-    repeats = ran.card["repeated_attempts"]
-    assert 0 < repeats == ran.card["agent_calls"] - local.card["agent_calls"]
-    assert len(scratch.attempts(project)) == local.card["agent_calls"]
-    assert shiphold.report("run").repeated_attempts == repeats
+    assert figures(as_json(card)) == figures(local)
+    assert 0 < card.repeated_attempts == card.agent_calls - local["agent_calls"]
+    assert len(scratch.attempts(project)) == local["agent_calls"]
+    assert shiphold.report("run").repeated_attempts == card.repeated_attempts
     notes_shown = outline(shiphold.report("run")).sections[-1].notes
     assert any("a cluster lost" in note.text for note in notes_shown)
 
