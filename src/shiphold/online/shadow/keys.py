@@ -23,17 +23,20 @@ class Keys:
         for key in (key for file in files for key in _keys_in(file)):
             with needing_extra("online"):
                 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+                from pybase64 import b64decode
+            self._b64decode = b64decode  # several times as fast as binascii
             self._ciphers[sha256(key).hexdigest()[:16]] = AESGCM(key)
 
     def __bool__(self) -> bool:
         return bool(self._ciphers)
 
-    def seal(self, id: str, row: bytes) -> tuple[str, bytes]:
+    def seal(self, id: str, row: bytes) -> tuple[str, str]:
         """The `kid` and the `enc`."""
         kid, nonce = next(iter(self._ciphers)), os.urandom(_NONCE_BYTES)
-        return kid, nonce + self._ciphers[kid].encrypt(nonce, row, id.encode())
+        enc = nonce + self._ciphers[kid].encrypt(nonce, row, id.encode())
+        return kid, binascii.b2a_base64(enc, newline=False).decode()
 
-    def open(self, id: str, kid: str, enc: bytes) -> bytes:
+    def open(self, id: str, kid: str, enc: str) -> bytes:
         """Raises ValueError."""
         if (cipher := self._ciphers.get(kid.lower())) is None:
             given = f" The keys given are {some(list(self._ciphers))}." if self else ""
@@ -42,7 +45,8 @@ class Keys:
         from cryptography.exceptions import InvalidTag
 
         try:
-            return cipher.decrypt(enc[:_NONCE_BYTES], enc[_NONCE_BYTES:], id.encode())
+            data = memoryview(self._b64decode(enc, validate=True))
+            return cipher.decrypt(data[:_NONCE_BYTES], data[_NONCE_BYTES:], id.encode())
         except (InvalidTag, ValueError):
             cause = f"this row is damaged: its `enc` or `id` is not what the key {kid} encrypted"
             raise ValueError(f"{cause}. Get the file again, or remove the line") from None

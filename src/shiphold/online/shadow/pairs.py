@@ -52,7 +52,7 @@ class Row(Struct, Generic[R], frozen=True, kw_only=True, omit_defaults=True):
     id: str | int | None = None
     time: str | float | None = None
     kid: str = ""
-    enc: bytes | None = None
+    enc: str | None = None
     experiment: str | int | None = None
     session_id: str | int | None = None
     protocol: str | None = None

@@ -1,7 +1,7 @@
 """The request of a pair, on any wire: the conversation so far, and the model's steps in it."""
 
-from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -34,26 +34,20 @@ class Body(Struct):
 class Prompt(Struct, frozen=True):
     place: Place
     items: list[Json]
-    steps: list[slice]
-    """Where the items of each earlier step of the model are."""
+    steps: list[int]
+    """Where in the items each earlier step of the model starts."""
     tools: bytes
     is_whole: bool
     """False where the provider holds the earlier turns."""
 
     def lead(self, depth: int) -> list[Json]:
         """What led to a step: the step before, and what the model was told since."""
-        start = self.steps[depth - 1].start if depth else 0
-        return self.items[start : self.steps[depth].start if depth < len(self.steps) else None]
+        start = self.steps[depth - 1] if depth else 0
+        return self.items[start : self.steps[depth] if depth < len(self.steps) else None]
 
     def said_before(self, depth: int) -> list[Said]:
         said = self._said(self.lead(depth))
         return [each for each in said if getattr(each, "role", "") != "system"]
-
-    def calls_at(self, depth: int) -> list[ToolCall]:
-        said = self._said(self.items[self.steps[depth]])
-        calls = (call for each in said if isinstance(each, Message) for call in each.calls)
-        own = (call for call in calls if not (call.id or "").startswith(_RUN_BY_THE_PROVIDER))
-        return [with_parsed_args(ToolCall(call.name, call.args)) for call in own]
 
     def turns(self) -> list[Turn]:
         messages = Transcript(self._said(self.items)).messages()
@@ -77,10 +71,16 @@ def read_prompt(request: Body | str | None, place: Place) -> Prompt:
     if isinstance(items, str):
         items = [{"role": "user", "content": items}]
     if body.messages:
-        steps = [slice(n, n + 1) for n, item in enumerate(items) if item.get("role") == "assistant"]
+        steps = [n for n, item in enumerate(items) if item.get("role") == "assistant"]
     else:
-        steps = list(_runs(items))
+        steps = _starts(items)
     return Prompt(place, items, steps, bytes(body.tools), not body.previous_response_id)
+
+
+def calls_in(said: list[Said]) -> list[ToolCall]:
+    calls = (call for each in said if isinstance(each, Message) for call in each.calls)
+    own = (call for call in calls if not (call.id or "").startswith(_RUN_BY_THE_PROVIDER))
+    return [with_parsed_args(ToolCall(call.name, call.args)) for call in own]
 
 
 def with_parsed_args(call: ToolCall) -> ToolCall:
@@ -91,13 +91,10 @@ def with_parsed_args(call: ToolCall) -> ToolCall:
     return call
 
 
-def _runs(items: list[Json]) -> Iterator[slice]:
+def _starts(items: list[Json]) -> list[int]:
     """On the Responses wire one step is several items: reasoning, a message and calls."""
-    start = None
-    for place, item in enumerate([*items, {}]):
-        is_own = item.get("role") == "assistant"
-        if is_own or str(item.get("type")).endswith(("_call", "reasoning")):
-            start = place if start is None else start
-        elif start is not None:
-            yield slice(start, place)
-            start = None
+    own = [
+        item.get("role") == "assistant" or str(item.get("type")).endswith(("_call", "reasoning"))
+        for item in items
+    ]
+    return [n for n, (was, now) in enumerate(pairwise([False, *own])) if now and not was]

@@ -12,7 +12,7 @@ from shiphold import values
 from shiphold.errors import InputError
 from shiphold.llm.wire import Answer
 from shiphold.online.shadow.pairs import Pair, Side
-from shiphold.online.shadow.prompts import MEND, Place
+from shiphold.online.shadow.prompts import MEND, Place, calls_in
 from shiphold.online.shadow.replies import answers_of, calls_as_json, has_invalid_call
 
 _LOOK_BACK = 4
@@ -66,23 +66,27 @@ class _Production:
 
     def __init__(self) -> None:
         self.done: dict[int, Action] = {}
-        self._leads: dict[int, int] = {}
+        self._leads: dict[int, tuple[int, Action]] = {}
+        """By a hash of their JSON, which each later request repeats."""
 
     def note(self, pair: Pair) -> int:
         """Returns the lead of the pair's own step."""
-        own = len(pair.prompt.steps)
-        for depth in reversed(range(own)[-1 - _LOOK_BACK :]) if pair.prompt.is_whole else ():
-            if (lead := self._lead(pair, depth)) in self.done:
+        depths = range(len(pair.prompt.steps))
+        own, action = self._lead(pair, len(depths))
+        for depth in reversed(depths[-1 - _LOOK_BACK :]) if pair.prompt.is_whole else ():
+            lead, before = self._lead(pair, depth)
+            if lead in self.done:
                 break
-            self.done[lead] = _action(calls_as_json(pair.prompt.calls_at(depth)))
-        return self._lead(pair, own)
+            self.done[lead], action = action, before
+        return own
 
-    def _lead(self, pair: Pair, depth: int) -> int:
-        """Of what was said, since clients move cache marks. The same JSON is read only once."""
+    def _lead(self, pair: Pair, depth: int) -> tuple[int, Action]:
+        """A hash of what was said, since clients move cache marks, and the step before."""
         written = hash(values.encode((pair.session, depth, pair.prompt.lead(depth))))
         if written not in self._leads:
             said = pair.prompt.said_before(depth)
-            self._leads[written] = hash(values.encode((pair.session, depth, said)))
+            lead = hash(values.encode((pair.session, depth, said)))
+            self._leads[written] = lead, _action(calls_as_json(calls_in(said)))
         return self._leads[written]
 
 
