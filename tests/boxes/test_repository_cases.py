@@ -324,7 +324,9 @@ def test_a_guard_that_is_nearly_a_path_is_refused(project):
 
 def test_the_report_shows_the_diff_and_is_then_kept_from_the_agent(project):
     solve(project, FIX)
-    project.shiphold("report", "run", "--html", "report.html", "--junit", "report.xml")
+    project.shiphold(
+        "report", "run", "--html", "report.html", "--junit", "report.xml", "--markdown", "report.md"
+    )
     assert r"\n-wrong\n+right" in (project.folder / "report.html").read_text()
     project.write("card.json", shiphold.report(project.folder / "run").to_json())
     project.write("keys.env", "KEY=1")

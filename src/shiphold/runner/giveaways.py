@@ -12,8 +12,11 @@ from shiphold.suite.loaded import Suite
 from shiphold.suite.starter_workflows import looks_like_a_suite
 
 _SUITES = (".yaml", ".yml", ".json")
-_REPORTS = (".html", ".json", ".xml")
-_OUR_MARK = re.compile(rb'shiphold</title>|"schema": ?"shiphold/|<testsuites name="shiphold"')
+_REPORTS = (".html", ".json", ".md", ".xml")
+_OUR_MARK = re.compile(
+    rb'shiphold</title>|"schema": ?"shiphold/|<testsuites name="shiphold"'
+    rb"|\A## .*: (SHIP|HOLD|BLOCK|DONE|ERROR)\b"
+)
 _HEAD_BYTES, _MOST_SUITE_BYTES = 2**11, 2**24
 
 

@@ -37,7 +37,7 @@ def code_at(commit: str, files: Files, root: Path, suite: Suite, evals: set[Path
 
 
 def untracked_code(suite: Suite, evals: set[Path]) -> list[str]:
-    """The files that the agent might use, and that `code_on_disk` leaves out until they are added."""
+    """Files that the agent might use, which `code_on_disk` leaves out until they are added."""
     if suite.settings.sources or (repository := Repository.around(suite.folder)) is None:
         return []
     names = (name for name in repository.untracked() if not name.endswith(_NO_CODE))
