@@ -53,6 +53,8 @@ def test_tick_kill_and_lift_from_cron(stage, project, github):
     assert (killed.status, "KILLED" in killed.stdout, stage.claims["live"]) == (0, True, False)
     ticked = project.shiphold("rollout", "tick", stage.file)
     assert (ticked.status, github.pulls[0]["html_url"] in ticked.stdout) == (3, True)
+    seen = project.shiphold("rollout", "analyze", stage.file, "--json")
+    assert (seen.status, seen.card["status"]) == (3, "killed")
     lifted = project.shiphold("rollout", "lift", stage.file, "--reason", "Mended", "--json")
     assert (lifted.status, lifted.card["kill"]) == (0, None)
     logged = [line["detail"]["what"] for line in project.lines("evals/.shiphold/audit/suite.jsonl")]

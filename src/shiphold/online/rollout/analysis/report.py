@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from shiphold.errors import InputError
 from shiphold.online.rollout.analysis.deciding import analyze
 from shiphold.online.rollout.analysis.journal import Journal
 from shiphold.online.rollout.analysis.model import Analysis
-from shiphold.online.rollout.control.state import as_merged
+from shiphold.online.rollout.control.kills import Kills
+from shiphold.online.rollout.control.state import Home, as_merged
 from shiphold.online.rollout.evidence.access import open_evidence
 from shiphold.online.rollout.evidence.model import Evidence
 from shiphold.online.rollout.schema import Exposure, Rollout, Step, load_rollout
@@ -31,7 +33,8 @@ class Report(Struct, frozen=True, kw_only=True):
     earlier: list[Analysis]
 
     def exit_status(self) -> int:
-        return {"advance": 0, "breach": 3, "wait": 4}[self.analysis.decision.action]
+        action = "breach" if self.status == "killed" else self.analysis.decision.action
+        return {"advance": 0, "breach": 3, "wait": 4}[action]
 
 
 def report(rollout: Rollout, analysis: Analysis, looks: Sequence[Analysis] | None = None) -> Report:
@@ -57,7 +60,9 @@ def report_now(path: Path, since: datetime | None) -> Report:
         message = f"the step `{rollout.step.name}` has not begun here. Say when it did with --since"
         raise InputError(f"{message}, or run: shiphold rollout serve {path}", path)
     with open_evidence(local) as evidence:
-        return report(rollout, analyze(rollout, rollout.step, began, datetime.now(UTC), evidence))
+        found = report(rollout, analyze(rollout, rollout.step, began, datetime.now(UTC), evidence))
+    is_killed = local.settings.control and Kills(Home(local)).standing
+    return replace(found, status="killed") if is_killed else found
 
 
 def look(path: Path, evidence: Evidence) -> None:

@@ -81,8 +81,8 @@ def _take(home: Home, branch: Branch, merged: Merged, offline: str) -> None:
     with home.locked():
         write_whole(home.scorecard, scorecard)
         if scorecard and (rollout := home.rollout(merged)):
-            if not (problem := offline_problem(rollout)):
-                merged = replace(merged, stamp=shipped_stamp(rollout))
+            problem = offline_problem(rollout)
+            merged = replace(merged, stamp="" if problem else shipped_stamp(rollout))
         problem = problem and problem.replace(str(home.scorecard), path)
         home.update(
             merged=replace(merged, scorecard=sha256(scorecard).hexdigest(), problem=problem)
