@@ -191,5 +191,5 @@ def _of_run(run: Manifest, proposal: Proposal) -> Iterator[str]:
     }
     yield from (sentence for sentence, holds in looser.items() if holds)
     # A margin that is chosen after the result is seen has no error rate.
-    for change in loosened_policy(then.policy, now.policy):
-        yield f"the policy was loosened after it: {change.rstrip('.')}"
+    if changes := [each.rstrip(".") for each in loosened_policy(then.policy, now.policy)]:
+        yield f"the policy was loosened after it: {', '.join(changes)}"

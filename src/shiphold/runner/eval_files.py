@@ -55,8 +55,9 @@ def without_runs(names: Iterable[str], root: Path, suite: Suite) -> list[str]:
     names = [name for name in names if f"/{RUNS.parts[0]}/" not in f"/{name}"]
     names = [name for name in names if not _OF_RELEASES.search(name)]
     if registry := sqlite_file(suite.settings.release.mlflow, suite.folder):
-        own = name_of(normal(registry), root)
-        names = [name for name in names if name.rstrip("/") != own]
+        lock = registry.parent / ".locks" / registry.name
+        own = {name_of(normal(file), root) for file in (registry, lock)}
+        names = [name for name in names if name.rstrip("/") not in own]
     likely = {Path(name).parent for name in names if name.endswith(_RUN_FILES)}
     runs = tuple(f"{run.as_posix()}/" for run in likely if holds_runs(root / run, suite))
     return [name for name in names if not name.startswith(runs)]
