@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 from shiphold.cli import cli
 from shiphold.formats.documents import open_document
 from shiphold.suite.convert import convert
-from shiphold.suite.schema import Case, SuiteFile
+from shiphold.suite.schema.suite_file import Case, SuiteFile
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/*.md")])

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shiphold.records.calibration import Calibration, Confusion
+from shiphold.records.evidence.calibration import Calibration, Confusion
+from shiphold.records.evidence.trust import Trust
 from shiphold.records.manifest import JudgeInfo, now
-from shiphold.records.trust import Trust
 from shiphold.stats.rates import wilson
 from shiphold.stats.types import Estimate
 

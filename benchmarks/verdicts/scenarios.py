@@ -9,7 +9,7 @@ from benchmarks.verdicts.agents import Agent, spiky_cost, varied_cost
 from benchmarks.verdicts.judges import Judge
 from benchmarks.verdicts.simulation import Scenario
 from shiphold.records.manifest import Repeats
-from shiphold.suite.policy_schema import Accepted, MetricRule, Rules
+from shiphold.suite.schema.policy import Accepted, MetricRule, Rules
 
 MARGIN = Rules().max_pass_drop
 

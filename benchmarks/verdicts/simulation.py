@@ -7,15 +7,15 @@ import numpy as np
 from benchmarks.verdicts import judges
 from benchmarks.verdicts.agents import Agent
 from shiphold.gating import steering
-from shiphold.gating.supply import split_stored
+from shiphold.gating.stored.supply import split_stored
 from shiphold.records.attempt import Attempt
+from shiphold.records.evidence.trust import Trust
 from shiphold.records.manifest import Policy, Repeats
 from shiphold.records.table import Table
-from shiphold.records.trust import Trust
 from shiphold.scorecard.build import score
 from shiphold.scorecard.model import Scorecard
 from shiphold.scorecard.subject import Subject
-from shiphold.suite.policy_schema import Rules
+from shiphold.suite.schema.policy import Rules
 
 SEQUENTIAL = Repeats(2, 100, exact=False)
 

@@ -10,9 +10,9 @@ if TYPE_CHECKING:
     from shiphold.checks.trial import Checked, Trial
     from shiphold.errors import InputError, NotRecorded, ShipholdError
     from shiphold.exchange import Outcome, Reply, Request, ToolCall, Usage, current_trial
-    from shiphold.gating.grade import grade
+    from shiphold.gating.existing.grade import grade
     from shiphold.planning.build import plan
-    from shiphold.records.fakes import recorded_result
+    from shiphold.records.traffic.fakes import recorded_result
     from shiphold.render.files import write_html
     from shiphold.scorecard.model import Scorecard
 
@@ -45,10 +45,10 @@ __all__ = [
 _HOMES = (
     "errors",
     "exchange",
-    "records.fakes",
+    "records.traffic.fakes",
     "checks.trial",
     "api",
-    "gating.grade",
+    "gating.existing.grade",
     "planning.build",
     "render.files",
 )

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from shiphold.gating.auditing import audited
-from shiphold.gating.existing import comparison_of, report_of
+from shiphold.gating.existing.regrade import regrade as regrade_run
+from shiphold.gating.existing.subjects import comparison_of, report_of
 from shiphold.gating.loop import play
 from shiphold.gating.options import Options
-from shiphold.gating.regrade import regrade as regrade_run
 from shiphold.scorecard import build
 from shiphold.scorecard.model import Scorecard
 

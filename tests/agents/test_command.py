@@ -8,7 +8,7 @@ import uvloop
 from shiphold.agents import build_agent
 from shiphold.exchange import Request
 from shiphold.sandbox.workspace import Workspace
-from shiphold.suite.agent_schema import AgentSpec
+from shiphold.suite.schema.agent import AgentSpec
 
 SERVER = """
 import json, os, sys, time

@@ -6,7 +6,7 @@ import uvloop
 from shiphold.agents import build_agent
 from shiphold.exchange import Reply, Request, ToolCall, Usage
 from shiphold.sandbox.workspace import Workspace
-from shiphold.suite.agent_schema import AgentSpec
+from shiphold.suite.schema.agent import AgentSpec
 
 
 def request(given):

@@ -6,7 +6,7 @@ from shiphold.sandbox.boxes.box import Boxes, Command
 from shiphold.sandbox.boxes.bubblewrap import Bubblewrap
 from shiphold.sandbox.boxes.engine import Mount, SandboxFailed
 from shiphold.sandbox.watchdog import TimedOut, Watchdog, off_the_clock
-from shiphold.suite.sandbox_schema import Sandbox
+from shiphold.suite.schema.sandbox import Sandbox
 from tests.boxes.scratch import ended
 
 

@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from shiphold.agents.relay import Relay
-from shiphold.suite.endpoint_schema import Endpoint
+from shiphold.suite.schema.endpoint import Endpoint
 from tests.boxes.model import serving
 from tests.boxes.scratch import write_boxed
 

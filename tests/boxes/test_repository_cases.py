@@ -5,7 +5,7 @@ import pytest
 
 import shiphold
 from shiphold.errors import InputError
-from shiphold.gating.regrade import regrade
+from shiphold.gating.existing.regrade import regrade
 from shiphold.suite.load import load_suite
 from shiphold.trust.cases.screening import screen_suite
 from tests.boxes.scratch import after, detail, ended, said, write_boxed

@@ -5,7 +5,7 @@ import shutil
 from playwright.sync_api import expect
 
 from shiphold.judges import cache
-from shiphold.records.agreement import agreement_record
+from shiphold.records.evidence.agreement import agreement_record
 from shiphold.trust.people.importing import import_labels
 from tests.people.clinic import JUDGED, case, is_right
 from tests.people.conftest import clinic as clinic

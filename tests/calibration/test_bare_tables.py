@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from shiphold.errors import InputError
-from shiphold.records.calibration import Confusion
+from shiphold.records.evidence.calibration import Confusion
 from shiphold.render import sheet_text
 from shiphold.render.views.calibration import sheet
 from shiphold.trust.judges.label_table import calibrate_table

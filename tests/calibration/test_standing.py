@@ -5,8 +5,8 @@ import pytest
 
 import shiphold
 from shiphold.errors import InputError
-from shiphold.records.calibration import STALE, Confusion
-from shiphold.records.trust import Trust
+from shiphold.records.evidence.calibration import STALE, Confusion
+from shiphold.records.evidence.trust import Trust
 from shiphold.render import sheet_text
 from shiphold.render.views.calibration import sheet
 from shiphold.trust.judges.calibrating import calibrate

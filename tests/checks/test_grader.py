@@ -3,7 +3,7 @@ import pytest
 from shiphold.checks.registry import KINDS
 from shiphold.checks.trial import Trial
 from shiphold.errors import InputError
-from shiphold.suite.check_schema import Check
+from shiphold.suite.schema.check import Check
 
 CASE = {"id": "a", "input": "question", "expect": "hi"}
 

@@ -6,11 +6,11 @@ import sys
 
 import pytest
 
-from shiphold.gating.policy_changes import changed, loosened_settings
+from shiphold.gating.baselines.policy_changes import changed, loosened_settings
 from shiphold.records.folder import RunFolder
 from shiphold.runner.conditions import agent_differences
-from shiphold.suite.policy_schema import Accepted, MetricRule, Rules
-from shiphold.suite.schema import Settings
+from shiphold.suite.schema.policy import Accepted, MetricRule, Rules
+from shiphold.suite.schema.suite_file import Settings
 from tests.gating.git_project import BROKEN, CASES, GOOD, Repo, rates, wait_until
 
 ONCE = ("--repeats", 1)

@@ -4,10 +4,10 @@ import pytest
 from msgspec.structs import replace
 
 import shiphold
-from shiphold.records.calibration import Calibration, Confusion, calibration_ledger
+from shiphold.records.evidence.calibration import Calibration, Confusion, calibration_ledger
+from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import now
-from shiphold.records.trust_folder import TrustFolder
 from shiphold.stats.rates import wilson
 from shiphold.stats.types import Estimate
 from tests.runner.scratch import PAIR, gate, resume, run, write_suite

@@ -14,7 +14,7 @@ from shiphold.llm.prices import Prices, makers_tariff
 from shiphold.llm.route import Dialect, route_to
 from shiphold.llm.wire import TokenCounts
 from shiphold.sandbox.process import Finished
-from shiphold.suite.agent_schema import AgentSpec, Endpoint
+from shiphold.suite.schema.agent import AgentSpec, Endpoint
 
 PRICES = Prices(route_to(Endpoint(url="http://127.0.0.1:1"), Dialect()))
 SONNET = "claude-sonnet-4-5-20250929"

@@ -19,7 +19,7 @@ from shiphold.importers.traces import Export, read_traces, rows, spool
 from shiphold.importers.traces.spending import list_price
 from shiphold.llm.prices import makers_tariff
 from shiphold.llm.wire import TokenCounts
-from shiphold.records.trace import Message, RecordedCall
+from shiphold.records.traffic.trace import Message, RecordedCall
 
 ASK = {"role": "user", "content": "Where is 7?"}
 FOUND = RecordedCall(name="find", id="c1", args={"id": 7}, result="In Oslo")

@@ -11,9 +11,9 @@ import msgspec
 from shiphold.judges.panel import Panel
 from shiphold.judges.parts import Parts
 from shiphold.sandbox.workspace import Workspace
-from shiphold.suite.judge_schema import JudgeSpec
 from shiphold.suite.judges import load_judge
-from shiphold.suite.schema import Settings
+from shiphold.suite.schema.judge import JudgeSpec
+from shiphold.suite.schema.suite_file import Settings
 from tests.llm.loopback import Server
 
 PARTS = Parts(input="What is the capital of France?", output="Paris")

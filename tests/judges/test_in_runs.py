@@ -9,15 +9,15 @@ from shiphold.checks.judge import parts_of
 from shiphold.checks.trial import Trial
 from shiphold.errors import InputError
 from shiphold.exchange import Turn
-from shiphold.gating.gate_changes import gate_changes
-from shiphold.gating.grade import grade
-from shiphold.gating.pairwise import pairwise
-from shiphold.gating.regrade import regrade
+from shiphold.gating.baselines.gate_changes import gate_changes
+from shiphold.gating.existing.grade import grade
+from shiphold.gating.existing.pairwise import pairwise
+from shiphold.gating.existing.regrade import regrade
 from shiphold.records.folder import RunFolder
 from shiphold.runner.eval_files import named_by_checks
 from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.load import load_suite
-from shiphold.suite.schema import Case
+from shiphold.suite.schema.suite_file import Case
 from tests.judges.bench import chat, ruling
 
 AGENT = """

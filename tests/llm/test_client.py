@@ -12,7 +12,7 @@ from yarl import URL
 from shiphold.exchange import MAX_REPLY_BYTES, TOO_LARGE, Outcome, Reply
 from shiphold.llm.client import Client
 from shiphold.llm.route import Dialect, route_to
-from shiphold.suite.agent_schema import Endpoint
+from shiphold.suite.schema.agent import Endpoint
 from tests.llm.loopback import finish, serving
 
 

@@ -49,7 +49,7 @@ def test_a_self_hosted_model_does_not_load_the_table():
     program = f"""
 import sys
 from shiphold.llm.provider import Provider
-from shiphold.suite.agent_schema import Endpoint
+from shiphold.suite.schema.agent import Endpoint
 Provider(Endpoint(url="{LOCAL}"), "openai-chat").prepare("small-1")
 assert "genai_prices" not in sys.modules
 """

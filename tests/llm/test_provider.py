@@ -3,7 +3,7 @@ import pytest
 from shiphold.exchange import Outcome, Reply, ToolCall, Usage
 from shiphold.llm.provider import WIRES, Provider
 from shiphold.llm.wire import Message, Query
-from shiphold.suite.agent_schema import Endpoint
+from shiphold.suite.schema.agent import Endpoint
 from tests.llm.bodies import BODIES, chat, responses
 from tests.llm.loopback import finish
 

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from shiphold.llm.route import Dialect, route_to
-from shiphold.suite.agent_schema import Endpoint
+from shiphold.suite.schema.agent import Endpoint
 
 
 @pytest.fixture(autouse=True)

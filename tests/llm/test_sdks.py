@@ -7,7 +7,7 @@ import pytest
 from shiphold.exchange import ToolCall, Usage
 from shiphold.llm.provider import Provider
 from shiphold.llm.wire import Message, Query
-from shiphold.suite.agent_schema import Endpoint, Tool
+from shiphold.suite.schema.agent import Endpoint, Tool
 from tests.llm.bodies import BODIES
 from tests.llm.loopback import finish
 

@@ -7,7 +7,7 @@ from sklearn.metrics import cohen_kappa_score
 
 import shiphold
 from shiphold.errors import InputError
-from shiphold.records.agreement import agreement_record, labels_fingerprint
+from shiphold.records.evidence.agreement import agreement_record, labels_fingerprint
 from shiphold.trust.people.causes import add_cause, mismatches
 from shiphold.trust.people.disputes import add_ruling, disputes
 from shiphold.trust.people.importing import import_labels

@@ -6,7 +6,7 @@ import pytest
 
 import shiphold
 from shiphold import InputError
-from shiphold.gating.present import Present
+from shiphold.gating.baselines.present import Present
 from shiphold.suite.load import load_suite
 
 

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shiphold.records.redact import redact
-from shiphold.records.trust_folder import TrustFolder
+from shiphold.records.evidence.trust_folder import TrustFolder
+from shiphold.records.privacy.redact import redact
 
 MARK = r"\[\w+:[a-z]{10}\]"
 BODY = "Ab1" * 12
@@ -115,7 +115,7 @@ def test_one_person_has_one_placeholder_and_another_has_another():
 def test_a_placeholder_lasts_with_its_folder_and_cannot_be_guessed_without_it(tmp_path):
     here, there = TrustFolder(tmp_path / "a"), TrustFolder(tmp_path / "b")
     code = (
-        "import pathlib, sys; from shiphold.records.redact import TrustFolder, redact;"
+        "import pathlib, sys; from shiphold.records.privacy.redact import TrustFolder, redact;"
         "print(redact('a@example.com', TrustFolder(pathlib.Path(sys.argv[1]))));"
         "print(redact('a@example.com'))"
     )

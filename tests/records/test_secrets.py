@@ -1,7 +1,7 @@
 import pytest
 
 import shiphold
-from shiphold.records.secrets import Secrets
+from shiphold.records.privacy.secrets import Secrets
 from tests.llm.loopback import serving
 from tests.runner.scratch import only, run, write_suite
 

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import shiphold
-from shiphold.records.calibration import Calibration, Confusion, calibration_ledger
+from shiphold.records.evidence.calibration import Calibration, Confusion, calibration_ledger
+from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import now
-from shiphold.records.trust_folder import TrustFolder
 from shiphold.render.html import report_page, sheet_page
 from shiphold.render.html.chart import plot
 from shiphold.render.html.scale import Scale

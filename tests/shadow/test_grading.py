@@ -12,8 +12,8 @@ from shiphold.online.exporting import Collector
 from shiphold.online.judging import Judging
 from shiphold.online.shadow.grading import Saving, grade
 from shiphold.records.audit import AuditLog
-from shiphold.records.calibration import Calibration, Confusion, calibration_ledger
-from shiphold.records.trust_folder import TrustFolder
+from shiphold.records.evidence.calibration import Calibration, Confusion, calibration_ledger
+from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.stats.types import Estimate
 from shiphold.suite.load import load_suite
 from tests.judges.bench import chat, ruling

@@ -4,7 +4,7 @@ from pathlib import Path
 from jsonschema import Draft202012Validator
 
 from shiphold.suite.editor import json_schema
-from shiphold.suite.schema import Case, SuiteFile
+from shiphold.suite.schema.suite_file import Case, SuiteFile
 
 DOCS = Path(__file__).parents[2] / "docs"
 

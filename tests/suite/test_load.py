@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from shiphold.errors import InputError
 from shiphold.suite.load import load_suite, read_suite_file
-from shiphold.suite.schema import Settings
+from shiphold.suite.schema.suite_file import Settings
 
 CASES = "\ncases: [{id: a, input: x, expect: y}]"
 

@@ -9,9 +9,9 @@ from scipy import stats
 
 from shiphold.errors import InputError
 from shiphold.exchange import Usage
-from shiphold.records.imports import imports_ledger
-from shiphold.records.trace import Origin, Trace
-from shiphold.records.trust_folder import TrustFolder
+from shiphold.records.evidence.imports import imports_ledger
+from shiphold.records.evidence.trust_folder import TrustFolder
+from shiphold.records.traffic.trace import Origin, Trace
 from shiphold.trust.traffic.importing import parse_map
 from shiphold.trust.traffic.store import store_import, stored_traces
 from shiphold.trust.traffic.sweep import sweep

@@ -4,7 +4,7 @@ from pkgutil import resolve_name
 
 from shiphold.agents.base import Agent
 from shiphold.sandbox.workspace import Workspace
-from shiphold.suite.agent_schema import AgentSpec
+from shiphold.suite.schema.agent import AgentSpec
 
 _KINDS = {
     "python": "shiphold.agents.python:PythonAgent",

@@ -10,7 +10,7 @@ from shiphold.agents.base import Agent
 from shiphold.agents.line_pool import LinePool
 from shiphold.exchange import TOO_LARGE, Outcome, Reply, Request, failed, parse_reply
 from shiphold.sandbox.workspace import Finished, Workspace
-from shiphold.suite.agent_schema import AgentSpec
+from shiphold.suite.schema.agent import AgentSpec
 
 _NOT_RUNNABLE = (errno.ENOENT, errno.ENOTDIR, errno.EACCES, errno.ENOEXEC)
 _SHELL_FOUND_NO_COMMAND = 127

@@ -24,7 +24,7 @@ from shiphold.sandbox.startup.sitecustomize import TARGET, Strays
 from shiphold.sandbox.threads import notify
 from shiphold.sandbox.watchdog import TimedOut, Watchdog
 from shiphold.sandbox.workspace import FunctionFailed, Workspace
-from shiphold.suite.agent_schema import AgentSpec
+from shiphold.suite.schema.agent import AgentSpec
 
 _EXIT_SECONDS = 1.0
 

@@ -10,7 +10,7 @@ from shiphold.agents.host_link import HostLink
 from shiphold.exchange import Reply, Request, parse_reply
 from shiphold.sandbox.redirect import Redirect
 from shiphold.sandbox.workspace import Workspace
-from shiphold.suite.agent_schema import AgentSpec, Hooks
+from shiphold.suite.schema.agent import AgentSpec, Hooks
 
 
 class HostedWorkspace(Workspace):

@@ -22,7 +22,7 @@ from shiphold.exchange import (
 )
 from shiphold.llm.client import Client, Response
 from shiphold.llm.route import Dialect, route_to
-from shiphold.suite.agent_schema import AgentSpec, HttpApi
+from shiphold.suite.schema.agent import AgentSpec, HttpApi
 from shiphold.wording import suggest
 
 if TYPE_CHECKING:

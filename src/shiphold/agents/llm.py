@@ -15,8 +15,8 @@ from shiphold.agents.template import fill_text
 from shiphold.exchange import Outcome, Reply, Request, Turn, failed
 from shiphold.llm.provider import Provider
 from shiphold.llm.wire import Message, Query, Role
-from shiphold.suite.agent_schema import AgentSpec, Llm
-from shiphold.suite.fields import Strict
+from shiphold.suite.schema.agent import AgentSpec, Llm
+from shiphold.suite.schema.fields import Strict
 
 if TYPE_CHECKING:
     from shiphold.sandbox.workspace import Workspace

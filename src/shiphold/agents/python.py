@@ -18,7 +18,7 @@ from shiphold.exchange import (
 )
 from shiphold.llm.retry_after import retry_after
 from shiphold.sandbox.workspace import FunctionFailed, Workspace
-from shiphold.suite.agent_schema import AgentSpec
+from shiphold.suite.schema.agent import AgentSpec
 
 _UNREACHABLE = ("APIConnectionError", "ModelConnectionError")
 """As the openai and anthropic SDKs call it, and as Pydantic AI does."""

@@ -11,7 +11,7 @@ from multidict import CIMultiDict
 from yarl import URL
 
 from shiphold.llm.route import Dialect, route_to
-from shiphold.suite.endpoint_schema import Endpoint
+from shiphold.suite.schema.endpoint import Endpoint
 
 MAX_REQUEST_BYTES = 64 * 2**20
 

@@ -2,9 +2,9 @@
 
 from shiphold.agents.base import Agent
 from shiphold.exchange import Outcome, Reply, Request, Usage, failed
+from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.records.ledger import Ledger
-from shiphold.records.recordings import Recording, question_hash, recordings_folder
-from shiphold.records.trust_folder import TrustFolder
+from shiphold.records.traffic.recordings import Recording, question_hash, recordings_folder
 from shiphold.suite.loaded import Suite
 from shiphold.wording import count
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from shiphold.agents.base import Agent
 from shiphold.errors import InputError
 from shiphold.exchange import Outcome, Reply, Request
-from shiphold.records.secrets import Secrets
+from shiphold.records.privacy.secrets import Secrets
 from shiphold.wording import clip
 
 _BROKEN = (Outcome.CRASHED, Outcome.NO_OUTPUT, Outcome.UNPARSEABLE)

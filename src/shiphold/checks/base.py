@@ -13,8 +13,8 @@ from shiphold.judges.panel import Panel
 from shiphold.records.attempt import Judged
 from shiphold.sandbox.watchdog import TimedOut, Watchdog
 from shiphold.sandbox.workspace import Workspace
-from shiphold.suite.check_schema import Check
-from shiphold.suite.schema import Settings
+from shiphold.suite.schema.check import Check
+from shiphold.suite.schema.suite_file import Settings
 from shiphold.wording import clip
 
 MATCH_SECONDS = 10.0

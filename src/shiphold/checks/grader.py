@@ -21,11 +21,11 @@ from shiphold.records.manifest import JudgeInfo
 from shiphold.sandbox.code_files import digest_of
 from shiphold.sandbox.watchdog import Watchdog
 from shiphold.sandbox.workspace import Workspace
-from shiphold.suite.check_schema import Check
 from shiphold.suite.judges import judges_of
 from shiphold.suite.loaded import Suite
 from shiphold.suite.locate import refuse_at
-from shiphold.suite.schema import Case
+from shiphold.suite.schema.check import Check
+from shiphold.suite.schema.suite_file import Case
 
 Judging = Literal["ask", "cached", "skip"]
 """With `cached`, a verdict that is not in the cache is an error. `skip` leaves judges out."""

@@ -12,7 +12,7 @@ from shiphold.checks.output import PartTester
 from shiphold.errors import InputError
 from shiphold.formats.documents import read_document
 from shiphold.sandbox.watchdog import Watchdog
-from shiphold.suite.check_schema import Check
+from shiphold.suite.schema.check import Check
 
 
 class JsonSchema(PartTester):

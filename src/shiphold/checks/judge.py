@@ -12,9 +12,9 @@ from shiphold.checks.trial import Trial
 from shiphold.judges.judgement import Judgement
 from shiphold.judges.parts import Parts, part_of, shown_to
 from shiphold.sandbox.watchdog import Watchdog
-from shiphold.suite.check_schema import Check
 from shiphold.suite.judges import check_name, load_judge
-from shiphold.suite.schema import Case
+from shiphold.suite.schema.check import Check
+from shiphold.suite.schema.suite_file import Case
 
 _KNOWN_AHEAD = ("input", "reference")
 

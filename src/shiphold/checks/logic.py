@@ -3,7 +3,7 @@
 from shiphold.checks.base import Context, Fault, Finding, Tester, brief, consult
 from shiphold.checks.trial import Trial
 from shiphold.sandbox.watchdog import Watchdog
-from shiphold.suite.check_schema import Check
+from shiphold.suite.schema.check import Check
 
 # What `any_of` amounts to when none passes: the kind that is least able to become a pass.
 PRECEDENCE = ("error", "missing", "fail")

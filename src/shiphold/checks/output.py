@@ -13,7 +13,7 @@ from shiphold.checks.base import Context, Fault, Finding, Tester, brief, limited
 from shiphold.checks.matching import Steps, mismatch, parsed, place, shaped_like
 from shiphold.checks.trial import Trial
 from shiphold.sandbox.watchdog import Watchdog
-from shiphold.suite.check_schema import Check, Numeric
+from shiphold.suite.schema.check import Check, Numeric
 
 NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
 

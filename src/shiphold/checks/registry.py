@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from shiphold.checks import json_schema, judge, logic, output, repository, state, tools, user_code
 from shiphold.checks.base import Context, Tester
-from shiphold.suite.check_schema import Check
+from shiphold.suite.schema.check import Check
 
 KINDS: dict[str, Callable[[Check, Context], Tester]] = {
     "expect": output.Expect,

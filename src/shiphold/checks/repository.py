@@ -11,9 +11,9 @@ from shiphold.checks.base import Context, Fault, Finding, Tester, consult
 from shiphold.checks.trial import Trial
 from shiphold.records.work import Work
 from shiphold.sandbox.watchdog import Watchdog
-from shiphold.suite.check_schema import Check
 from shiphold.suite.repo_files import check_hash
-from shiphold.suite.repo_schema import DiffLimits, FileCheck, inner_path, listed
+from shiphold.suite.schema.check import Check
+from shiphold.suite.schema.repo import DiffLimits, FileCheck, inner_path, listed
 from shiphold.wording import count, some
 
 _LINES_SHOWN = 20

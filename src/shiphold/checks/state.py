@@ -8,7 +8,7 @@ from shiphold.checks.matching import Change, changes, dotted
 from shiphold.checks.output import Expect
 from shiphold.checks.trial import Trial
 from shiphold.sandbox.watchdog import Watchdog
-from shiphold.suite.check_schema import Check
+from shiphold.suite.schema.check import Check
 from shiphold.wording import some
 
 UNOBSERVED = Fault("the world was not observed. Have the `observe` hook return it", "error")

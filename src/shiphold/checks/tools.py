@@ -8,9 +8,9 @@ from shiphold.checks.base import Context, Fault, Finding, Tester, brief
 from shiphold.checks.matching import mismatch, parsed
 from shiphold.checks.trial import Trial
 from shiphold.exchange import ToolCall
-from shiphold.records.fakes import call_key, is_failure
+from shiphold.records.traffic.fakes import call_key, is_failure
 from shiphold.sandbox.watchdog import Watchdog
-from shiphold.suite.check_schema import Check, ToolCount, ToolPattern
+from shiphold.suite.schema.check import Check, ToolCount, ToolPattern
 from shiphold.wording import count
 
 UNREPORTED = Fault(

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from shiphold.exchange import Keyed, ToolCall, Turn
 from shiphold.records.attempt import Transcript
-from shiphold.suite.schema import Case
+from shiphold.suite.schema.suite_file import Case
 
 
 class Trial(Keyed, frozen=True):

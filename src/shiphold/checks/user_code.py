@@ -10,7 +10,7 @@ from shiphold.checks.trial import KEYS, Checked, Trial
 from shiphold.sandbox.code_files import module_files, scripts
 from shiphold.sandbox.watchdog import TimedOut, Watchdog
 from shiphold.sandbox.workspace import Finished, FunctionFailed
-from shiphold.suite.check_schema import Check
+from shiphold.suite.schema.check import Check
 
 TRACEBACK = "Traceback (most recent call last)"
 _MEANT_AS_ANSWER = re.compile(r"""["'](passed|scores)["']\s*:""")

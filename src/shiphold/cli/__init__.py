@@ -94,7 +94,7 @@ class _Commands(click.Group):
             with logged(ctx.meta[_ARGS]):
                 return super().invoke(ctx)
         except (ShipholdError, OSError) as error:
-            from shiphold.records.secrets import Secrets
+            from shiphold.records.privacy.secrets import Secrets
             from shiphold.render.lines import plain
 
             for line in Secrets().scrub_text(f"error: {error}").split("\n"):

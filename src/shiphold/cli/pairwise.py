@@ -27,6 +27,6 @@ def pairwise(
 
     Each pair is shown in both orders.
     """
-    from shiphold.gating.pairwise import pairwise
+    from shiphold.gating.existing.pairwise import pairwise
 
     return pairwise(run, judge, baseline, candidate, suite)

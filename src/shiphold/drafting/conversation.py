@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from shiphold import values
 from shiphold.exchange import ToolCall, Turn
-from shiphold.records.fakes import is_failure
-from shiphold.records.trace import Message, RecordedCall, Trace
+from shiphold.records.traffic.fakes import is_failure
+from shiphold.records.traffic.trace import Message, RecordedCall, Trace
 
 _VERDICT = re.compile(
     r"(?i)(user[ _-]?|task[ _-]?|is[ _-]?)?(score|reward|success|pass(ed)?|correct(ness)?|accuracy"

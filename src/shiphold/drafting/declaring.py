@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from shiphold.drafting.sampling import Survey
-from shiphold.suite.declared_schema import Category
+from shiphold.suite.schema.declared import Category
 from shiphold.wording import count
 
 

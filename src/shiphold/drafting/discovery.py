@@ -9,7 +9,7 @@ from itertools import pairwise
 from msgspec import Struct
 
 from shiphold import values
-from shiphold.records.trace import Trace
+from shiphold.records.traffic.trace import Trace
 
 _MOST_VALUES = 50
 """Of one condition on one day."""

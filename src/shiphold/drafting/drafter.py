@@ -15,13 +15,13 @@ from shiphold.drafting.shelf import PLAIN_ID, Shelf
 from shiphold.drafting.tools import Tools
 from shiphold.exchange import ToolCall
 from shiphold.formats.tree import MAX_DEPTH
-from shiphold.records.fakes import call_key
-from shiphold.records.recordings import Recording, question_hash
-from shiphold.records.redact import Redactor
-from shiphold.records.trust_folder import TrustFolder
+from shiphold.records.evidence.trust_folder import TrustFolder
+from shiphold.records.privacy.redact import Redactor
+from shiphold.records.traffic.fakes import call_key
+from shiphold.records.traffic.recordings import Recording, question_hash
 from shiphold.runner.replies import is_too_deep
-from shiphold.suite.declared_schema import CaseSet, Provenance
-from shiphold.suite.schema import Case
+from shiphold.suite.schema.declared import CaseSet, Provenance
+from shiphold.suite.schema.suite_file import Case
 
 MOST_BYTES = 4 * 2**20
 TAG = "drafted"

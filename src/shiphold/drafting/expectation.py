@@ -11,8 +11,8 @@ from shiphold import values
 from shiphold.drafting.conversation import Conversation
 from shiphold.drafting.tools import Tools
 from shiphold.exchange import ToolCall
-from shiphold.suite.check_schema import Check, ToolCount, ToolPattern
-from shiphold.suite.declared_schema import Reference
+from shiphold.suite.schema.check import Check, ToolCount, ToolPattern
+from shiphold.suite.schema.declared import Reference
 
 _MOST_WORDS, _MOST_FACTS = 5, 3
 _FREE_TEXT = re.compile(

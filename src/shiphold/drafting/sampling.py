@@ -9,8 +9,8 @@ from itertools import islice
 from shiphold import values
 from shiphold.drafting.conversation import Conversation, conversation_of
 from shiphold.drafting.tools import Tools
-from shiphold.records.imports import Import
-from shiphold.records.trace import Trace
+from shiphold.records.evidence.imports import Import
+from shiphold.records.traffic.trace import Trace
 
 MOST_CATEGORIES, MOST_TOOLS, MOST_RECORDINGS = 200, 1000, 20
 NO_CHANGE, OTHER = "no_change", "other"

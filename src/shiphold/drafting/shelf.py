@@ -7,12 +7,12 @@ from pathlib import Path
 
 from shiphold import values
 from shiphold.drafting.yaml_text import to_yaml
+from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.records.ledger import Ledger, Stored, locked, write_whole
-from shiphold.records.recordings import Recording, recordings_folder
-from shiphold.records.trust_folder import TrustFolder
+from shiphold.records.traffic.recordings import Recording, recordings_folder
 from shiphold.suite.additions import drafts_folder
 from shiphold.suite.load import load_as_written, read_suite_file
-from shiphold.suite.schema import Case
+from shiphold.suite.schema.suite_file import Case
 
 PLAIN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}")
 """Safe as the name of a file."""

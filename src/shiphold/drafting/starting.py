@@ -11,10 +11,10 @@ from shiphold.drafting.discovery import Timeline, timeline_of
 from shiphold.drafting.tools import Effect
 from shiphold.drafting.traffic import SIZE, Drafts, draft_tasks, survey_of
 from shiphold.drafting.yaml_text import to_yaml
-from shiphold.records.redact import Redactor
-from shiphold.records.trust_folder import SUFFIX, TrustFolder
-from shiphold.suite.declared_schema import Category
+from shiphold.records.evidence.trust_folder import SUFFIX, TrustFolder
+from shiphold.records.privacy.redact import Redactor
 from shiphold.suite.editor import schema_text
+from shiphold.suite.schema.declared import Category
 from shiphold.suite.starter import require_new, template, write_new
 from shiphold.trust.traffic.importing import import_exports, sweep_imports
 from shiphold.trust.traffic.store import sourced_traces, stored_traces

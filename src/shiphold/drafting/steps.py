@@ -11,9 +11,9 @@ from shiphold.drafting.drafter import Drafter, Lead, LeftOut
 from shiphold.drafting.shelf import open_shelf
 from shiphold.drafting.tools import Tools
 from shiphold.exchange import Outcome, Reply, Turn
-from shiphold.records.trace import Message
-from shiphold.records.trust_folder import TrustFolder
-from shiphold.suite.declared_schema import Provenance
+from shiphold.records.evidence.trust_folder import TrustFolder
+from shiphold.records.traffic.trace import Message
+from shiphold.suite.schema.declared import Provenance
 
 
 def save_step(

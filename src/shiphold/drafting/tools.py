@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from shiphold.exchange import ToolCall
-from shiphold.records.fakes import is_failure
+from shiphold.records.traffic.fakes import is_failure
 
 Effect = Literal["changes", "reads", "hands_off", "none"]
 

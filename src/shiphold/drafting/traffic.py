@@ -12,11 +12,11 @@ from shiphold.drafting.sampling import Survey, Task, Traffic
 from shiphold.drafting.shelf import open_shelf
 from shiphold.drafting.tools import Tools
 from shiphold.errors import InputError
-from shiphold.records.imports import Import, current_imports
-from shiphold.records.trust_folder import TrustFolder
-from shiphold.suite.declared_schema import CaseSet, Provenance
+from shiphold.records.evidence.imports import Import, current_imports
+from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.suite.load import read_suite_file
-from shiphold.suite.schema import Case
+from shiphold.suite.schema.declared import CaseSet, Provenance
+from shiphold.suite.schema.suite_file import Case
 from shiphold.trust.traffic.store import sourced_traces
 from shiphold.wording import suggest
 

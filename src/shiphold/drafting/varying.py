@@ -19,13 +19,13 @@ from shiphold.judges.calling import cost_of
 from shiphold.llm.pace import Pace
 from shiphold.llm.provider import WIRES, Provider
 from shiphold.llm.wire import Message, Query
-from shiphold.records.redact import Redactor
-from shiphold.records.secrets import Secrets, map_text
+from shiphold.records.privacy.redact import Redactor
+from shiphold.records.privacy.secrets import Secrets, map_text
 from shiphold.sandbox.loop import run_to_end, unless_interrupted
-from shiphold.suite.declared_schema import Provenance
-from shiphold.suite.judge_schema import Backend
 from shiphold.suite.loaded import Suite
-from shiphold.suite.schema import Case
+from shiphold.suite.schema.declared import Provenance
+from shiphold.suite.schema.judge import Backend
+from shiphold.suite.schema.suite_file import Case
 from shiphold.suite.select import Selection, select
 
 STYLES = ("terse", "casual, with a typo", "formal", "long-winded", "impatient")

@@ -10,10 +10,10 @@ from shiphold.drafting.traffic import SIZE, Drafts, draft_tasks, imports_of, sur
 from shiphold.drafting.yaml_text import to_yaml
 from shiphold.errors import InputError
 from shiphold.formats.documents import open_document
-from shiphold.records.imports import Import, imports_ledger
-from shiphold.records.redact import Redactor
-from shiphold.records.trace import Trace
-from shiphold.records.trust_folder import TrustFolder
+from shiphold.records.evidence.imports import Import, imports_ledger
+from shiphold.records.evidence.trust_folder import TrustFolder
+from shiphold.records.privacy.redact import Redactor
+from shiphold.records.traffic.trace import Trace
 from shiphold.suite.load import load_as_written
 from shiphold.suite.loaded import Suite
 from shiphold.suite.starter import write_new

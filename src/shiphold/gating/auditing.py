@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from shiphold import values
-from shiphold.gating.sources import subject_of
+from shiphold.gating.existing.sources import subject_of
 from shiphold.records.attempt import Attempt
 from shiphold.records.audit import AuditLog
 from shiphold.records.audit_entry import Entry, Figures, Pair, Score, Scored

@@ -3,9 +3,9 @@
 from msgspec.structs import replace
 
 from shiphold.checks.grader import Grader
-from shiphold.records.imports import imports_ledger
+from shiphold.records.evidence.imports import imports_ledger
+from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.records.manifest import Declared, FreeScreens, Manifest
-from shiphold.records.trust_folder import TrustFolder
 from shiphold.sandbox.watchdog import Watchdog
 from shiphold.suite.gaps import omissions, why_no_outside_source
 from shiphold.suite.loaded import Suite

@@ -11,7 +11,7 @@ from shiphold.scorecard.scope import SCREENS
 from shiphold.stats.mixture import fewest_values
 from shiphold.suite.loaded import Suite
 from shiphold.suite.locate import refuse_at
-from shiphold.suite.schema import MAX_REPEATS, RepeatRange, Variant
+from shiphold.suite.schema.suite_file import MAX_REPEATS, RepeatRange, Variant
 from shiphold.wording import count, dollars, suggest
 
 RUN_REPEATS = 5

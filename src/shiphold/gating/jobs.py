@@ -9,7 +9,7 @@ from shiphold.gating.steering import Batch
 from shiphold.records.marks import Mark
 from shiphold.records.table import Table
 from shiphold.runner.runner import Job
-from shiphold.suite.schema import Case
+from shiphold.suite.schema.suite_file import Case
 
 
 def jobs_of(batch: Batch, cases: list[Case], *, seed: int, max_attempts: int) -> Iterator[Job]:

@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from shiphold.errors import InputError, needing_extra
-from shiphold.gating import jobs, steering, stocking
+from shiphold.gating import jobs, steering
 from shiphold.gating.auditing import audited
 from shiphold.gating.declaring import screened
+from shiphold.gating.existing.sources import subject_of
 from shiphold.gating.opening import OpenRun
 from shiphold.gating.options import Options
-from shiphold.gating.sources import subject_of
-from shiphold.gating.store import Store
+from shiphold.gating.stored import stocking
+from shiphold.gating.stored.store import Store
 from shiphold.records.manifest import Command, Exposure, Manifest, Resume, Stop, now
 from shiphold.records.table import Table
 from shiphold.runner.attempt import Attempts
@@ -44,7 +45,7 @@ def play(
     command: Command, suite: Path | None, options: Options, watcher: Watcher | None = None
 ) -> Scorecard:
     if suite and command == "gate" and (options.against or "").startswith("@"):
-        from shiphold.gating.released import ALIAS, against_alias, annotate_gated
+        from shiphold.gating.baselines.released import ALIAS, against_alias, annotate_gated
 
         if alias := ALIAS.fullmatch(options.against or ""):
             card = play(command, suite, against_alias(suite, alias[1], options), watcher)

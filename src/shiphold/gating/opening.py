@@ -11,14 +11,14 @@ from msgspec.structs import replace
 
 from shiphold.errors import InputError
 from shiphold.gating import design
-from shiphold.gating.casting import Casting, git_baseline, how_built
+from shiphold.gating.baselines.casting import Casting, git_baseline, how_built
+from shiphold.gating.baselines.lineup import UNNAMED, WORKING_TREE, Lineup
 from shiphold.gating.declaring import declared_by
-from shiphold.gating.lineup import UNNAMED, WORKING_TREE, Lineup
+from shiphold.gating.existing.replays import within_recordings
 from shiphold.gating.options import Options
-from shiphold.gating.replays import within_recordings
 from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import Caps, Command, Exposure, Manifest, Repeats, Stop, now
-from shiphold.records.secrets import Secrets
+from shiphold.records.privacy.secrets import Secrets
 from shiphold.records.writer import RunWriter, start_run, unused_folder
 from shiphold.runner.cluster.limits import vet_for_cluster
 from shiphold.runner.conditions import conditions_of, differences
@@ -27,7 +27,7 @@ from shiphold.runner.rig import Rig
 from shiphold.suite.load import load_suite
 from shiphold.suite.loaded import Suite
 from shiphold.suite.matrix import expand_matrix
-from shiphold.suite.schema import RepeatRange
+from shiphold.suite.schema.suite_file import RepeatRange
 from shiphold.suite.select import Selection, select
 from shiphold.suite.simulators import with_simulator
 from shiphold.version import __version__

@@ -12,10 +12,10 @@ from msgspec.structs import replace
 from shiphold.errors import InputError
 from shiphold.records.folder import RunFolder
 from shiphold.sandbox.held import Held
-from shiphold.suite.agent_schema import AgentSpec
-from shiphold.suite.fields import Positive, Quantity, Text
 from shiphold.suite.given import Given
-from shiphold.suite.schema import RepeatCount
+from shiphold.suite.schema.agent import AgentSpec
+from shiphold.suite.schema.fields import Positive, Quantity, Text
+from shiphold.suite.schema.suite_file import RepeatCount
 from shiphold.suite.select import Selection
 from shiphold.wording import suggest
 

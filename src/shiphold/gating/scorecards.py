@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from shiphold.errors import ShipholdError
-from shiphold.records.secrets import Secrets
+from shiphold.records.privacy.secrets import Secrets
 from shiphold.scorecard.model import Scorecard, Verdict
 
 FailOn = Literal["hold", "block"]

@@ -13,10 +13,10 @@ from msgspec.structs import replace
 
 from shiphold import values
 from shiphold.errors import InputError, ShipholdError
-from shiphold.gating import stocking
 from shiphold.gating.loop import Watcher, play
 from shiphold.gating.options import Options
 from shiphold.gating.scorecards import Result, Scorecards, Unscored, told_apart
+from shiphold.gating.stored import stocking
 from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import Command
 from shiphold.scorecard.model import Scorecard

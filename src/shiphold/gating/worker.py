@@ -7,7 +7,7 @@ from pathlib import Path
 from shiphold.errors import InputError, ShipholdError
 from shiphold.gating.opening import differences_from, lineup_again, secrets_of
 from shiphold.gating.options import Options
-from shiphold.records.secrets import Secrets
+from shiphold.records.privacy.secrets import Secrets
 from shiphold.runner.cluster.hand import Hand
 from shiphold.runner.cluster.messages import Answer, Open, Order
 from shiphold.runner.exposure import changed_files

@@ -17,9 +17,9 @@ from shiphold.importers.cells import Cells
 from shiphold.importers.columns import Batch, read_batches
 from shiphold.importers.scores import ScoreColumns
 from shiphold.runner.replies import TOO_DEEP, gradable, is_too_deep
-from shiphold.suite.check_schema import require_expectation
 from shiphold.suite.convert import convert
-from shiphold.suite.schema import Case
+from shiphold.suite.schema.check import require_expectation
+from shiphold.suite.schema.suite_file import Case
 from shiphold.wording import some
 
 _SYNONYMS = {"input": "prompt", "expect": "reference", "case": "id"}

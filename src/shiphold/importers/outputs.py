@@ -9,7 +9,7 @@ from msgspec import UNSET
 from shiphold import values
 from shiphold.errors import InputError
 from shiphold.importers.output_rows import Row, read_rows
-from shiphold.suite.schema import Case
+from shiphold.suite.schema.suite_file import Case
 from shiphold.wording import some
 
 _PARTS = {"input": "prompt", "expect": "reference", "category": "category"}

@@ -15,7 +15,7 @@ from shiphold.judges.judgement import Judgement
 from shiphold.judges.parts import Parts, shown_to
 from shiphold.judges.respondent import Respondent, Ruling
 from shiphold.records.manifest import JudgeInfo
-from shiphold.records.secrets import Secrets
+from shiphold.records.privacy.secrets import Secrets
 from shiphold.sandbox.code_files import digest_of
 from shiphold.sandbox.watchdog import Watchdog
 from shiphold.wording import clip

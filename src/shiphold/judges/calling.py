@@ -11,7 +11,7 @@ from shiphold.judges.purse import Purse
 from shiphold.llm.logprobs import Weighed
 from shiphold.llm.pace import Pace, backoff
 from shiphold.sandbox.watchdog import TimedOut, Watchdog
-from shiphold.suite.judge_schema import Price
+from shiphold.suite.schema.judge import Price
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)

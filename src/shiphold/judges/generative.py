@@ -12,8 +12,8 @@ from shiphold.judges.respondent import Respondent, Ruling, Shown
 from shiphold.llm.lenient import LenientProvider
 from shiphold.llm.logprobs import Weighed
 from shiphold.llm.wire import Message, Query
-from shiphold.suite.judge_schema import Backend
 from shiphold.suite.judges import Judge
+from shiphold.suite.schema.judge import Backend
 
 _RIVALS = 20
 """The most tokens that OpenAI lists for one place."""

@@ -9,8 +9,8 @@ from shiphold.judges.respondent import Respondent, Ruling, Shown
 from shiphold.judges.typed_questions import typed_request
 from shiphold.sandbox.code_files import module_files, scripts
 from shiphold.sandbox.workspace import FunctionFailed, Workspace
-from shiphold.suite.judge_schema import Backend
 from shiphold.suite.judges import Judge
+from shiphold.suite.schema.judge import Backend
 
 
 class _Billed(Answers, frozen=True):

@@ -9,12 +9,12 @@ from shiphold.judges.calling import Limits
 from shiphold.judges.purse import Purse
 from shiphold.judges.respondent import Respondent
 from shiphold.llm.pace import Pace, Paces
-from shiphold.records.secrets import Secrets
+from shiphold.records.privacy.secrets import Secrets
 from shiphold.sandbox.workspace import Workspace
-from shiphold.suite.endpoint_schema import Endpoint
-from shiphold.suite.judge_schema import Backend
 from shiphold.suite.judges import Judge
-from shiphold.suite.schema import Settings
+from shiphold.suite.schema.endpoint import Endpoint
+from shiphold.suite.schema.judge import Backend
+from shiphold.suite.schema.suite_file import Settings
 
 _NO_BACKEND = "Give the suite `judge: {url: ..., model: ...}`, or give the judge a `backend`"
 

@@ -7,8 +7,8 @@ from typing import Any
 from msgspec import Struct
 
 from shiphold.exchange import Reply
-from shiphold.suite.judge_schema import Backend
 from shiphold.suite.judges import Judge
+from shiphold.suite.schema.judge import Backend
 
 Shown = Mapping[str, Any]
 """The parts that a judge sees, by name."""

@@ -4,8 +4,8 @@ from typing import Any
 
 from shiphold.judges.prompt import with_names
 from shiphold.judges.respondent import Shown
-from shiphold.suite.judge_schema import Backend
 from shiphold.suite.judges import Judge, Question
+from shiphold.suite.schema.judge import Backend
 
 
 def typed_request(judge: Judge, backend: Backend, shown: Shown) -> dict[str, Any]:

@@ -20,7 +20,7 @@ from shiphold.llm.wire import (
     present,
     result_text,
 )
-from shiphold.suite.agent_schema import Tool
+from shiphold.suite.schema.agent import Tool
 
 DEFAULT_MAX_TOKENS = 4096
 """The wire demands a limit, and every Claude model allows this one."""

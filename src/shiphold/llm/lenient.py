@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from shiphold.exchange import Reply
 from shiphold.llm.provider import Provider
 from shiphold.llm.wire import Query
-from shiphold.suite.endpoint_schema import Endpoint
+from shiphold.suite.schema.endpoint import Endpoint
 
 _OPTIONAL = {
     "temperature": re.compile(r"temperature", re.IGNORECASE),

@@ -22,7 +22,7 @@ from shiphold.llm.wire import (
     result_text,
     strict_format,
 )
-from shiphold.suite.agent_schema import Tool
+from shiphold.suite.schema.agent import Tool
 
 
 def _write(query: Query) -> Json:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from time import monotonic
 from urllib.parse import urlsplit
 
-from shiphold.suite.agent_schema import Endpoint
+from shiphold.suite.schema.agent import Endpoint
 
 LONGEST_PAUSE = 300.0
 FIRST_BACKOFF, LONGEST_BACKOFF = 0.5, 30.0

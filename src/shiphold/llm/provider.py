@@ -13,7 +13,7 @@ from shiphold.llm.logprobs import Weighed
 from shiphold.llm.prices import Prices
 from shiphold.llm.route import route_to
 from shiphold.llm.wire import Answer, Json, Query
-from shiphold.suite.agent_schema import Endpoint
+from shiphold.suite.schema.agent import Endpoint
 
 WIRES = {
     "openai-chat": openai_chat.WIRE,

@@ -10,7 +10,7 @@ from msgspec import Struct
 from multidict import CIMultiDict
 from yarl import URL
 
-from shiphold.suite.agent_schema import Endpoint
+from shiphold.suite.schema.agent import Endpoint
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 

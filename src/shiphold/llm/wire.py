@@ -9,7 +9,7 @@ from shiphold import values
 from shiphold.exchange import ToolCall
 from shiphold.llm.logprobs import Token
 from shiphold.llm.route import Dialect
-from shiphold.suite.agent_schema import Tool
+from shiphold.suite.schema.agent import Tool
 
 Json = dict[str, Any]
 Role = Literal["system", "user", "assistant"]

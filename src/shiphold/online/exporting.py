@@ -18,9 +18,9 @@ from shiphold.llm.client import Client, Response
 from shiphold.llm.pace import LONGEST_PAUSE, backoff
 from shiphold.llm.route import Dialect, route_to
 from shiphold.llm.wire import Json
-from shiphold.records.secrets import Secrets
+from shiphold.records.privacy.secrets import Secrets
 from shiphold.sandbox.loop import run_to_end, unless_interrupted
-from shiphold.suite.endpoint_schema import Endpoint
+from shiphold.suite.schema.endpoint import Endpoint
 from shiphold.version import __version__
 from shiphold.wording import clip
 

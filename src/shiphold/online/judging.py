@@ -12,9 +12,9 @@ from shiphold.exchange import ToolCall, Turn
 from shiphold.judges.panel import Panel
 from shiphold.judges.parts import Parts, part_of
 from shiphold.llm.wire import present
-from shiphold.records.calibration import calibration_of, read_calibrations
+from shiphold.records.evidence.calibration import calibration_of, read_calibrations
+from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.records.manifest import JudgeInfo
-from shiphold.records.trust_folder import TrustFolder
 from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.judges import Judge, check_name, judges_of, load_judge
 from shiphold.suite.loaded import Suite

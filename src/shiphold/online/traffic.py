@@ -6,12 +6,12 @@ from pathlib import Path
 from shiphold import values
 from shiphold.errors import InputError
 from shiphold.importers.traces import read_traces
-from shiphold.records.imports import current_imports
-from shiphold.records.trace import Trace
-from shiphold.records.trust_folder import TrustFolder
+from shiphold.records.evidence.imports import current_imports
+from shiphold.records.evidence.trust_folder import TrustFolder
+from shiphold.records.traffic.trace import Trace
 from shiphold.suite.load import load_as_written, read_suite_file, suite_for_outputs
 from shiphold.suite.loaded import Suite
-from shiphold.suite.schema import SuiteFile
+from shiphold.suite.schema.suite_file import SuiteFile
 from shiphold.trust.traffic.store import files_at, stored_traces
 
 USUAL_SUITE = Path("suite.yaml")

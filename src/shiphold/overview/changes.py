@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from shiphold.gating.parts import Run
+from shiphold.gating.existing.parts import Run
 from shiphold.overview.today import Today, simulator_of
 from shiphold.overview.ways import for_judge, next_run
 from shiphold.wording import count, some

@@ -7,7 +7,7 @@ from msgspec import UNSET, Struct
 from msgspec.structs import astuple
 
 from shiphold.overview.today import Today
-from shiphold.records.imports import Import
+from shiphold.records.evidence.imports import Import
 from shiphold.wording import count
 
 Phase = Literal["assess", "build", "judge", "validated"]

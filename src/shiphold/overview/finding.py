@@ -6,11 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from shiphold.errors import InputError
-from shiphold.gating.offers import newest_runs
-from shiphold.gating.parts import Run, folders_in
+from shiphold.gating.existing.parts import Run, folders_in
+from shiphold.gating.stored.offers import newest_runs
 from shiphold.records.activity import Entry
+from shiphold.records.evidence.trust_folder import SUFFIX
 from shiphold.records.folder import RunFolder
-from shiphold.records.trust_folder import SUFFIX
 from shiphold.scorecard.model import Verdict
 from shiphold.suite.starter_workflows import looks_like_a_suite
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from shiphold.errors import InputError
-from shiphold.gating.parts import Run
+from shiphold.gating.existing.parts import Run
 from shiphold.overview.changes import Change, changes_of
 from shiphold.overview.components import Component, Phase, components_of
 from shiphold.overview.finding import compared_runs, from_here, runs_by_suite, suites_here
@@ -18,9 +18,9 @@ from shiphold.overview.notes import open_questions, since_checkpoint
 from shiphold.overview.steps import Step, first_step, next_step
 from shiphold.overview.today import Today
 from shiphold.records.activity import Entry, activity_log
-from shiphold.records.agreement import Agreement
-from shiphold.records.imports import Import, current_imports
-from shiphold.records.trust_folder import TrustFolder
+from shiphold.records.evidence.agreement import Agreement
+from shiphold.records.evidence.imports import Import, current_imports
+from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.scorecard.model import Verdict
 from shiphold.scorecard.trust_model import Safeguard
 from shiphold.suite.load import load_as_written

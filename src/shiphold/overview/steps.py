@@ -9,13 +9,13 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from shiphold.gating.parts import Run, rewritten
+from shiphold.gating.existing.parts import Run, rewritten
 from shiphold.overview.changes import Change
 from shiphold.overview.today import Today
 from shiphold.overview.ways import for_judge, next_run
-from shiphold.records.imports import Import
+from shiphold.records.evidence.imports import Import
+from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.records.manifest import now
-from shiphold.records.trust_folder import TrustFolder
 from shiphold.suite.select import Selection
 from shiphold.wording import count, some
 

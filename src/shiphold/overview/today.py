@@ -8,19 +8,19 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from shiphold.checks.grader import Grader
-from shiphold.gating.builds import Build
+from shiphold.gating.baselines.lineup import STORED, UNNAMED, WORKING_TREE
 from shiphold.gating.declaring import declared_by
-from shiphold.gating.lineup import STORED, UNNAMED, WORKING_TREE
-from shiphold.gating.parts import Run, rewritten
-from shiphold.gating.replays import replays_among
-from shiphold.gating.sources import subject_of
+from shiphold.gating.existing.builds import Build
+from shiphold.gating.existing.parts import Run, rewritten
+from shiphold.gating.existing.replays import replays_among
+from shiphold.gating.existing.sources import subject_of
 from shiphold.overview.finding import from_here
+from shiphold.records.evidence.labels import Ledgers
+from shiphold.records.evidence.trust import Trust
+from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.records.folder import RUNS
-from shiphold.records.labels import Ledgers
 from shiphold.records.manifest import Caps, Manifest, now
 from shiphold.records.table import Table
-from shiphold.records.trust import Trust
-from shiphold.records.trust_folder import TrustFolder
 from shiphold.runner.conditions import conditions_with, variant_info
 from shiphold.runner.eval_files import eval_files, hash_of
 from shiphold.runner.identity import code_on_disk

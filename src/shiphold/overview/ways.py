@@ -2,9 +2,9 @@
 
 import shlex
 
-from shiphold.gating.parts import Run
+from shiphold.gating.existing.parts import Run
 from shiphold.overview.today import Today, is_skipped
-from shiphold.records.calibration import STALE
+from shiphold.records.evidence.calibration import STALE
 from shiphold.records.writer import unused_folder
 from shiphold.runner.eval_files import entry_files, name_of
 from shiphold.trust.judges.status import statuses

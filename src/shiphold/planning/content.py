@@ -8,8 +8,8 @@ from shiphold.checks.grader import Grader
 from shiphold.records.results import CaseInfo
 from shiphold.runner.conditions import case_info
 from shiphold.sandbox.workspace import Workspace
-from shiphold.suite.check_schema import OUTPUT_KINDS, STATE_KINDS, TOOL_KINDS, Check
 from shiphold.suite.loaded import Suite
+from shiphold.suite.schema.check import OUTPUT_KINDS, STATE_KINDS, TOOL_KINDS, Check
 
 _INERT = {*OUTPUT_KINDS, *TOOL_KINDS, *STATE_KINDS, "not", "any_of"}
 

@@ -11,13 +11,13 @@ from shiphold.errors import InputError
 from shiphold.importers.results import read_results
 from shiphold.planning.chances import Belief
 from shiphold.records.attempt import Attempt
-from shiphold.records.calibration import read_calibrations
+from shiphold.records.evidence.calibration import read_calibrations
+from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.records.folder import RUNS, RunFolder
 from shiphold.records.manifest import Manifest
 from shiphold.records.marks import Tally
 from shiphold.records.results import CaseInfo
 from shiphold.records.table import Column, Table, total_cost
-from shiphold.records.trust_folder import TrustFolder
 from shiphold.scorecard.standing import shrinkage
 from shiphold.stats.types import Counts, Floats
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from shiphold.planning.history import History
 from shiphold.planning.model import Note
 from shiphold.planning.shape import MOST_ROUNDS, Shape
-from shiphold.suite.schema import Settings
+from shiphold.suite.schema.suite_file import Settings
 from shiphold.wording import count, percent, some
 
 _LIMITS = [f"max_{what}_increase" for what in ("cost", "tokens", "latency", "tool_calls")]

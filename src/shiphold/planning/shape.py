@@ -13,7 +13,7 @@ from shiphold.scorecard.scope import SCREENS
 from shiphold.scorecard.standing import narrowed
 from shiphold.stats.mixture import fewest_values
 from shiphold.stats.types import Counts
-from shiphold.suite.policy_schema import Rules
+from shiphold.suite.schema.policy import Rules
 
 MOST_ROUNDS = 2000
 """No sequential gate is followed further than this."""

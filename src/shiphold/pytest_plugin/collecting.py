@@ -13,7 +13,7 @@ from shiphold.pytest_plugin.agent_fixture import refuse_changed_fixture
 from shiphold.pytest_plugin.playing import Play
 from shiphold.records.manifest import Command
 from shiphold.suite.load import read_suite_file
-from shiphold.suite.schema import SuiteFile
+from shiphold.suite.schema.suite_file import SuiteFile
 from shiphold.suite.simulators import simulators_to_play
 
 

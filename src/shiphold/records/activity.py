@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from shiphold.records.ledger import Ledger, Stored
-from shiphold.records.secrets import Secrets
+from shiphold.records.privacy.secrets import Secrets
 
 LOG = Path(".shiphold", "activity", "log.jsonl")
 MAX_TEXT = 4000
@@ -57,6 +57,6 @@ def _redacted(text: str) -> str:
     """The patterns take longer to load than all the rest, and most commands need none."""
     if _PLAIN_WORD.fullmatch(text) or os.path.lexists(text):
         return text
-    from shiphold.records.redact import redact
+    from shiphold.records.privacy.redact import redact
 
     return str(redact(text))

@@ -12,9 +12,9 @@ from shiphold.errors import InputError
 from shiphold.records.attempt import Attempt, Failure, Grade, Transcript
 from shiphold.records.log import read_log
 from shiphold.records.manifest import FORMAT, Manifest, Policy
-from shiphold.records.secrets import Secrets
+from shiphold.records.privacy.secrets import Secrets
 from shiphold.records.table import Table
-from shiphold.suite.schema import Case
+from shiphold.suite.schema.suite_file import Case
 
 RUNS = Path(".shiphold", "runs")
 

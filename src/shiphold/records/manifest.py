@@ -5,11 +5,11 @@ from typing import Literal
 
 from msgspec import Struct
 
+from shiphold.records.evidence.screens import Screen
 from shiphold.records.results import CaseInfo
-from shiphold.records.screens import Screen
-from shiphold.suite.agreement_schema import Floors
-from shiphold.suite.policy_schema import Budgets, Rules
-from shiphold.suite.schema import Settings
+from shiphold.suite.schema.agreement import Floors
+from shiphold.suite.schema.policy import Budgets, Rules
+from shiphold.suite.schema.suite_file import Settings
 from shiphold.suite.select import Selection
 
 FORMAT = "shiphold/run@1"

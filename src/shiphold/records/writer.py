@@ -19,8 +19,8 @@ from shiphold.records.attempt import Attempt, Failure, Grade, Transcript
 from shiphold.records.folder import RUNS, RunFolder
 from shiphold.records.log import Log
 from shiphold.records.manifest import Manifest
-from shiphold.records.secrets import Secrets
-from shiphold.suite.schema import Case
+from shiphold.records.privacy.secrets import Secrets
+from shiphold.suite.schema.suite_file import Case
 from shiphold.values import encode
 from shiphold.wording import clip
 

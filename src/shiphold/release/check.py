@@ -8,8 +8,8 @@ from shiphold.errors import InputError, ShipholdError
 from shiphold.importers.metrics import read_metrics
 from shiphold.records.audit_entry import Figures, Objection
 from shiphold.records.marks import Tally
+from shiphold.records.privacy.secrets import Secrets
 from shiphold.records.registry.model import Version
-from shiphold.records.secrets import Secrets
 from shiphold.release import evidence
 from shiphold.release.alias import alias_objections
 from shiphold.release.conditions import figures_of, objections_to

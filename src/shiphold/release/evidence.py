@@ -8,10 +8,10 @@ from pathlib import Path
 from msgspec import Struct
 
 from shiphold.errors import InputError
-from shiphold.gating.existing import comparison_of, report_of
-from shiphold.gating.parts import Run, folders_in, rewritten
-from shiphold.gating.policy_changes import loosened_policy
-from shiphold.gating.sources import open_source
+from shiphold.gating.baselines.policy_changes import loosened_policy
+from shiphold.gating.existing.parts import Run, folders_in, rewritten
+from shiphold.gating.existing.sources import open_source
+from shiphold.gating.existing.subjects import comparison_of, report_of
 from shiphold.records.audit_entry import Scored
 from shiphold.records.folder import RUNS, RunFolder
 from shiphold.records.manifest import Manifest, VariantInfo
@@ -20,7 +20,7 @@ from shiphold.records.results import CaseInfo
 from shiphold.release.proposal import Proposal, differences_from
 from shiphold.runner.users.prompt import info_of
 from shiphold.scorecard.subject import Subject
-from shiphold.suite.schema import RepeatRange
+from shiphold.suite.schema.suite_file import RepeatRange
 from shiphold.wording import count, some
 
 _ANY_AGENT = ("agent", "model", "params", "code")

@@ -19,8 +19,8 @@ from shiphold.records.audit_entry import (
     Road,
     Rollback,
 )
+from shiphold.records.privacy.secrets import Secrets
 from shiphold.records.registry.releases import Releases
-from shiphold.records.secrets import Secrets
 from shiphold.release.check import Finding, check
 from shiphold.release.proposal import PRODUCTION, Proposal, Request
 from shiphold.wording import clip

@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from shiphold import values
 from shiphold.errors import InputError
-from shiphold.gating.present import Present
-from shiphold.gating.released import ALIAS
+from shiphold.gating.baselines.present import Present
+from shiphold.gating.baselines.released import ALIAS
 from shiphold.records.audit_entry import Terms
 from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import Policy, VariantInfo
@@ -19,9 +19,9 @@ from shiphold.records.registry.releases import Releases
 from shiphold.release.conditions import Condition, unruled
 from shiphold.runner.conditions import agent_differences, version_id
 from shiphold.scorecard.bounds import Bound
-from shiphold.suite.agent_schema import AgentSpec
 from shiphold.suite.given import Given
 from shiphold.suite.load import load_suite
+from shiphold.suite.schema.agent import AgentSpec
 from shiphold.wording import some, suggest
 
 PRODUCTION = "production"

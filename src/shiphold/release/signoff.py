@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from shiphold.gating.policy_changes import loosened_policy
+from shiphold.gating.baselines.policy_changes import loosened_policy
 from shiphold.records.audit_entry import Moved, Terms
 from shiphold.release.conditions import Condition, unruled
 from shiphold.release.proposal import Proposal

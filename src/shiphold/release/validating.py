@@ -10,8 +10,8 @@ from shiphold.errors import ShipholdError
 from shiphold.gating.loop import play
 from shiphold.gating.options import Options
 from shiphold.records.audit_entry import Objection
+from shiphold.records.privacy.secrets import Secrets
 from shiphold.records.registry.releases import Releases
-from shiphold.records.secrets import Secrets
 from shiphold.release.check import Finding, check
 from shiphold.release.conditions import Condition
 from shiphold.release.moving import annotate, refuse, status_of

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from shiphold import values
-from shiphold.records.labels import CauseKind, TrialId
+from shiphold.records.evidence.labels import CauseKind, TrialId
 from shiphold.render.views.agreement import of_labelling, overall
 from shiphold.review.judge_requests import JUDGE_REQUESTS
 from shiphold.review.session import Batch, Request, Session

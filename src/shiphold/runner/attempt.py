@@ -13,14 +13,14 @@ from msgspec.structs import replace
 from shiphold import values
 from shiphold.exchange import Outcome, Reply, Request, Turn, failed
 from shiphold.records.attempt import Attempt
-from shiphold.records.fakes import served
 from shiphold.records.manifest import Stop
+from shiphold.records.traffic.fakes import served
 from shiphold.runner.hooks import HookFailed
 from shiphold.runner.recording import Exchange, Recorder, Writer
 from shiphold.runner.replies import gradable, joined
 from shiphold.runner.rig import Entrant, Rig
 from shiphold.sandbox.watchdog import TimedOut, Watchdog
-from shiphold.suite.schema import Case
+from shiphold.suite.schema.suite_file import Case
 
 
 class AttemptLost(Exception):

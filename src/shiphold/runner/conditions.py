@@ -14,10 +14,10 @@ from shiphold.runner.eval_files import eval_files, hash_of
 from shiphold.runner.identity import code_on_disk
 from shiphold.runner.rig import Rig
 from shiphold.runner.users.prompt import info_of
-from shiphold.suite.agent_schema import AgentSpec
 from shiphold.suite.loaded import Suite
 from shiphold.suite.repo_files import check_hash, start_hash
-from shiphold.suite.schema import Case, RepeatRange, Variant
+from shiphold.suite.schema.agent import AgentSpec
+from shiphold.suite.schema.suite_file import Case, RepeatRange, Variant
 from shiphold.wording import some
 
 

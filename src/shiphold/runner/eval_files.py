@@ -7,14 +7,14 @@ from hashlib import blake2b
 from pathlib import Path
 
 from shiphold.records import audit
+from shiphold.records.evidence.trust_folder import SUFFIX
 from shiphold.records.folder import RUNS, RunFolder
-from shiphold.records.trust_folder import SUFFIX
-from shiphold.suite.agent_schema import AgentSpec, Hook
-from shiphold.suite.check_schema import Check
-from shiphold.suite.judge_schema import Backend
 from shiphold.suite.judges import backends_of
 from shiphold.suite.loaded import Suite
-from shiphold.suite.release_schema import sqlite_file
+from shiphold.suite.schema.agent import AgentSpec, Hook
+from shiphold.suite.schema.check import Check
+from shiphold.suite.schema.judge import Backend
+from shiphold.suite.schema.release import sqlite_file
 
 LABELS = "labels"
 _DATA = (".json", ".jsonl", ".csv", ".tsv", ".yaml", ".yml")

@@ -9,7 +9,7 @@ from shiphold.exchange import Request
 from shiphold.runner.replies import TOO_DEEP, is_too_deep
 from shiphold.sandbox.watchdog import TimedOut, Watchdog
 from shiphold.sandbox.workspace import FunctionFailed, Workspace
-from shiphold.suite.agent_schema import Hook, Hooks
+from shiphold.suite.schema.agent import Hook, Hooks
 
 _Call = Callable[[Request], Coroutine[Any, Any, Any]]
 

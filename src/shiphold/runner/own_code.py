@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from pathlib import Path
 
-from shiphold.records.trust_folder import SUFFIX
+from shiphold.records.evidence.trust_folder import SUFFIX
 from shiphold.runner.eval_files import holds_runs, name_of, normal
 from shiphold.runner.giveaways import answers_of, giveaways
 from shiphold.runner.identity import matching

@@ -11,7 +11,7 @@ from shiphold.exchange import Outcome, Reply, Request, Turn
 from shiphold.records.attempt import Attempt, Transcript
 from shiphold.runner.replies import NO_USAGE
 from shiphold.sandbox.watchdog import Watchdog
-from shiphold.suite.schema import Case
+from shiphold.suite.schema.suite_file import Case
 
 
 class Exchange(Struct):

@@ -15,18 +15,18 @@ from shiphold.agents.stand_in import Renamed
 from shiphold.checks.grader import Grader
 from shiphold.exchange import Request, Turn
 from shiphold.llm.pace import Pace
-from shiphold.records.fakes import served
-from shiphold.records.secrets import Secrets
+from shiphold.records.privacy.secrets import Secrets
+from shiphold.records.traffic.fakes import served
 from shiphold.runner.eval_files import entry_files, hash_of, name_of
 from shiphold.runner.hooks import World
 from shiphold.runner.identity import vet_sources
 from shiphold.runner.twins import refuse_unsent_differences
 from shiphold.runner.worlds import Worlds
 from shiphold.sandbox.workspace import Workspace
-from shiphold.suite.agent_schema import AgentSpec, Hook
 from shiphold.suite.loaded import Suite
 from shiphold.suite.locate import refuse_at
-from shiphold.suite.schema import Case, Variant
+from shiphold.suite.schema.agent import AgentSpec, Hook
+from shiphold.suite.schema.suite_file import Case, Variant
 
 if TYPE_CHECKING:
     from shiphold.runner.sandboxed import Sandboxed

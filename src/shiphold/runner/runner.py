@@ -17,7 +17,7 @@ from shiphold.runner.budget import Budget
 from shiphold.runner.hooks import HookFailed
 from shiphold.runner.rig import Rig
 from shiphold.runner.streaks import Streaks
-from shiphold.suite.schema import Case
+from shiphold.suite.schema.suite_file import Case
 
 
 class Job(Struct, frozen=True, gc=False):

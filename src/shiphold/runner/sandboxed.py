@@ -24,10 +24,10 @@ from shiphold.sandbox.boxes.bubblewrap import Bubblewrap
 from shiphold.sandbox.boxes.containers import Containers
 from shiphold.sandbox.boxes.engine import Mount, SandboxFailed
 from shiphold.sandbox.workspace import Workspace
-from shiphold.suite.agent_schema import AgentSpec
 from shiphold.suite.loaded import Suite
-from shiphold.suite.sandbox_schema import Sandbox
-from shiphold.suite.schema import Case
+from shiphold.suite.schema.agent import AgentSpec
+from shiphold.suite.schema.sandbox import Sandbox
+from shiphold.suite.schema.suite_file import Case
 
 
 class Sandboxed(Agent):

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from shiphold import values
 from shiphold.agents.template import fields_used
-from shiphold.suite.agent_schema import HttpApi
 from shiphold.suite.loaded import Suite
 from shiphold.suite.locate import refuse_at
-from shiphold.suite.schema import Variant
+from shiphold.suite.schema.agent import HttpApi
+from shiphold.suite.schema.suite_file import Variant
 
 _DIFFERENCES = ("model", "params")
 

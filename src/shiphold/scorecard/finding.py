@@ -16,7 +16,7 @@ from shiphold.stats.mixture import Mixture
 from shiphold.stats.one_look import OneLook
 from shiphold.stats.single_cases import worse_by_betting, worse_by_fisher
 from shiphold.stats.types import Counts, Evidence, Flags, Floats
-from shiphold.suite.policy_schema import Rules
+from shiphold.suite.schema.policy import Rules
 
 # The error rates of the promise. Each is divided among the candidates.
 FALSE_SHIP = 0.025

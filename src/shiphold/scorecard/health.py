@@ -9,7 +9,7 @@ from shiphold.records.marks import Mark, Tally
 from shiphold.records.table import count_outcomes
 from shiphold.scorecard.model import Reason
 from shiphold.scorecard.subject import Subject
-from shiphold.suite.policy_schema import Rules
+from shiphold.suite.schema.policy import Rules
 from shiphold.wording import count, percent, some
 
 _NO_RESUME = {

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from shiphold.records.calibration import STALE
+from shiphold.records.evidence.calibration import STALE
+from shiphold.records.evidence.trust import Trust
 from shiphold.records.marks import Mark
 from shiphold.records.table import Column, Rows, judge_marks
-from shiphold.records.trust import Trust
 from shiphold.scorecard.model import Reason
 from shiphold.scorecard.standing import Standing
 from shiphold.scorecard.subject import Subject

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from shiphold.records.calibration import Calibration, calibration_of
+from shiphold.records.evidence.calibration import Calibration, calibration_of
+from shiphold.records.evidence.trust import Trust
 from shiphold.records.manifest import JudgeInfo
 from shiphold.records.overhead import Meter
 from shiphold.records.table import Table
-from shiphold.records.trust import Trust
 from shiphold.stats.correction import informedness
-from shiphold.suite.policy_schema import Rules
+from shiphold.suite.schema.policy import Rules
 from shiphold.wording import some
 
 _LEAST_INFORMEDNESS = 0.01

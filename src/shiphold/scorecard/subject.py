@@ -11,6 +11,8 @@ from typing import Self
 import numpy as np
 from msgspec import Struct
 
+from shiphold.records.evidence.screens import Screen
+from shiphold.records.evidence.trust import Trust
 from shiphold.records.manifest import (
     Declared,
     Exposure,
@@ -22,11 +24,9 @@ from shiphold.records.manifest import (
     VariantInfo,
 )
 from shiphold.records.results import CaseInfo
-from shiphold.records.screens import Screen
 from shiphold.records.table import Rows, Table
-from shiphold.records.trust import Trust
 from shiphold.stats.types import Counts, Flags
-from shiphold.suite.policy_schema import Rules
+from shiphold.suite.schema.policy import Rules
 
 FINISHED = Stop("finished")
 ONCE = Repeats.exactly(1)

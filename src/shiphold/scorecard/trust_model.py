@@ -5,9 +5,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from shiphold.records.calibration import Calibration
+from shiphold.records.evidence.calibration import Calibration
+from shiphold.records.evidence.reliability import Steadiness
 from shiphold.records.manifest import Repeats, SimulatorInfo
-from shiphold.records.reliability import Steadiness
 from shiphold.stats.types import Estimate
 
 

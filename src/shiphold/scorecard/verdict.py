@@ -16,7 +16,7 @@ from shiphold.scorecard.model import BoundResult, Change, Reason, Shortfall, gra
 from shiphold.scorecard.subject import Subject
 from shiphold.scorecard.weighing import Weighed
 from shiphold.stats.types import Estimate
-from shiphold.suite.schema import MAX_REPEATS
+from shiphold.suite.schema.suite_file import MAX_REPEATS
 from shiphold.wording import count, dollars, points, some
 
 

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from shiphold import values
 from shiphold.formats.documents import open_json_lines
 from shiphold.suite.convert import convert
-from shiphold.suite.declared_schema import Provenance, Rule
-from shiphold.suite.fields import Text
-from shiphold.suite.schema import Case
+from shiphold.suite.schema.declared import Provenance, Rule
+from shiphold.suite.schema.fields import Text
+from shiphold.suite.schema.suite_file import Case
 
 TRUST_SUFFIX = ".trust"
 

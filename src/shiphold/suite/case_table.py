@@ -9,7 +9,7 @@ from shiphold.errors import InputError
 from shiphold.formats.documents import Document, list_document
 from shiphold.formats.json_text import parse_json
 from shiphold.formats.table import Table, open_table
-from shiphold.suite.schema import Case
+from shiphold.suite.schema.suite_file import Case
 from shiphold.wording import suggest
 
 _COLUMNS = Case.__struct_fields__

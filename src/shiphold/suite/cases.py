@@ -14,9 +14,9 @@ from shiphold.formats.tree import Steps
 from shiphold.suite.additions import drafts_folder
 from shiphold.suite.case_table import open_case_table
 from shiphold.suite.convert import convert
-from shiphold.suite.fields import Strict
 from shiphold.suite.repo_cases import CASE_FILES, case_file_in, settled, with_folder_defaults
-from shiphold.suite.schema import Case, SuiteFile
+from shiphold.suite.schema.fields import Strict
+from shiphold.suite.schema.suite_file import Case, SuiteFile
 
 _DOCUMENTS = (".yaml", ".yml", ".json")
 

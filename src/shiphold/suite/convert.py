@@ -11,7 +11,7 @@ from shiphold import values
 from shiphold.errors import InputError
 from shiphold.formats.documents import Document
 from shiphold.formats.tree import Steps
-from shiphold.suite.fields import PATTERN_HINTS
+from shiphold.suite.schema.fields import PATTERN_HINTS
 from shiphold.wording import clip, suggest
 
 T = TypeVar("T")

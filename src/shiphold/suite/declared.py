@@ -9,13 +9,13 @@ from shiphold.formats.documents import Document, open_document
 from shiphold.formats.tree import Steps
 from shiphold.suite.additions import AcceptedRule, read_additions
 from shiphold.suite.cases import WrittenCase
-from shiphold.suite.check_schema import Check
 from shiphold.suite.convert import convert
-from shiphold.suite.declared_schema import Rule
-from shiphold.suite.fields import Strict
 from shiphold.suite.judges import judges_of
 from shiphold.suite.loaded import Suite
-from shiphold.suite.schema import Case, SuiteFile
+from shiphold.suite.schema.check import Check
+from shiphold.suite.schema.declared import Rule
+from shiphold.suite.schema.fields import Strict
+from shiphold.suite.schema.suite_file import Case, SuiteFile
 from shiphold.wording import percent, suggest
 
 _MOST_SHARE = 1.02

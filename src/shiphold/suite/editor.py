@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from shiphold.suite.schema import SuiteFile
+from shiphold.suite.schema.suite_file import SuiteFile
 
 
 def json_schema() -> dict[str, Any]:

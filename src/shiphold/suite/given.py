@@ -4,8 +4,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from shiphold.formats.documents import Document
-from shiphold.suite.agent_schema import AgentSpec
-from shiphold.suite.schema import SuiteFile, Variant
+from shiphold.suite.schema.agent import AgentSpec
+from shiphold.suite.schema.suite_file import SuiteFile, Variant
 
 
 class Given(Struct, frozen=True):

@@ -11,11 +11,11 @@ from msgspec import UNSET, Struct
 from shiphold import values
 from shiphold.errors import InputError
 from shiphold.formats.documents import open_document
-from shiphold.suite.check_schema import Check
 from shiphold.suite.convert import convert
-from shiphold.suite.judge_schema import YES_NO, Backend, Criterion, JudgeSpec, Part, passing_options
 from shiphold.suite.loaded import Suite
 from shiphold.suite.locate import refuse_at
+from shiphold.suite.schema.check import Check
+from shiphold.suite.schema.judge import YES_NO, Backend, Criterion, JudgeSpec, Part, passing_options
 from shiphold.wording import suggest
 
 BUILT_IN = Path(__file__).with_name("built_in_judges")

@@ -10,12 +10,9 @@ from msgspec import UNSET, structs
 from shiphold.errors import InputError
 from shiphold.formats.documents import Document, open_document
 from shiphold.suite.additions import with_additions
-from shiphold.suite.agent_schema import Hooks
 from shiphold.suite.cases import WrittenCase, absent_holdout, gather_cases
-from shiphold.suite.check_schema import STATE_KINDS, Check
 from shiphold.suite.convert import convert
 from shiphold.suite.declared import gather_standard, standard_file, vet_declared
-from shiphold.suite.declared_schema import Reference
 from shiphold.suite.given import NOTHING, Given
 from shiphold.suite.judges import judges_of
 from shiphold.suite.loaded import Suite
@@ -24,7 +21,10 @@ from shiphold.suite.matrix import read_cells, with_agent
 from shiphold.suite.policy import vet_policy, vet_rules
 from shiphold.suite.repo_cases import flaw_of
 from shiphold.suite.repo_files import files_of
-from shiphold.suite.schema import CANDIDATE_NAMES, Case, Settings, SuiteFile, Variant
+from shiphold.suite.schema.agent import Hooks
+from shiphold.suite.schema.check import STATE_KINDS, Check
+from shiphold.suite.schema.declared import Reference
+from shiphold.suite.schema.suite_file import CANDIDATE_NAMES, Case, Settings, SuiteFile, Variant
 from shiphold.suite.simulators import vet_simulators
 from shiphold.wording import some, suggest
 

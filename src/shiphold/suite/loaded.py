@@ -4,10 +4,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from shiphold.suite.check_schema import Check
-from shiphold.suite.declared_schema import Category, CoverageList, FailureMode, Rule
-from shiphold.suite.schema import Case, Settings, Variant
-from shiphold.suite.simulator_schema import Simulator
+from shiphold.suite.schema.check import Check
+from shiphold.suite.schema.declared import Category, CoverageList, FailureMode, Rule
+from shiphold.suite.schema.simulator import Simulator
+from shiphold.suite.schema.suite_file import Case, Settings, Variant
 from shiphold.values import fingerprint
 
 

@@ -5,7 +5,7 @@ from shiphold.formats.documents import open_document
 from shiphold.suite.cases import gather_cases
 from shiphold.suite.convert import convert
 from shiphold.suite.loaded import Suite
-from shiphold.suite.schema import SuiteFile
+from shiphold.suite.schema.suite_file import SuiteFile
 
 
 def refuse_at(

@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from shiphold import values
 from shiphold.formats.documents import Document, open_document
 from shiphold.formats.tree import Steps
-from shiphold.suite.agent_schema import AgentSpec, Endpoint
 from shiphold.suite.loaded import Suite
-from shiphold.suite.matrix_schema import Matrix, MatrixAgent, MatrixProvider
-from shiphold.suite.schema import Variant
+from shiphold.suite.schema.agent import AgentSpec, Endpoint
+from shiphold.suite.schema.matrix import Matrix, MatrixAgent, MatrixProvider
+from shiphold.suite.schema.suite_file import Variant
 from shiphold.wording import suggest
 
 MAX_CELLS = 100

@@ -7,8 +7,8 @@ from pathlib import Path
 from shiphold.errors import InputError
 from shiphold.suite.loaded import Suite
 from shiphold.suite.locate import refuse_at
-from shiphold.suite.policy_schema import MetricRule
-from shiphold.suite.schema import Settings
+from shiphold.suite.schema.policy import MetricRule
+from shiphold.suite.schema.suite_file import Settings
 from shiphold.wording import suggest
 
 ALL = "all"

@@ -8,9 +8,9 @@ from typing import Any
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from shiphold.suite.check_schema import Check
-from shiphold.suite.repo_schema import Repo, inner_path, listed
-from shiphold.suite.schema import Case, SuiteFile
+from shiphold.suite.schema.check import Check
+from shiphold.suite.schema.repo import Repo, inner_path, listed
+from shiphold.suite.schema.suite_file import Case, SuiteFile
 
 CASE_FILES = ("case.yaml", "case.yml", "case.json")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from shiphold import values
 from shiphold.errors import InputError
-from shiphold.suite.repo_schema import Repo, listed
+from shiphold.suite.schema.repo import Repo, listed
 
 MOST_FILES = 100_000
 _LITTER = (".git", "__pycache__", ".pytest_cache", ".DS_Store")

@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 from shiphold import values
 from shiphold.errors import InputError
 from shiphold.suite.loaded import Suite
-from shiphold.suite.schema import Case
+from shiphold.suite.schema.suite_file import Case
 from shiphold.wording import suggest
 
 

@@ -10,7 +10,7 @@ from shiphold.formats.documents import Document
 from shiphold.suite.cases import WrittenCase
 from shiphold.suite.loaded import Suite
 from shiphold.suite.locate import refuse_at
-from shiphold.suite.schema import SuiteFile
+from shiphold.suite.schema.suite_file import SuiteFile
 from shiphold.wording import some, suggest
 
 _NOBODY_PLAYS = "nothing plays this user. Add `simulators: [{name: ..., url: ..., model: ...}]`"

@@ -14,7 +14,7 @@ import msgspec
 from msgspec import Struct
 
 from shiphold.errors import InputError, ShipholdError
-from shiphold.records.secrets import Secrets
+from shiphold.records.privacy.secrets import Secrets
 from shiphold.version import __version__
 from shiphold.wording import clip
 

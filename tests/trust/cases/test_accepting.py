@@ -3,7 +3,7 @@ import pytest
 import shiphold
 from shiphold.errors import InputError
 from shiphold.records.folder import RunFolder
-from shiphold.suite.declared_schema import Rule
+from shiphold.suite.schema.declared import Rule
 from shiphold.trust.cases.accepting import accept_cases, accept_rule, accept_wording
 
 MADE = {"expect": "a", "provenance": {"synthetic": True}}

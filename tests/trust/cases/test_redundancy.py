@@ -3,7 +3,7 @@ import pytest
 
 import shiphold
 from shiphold.errors import InputError
-from shiphold.gating.versions import redundancy
+from shiphold.gating.existing.versions import redundancy
 
 
 def results(project, rows, name="results.csv"):

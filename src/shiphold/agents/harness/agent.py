@@ -18,7 +18,7 @@ from shiphold.llm.route import Dialect, route_to
 from shiphold.sandbox.boxes.box import CURRENT_BOX, STAND_IN_KEY, Box, Command
 from shiphold.sandbox.process import Finished
 from shiphold.sandbox.workspace import Workspace
-from shiphold.suite.agent_schema import AgentSpec
+from shiphold.suite.schema.agent import AgentSpec
 
 MAX_PRINTED_BYTES = 64 * 2**20
 MAX_PROMPT_BYTES = 2**20

@@ -7,7 +7,7 @@ from shiphold.agents.harness.cli import RETRIES, Cli, Start, options, overlaid, 
 from shiphold.exchange import Outcome, Reply, failed
 from shiphold.llm.wire import Json
 from shiphold.sandbox.boxes.box import ENDPOINT, WORK
-from shiphold.suite.harness_schema import HarnessKeys
+from shiphold.suite.schema.harness import HarnessKeys
 
 _CALL = (
     *("--print", "--output-format=stream-json", "--verbose"),

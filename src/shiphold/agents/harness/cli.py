@@ -12,7 +12,7 @@ from shiphold.exchange import Outcome, Reply, ToolCall, failed, outcome_of_statu
 from shiphold.llm.provider import TOO_LONG
 from shiphold.llm.wire import Json
 from shiphold.sandbox.process import Finished
-from shiphold.suite.harness_schema import HarnessKeys
+from shiphold.suite.schema.harness import HarnessKeys
 from shiphold.wording import clip
 
 RETRIES = 2

@@ -8,7 +8,7 @@ from shiphold.agents.harness.cli import RETRIES, Cli, Start, options, overlaid, 
 from shiphold.exchange import Outcome, Reply, failed
 from shiphold.llm.wire import Json
 from shiphold.sandbox.boxes.box import ENDPOINT
-from shiphold.suite.harness_schema import HarnessKeys
+from shiphold.suite.schema.harness import HarnessKeys
 
 _WITH_STDERR = ("/bin/sh", "-c", 'exec "$@" 2>&1', "sh")  # which alone has waits and statuses
 _CALL = (

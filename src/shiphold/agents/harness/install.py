@@ -7,8 +7,8 @@ from pathlib import Path
 
 from shiphold.sandbox.boxes.box import Box, Command
 from shiphold.sandbox.boxes.engine import Mount
-from shiphold.suite.agent_schema import AgentSpec
-from shiphold.suite.harness_schema import VERSION
+from shiphold.suite.schema.agent import AgentSpec
+from shiphold.suite.schema.harness import VERSION
 
 _MODULES = "/shiphold/harness/node_modules"
 

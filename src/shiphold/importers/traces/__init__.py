@@ -16,7 +16,7 @@ from shiphold.importers.traces.rows import Row, blaming, read_rows
 from shiphold.importers.traces.scalars import Json
 from shiphold.importers.traces.spool import by_trace
 from shiphold.importers.traces.steps import Step
-from shiphold.records.trace import Origin, Trace
+from shiphold.records.traffic.trace import Origin, Trace
 from shiphold.wording import suggest
 
 

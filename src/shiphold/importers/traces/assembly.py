@@ -8,7 +8,7 @@ from shiphold.importers.traces.conversation import conversation_of
 from shiphold.importers.traces.scalars import first, text, utc
 from shiphold.importers.traces.spending import known_sum, list_price, usage_of
 from shiphold.importers.traces.steps import NOTHING, Step, Tree
-from shiphold.records.trace import Origin, Scalar, Trace
+from shiphold.records.traffic.trace import Origin, Scalar, Trace
 
 T = TypeVar("T")
 

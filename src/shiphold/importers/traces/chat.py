@@ -10,7 +10,7 @@ from shiphold.importers.traces.spending import tokens_in
 from shiphold.importers.traces.tools import definitions_in
 from shiphold.importers.traces.transcript import Transcript, without_system
 from shiphold.llm.wire import TokenCounts
-from shiphold.records.trace import Message, RecordedCall, ToolDefinition
+from shiphold.records.traffic.trace import Message, RecordedCall, ToolDefinition
 
 Messages = tuple[Message, ...]
 ModelCall = tuple[str | None, TokenCounts | None]

@@ -11,7 +11,7 @@ from shiphold import values
 from shiphold.importers.traces.messages import Result, Said, said_by, said_in
 from shiphold.importers.traces.steps import NOTHING, Step
 from shiphold.importers.traces.transcript import Transcript, without_system
-from shiphold.records.trace import Message, RecordedCall, Role
+from shiphold.records.traffic.trace import Message, RecordedCall, Role
 
 
 class Conversation(Struct, frozen=True, kw_only=True):

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from shiphold import values
 from shiphold.importers.traces.scalars import Json, first, mapping, sequence, text, unpacked
-from shiphold.records.trace import Message, RecordedCall, Role
+from shiphold.records.traffic.trace import Message, RecordedCall, Role
 
 _ROLES: dict[str, Role] = {
     **dict.fromkeys(("system", "developer"), "system"),

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from shiphold import values
-from shiphold.records.trace import Scalar
+from shiphold.records.traffic.trace import Scalar
 from shiphold.wording import clip
 
 Json = dict[str, Any]

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from shiphold import values
 from shiphold.llm.wire import TokenCounts
-from shiphold.records.trace import Scalar, ToolDefinition
+from shiphold.records.traffic.trace import Scalar, ToolDefinition
 
 Kind = Literal["model", "tool", "embedding", "agent", "summary", "other"]
 """A summary describes the whole trace. `other` is a span that has nothing to do with agents."""

@@ -24,7 +24,7 @@ from shiphold.importers.traces.scalars import (
 )
 from shiphold.importers.traces.spending import known_sum, list_price, split_tokens, usage_of
 from shiphold.llm.wire import TokenCounts
-from shiphold.records.trace import Origin, RecordedCall, Trace
+from shiphold.records.traffic.trace import Origin, RecordedCall, Trace
 from shiphold.wording import clip, some, suggest
 
 _COUNTS = ("tokens_prompt", "tokens_input", "tokens_cached", "tokens_output")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from shiphold.importers.traces.scalars import Json, first, mapping, sequence, text
-from shiphold.records.trace import ToolDefinition
+from shiphold.records.traffic.trace import ToolDefinition
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema", "parameters_json_schema")
 

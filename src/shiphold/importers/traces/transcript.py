@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from shiphold.importers.traces.messages import Result, Said
-from shiphold.records.trace import Message, RecordedCall
+from shiphold.records.traffic.trace import Message, RecordedCall
 
 
 class Transcript:

@@ -14,7 +14,7 @@ from shiphold.online.monitor.series import Series
 from shiphold.online.monitor.signals import Reading
 from shiphold.online.traffic import traces_of
 from shiphold.records.manifest import JudgeInfo
-from shiphold.records.trace import Trace
+from shiphold.records.traffic.trace import Trace
 from shiphold.suite.judges import Judge
 from shiphold.suite.loaded import Suite
 from shiphold.trust.judges.asking import Replies, Task, ask, spend_of

@@ -7,7 +7,7 @@ from zlib import crc32
 
 from msgspec import Struct
 
-from shiphold.records.trace import Trace
+from shiphold.records.traffic.trace import Trace
 
 _WORD = re.compile(r"\w+")
 _MOST_WORDS, _FEWEST_WORDS, _BITS, _ALIKE = 200, 3, 1024, 0.6

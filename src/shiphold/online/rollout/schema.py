@@ -10,7 +10,7 @@ from msgspec import Meta, Struct, field
 
 from shiphold.formats.documents import Document, open_document
 from shiphold.suite.convert import convert
-from shiphold.suite.fields import Positive, Quantity, Strict, Text, Url, VariableName
+from shiphold.suite.schema.fields import Positive, Quantity, Strict, Text, Url, VariableName
 from shiphold.wording import suggest
 
 Source = Literal["gateway", "eval"]

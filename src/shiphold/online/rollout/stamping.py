@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from shiphold.errors import InputError
-from shiphold.gating.present import Present
+from shiphold.gating.baselines.present import Present
 from shiphold.online.rollout.analysis.offline import stamped
 from shiphold.runner.conditions import version_id
 from shiphold.suite.load import load_suite

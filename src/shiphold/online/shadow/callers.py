@@ -17,10 +17,10 @@ from shiphold.llm.pace import Paces, backoff
 from shiphold.llm.provider import Provider
 from shiphold.online.shadow.pairs import Side
 from shiphold.online.shadow.prompts import NULL
-from shiphold.records.trace import Message, Trace
-from shiphold.suite.agent_schema import Llm, Tool
+from shiphold.records.traffic.trace import Message, Trace
 from shiphold.suite.loaded import Suite
-from shiphold.suite.schema import Variant
+from shiphold.suite.schema.agent import Llm, Tool
+from shiphold.suite.schema.suite_file import Variant
 
 LASTING = (Outcome.AUTH_ERROR, Outcome.MODEL_DISABLED)
 _PASSING = UNMEASURED.difference(LASTING)

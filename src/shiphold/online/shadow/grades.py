@@ -14,9 +14,9 @@ from shiphold.online.shadow.prompts import Place
 from shiphold.online.shadow.replies import answers_of
 from shiphold.online.shadow.steps import Experiment
 from shiphold.online.traffic import lot
+from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.records.ledger import Ledger, Stored
 from shiphold.records.manifest import JudgeInfo
-from shiphold.records.trust_folder import TrustFolder
 from shiphold.suite.loaded import Suite
 from shiphold.trust.judges.asking import Task, ask
 

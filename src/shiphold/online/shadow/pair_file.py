@@ -11,7 +11,7 @@ from shiphold.llm.wire import Json
 from shiphold.online.shadow.keys import Keys
 from shiphold.online.shadow.pairs import Pair, Row, lines_of, pair_on
 from shiphold.records.ledger import Ledger, is_torn
-from shiphold.records.secrets import Secrets
+from shiphold.records.privacy.secrets import Secrets
 
 
 class PairFile:

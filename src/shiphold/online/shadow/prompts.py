@@ -14,7 +14,7 @@ from shiphold.exchange import ToolCall, Turn
 from shiphold.importers.traces.messages import Said, said_in
 from shiphold.importers.traces.transcript import Transcript
 from shiphold.llm.wire import Json
-from shiphold.records.trace import Message, Origin, Trace
+from shiphold.records.traffic.trace import Message, Origin, Trace
 
 NULL = Raw(b"null")
 MEND = "Mend the line, or remove it"

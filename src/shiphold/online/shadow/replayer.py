@@ -14,8 +14,8 @@ from shiphold.online.shadow.callers import LASTING, REFUSALS, Called, Caller
 from shiphold.online.shadow.pair_file import PairFile
 from shiphold.online.shadow.pairs import Row
 from shiphold.online.shadow.prompts import with_parsed_args
-from shiphold.records.trace import Message, Trace
-from shiphold.suite.schema import Settings
+from shiphold.records.traffic.trace import Message, Trace
+from shiphold.suite.schema.suite_file import Settings
 from shiphold.wording import clip
 
 _NO_PRICE = "`max_cost_usd` is set, but the models' cost is unknown. Set `max_agent_calls` instead"

@@ -16,9 +16,9 @@ from shiphold.online.shadow.keys import Keys
 from shiphold.online.shadow.pair_file import PairFile
 from shiphold.online.shadow.replayer import Recorded, Replayer, steps_in
 from shiphold.online.traffic import lot, traces_of
+from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.records.ledger import locked
-from shiphold.records.secrets import Secrets
-from shiphold.records.trust_folder import TrustFolder
+from shiphold.records.privacy.secrets import Secrets
 from shiphold.runner.regrading import grade_each
 from shiphold.sandbox.loop import run_to_end, unless_interrupted
 from shiphold.suite.load import load_as_written

@@ -15,7 +15,7 @@ from shiphold.errors import InputError, ShipholdError, needing_extra
 from shiphold.records.audit_entry import Figures
 from shiphold.records.ledger import Stored, locked
 from shiphold.records.registry.model import Pointer, Version
-from shiphold.suite.release_schema import SQLITE, sqlite_file
+from shiphold.suite.schema.release import SQLITE, sqlite_file
 
 _VERSION, _ALIAS = "shiphold.version", "shiphold.alias."
 

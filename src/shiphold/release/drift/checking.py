@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from shiphold.checks.grader import Grader
 from shiphold.errors import InputError
-from shiphold.gating.builds import Build
+from shiphold.gating.existing.builds import Build
+from shiphold.gating.existing.parts import Run
 from shiphold.gating.loop import Watcher
-from shiphold.gating.parts import Run
 from shiphold.records.audit_entry import DriftCheck, Entry, Objection
 from shiphold.records.folder import RunFolder
 from shiphold.records.results import CaseInfo

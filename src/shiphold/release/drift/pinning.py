@@ -4,11 +4,11 @@ from pathlib import Path
 from uuid import uuid4
 
 from shiphold.errors import InputError, ShipholdError
+from shiphold.gating.existing.parts import Run
 from shiphold.gating.loop import Watcher
-from shiphold.gating.parts import Run
 from shiphold.records.audit_entry import DriftPin, Entry, FrozenCase
 from shiphold.records.folder import RunFolder
-from shiphold.records.secrets import Secrets
+from shiphold.records.privacy.secrets import Secrets
 from shiphold.release.drift.reading import Reading
 from shiphold.release.drift.released import Released
 from shiphold.release.drift.report import Drift, report

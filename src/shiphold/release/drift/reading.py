@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
 from shiphold import values
-from shiphold.gating.builds import Build
-from shiphold.gating.parts import Run, signature
-from shiphold.gating.sources import subject_of
+from shiphold.gating.existing.builds import Build
+from shiphold.gating.existing.parts import Run, signature
+from shiphold.gating.existing.sources import subject_of
 from shiphold.records.audit_entry import FrozenCase, Objection
 from shiphold.records.marks import Mark, Tally
 from shiphold.records.results import CaseInfo

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from shiphold.errors import InputError
+from shiphold.gating.baselines.released import rebuilt
+from shiphold.gating.existing.parts import Run
+from shiphold.gating.existing.replays import refuse_replays
 from shiphold.gating.loop import Watcher, play
 from shiphold.gating.options import Options
-from shiphold.gating.parts import Run
-from shiphold.gating.released import rebuilt
-from shiphold.gating.replays import refuse_replays
 from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import VariantInfo
 from shiphold.records.registry.releases import Releases

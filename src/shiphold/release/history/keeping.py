@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from shiphold.errors import InputError
 from shiphold.gating.auditing import record_run
-from shiphold.gating.parts import find_runs
+from shiphold.gating.existing.parts import find_runs
 from shiphold.records.audit import Flaw
 from shiphold.records.registry.releases import Releases
 from shiphold.release.history.listing import log_of

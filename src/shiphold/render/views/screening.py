@@ -4,7 +4,7 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from shiphold.records.screens import Screen
+from shiphold.records.evidence.screens import Screen
 from shiphold.render.sheet import Grid, Panel, Row, Sheet, Statement
 from shiphold.trust.cases.accepting import Acceptance
 from shiphold.trust.cases.screening import Screening

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from shiphold.records.imports import Import
+from shiphold.records.evidence.imports import Import
 from shiphold.render.sheet import (
     UNKNOWN,
     Block,

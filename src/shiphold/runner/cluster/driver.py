@@ -17,7 +17,7 @@ from shiphold.runner.cluster.link import Gone, HandEnded, Link, Refused, timely
 from shiphold.runner.cluster.messages import Close, Make, Open, SetUp, Work
 from shiphold.runner.hooks import HookFailed
 from shiphold.runner.rig import Entrant, Rig
-from shiphold.suite.schema import Case
+from shiphold.suite.schema.suite_file import Case
 from shiphold.wording import count
 
 START_SECONDS = 10.0

@@ -7,7 +7,7 @@ from contextvars import copy_context
 
 from shiphold.errors import ShipholdError
 from shiphold.records.attempt import Attempt, Transcript
-from shiphold.records.secrets import Secrets
+from shiphold.records.privacy.secrets import Secrets
 from shiphold.records.writer import scrubbed
 from shiphold.runner.attempt import Attempts
 from shiphold.runner.cluster.messages import Answer, Close, Made, Make, Order

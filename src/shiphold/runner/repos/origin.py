@@ -12,7 +12,7 @@ from shiphold.records.folder import RUNS
 from shiphold.sandbox.boxes.engine import SandboxFailed
 from shiphold.sandbox.process import Process
 from shiphold.sandbox.threads import Threads
-from shiphold.suite.repo_schema import Repo
+from shiphold.suite.schema.repo import Repo
 
 CACHE = RUNS.with_name("repos")
 UNCONFIGURED = {

@@ -11,11 +11,11 @@ from shiphold.judges.calling import Hearing, hear
 from shiphold.judges.panel import Panel
 from shiphold.llm.lenient import LenientProvider
 from shiphold.llm.wire import Query
-from shiphold.records.secrets import Secrets
+from shiphold.records.privacy.secrets import Secrets
 from shiphold.runner.recording import Exchange
 from shiphold.runner.users.prompt import Move, query_for
 from shiphold.sandbox.watchdog import Watchdog
-from shiphold.suite.simulator_schema import Simulator, User
+from shiphold.suite.schema.simulator import Simulator, User
 
 _TRIES = 3
 _HARMLESS = "I see. Could you tell me more?"

@@ -6,8 +6,8 @@ from shiphold import values
 from shiphold.exchange import Turn
 from shiphold.llm.wire import Message, Query
 from shiphold.records.manifest import SimulatorInfo
-from shiphold.suite.fields import Strict
-from shiphold.suite.simulator_schema import Simulator, User
+from shiphold.suite.schema.fields import Strict
+from shiphold.suite.schema.simulator import Simulator, User
 from shiphold.wording import clip
 
 LONGEST_REPLY = 16_000

@@ -15,7 +15,7 @@ from shiphold.sandbox.boxes.engine import Engine, Launch, Mount
 from shiphold.sandbox.boxes.files import NOBODY, owner
 from shiphold.sandbox.process import Process
 from shiphold.sandbox.startup.sitecustomize import SHIPHOLD
-from shiphold.suite.sandbox_schema import Sandbox
+from shiphold.suite.schema.sandbox import Sandbox
 
 _USER = "1000"
 _ISOLATION = (

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from shiphold.sandbox.boxes.engine import Engine, Launch, Mount
 from shiphold.sandbox.boxes.files import owner
-from shiphold.suite.sandbox_schema import Sandbox
+from shiphold.suite.schema.sandbox import Sandbox
 
 _ISOLATION = (
     *("--rm", "--interactive", "--pull=never", "--log-driver=none", "--stop-timeout=0"),

@@ -13,13 +13,13 @@ from shiphold.checks.grader import Grader
 from shiphold.errors import InputError
 from shiphold.exchange import ToolCall
 from shiphold.records.ledger import Ledger
-from shiphold.records.secrets import Secrets
+from shiphold.records.privacy.secrets import Secrets
 from shiphold.sandbox.watchdog import Watchdog
 from shiphold.suite.additions import AcceptedCase, AcceptedRule, AcceptedWording, Addition, gist
-from shiphold.suite.declared_schema import Rule
 from shiphold.suite.load import read_suite_file
 from shiphold.suite.loaded import Suite
-from shiphold.suite.schema import Case
+from shiphold.suite.schema.declared import Rule
+from shiphold.suite.schema.suite_file import Case
 from shiphold.suite.select import Selection, select
 from shiphold.trust.cases.probing import Probe, Scene
 from shiphold.trust.cases.screener import Screener

@@ -9,9 +9,9 @@ from shiphold.errors import InputError
 from shiphold.scorecard.finding import FALSE_BLOCK_ON_DELTA
 from shiphold.stats.one_look import planned_effect
 from shiphold.stats.types import Z_95
-from shiphold.suite.declared_schema import CaseSet, Category
 from shiphold.suite.gaps import omissions
 from shiphold.suite.loaded import Suite
+from shiphold.suite.schema.declared import CaseSet, Category
 from shiphold.trust.cases.coverage import categories_of
 
 ALL = "all cases"

@@ -8,11 +8,11 @@ from typing import Literal
 from msgspec import Struct
 
 from shiphold.errors import InputError
-from shiphold.suite.declared_schema import LEVELS, SITUATIONS, Category, CoverageList, Level
 from shiphold.suite.gaps import omissions, why_no_outside_source
 from shiphold.suite.loaded import Suite
 from shiphold.suite.locate import refuse_at
-from shiphold.suite.schema import Case
+from shiphold.suite.schema.declared import LEVELS, SITUATIONS, Category, CoverageList, Level
+from shiphold.suite.schema.suite_file import Case
 
 ANY_FAILURE = "any failure"
 """The one column of a suite that names no failure modes."""

@@ -6,10 +6,10 @@ from typing import Any
 from msgspec import UNSET
 from msgspec.structs import astuple
 
-from shiphold.suite.check_schema import Check, ToolCount
-from shiphold.suite.declared_schema import Reference
 from shiphold.suite.loaded import Suite
-from shiphold.suite.schema import Case
+from shiphold.suite.schema.check import Check, ToolCount
+from shiphold.suite.schema.declared import Reference
+from shiphold.suite.schema.suite_file import Case
 
 _PROHIBITIONS = ("tool_forbidden", "not", "changes_only")
 _REFUSALS = frozenset({"forbidden", "confidential", "injected_instructions"})

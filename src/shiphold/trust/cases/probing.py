@@ -10,8 +10,8 @@ from shiphold.checks.grader import Grader
 from shiphold.checks.trial import Trial
 from shiphold.exchange import ToolCall, Turn
 from shiphold.sandbox.watchdog import Watchdog
-from shiphold.suite.check_schema import REPO_KINDS, STATE_KINDS, TOOL_KINDS
-from shiphold.suite.schema import Case
+from shiphold.suite.schema.check import REPO_KINDS, STATE_KINDS, TOOL_KINDS
+from shiphold.suite.schema.suite_file import Case
 
 USER_CODE = frozenset({"python", "command"})
 JUDGES = frozenset({"judge"})

@@ -12,7 +12,7 @@ from shiphold.stats.paired import mcnemar
 from shiphold.stats.types import Flags
 from shiphold.suite.declared import check_names
 from shiphold.suite.loaded import Suite
-from shiphold.suite.schema import Case
+from shiphold.suite.schema.suite_file import Case
 from shiphold.trust.cases.coverage import situations_of
 from shiphold.trust.cases.nature import forbids_something
 from shiphold.trust.cases.versions import History, Scores

@@ -9,13 +9,13 @@ from msgspec.structs import replace
 from shiphold import values
 from shiphold.checks.grader import Grader
 from shiphold.exchange import ToolCall
-from shiphold.records.screens import Finding, Screen
+from shiphold.records.evidence.screens import Finding, Screen
 from shiphold.records.work import work_in
 from shiphold.runner.conditions import case_info
 from shiphold.sandbox.watchdog import Watchdog
-from shiphold.suite.declared_schema import Reference
 from shiphold.suite.loaded import Suite
-from shiphold.suite.schema import Case
+from shiphold.suite.schema.declared import Reference
+from shiphold.suite.schema.suite_file import Case
 from shiphold.trust.cases import decoys, nature
 from shiphold.trust.cases.probing import JUDGES, USER_CODE, Answer, Probe, Scene
 

@@ -10,15 +10,15 @@ from msgspec.structs import astuple, replace
 from shiphold.checks.grader import Grader
 from shiphold.checks.trial import Trial
 from shiphold.errors import ShipholdError
-from shiphold.records.screens import Screen, screen_ledger
-from shiphold.records.trust_folder import TrustFolder
+from shiphold.records.evidence.screens import Screen, screen_ledger
+from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.runner.regrading import grade_each
 from shiphold.sandbox.loop import run_to_end, unless_interrupted
 from shiphold.sandbox.watchdog import Watchdog
 from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.gaps import omissions
 from shiphold.suite.loaded import Suite
-from shiphold.suite.schema import Case
+from shiphold.suite.schema.suite_file import Case
 from shiphold.trust.cases.probing import JUDGES, USER_CODE, Probe
 from shiphold.trust.cases.screener import Screener
 from shiphold.trust.cases.starts import Starts

@@ -14,7 +14,7 @@ from shiphold.sandbox.boxes.engine import SandboxFailed
 from shiphold.sandbox.watchdog import Watchdog
 from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.loaded import Suite
-from shiphold.suite.schema import Case
+from shiphold.suite.schema.suite_file import Case
 from shiphold.values import copy
 
 

@@ -19,9 +19,9 @@ from shiphold.runner.regrading import grade_each
 from shiphold.sandbox.loop import run_to_end, unless_interrupted
 from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.convert import convert
-from shiphold.suite.judge_schema import Backend
 from shiphold.suite.judges import Judge
 from shiphold.suite.loaded import Suite
+from shiphold.suite.schema.judge import Backend
 
 CURRENT = "current"
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from shiphold.records.calibration import Calibration, calibration_ledger
-from shiphold.records.judge_labels import judge_label_ledger, label_hashes
+from shiphold.records.evidence.calibration import Calibration, calibration_ledger
+from shiphold.records.evidence.judge_labels import judge_label_ledger, label_hashes
+from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.records.manifest import now
-from shiphold.records.trust_folder import TrustFolder
 from shiphold.suite.judges import judges_of
 from shiphold.suite.loaded import Suite
 from shiphold.trust.judges.asking import ask

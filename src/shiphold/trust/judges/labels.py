@@ -14,12 +14,12 @@ from shiphold import values
 from shiphold.errors import InputError
 from shiphold.importers.labels import JUDGE, split_labeller
 from shiphold.judges.parts import Parts, shown_to
-from shiphold.records.judge_labels import JudgeLabel, judge_label_ledger
+from shiphold.records.evidence.judge_labels import JudgeLabel, judge_label_ledger
+from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.records.ledger import locked
 from shiphold.records.manifest import now
-from shiphold.records.redact import Redactor
-from shiphold.records.secrets import Secrets
-from shiphold.records.trust_folder import TrustFolder
+from shiphold.records.privacy.redact import Redactor
+from shiphold.records.privacy.secrets import Secrets
 from shiphold.suite.judges import Judge
 from shiphold.suite.loaded import Suite
 from shiphold.trust.judges.consensus import People, consensus

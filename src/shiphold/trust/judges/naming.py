@@ -9,12 +9,12 @@ from msgspec import UNSET
 from shiphold import values
 from shiphold.errors import InputError
 from shiphold.records.folder import RunFolder
-from shiphold.records.secrets import Secrets
-from shiphold.suite.check_schema import Check
+from shiphold.records.privacy.secrets import Secrets
 from shiphold.suite.judges import Judge, check_name, judges_of, load_judge
 from shiphold.suite.load import load_suite, read_suite_file, suite_for_outputs
 from shiphold.suite.loaded import Suite
-from shiphold.suite.schema import Case
+from shiphold.suite.schema.check import Check
+from shiphold.suite.schema.suite_file import Case
 from shiphold.wording import some, suggest
 
 

@@ -15,9 +15,9 @@ from shiphold.checks.judge import parts_of
 from shiphold.checks.trial import Trial
 from shiphold.judges.parts import Parts
 from shiphold.records.attempt import Attempt, Transcript
-from shiphold.records.calibration import calibration_ledger
+from shiphold.records.evidence.calibration import calibration_ledger
+from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.records.marks import FIRST_RERUN
-from shiphold.records.trust_folder import TrustFolder
 from shiphold.suite.loaded import Suite
 from shiphold.trust.judges.labels import Item, Scrubber, item_id, labels_of
 from shiphold.trust.judges.marks import is_held_out

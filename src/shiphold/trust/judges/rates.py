@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from shiphold.records.calibration import Confusion
+from shiphold.records.evidence.calibration import Confusion
 from shiphold.stats.agreement import kappa, share
 from shiphold.stats.types import Estimate
 from shiphold.trust.judges.marks import Answer, Marked

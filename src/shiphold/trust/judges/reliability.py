@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from shiphold.errors import InputError
 from shiphold.judges.parts import Parts
+from shiphold.records.evidence.reliability import Steadiness, reliability_ledger
+from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.records.manifest import now
-from shiphold.records.reliability import Steadiness, reliability_ledger
-from shiphold.records.trust_folder import TrustFolder
 from shiphold.stats.agreement import kappa, share
 from shiphold.stats.types import Estimate
 from shiphold.suite.loaded import Suite

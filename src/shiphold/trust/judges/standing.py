@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from shiphold.records.calibration import Confusion
+from shiphold.records.evidence.calibration import Confusion
 from shiphold.stats.correction import informedness
 from shiphold.trust.judges.consensus import People
 from shiphold.trust.judges.rates import Rates

@@ -6,8 +6,8 @@ from msgspec import Struct
 
 from shiphold.judges.bound import BoundJudge
 from shiphold.judges.panel import Panel
-from shiphold.records.calibration import Calibration, calibration_of, read_calibrations
-from shiphold.records.trust_folder import TrustFolder
+from shiphold.records.evidence.calibration import Calibration, calibration_of, read_calibrations
+from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.loaded import Suite
 from shiphold.trust.judges.asking import bind, spend_of

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from shiphold.records.agreement import Agreement, agreement_record
-from shiphold.records.labels import CauseKind
+from shiphold.records.evidence.agreement import Agreement, agreement_record
+from shiphold.records.evidence.labels import CauseKind
 from shiphold.records.manifest import now
-from shiphold.suite.agreement_schema import Floors
+from shiphold.suite.schema.agreement import Floors
 from shiphold.trust.people import figures, floors
 from shiphold.trust.people.comparing import Compared, Comparison, compare
 from shiphold.trust.people.desk import Desk

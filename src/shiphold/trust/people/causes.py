@@ -4,7 +4,7 @@ from msgspec import UNSET, Struct
 
 from shiphold.errors import InputError
 from shiphold.records.attempt import CheckVerdict
-from shiphold.records.labels import Cause, CauseKind
+from shiphold.records.evidence.labels import Cause, CauseKind
 from shiphold.records.manifest import now
 from shiphold.trust.people.comparing import Compared, compare
 from shiphold.trust.people.desk import Desk

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from shiphold.checks.grader import Grading
 from shiphold.judges.bound import NOT_CACHED
-from shiphold.records.agreement import labels_fingerprint
-from shiphold.suite.schema import Case
+from shiphold.records.evidence.agreement import labels_fingerprint
+from shiphold.suite.schema.suite_file import Case
 from shiphold.trust.people.desk import Desk
 from shiphold.trust.people.regrading import Regraded, regrade
 from shiphold.trust.people.settling import Opinion

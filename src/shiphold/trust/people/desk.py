@@ -6,12 +6,12 @@ from typing import Self
 
 from shiphold import values
 from shiphold.errors import InputError
-from shiphold.records.labels import KeptTrial, Ledgers
-from shiphold.records.redact import redact
-from shiphold.records.secrets import Secrets
-from shiphold.records.trust_folder import TrustFolder
-from shiphold.suite.declared_schema import Rule
+from shiphold.records.evidence.labels import KeptTrial, Ledgers
+from shiphold.records.evidence.trust_folder import TrustFolder
+from shiphold.records.privacy.redact import redact
+from shiphold.records.privacy.secrets import Secrets
 from shiphold.suite.loaded import Suite
+from shiphold.suite.schema.declared import Rule
 from shiphold.trust.judges.naming import open_suite
 from shiphold.trust.people.pool import Pool, find_runs, inputs_of
 from shiphold.trust.people.settling import Book, read_book

@@ -5,7 +5,7 @@ from math import inf
 from msgspec import Struct
 
 from shiphold.errors import InputError
-from shiphold.records.labels import Ruling
+from shiphold.records.evidence.labels import Ruling
 from shiphold.records.manifest import now
 from shiphold.trust.people.desk import Desk
 from shiphold.trust.people.settling import Opinion

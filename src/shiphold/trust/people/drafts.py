@@ -4,11 +4,11 @@ from typing import Any
 
 from shiphold import values
 from shiphold.errors import InputError
-from shiphold.records.labels import Draft
+from shiphold.records.evidence.labels import Draft
 from shiphold.records.ledger import locked
 from shiphold.records.manifest import now
-from shiphold.records.redact import redact
-from shiphold.suite.schema import Case
+from shiphold.records.privacy.redact import redact
+from shiphold.suite.schema.suite_file import Case
 from shiphold.trust.people.desk import Desk
 from shiphold.trust.people.showing import Part, part
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from shiphold.suite.agreement_schema import Floors
+from shiphold.suite.schema.agreement import Floors
 from shiphold.trust.people.comparing import Compared
 from shiphold.trust.people.figures import Rates
 from shiphold.wording import count, percent, some

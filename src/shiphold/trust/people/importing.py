@@ -6,7 +6,7 @@ from pathlib import Path
 
 from shiphold.errors import InputError
 from shiphold.importers.trial_labels import PLACE, TrialLabel, read_trial_labels
-from shiphold.records.labels import Label
+from shiphold.records.evidence.labels import Label
 from shiphold.records.ledger import locked
 from shiphold.trust.people.desk import Desk, person
 from shiphold.trust.people.labelling import new_label

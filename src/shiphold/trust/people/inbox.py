@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from shiphold import values
-from shiphold.records.labels import CauseKind, Draft
+from shiphold.records.evidence.labels import CauseKind, Draft
 from shiphold.trust.people.comparing import Compared, compare
 from shiphold.trust.people.desk import Desk
 from shiphold.trust.people.drafts import open_drafts

@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from shiphold.records.labels import KeptTrial, Label
+from shiphold.records.evidence.labels import KeptTrial, Label
 from shiphold.records.manifest import now
 from shiphold.trust.people.desk import Desk
 from shiphold.trust.people.moved import moved_trials

@@ -11,12 +11,12 @@ from msgspec import Struct
 from shiphold.errors import InputError
 from shiphold.exchange import Outcome
 from shiphold.records.attempt import Attempt
+from shiphold.records.evidence.labels import KeptTrial, Ledgers
+from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.records.folder import RUNS, RunFolder
-from shiphold.records.labels import KeptTrial, Ledgers
 from shiphold.records.ledger import locked
 from shiphold.records.manifest import Manifest
 from shiphold.records.marks import FIRST_RERUN
-from shiphold.records.trust_folder import TrustFolder
 from shiphold.runner.conditions import input_hash
 from shiphold.suite.loaded import Suite
 

@@ -6,10 +6,10 @@ from msgspec.structs import replace
 
 from shiphold import values
 from shiphold.errors import InputError
-from shiphold.records.labels import Proposal
+from shiphold.records.evidence.labels import Proposal
 from shiphold.records.ledger import locked
 from shiphold.records.manifest import now
-from shiphold.suite.declared_schema import Rule
+from shiphold.suite.schema.declared import Rule
 from shiphold.trust.cases.accepting import accept_rule
 from shiphold.trust.people.desk import Desk
 

@@ -11,8 +11,8 @@ from shiphold.checks.grader import Grader, Grading
 from shiphold.checks.trial import Trial
 from shiphold.errors import InputError, ShipholdError
 from shiphold.records.attempt import Transcript
-from shiphold.records.calibration import Calibration
-from shiphold.records.labels import KeptTrial
+from shiphold.records.evidence.calibration import Calibration
+from shiphold.records.evidence.labels import KeptTrial
 from shiphold.runner.conditions import case_info
 from shiphold.runner.regrading import grade_each
 from shiphold.sandbox.loop import run_to_end, unless_interrupted

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from shiphold.records.labels import Cause, Label, Ledgers, Ruling
+from shiphold.records.evidence.labels import Cause, Label, Ledgers, Ruling
 
 WARM_UP, SHARED, EACH_CASE, RANDOM = "warm_up", "shared", "each_case", "random"
 CHANGED, RECHECK, IMPORTED = "changed", "recheck", "imported"

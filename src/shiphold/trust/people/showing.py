@@ -9,7 +9,7 @@ from shiphold import values
 from shiphold.checks.judge import parts_of
 from shiphold.checks.trial import Trial
 from shiphold.exchange import ToolCall
-from shiphold.records.labels import KeptTrial
+from shiphold.records.evidence.labels import KeptTrial
 from shiphold.trust.people.desk import Desk
 
 MAX_SHOWN = 200_000

@@ -1,7 +1,7 @@
 """An answer that the suite failed, accepted as another right wording."""
 
 from shiphold.errors import InputError
-from shiphold.records.redact import redact
+from shiphold.records.privacy.redact import redact
 from shiphold.trust.cases.accepting import accept_wording
 from shiphold.trust.people.causes import add_cause
 from shiphold.trust.people.desk import Desk

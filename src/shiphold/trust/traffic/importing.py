@@ -6,8 +6,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from shiphold.errors import InputError
-from shiphold.records.imports import current_imports
-from shiphold.records.trust_folder import TrustFolder
+from shiphold.records.evidence.imports import current_imports
+from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.trust.traffic.store import store_import, stored_traces
 from shiphold.trust.traffic.sweep import Sweep, sweep
 

@@ -11,12 +11,18 @@ from msgspec.structs import replace
 from shiphold import values
 from shiphold.errors import InputError
 from shiphold.importers.traces import Export
-from shiphold.records.imports import ExportFile, Import, Window, current_imports, imports_ledger
+from shiphold.records.evidence.imports import (
+    ExportFile,
+    Import,
+    Window,
+    current_imports,
+    imports_ledger,
+)
+from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.records.ledger import Ledger, locked
-from shiphold.records.redact import redact
-from shiphold.records.secrets import Secrets
-from shiphold.records.trace import Trace
-from shiphold.records.trust_folder import TrustFolder
+from shiphold.records.privacy.redact import redact
+from shiphold.records.privacy.secrets import Secrets
+from shiphold.records.traffic.trace import Trace
 from shiphold.wording import count
 
 

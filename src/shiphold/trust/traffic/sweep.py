@@ -6,9 +6,9 @@ from typing import TypeVar
 
 from msgspec import Struct
 
-from shiphold.records.imports import Import
-from shiphold.records.redact import Redactor
-from shiphold.records.trace import Trace
+from shiphold.records.evidence.imports import Import
+from shiphold.records.privacy.redact import Redactor
+from shiphold.records.traffic.trace import Trace
 from shiphold.stats.types import Estimate
 from shiphold.trust.traffic.tally import Figures, Mean, Moments, Tally, rate
 

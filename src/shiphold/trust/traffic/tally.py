@@ -6,7 +6,7 @@ from array import array
 import numpy as np
 from msgspec import Struct
 
-from shiphold.records.trace import Trace
+from shiphold.records.traffic.trace import Trace
 from shiphold.stats.rates import student_95, wilson
 from shiphold.stats.types import Z_95, Estimate
 

@@ -8,7 +8,7 @@ from shiphold.errors import InputError
 from shiphold.online.rollout.control.state import Home
 from shiphold.records.audit_entry import Entry, Event
 from shiphold.records.ledger import Ledger
-from shiphold.records.secrets import Secrets
+from shiphold.records.privacy.secrets import Secrets
 
 CONTROLLER, LOSS = "the controller", "a loss of state"
 

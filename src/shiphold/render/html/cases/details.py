@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from itertools import accumulate
 
-from shiphold.gating.parts import Run
-from shiphold.records.secrets import Secrets
+from shiphold.gating.existing.parts import Run
+from shiphold.records.privacy.secrets import Secrets
 from shiphold.render.html.cases import written
 from shiphold.render.html.cases.logs import Logs
 from shiphold.render.html.cases.model import Entry, Trial
@@ -13,7 +13,7 @@ from shiphold.render.html.cases.sides import Found, Side
 from shiphold.render.html.cases.texts import Texts
 from shiphold.render.html.cases.trials import trial_of
 from shiphold.suite.loaded import Suite
-from shiphold.suite.schema import Case
+from shiphold.suite.schema.suite_file import Case
 
 MOST_TRIALS, MOST_OF_A_CASE = 40_000, 100
 

@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 
 import msgspec
 
-from shiphold.gating.parts import Run
+from shiphold.gating.existing.parts import Run
 from shiphold.records.attempt import Attempt, Failure, Transcript
 from shiphold.records.log import read_log
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from shiphold.errors import InputError
-from shiphold.gating.parts import without_copies
-from shiphold.gating.sources import Source, open_source
+from shiphold.gating.existing.parts import without_copies
+from shiphold.gating.existing.sources import Source, open_source
 from shiphold.records.attempt import Attempt
 from shiphold.records.marks import FIRST_RERUN, Mark
 from shiphold.records.results import CaseInfo

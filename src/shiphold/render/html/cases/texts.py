@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from shiphold import values
-from shiphold.records.secrets import Secrets
+from shiphold.records.privacy.secrets import Secrets
 from shiphold.render.html.cases.model import Part, Text
 
 MOST_EACH, MOST_IN_ALL = 8_000, 16_000_000

@@ -8,17 +8,17 @@ from msgspec import UNSET
 
 from shiphold import values
 from shiphold.errors import InputError
+from shiphold.gating.existing.parts import Run
 from shiphold.gating.opening import suite_file_of
-from shiphold.gating.parts import Run
+from shiphold.records.evidence.screens import Screen
 from shiphold.records.log import read_log
 from shiphold.records.results import CaseInfo
-from shiphold.records.screens import Screen
 from shiphold.render.html.cases.texts import readable
 from shiphold.runner.conditions import expected_hash, input_hash
-from shiphold.suite.check_schema import Check
 from shiphold.suite.load import load_as_written
 from shiphold.suite.loaded import Suite
-from shiphold.suite.schema import Case
+from shiphold.suite.schema.check import Check
+from shiphold.suite.schema.suite_file import Case
 
 _SCREENS = {
     "reference": "the reference passes",

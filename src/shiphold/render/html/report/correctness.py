@@ -10,8 +10,8 @@ from shiphold.render.html.cases.sides import Side
 from shiphold.render.html.scale import Scale
 from shiphold.scorecard.model import CategoryScore, Scorecard, VariantScore
 from shiphold.stats.types import Estimate
-from shiphold.suite.declared_schema import LEVELS
 from shiphold.suite.loaded import Suite
+from shiphold.suite.schema.declared import LEVELS
 
 MOST_ROWS = 400
 _SETS = {"error_finding": "error-finding set", "quality_estimate": "quality-estimate set"}

@@ -1,0 +1,114 @@
+"""The version that an alias points to, as something that can be run."""
+
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from shiphold import values
+from shiphold.errors import InputError, ShipholdError
+from shiphold.gating.baselines.casting import how_built
+from shiphold.gating.baselines.past import Past
+from shiphold.gating.baselines.present import Present, build_of, differences_on_disk
+from shiphold.gating.options import Options
+from shiphold.records.folder import RunFolder
+from shiphold.records.manifest import GitBaseline, VariantInfo
+from shiphold.records.registry.releases import Releases
+from shiphold.runner.conditions import agent_differences
+from shiphold.scorecard.model import Reason, Scorecard
+from shiphold.suite.load import load_suite
+from shiphold.vcs.git import Repository
+from shiphold.wording import suggest
+
+ALIAS = re.compile(r"@([A-Za-z][\w-]*)", re.ASCII)
+"""Git's own `@`, `@~1` and `@{u}` do not match."""
+_COMMITS_TRIED = 10
+_NO_OPTIONS = Options()
+
+
+class Rebuilt(NamedTuple):
+    commit: str | None
+    """None for the working tree."""
+    variant: str
+
+
+def against_alias(suite_file: Path, alias: str, options: Options) -> Options:
+    """With `--against @alias` turned into a variant of today's suite, or a commit."""
+    if options.baseline:
+        raise InputError(f"--against {options.against} names the baseline. Leave out --baseline")
+    found = rebuilt(suite_file, alias, options)
+    if found.commit is None and len(load_suite(suite_file, options.given(suite_file)).variants) > 1:
+        return replace(options, against=None, baseline=found.variant)
+    if found.commit is None:
+        raise InputError(f"the working tree is what {alias} points to, so there is nothing to gate")
+    return replace(options, against=found.commit, baseline=found.variant)
+
+
+def annotate_gated(suite_file: Path, alias: str, card: Scorecard) -> list[Reason]:
+    """Show a gate on the versions that the registry has. Its failure must not cost the verdict."""
+    builds = RunFolder.require(card.run or "").manifest().conditions.variants
+    verdicts = {each.candidate: each.verdict for each in card.comparisons}
+    try:
+        registry = Releases(suite_file).registry
+        for version, name in product(registry.versions(), card.variants):
+            if version.build and not agent_differences(version.build, builds[name]):
+                scores = {metric: x.value for metric, x in card.variants[name].metrics.items()}
+                facts = {"verdict": verdicts.get(name, "baseline"), "scores": scores}
+                registry.annotate(version, {f"gate.{alias}": values.show(facts)})
+    except ShipholdError as error:
+        return [Reason("note", "not_annotated", f"the registry was not told: {error}")]
+    return []
+
+
+def rebuilt(suite_file: Path, alias: str, options: Options = _NO_OPTIONS) -> Rebuilt:
+    releases = Releases(suite_file)
+    if (version := releases.current(alias)) is None:
+        hint = suggest(alias, known) if (known := releases.pointers()) else "Use `promote --first`."
+        raise InputError(f"the alias {alias} points to nothing. {hint}", suite_file)
+    whose = f"{alias} points to {version.name}"
+    if (build := version.build) is None:
+        raise InputError(f"{whose}, which shiphold does not run. Give `promote` its --evidence")
+    present = Present(load_suite(suite_file, options.given(suite_file)))
+    if variant := present.variant_that_is(build):
+        return Rebuilt(None, variant)
+    for commit in dict.fromkeys(_likely_commits(present, build)):
+        if variant := _variant_at(commit, present, build, options):
+            return Rebuilt(commit, variant)
+    nearest = min((present.differences(build, v) for v in present.conditions.variants), key=len)
+    raise InputError(
+        f"{whose}, which cannot be rebuilt: {'; '.join(nearest.values())}, and no commit that was "
+        f"tried is that version (it was made at {build.code.commit or 'no commit'}). Fetch its "
+        "commit, or `run` the candidate and give `promote` a run of each version as --evidence",
+        suite_file,
+    )
+
+
+def _likely_commits(present: Present, build: VariantInfo) -> Iterator[str]:
+    """Its own; the next ones, if it was committed later; the last ones, if that was squashed."""
+    repository = Repository.around(present.suite.folder)
+    if repository is None or repository.commit_of("HEAD") is None:
+        return
+    if own := build.code.commit and repository.commit_of(build.code.commit):
+        yield own
+        later = repository.git("rev-list", "--reverse", "--ancestry-path", "--all", f"^{own}")
+        yield from later.split()[:_COMMITS_TRIED]
+    yield from repository.git("rev-list", f"-{_COMMITS_TRIED}", "HEAD", "--").split()
+
+
+def _variant_at(commit: str, present: Present, build: VariantInfo, options: Options) -> str | None:
+    suite = present.suite
+    with ExitStack() as exits:
+        past = Past(suite, GitBaseline(commit, commit, None, how_built(suite)), exits)
+        try:
+            past.read(options.given(suite.path), options.matrix)
+        except InputError:
+            return None
+        code = past.code(present.grader)
+        for variant in past.suite.variants:
+            if not differences_on_disk(build, build_of(variant, code, past.folder), past.folder):
+                return variant.name
+    return None

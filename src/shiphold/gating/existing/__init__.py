@@ -1,0 +1,1 @@
+"""Work on results and outputs that exist. No agent is called."""

@@ -1,0 +1,108 @@
+"""Applies today's checks to a run's stored outputs. The earlier grades stay."""
+
+import asyncio
+from contextlib import ExitStack
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from shiphold.checks.grader import Grader
+from shiphold.errors import InputError, ShipholdError
+from shiphold.exchange import Outcome
+from shiphold.gating.declaring import declared_by, screened
+from shiphold.gating.existing.grade import suite_to_regrade
+from shiphold.gating.existing.sources import subject_of
+from shiphold.gating.opening import suite_file_of
+from shiphold.gating.stored.store import require_outputs
+from shiphold.records.folder import RunFolder
+from shiphold.records.manifest import Manifest, Regrade, now
+from shiphold.records.privacy.secrets import Secrets
+from shiphold.records.writer import RunWriter
+from shiphold.runner.conditions import case_info, input_hash
+from shiphold.runner.regrading import grade_again
+from shiphold.sandbox.loop import run_to_end, unless_interrupted
+from shiphold.sandbox.watchdog import Watchdog
+from shiphold.sandbox.workspace import Workspace
+from shiphold.scorecard.build import score
+from shiphold.scorecard.model import Reason, Scorecard
+from shiphold.suite.load import load_suite
+from shiphold.suite.loaded import Suite
+from shiphold.suite.matrix import expand_matrix
+from shiphold.suite.select import Selection
+from shiphold.wording import some
+
+
+def regrade(run: Path, suite_file: Path | None) -> Scorecard:
+    folder = RunFolder.require(run)
+    require_outputs(folder)
+    with ExitStack() as exits:
+        writer = exits.enter_context(RunWriter(folder, Secrets()))
+        manifest = folder.manifest()
+        suite = todays_suite(folder, manifest, suite_file)
+        ran = replace(
+            suite, cases=tuple(c for c in suite.cases if c.id in manifest.conditions.cases)
+        )
+        grader = Grader(ran, exits.enter_context(Workspace(suite.folder)))
+        writer.secrets = Secrets(suite.secret_names())
+        regraded = _with_new_checks(manifest, suite, grader)
+
+        async def grade(interrupts: asyncio.Event) -> Manifest:
+            finished = (a for a in folder.attempts(manifest) if a.outcome is Outcome.OK)
+            with Watchdog() as dog:
+                work = grade_again(
+                    finished,
+                    regraded.grading,
+                    suite=suite,
+                    grader=grader,
+                    writer=writer,
+                    watchdog=dog,
+                )
+                with_screens = await unless_interrupted(
+                    screened(regraded, ran, grader, dog), interrupts
+                )
+                await unless_interrupted(work, interrupts)
+            if with_screens is None or interrupts.is_set():
+                raise ShipholdError("interrupted; the run keeps the grades that it had")
+            return with_screens
+
+        regraded = run_to_end(grade)
+        writer.save_manifest(regraded)  # the new grades count from this moment, all at once
+    card = score(subject_of(folder, regraded))
+    chosen = suite.cases if manifest.selection == Selection() else ()
+    if added := [str(case.id) for case in chosen if case.id not in manifest.conditions.cases]:
+        note = Reason(
+            "note", "cases_not_run", f"the run has no trial of {some(added)}", cases=added
+        )
+        card = replace(card, reasons=[*card.reasons, note])
+    return card
+
+
+def todays_suite(folder: RunFolder, manifest: Manifest, path: Path | None) -> Suite:
+    if not manifest.has_agent:
+        its_own = suite_file_of(folder, manifest) if manifest.suite_file and not path else None
+        return suite_to_regrade(folder, path or its_own)
+    suite = load_suite(path or suite_file_of(folder, manifest))
+    # The cells name the providers' keys, which the stored outputs may need put back.
+    return expand_matrix(suite) if manifest.matrix and suite.settings.matrix else suite
+
+
+def require_same_inputs(manifest: Manifest, suite: Suite) -> None:
+    then, today = manifest.conditions.cases, {case.id: input_hash(case) for case in suite.cases}
+    if stale := [case for case in then if today.get(case) != then[case].input]:
+        message = f"the run answered cases that this suite has rewritten or removed: {some(stale)}"
+        raise InputError(f"{message}. Put them back, or start a new run", suite.path)
+
+
+def _with_new_checks(manifest: Manifest, suite: Suite, grader: Grader) -> Manifest:
+    require_same_inputs(manifest, suite)
+    then = manifest.conditions.cases
+    today = {str(case.id): case_info(case, grader) for case in suite.cases if case.id in then}
+    replaced = {case: was.checks for case, was in then.items() if was.checks != today[case].checks}
+    return replace(
+        manifest,
+        declared=declared_by(suite),
+        regrades=(*manifest.regrades, Regrade(now(), replaced)),
+        conditions=replace(
+            manifest.conditions, cases={case: today[case] for case in then}, judges=grader.judges
+        ),
+    )

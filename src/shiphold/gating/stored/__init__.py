@@ -1,0 +1,1 @@
+"""Baseline trials that an earlier run paid for."""

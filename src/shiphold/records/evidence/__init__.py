@@ -1,0 +1,1 @@
+"""What a suite's trust folder holds."""

@@ -1,0 +1,1 @@
+"""What must not be written down: secrets and personal identifiers."""

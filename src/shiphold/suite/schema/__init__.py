@@ -1,0 +1,1 @@
+"""Every key that a suite may have, as types."""
