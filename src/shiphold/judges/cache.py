@@ -4,6 +4,8 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from shiphold import values
 from shiphold.errors import InputError
 from shiphold.records.folder import RUNS
@@ -28,7 +30,8 @@ class _Answering(Stored, frozen=True, kw_only=True, tag="shiphold/answering-mode
 class Shelf:
     """The verdicts of one backend. Only those of the model that answered last are handed out."""
 
-    def __init__(self, root: Path, backend: str) -> None:
+    def __init__(self, root: Path, backend: str, *, scores_only: bool = False) -> None:
+        self._scores_only = scores_only
         self._root = root
         self._folder = root / backend
         self._last = Record(self._folder / "model.json", _Answering)
@@ -47,7 +50,9 @@ class Shelf:
 
     def put(self, key: str, verdict: Verdict) -> None:
         was, now = self._answering, _Answering(model=verdict.model)
-        self._entry(key, now.model).write(verdict)
+        self._entry(key, now.model).write(
+            replace(verdict, rationale="") if self._scores_only else verdict
+        )
         if was != now:
             self._last.write(now)
         if was is None:

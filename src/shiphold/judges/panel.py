@@ -29,7 +29,10 @@ class Panel:
         secret_names: Iterable[str] = (),
         *,
         cache_only: bool = False,
+        scores_only: bool = False,
     ) -> None:
+        """With `scores_only` no rationale is cached, since it may quote what was judged."""
+        self._scores_only = scores_only
         self._workspace = workspace
         self._settings = settings
         self._secret_names = [*secret_names, *settings.secrets_env]
@@ -60,7 +63,8 @@ class Panel:
 
     def _shelf(self, respondent: Respondent) -> cache.Shelf:
         identity = identity_of(respondent)
-        return self._shelves.setdefault(identity, cache.Shelf(self._root, identity))
+        shelf = cache.Shelf(self._root, identity, scores_only=self._scores_only)
+        return self._shelves.setdefault(identity, shelf)
 
     def limits_at(self, endpoint: Endpoint | None) -> Limits:
         settings = self._settings

@@ -49,7 +49,7 @@ def score(
     traces = enumerate(traces_of(suite, exports))
     items = {(str(place), 0): _parts(trace) for place, trace in traces if place in sample}
     tasks = {name: Task(judge, items) for name, judge in judges.items()}
-    for name, replies in ask(suite, tasks).items():
+    for name, replies in ask(suite, tasks, scores_only=True).items():
         scores = {int(place): each.score for (place, _), each in replies.judgements.items()}
         values = np.array([scores.get(reading.place) for reading in readings], float)
         yield Series(name, "share", "down", values), _scoring(suite, replies)

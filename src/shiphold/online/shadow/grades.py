@@ -105,7 +105,7 @@ class Grades:
     def _judge(self, due: dict[str, dict[Key, Pair]]) -> None:
         tasks = {name: Task(self._judges[name], _items(pairs)) for name, pairs in due.items()}
         self._folder.make_private()
-        for name, replies in ask(self._suite, tasks).items():
+        for name, replies in ask(self._suite, tasks, scores_only=True).items():
             self.judgements += replies.judgements.values()
             for key, pair in due[name].items():
                 old, new = (replies.judgements[_item(key, side)] for side in (0, 1))

@@ -67,9 +67,9 @@ def on_backends(judge: Judge, files: Sequence[Path]) -> dict[str, Judge]:
     return judges
 
 
-def ask(suite: Suite, tasks: dict[str, Task]) -> dict[str, Replies]:
+def ask(suite: Suite, tasks: dict[str, Task], *, scores_only: bool = False) -> dict[str, Replies]:
     with Workspace(suite.folder) as workspace:
-        panel = Panel(workspace, suite.settings, suite.secret_names())
+        panel = Panel(workspace, suite.settings, suite.secret_names(), scores_only=scores_only)
         bound = {name: bind(panel, task.judge) for name, task in tasks.items()}
         replies = {name: Replies(b.info, b.is_probabilistic, {}) for name, b in bound.items()}
 
