@@ -75,7 +75,7 @@ def test_a_second_grading_makes_no_call_and_gives_the_same_figures(project, judg
     assert (first.status, found["change"], list(found["judges"])) == (0, "worse", ["polite"])
     assert found["judges"]["polite"]["score"]["difference"]["value"] == -1
     assert "polite (not calibrated)" in Path("report.html").read_text()
-    cached = [json.loads(file.read_text()) for file in Path(".shiphold").glob("judge*/*/*/*.json")]
+    cached = [json.loads(file.read_text()) for file in Path(".shiphold").glob("judge*/*/??/*.json")]
     assert {verdict["rationale"] for verdict in cached} == {""}
     Path(".shiphold/judgements").rename("lost")
     again = project.shiphold("shadow", "grade", "pairs.jsonl", "--json").card
