@@ -10,7 +10,7 @@ demo: $(READY)
 
 test: $(DEV_READY)
 	$(BIN)/python -m compileall -q src
-	$(BIN)/pytest -n auto -q
+	$(BIN)/pytest -n auto --dist worksteal -q
 
 test-live: $(DEV_READY)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[chdb]'

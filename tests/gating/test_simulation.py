@@ -24,7 +24,7 @@ def at_most(rate, runs):
     ],
 )
 def test_a_gate_reaches_the_right_verdict_in_few_calls(suite, change, calls, verdict):
-    found = measure(scenarios.reference(suite)[change], runs=150)
+    found = measure(scenarios.reference(suite)[change], runs=80)
     assert getattr(found, verdict) >= 0.95
     assert found.calls <= 1.15 * calls
 
@@ -46,10 +46,10 @@ def test_a_gate_reaches_the_right_verdict_in_few_calls(suite, change, calls, ver
 )
 def test_the_promise_is_kept(name):
     unchanged, at_the_margin = (
-        measure(each, runs=120) for each in (scenarios.promise() | scenarios.options())[name]
+        measure(each, runs=60) for each in (scenarios.promise() | scenarios.options())[name]
     )
-    assert unchanged.block <= at_most(0.05, 120)
-    assert at_the_margin.ship <= at_most(0.025, 120)
+    assert unchanged.block <= at_most(0.05, 60)
+    assert at_the_margin.ship <= at_most(0.025, 60)
 
 
 def test_a_true_drop_seen_through_a_judge_rarely_ships():

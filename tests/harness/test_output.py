@@ -11,8 +11,8 @@ from shiphold.agents.harness import CLIS
 from shiphold.agents.harness.bills import Bill, since, usage_of
 from shiphold.exchange import UNMEASURED, ToolCall, Usage
 from shiphold.llm.prices import Prices, makers_tariff
-from shiphold.llm.route import Dialect, route_to
-from shiphold.llm.wire import TokenCounts
+from shiphold.llm.route import route_to
+from shiphold.llm.wire import Dialect, TokenCounts
 from shiphold.sandbox.process import Finished
 from shiphold.suite.schema.agent import AgentSpec, Endpoint
 

@@ -11,7 +11,8 @@ from yarl import URL
 
 from shiphold.exchange import MAX_REPLY_BYTES, TOO_LARGE, Outcome, Reply
 from shiphold.llm.client import Client
-from shiphold.llm.route import Dialect, route_to
+from shiphold.llm.route import route_to
+from shiphold.llm.wire import Dialect
 from shiphold.suite.schema.agent import Endpoint
 from tests.llm.loopback import finish, serving
 

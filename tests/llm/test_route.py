@@ -2,7 +2,8 @@ import os
 
 import pytest
 
-from shiphold.llm.route import Dialect, route_to
+from shiphold.llm.route import route_to
+from shiphold.llm.wire import Dialect
 from shiphold.suite.schema.agent import Endpoint
 
 

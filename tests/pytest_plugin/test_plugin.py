@@ -35,7 +35,16 @@ def suite(project):
 @pytest.fixture
 def run_pytest(project):
     def run(*args):
-        command = [sys.executable, "-m", "pytest", "-p", "no:hypothesispytest", *args]
+        command = [
+            sys.executable,
+            "-m",
+            "pytest",
+            "-p",
+            "no:hypothesispytest",
+            "-p",
+            "no:anyio",
+            *args,
+        ]
         ran = subprocess.run(command, cwd=project.folder, capture_output=True, encoding="utf-8")
         assert not ran.stderr
         assert "site-packages" not in ran.stdout

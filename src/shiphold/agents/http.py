@@ -21,7 +21,8 @@ from shiphold.exchange import (
     parse_reply,
 )
 from shiphold.llm.client import Client, Response
-from shiphold.llm.route import Dialect, route_to
+from shiphold.llm.route import route_to
+from shiphold.llm.wire import Dialect
 from shiphold.suite.schema.agent import AgentSpec, HttpApi
 from shiphold.wording import suggest
 

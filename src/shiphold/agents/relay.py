@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from multidict import CIMultiDict
 from yarl import URL
 
-from shiphold.llm.route import Dialect, route_to
+from shiphold.llm.route import route_to
+from shiphold.llm.wire import Dialect
 from shiphold.suite.schema.endpoint import Endpoint
 
 MAX_REQUEST_BYTES = 64 * 2**20

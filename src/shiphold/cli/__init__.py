@@ -119,7 +119,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # whatever the console's code page is
             stream.reconfigure(encoding="utf-8", errors="replace")
-    gc.set_threshold(20_000)  # at the default of 700, loading a large suite is mostly collecting
+    gc.set_threshold(100_000)  # at the default of 700, loading a large suite is mostly collecting
     _forbid_silent_success()
     try:
         cli(prog_name="shiphold")

@@ -11,7 +11,8 @@ from shiphold.judges.answers import Chance, expected_credit, parse, require_ever
 from shiphold.judges.respondent import Respondent, Ruling, Shown
 from shiphold.judges.typed_questions import typed_request
 from shiphold.llm.client import Client, Response
-from shiphold.llm.route import Dialect, route_to
+from shiphold.llm.route import route_to
+from shiphold.llm.wire import Dialect
 from shiphold.suite.judges import Question
 
 _SUM_TOLERANCE = 0.05

@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from shiphold import values
 from shiphold.exchange import Tokens, ToolCall
-from shiphold.llm.route import Dialect
 from shiphold.llm.wire import (
     Answer,
+    Dialect,
     Json,
     Message,
     Query,

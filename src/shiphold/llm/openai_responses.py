@@ -10,9 +10,9 @@ from shiphold import values
 from shiphold.exchange import ToolCall
 from shiphold.llm.logprobs import Token
 from shiphold.llm.openai_usage import ResponsesUsage
-from shiphold.llm.route import Dialect
 from shiphold.llm.wire import (
     Answer,
+    Dialect,
     Json,
     Message,
     Query,

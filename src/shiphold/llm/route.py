@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Mapping
 from ipaddress import ip_address
 from urllib.request import getproxies, proxy_bypass
 
@@ -10,18 +9,10 @@ from msgspec import Struct
 from multidict import CIMultiDict
 from yarl import URL
 
+from shiphold.llm.wire import Dialect
 from shiphold.suite.schema.agent import Endpoint
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
-
-
-class Dialect(Struct, frozen=True):
-    """What a kind of service adds to an endpoint: a path, headers, and a place for the key."""
-
-    path: str = ""
-    headers: Mapping[str, str] = {}
-    key_header: str | None = None
-    """A header that holds the key, beside `Authorization`."""
 
 
 class Route(Struct, frozen=True):

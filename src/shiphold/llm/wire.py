@@ -8,7 +8,6 @@ from msgspec import Struct
 from shiphold import values
 from shiphold.exchange import ToolCall
 from shiphold.llm.logprobs import Token
-from shiphold.llm.route import Dialect
 from shiphold.suite.schema.agent import Tool
 
 Json = dict[str, Any]
@@ -62,6 +61,15 @@ class Answer(Struct, frozen=True, kw_only=True):
     """What else sets the price, such as the service tier."""
     tokens: TokenCounts | None = None
     logprobs: Sequence[Token] = ()
+
+
+class Dialect(Struct, frozen=True):
+    """What a kind of service adds to an endpoint: a path, headers, and a place for the key."""
+
+    path: str = ""
+    headers: Mapping[str, str] = {}
+    key_header: str | None = None
+    """A header that holds the key, beside `Authorization`."""
 
 
 class Wire(Struct, frozen=True):

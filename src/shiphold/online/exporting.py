@@ -16,8 +16,8 @@ from shiphold.exchange import Outcome, Reply, failed
 from shiphold.formats.text import read_text
 from shiphold.llm.client import Client, Response
 from shiphold.llm.pace import LONGEST_PAUSE, backoff
-from shiphold.llm.route import Dialect, route_to
-from shiphold.llm.wire import Json
+from shiphold.llm.route import route_to
+from shiphold.llm.wire import Dialect, Json
 from shiphold.records.privacy.secrets import Secrets
 from shiphold.sandbox.loop import run_to_end, unless_interrupted
 from shiphold.suite.schema.endpoint import Endpoint

@@ -14,7 +14,8 @@ from shiphold.agents.harness.cli import Cli
 from shiphold.agents.harness.install import Install
 from shiphold.exchange import Outcome, Reply, Request, Turn, Usage, failed
 from shiphold.llm.prices import Prices
-from shiphold.llm.route import Dialect, route_to
+from shiphold.llm.route import route_to
+from shiphold.llm.wire import Dialect
 from shiphold.sandbox.boxes.box import CURRENT_BOX, STAND_IN_KEY, Box, Command
 from shiphold.sandbox.process import Finished
 from shiphold.sandbox.workspace import Workspace
