@@ -113,6 +113,12 @@ def test_a_suite_with_no_other_check_holds(project, command):
     assert card.variants["new"].cost_per_success_usd is None
 
 
+def test_a_gate_says_before_it_spends_that_its_judge_does_not_count(project):
+    judged_suite(project, expect=False)
+    shown = project.shiphold("gate", "suite.yaml")
+    assert (shown.status, "warning: not calibrated: polite" in shown.stderr) == (4, True)
+
+
 def test_counting_an_uncalibrated_judge_is_provisional(project):
     judged_suite(project, expect=False, gate={"uncalibrated_judges": "count"})
     shown = project.shiphold("gate", "suite.yaml", "--out", "run")

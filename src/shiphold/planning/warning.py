@@ -12,10 +12,11 @@ from shiphold.planning.history import Today, recent_history, shrinkage_of
 from shiphold.planning.margin import narrowest_margin, suites_like
 from shiphold.planning.shape import Shape
 from shiphold.planning.trials import Trials, simulate
+from shiphold.records.evidence.trust import Trust
 from shiphold.records.manifest import Manifest
 from shiphold.scorecard.finding import FALSE_SHIP
 from shiphold.stats.one_look import OneLook
-from shiphold.wording import count
+from shiphold.wording import count, some
 
 _GATES, _FOLDERS, _ATTEMPTS = 40, 12, 2000
 _PROBABLY = 0.6
@@ -25,16 +26,30 @@ _PLAN = "See `shiphold plan`"
 
 def hold_warning(manifest: Manifest, suite_file: Path) -> str | None:
     """One line, if a new gate will probably hold an unchanged agent."""
-    conditions, caps = manifest.conditions, manifest.caps
-    if conditions.baseline is None or manifest.resumes:
+    if manifest.conditions.baseline is None or manifest.resumes:
         return None
+    return _on_evidence(manifest, suite_file) or _on_judges(manifest, suite_file)
+
+
+def _on_judges(manifest: Manifest, suite_file: Path) -> str | None:
+    conditions = manifest.conditions
+    if not conditions.judges or conditions.policy.gate.uncalibrated_judges == "count":
+        return None
+    earned = {each.fingerprint for each in Trust.of(suite_file).calibrations if not each.shortfalls}
+    lacking = [name for name, judge in conditions.judges.items() if judge.fingerprint not in earned]
+    message = f"not calibrated: {some(lacking)}. Without another check, this gate will hold"
+    return message if lacking else None
+
+
+def _on_evidence(manifest: Manifest, suite_file: Path) -> str | None:
+    conditions, caps = manifest.conditions, manifest.caps
     share = shrinkage_of(suite_file, {judge.id for judge in conditions.judges.values()})
     shape = replace(_shape_of(manifest), shrinkage=share).within(caps, price=None)
     if hopeless := _hopeless(shape):
         return hopeless
     if caps.max_cost_usd is None and _ample(shape, variance=0.25):
         return None
-    today = Today(manifest.suite, conditions.cases, conditions.baseline)
+    today = Today(manifest.suite, conditions.cases, conditions.baseline or "")
     history = recent_history(today, folders=_FOLDERS, attempts=_ATTEMPTS)
     price = history.price(list(conditions.variants))
     shape, belief = shape.within(caps, price), history.belief or steady(shape.cases)
