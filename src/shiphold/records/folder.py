@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import msgspec
 from msgspec.structs import replace
@@ -13,8 +13,10 @@ from shiphold.records.attempt import Attempt, Failure, Grade, Transcript
 from shiphold.records.log import read_log
 from shiphold.records.manifest import FORMAT, Manifest, Policy
 from shiphold.records.privacy.secrets import Secrets
-from shiphold.records.table import Table
 from shiphold.suite.schema.suite_file import Case
+
+if TYPE_CHECKING:
+    from shiphold.records.table import Table
 
 RUNS = Path(".shiphold", "runs")
 
@@ -85,8 +87,10 @@ class RunFolder:
 
     def table(
         self, manifest: Manifest, grading: int | None = None, policy: Policy | None = None
-    ) -> Table:
+    ) -> "Table":
         """The attempts, with all that the run's own policy, or this one, asks about."""
+        from shiphold.records.table import Table
+
         known = manifest.conditions
         named = (policy or known.policy).named_metrics
         table = Table(

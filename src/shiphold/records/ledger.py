@@ -109,7 +109,7 @@ def is_torn(line: bytes) -> bool:
 
 def _decode(data: bytes, kind: type[S], path: Path, line: int | None) -> S:
     try:
-        return msgspec.json.decode(data.decode("utf-8-sig"), type=kind)
+        return msgspec.json.decode(data.decode().removeprefix("\ufeff"), type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         wanted = kind.__struct_config__.tag
         is_other_format = str(error).endswith("`$.format`")

@@ -32,6 +32,6 @@ class Work(Struct, frozen=True, tag="shiphold/work@1", tag_field="format"):
 def work_in(after: Any) -> Work | None:
     """None for a world that a hook observed."""
     try:
-        return convert(after, Work)
+        return None if after is None else convert(after, Work)
     except ValidationError:
         return None

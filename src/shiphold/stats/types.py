@@ -1,15 +1,19 @@
 """The shapes that the statistics take and give."""
 
 from statistics import NormalDist
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
-import numpy as np
 from msgspec import Struct
-from numpy.typing import NDArray
 
-Counts = NDArray[np.integer[Any]]
-Floats = NDArray[np.floating[Any]]
-Flags = NDArray[np.bool_]
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    Counts = NDArray[np.integer[Any]]
+    Floats = NDArray[np.floating[Any]]
+    Flags = NDArray[np.bool_]
+else:  # a command that only shows an estimate does not wait for numpy
+    Counts = Floats = Flags = Any
 
 
 class Estimate(Struct, frozen=True):

@@ -27,17 +27,18 @@ class Secrets:
             if (name in named or _SECRET_NAME.search(name))
             and len(value.strip()) >= (_SHORTEST_NAMED if name in named else _SHORTEST_GUESSED)
         }
-        self._names = {
+        names = {
             spelling: name for name, value in self._values.items() for spelling in _spellings(value)
         }
+        self._names = {each: names[each] for each in sorted(names, key=len, reverse=True)}
         self._needles = [_escaped(spelling).encode() for spelling in self._names]
 
     def occur_in(self, json: bytes) -> bool:
         return bool(self._needles) and any(map(json.__contains__, self._needles))
 
     def scrub_text(self, text: str) -> str:
-        for spelling in sorted(self._names, key=len, reverse=True):
-            text = text.replace(spelling, f"[secret:{self._names[spelling]}]")
+        for spelling, name in self._names.items():  # the longest first, as one may hold another
+            text = text.replace(spelling, f"[secret:{name}]")
         return text
 
     def scrub(self, value: Any) -> Any:

@@ -5,6 +5,7 @@ from functools import cache
 from operator import attrgetter
 from pathlib import Path
 
+from shiphold import values
 from shiphold.formats.safe_cells import to_cell
 from shiphold.release.history.model import History
 
@@ -24,4 +25,9 @@ def write_csv(history: History, path: Path) -> None:
         writer.writerow(map(safe, ["suite", "at", *_TEXTS, *_NUMBERS, *named]))
         for suite, r in results:
             figures = *numbers(r), *map(r.cost_by_model.get, models), *map(r.metrics.get, metrics)
-            writer.writerow((safe(suite), r.at.isoformat(), *map(safe, texts(r)), *figures))
+            writer.writerow((safe(suite), r.at.isoformat(), *map(safe, texts(r)), *_cells(figures)))
+
+
+def _cells(figures: tuple[float | None, ...]) -> list[str]:
+    """The JSON encoder writes floats several times as fast as `csv` does."""
+    return values.encode(figures)[1:-1].decode().replace("null", "").split(",")

@@ -3,7 +3,8 @@
 import re
 import zlib
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
@@ -34,13 +35,15 @@ def fill(
     return _UNSEEN.sub("\ufffd", environment().get_template(template).render(sealed | values))
 
 
-def with_data(page: str, data: Mapping[str, object], *, may_pack: bool) -> str:
+def with_data(page: Callable[[], str], data: Mapping[str, object], *, may_pack: bool) -> str:
     """The page with each value as JSON, in an element of that id.
 
     It can be many megabytes, so it does not pass through the templates, each of which copies it.
+    It is packed while the page is made, since zlib lets other threads run.
     """
-    start, end = page.rsplit("</body>", 1)
-    elements = (_element(name, value, may_pack) for name, value in data.items())
+    with ThreadPoolExecutor(1) as packer:
+        elements = packer.map(lambda name: _element(name, data[name], may_pack), data)
+        start, end = page().rsplit("</body>", 1)
     return "".join([start, *elements, "</body>", end])
 
 

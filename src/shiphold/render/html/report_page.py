@@ -1,5 +1,7 @@
 """Scorecards as one page. It shows verdicts, and never works one out."""
 
+from functools import partial
+
 from shiphold.gating.scorecards import Result, Unscored
 from shiphold.render.html.page import fill, with_data
 from shiphold.render.html.report.view import View, view_of
@@ -19,7 +21,9 @@ def render(*results: Result, text: bool = True) -> str:
         (label(view if isinstance(view, Unscored) else view.outline), view) for view in views
     ]
     labelled.sort(key=lambda pair: gravity(pair[0]))
-    page = fill("report.html", styles=_STYLES, scripts=_SCRIPTS, suites=labelled, with_text=text)
+    page = partial(
+        fill, "report.html", styles=_STYLES, scripts=_SCRIPTS, suites=labelled, with_text=text
+    )
     scored = ((n, view) for n, (_, view) in enumerate(labelled, 1) if isinstance(view, View))
     books = {f"s{n}-book": view.book for n, view in scored}
     return with_data(page, books, may_pack=text)  # a page for sharing stays open to `grep`
