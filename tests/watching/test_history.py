@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 import shiphold
 from benchmarks.history import entries
@@ -13,6 +14,7 @@ from shiphold.release.history.listing import history
 from shiphold.release.history.spreadsheet import write_csv
 from shiphold.render import sheet_text
 from shiphold.render.html import sheet_page
+from shiphold.render.sheet import Chart
 from shiphold.render.views.history import sheet
 
 VARIANTS = [{"name": "current", "model": "asked-for"}, {"name": "next", "model": "other"}]
@@ -47,6 +49,20 @@ def test_spend_belongs_to_the_model_that_answered_and_is_counted_once(shop):
     shiphold.compare("first", "second")
     spend = {model: each.cost_usd for model, each in of(shop).spend.items()}
     assert spend == pytest.approx({"small-1": 0.02, "fallback": 0.05})
+
+
+def test_results_under_different_simulated_users_are_kept_apart(shop):
+    [entry] = entries(1)
+    for name in ("calm", "terse"):
+        detail = replace(entry.detail, run=name, simulator=name)
+        AuditLog(shop.file).append(replace(entry, id=name, detail=detail))
+    found = history([shop.file])
+    assert sorted(v.latest.simulator for v in of(shop).versions) == ["calm"] * 2 + ["terse"] * 2
+    charts = [block for block in sheet(found).panels[0].blocks if isinstance(block, Chart)]
+    assert [len(chart.labels) for chart in charts] == [1] * 4
+    assert "(simulated user terse)" in sheet_text.render(sheet(found))
+    write_csv(found, Path("history.csv"))
+    assert Path("history.csv").read_text().count(",terse,ship,") == 1
 
 
 def test_an_unreported_cost_is_unknown(shop):

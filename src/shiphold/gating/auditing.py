@@ -49,6 +49,7 @@ def record_once(suite_file: Path, subject: Subject) -> list[Entry]:
 
 def record(suite_file: Path, subject: Subject, card: Scorecard, command: str) -> list[Entry]:
     scores = {name: _score(subject, card, name, command != "compare") for name in card.variants}
+    simulator = subject.manifests[-1].conditions.simulator if subject.manifests else None
     detail = Scored(
         command=command,
         run=None,
@@ -62,6 +63,7 @@ def record(suite_file: Path, subject: Subject, card: Scorecard, command: str) ->
         pairs=tuple(
             Pair(c.baseline, c.candidate, c.verdict, c.delta.value) for c in card.comparisons
         ),
+        simulator=simulator.name if simulator else None,
     )
     first, *others = subject.candidates or scores
     name = (

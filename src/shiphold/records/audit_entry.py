@@ -80,6 +80,8 @@ class Scored(_Detail, frozen=True, kw_only=True, tag="verdict"):
     reasons: tuple[str, ...] = ()
     scores: tuple[Score, ...]
     pairs: tuple[Pair, ...] = ()
+    simulator: str | None = None
+    """The name of the simulated user, if there was one."""
 
 
 class Moved(_Detail, frozen=True, kw_only=True):

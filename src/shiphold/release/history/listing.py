@@ -62,6 +62,7 @@ def _results(entries: Sequence[Entry], names: Mapping[str | None, str]) -> Itera
                 variant=score.variant,
                 version=score.version,
                 name=names.get(score.version, score.variant),
+                simulator=run.simulator,
                 verdict=verdicts.get(score.variant, run.verdict),
                 delta=deltas.get(score.variant),
                 cases=score.cases,
@@ -85,9 +86,9 @@ def _last_endings(entries: Sequence[Entry]) -> Iterable[tuple[Entry, Scored]]:
 
 
 def _versions(results: Sequence[Result]) -> list[Version]:
-    groups: dict[str, list[Result]] = defaultdict(list)
+    groups: dict[tuple[str, str | None], list[Result]] = defaultdict(list)
     for result in results:
-        groups[result.version or result.name].append(result)
+        groups[result.version or result.name, result.simulator].append(result)
     return sorted(map(_version, groups.values()), key=attrgetter("latest.at"))
 
 

@@ -17,6 +17,8 @@ class Result(Struct, frozen=True, kw_only=True, gc=False):
     version: str | None
     name: str
     """The name that the version was released under, or else its variant's."""
+    simulator: str | None
+    """Results under different simulated users are never pooled."""
     verdict: str | None
     """`baseline` for the side that the others were compared with."""
     delta: float | None

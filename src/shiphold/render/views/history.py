@@ -106,24 +106,36 @@ def _event(event: Happening) -> Row:
 
 def _trends(suite: SuiteHistory) -> Iterator[Block]:
     """A baseline is an older version, and would draw a saw through the line."""
-    shown = [result for result in suite.results if result.verdict != "baseline"]
+    by_simulator: dict[str | None, list[Result]] = {}
+    for result in (result for result in suite.results if result.verdict != "baseline"):
+        by_simulator.setdefault(result.simulator, []).append(result)
+    for simulator, shown in by_simulator.items():
+        yield from _charts(shown, suite.events, _under(simulator))
+
+
+def _charts(shown: Sequence[Result], happened: Sequence[Happening], under: str) -> Iterator[Chart]:
     times, events = [result.at for result in shown], dict[int, str]()
-    for event in (event for event in suite.events if event.kind in _CHARTED):
+    for event in (event for event in happened if event.kind in _CHARTED):
         place = max(0, bisect_right(times, event.at) - 1)
         events[place] = "; ".join(filter(None, [events.get(place), clip(event.text, 80)]))
     labels = [*map(_when, times)]
     rates = Line("pass rate", [*map(_rate, shown)])
-    title = "Pass rate of each run and candidate, with its 95% interval"
+    title = f"Pass rate of each run and candidate{under}, with its 95% interval"
     yield Chart(title=title, labels=labels, lines=[rates], unit="rate", events=events)
     if any(result.cost_usd for result in shown):
         costs = [Estimate(r.cost_usd and r.cost_usd / max(1, r.trials)) for r in shown]
         lines = [Line("cost", costs)]
-        yield Chart(title="Cost of a trial", labels=labels, lines=lines, unit="dollars")
+        yield Chart(title=f"Cost of a trial{under}", labels=labels, lines=lines, unit="dollars")
 
 
 def _name(result: Result) -> str:
     short = (result.version or "")[:8]
-    return result.name if short in result.name else f"{result.name} {short}"
+    name = result.name if short in result.name else f"{result.name} {short}"
+    return name + _under(result.simulator)
+
+
+def _under(simulator: str | None) -> str:
+    return f" (simulated user {simulator})" if simulator else ""
 
 
 def _rate(result: Result) -> Estimate:
