@@ -41,9 +41,11 @@ def long_sleep():
 
 @pytest.mark.usefixtures("scratch")
 class AnyEngine:
+    def leftovers(self, scratch, seconds):
+        return [*sleepers(seconds), *scratch.iterdir()]
+
     def assert_nothing_is_left(self, scratch, seconds):
-        assert not sleepers(seconds)
-        assert not list(scratch.iterdir())
+        assert not self.leftovers(scratch, seconds)
         assert str(scratch) not in Path("/proc/self/mounts").read_text()
 
     def test_the_agent_is_not_root_and_has_no_privileges(self, project, sandbox):
@@ -132,8 +134,8 @@ class AnyEngine:
         eventually(lambda: sleepers(seconds))
         process.send_signal(stop)
         project.finish(process)
-        if stop == signal.SIGKILL:
-            eventually(lambda: not sleepers(seconds) and not list(scratch.iterdir()))
+        if stop == signal.SIGKILL:  # the janitors outlive shiphold
+            eventually(lambda: not self.leftovers(scratch, seconds))
         self.assert_nothing_is_left(scratch, seconds)
 
     def test_a_repository_case_is_set_up_worked_on_and_checked(self, project, sandbox, monkeypatch):

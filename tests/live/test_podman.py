@@ -57,9 +57,9 @@ def sandbox(image):
 
 
 class TestPodman(AnyEngine):
-    def assert_nothing_is_left(self, scratch, seconds):
-        super().assert_nothing_is_left(scratch, seconds)
-        assert "shiphold-test" not in output("podman", "ps", "--all", "--format={{.Image}}")
+    def leftovers(self, scratch, seconds):
+        images = output("podman", "ps", "--all", "--format={{.Image}}").split()
+        return [*super().leftovers(scratch, seconds), *(i for i in images if "shiphold-test" in i)]
 
     def test_a_missing_image_is_no_fault_of_the_agent(self, project, sandbox):
         sandbox |= {"image": "localhost/shiphold-absent"}
