@@ -26,8 +26,8 @@ def _variants(card: Scorecard) -> list[Row]:
     k = str(min(5, *(len(variant.pass_pow_k) for variant in variants)))
     columns: dict[str, Callable[[VariantScore], str | None]] = {
         "pass rate": lambda v: rate_cell(v.pass_rate),
-        "corrected": lambda v: v.corrected_pass_rate and rate_cell(v.corrected_pass_rate),
-        "quality": lambda v: v.quality and rate_cell(v.quality),
+        "corrected": lambda v: rate_cell(rate) if (rate := v.corrected_pass_rate) else None,
+        "quality": lambda v: rate_cell(v.quality) if v.quality else None,
         f"pass^{k}": lambda v: percent(v.pass_pow_k[k].value or 0) if int(k) > 1 else None,
         "trials": lambda v: f"{v.trials:,}",
         "finished": lambda v: None if v.finished_rate is None else percent(v.finished_rate),
