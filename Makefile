@@ -14,7 +14,7 @@ test: $(DEV_READY)
 
 test-live: $(DEV_READY)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[chdb]'
-	$(BIN)/pytest -m live tests/live
+	$(BIN)/pytest -m live
 
 lint: $(DEV_READY)
 	$(BIN)/ruff check

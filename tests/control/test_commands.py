@@ -45,8 +45,8 @@ def test_a_stamp_is_the_gated_version_until_the_agent_changes(project):
     assert stamp_of(project.folder / "suite.yaml", "new") != stamp
 
 
+@pytest.mark.live  # it needs chdb
 def test_tick_kill_and_lift_from_cron(stage, project, github):
-    pytest.importorskip("chdb")
     stage.edit("settle: 0s", "list: public/chat.jwt\n    suite: evals/suite.yaml")
     stage.tick()
     killed = project.shiphold("rollout", "kill", stage.file, "--reason", "Complaints")
@@ -62,8 +62,8 @@ def test_tick_kill_and_lift_from_cron(stage, project, github):
     assert (project.folder / "public/chat.jwt").exists()
 
 
+@pytest.mark.live  # it needs chdb
 def test_serve_kills_while_the_forge_hangs(stage, project, github, connect):
-    pytest.importorskip("chdb")
     stage.edit("settle: 0s", "every: 0.3s")
     stage.tick()
     release = threading.Event()
