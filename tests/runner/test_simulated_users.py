@@ -1,3 +1,4 @@
+import csv
 import json
 import time
 
@@ -184,6 +185,9 @@ def test_each_simulator_has_its_own_scorecard_and_all_must_ship(project, model):
     ran = project.shiphold("gate", "suite.yaml", "--json", "--out", "runs")
     verdicts = {card["suite"]: card["verdict"] for card in ran.card["scorecards"]}
     assert (ran.status, verdicts) == (3, {"suite with plain": "ship", "suite with terse": "block"})
+    project.shiphold("history", "suite.yaml", "--csv", "history.csv")
+    rows = csv.DictReader((project.folder / "history.csv").read_text("utf-8-sig").splitlines())
+    assert {row["simulator"] for row in rows} == {"plain", "terse"}
 
     again = project.shiphold(
         "gate", "suite.yaml", "--json", "--resume", "runs", "--simulator", "plain"

@@ -1,5 +1,6 @@
 import json
-from datetime import UTC, datetime
+import time
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -17,11 +18,13 @@ from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.stats.types import Estimate
 from shiphold.suite.load import load_suite
 from tests.judges.bench import chat, ruling
+from tests.live.test_evidence import serving
 from tests.llm import loopback
 from tests.shadow.pairs import conversation, findings, graded, pairs_of, rows, says, side, write
 
 RUDE = rows(10, candidate=lambda _: says("Go away."))
 FAILED = RUDE[0] | {"candidate": {"status": 500}}
+PASSES = "".join(f"{v},{c},{t},1\n" for v in ("main", "new") for c in range(50) for t in range(4))
 QUIT = side(says("Goodbye."))
 
 
@@ -196,3 +199,38 @@ def test_bad_steps_become_scrubbed_cases_once(project):
     cases = load_suite(suite).cases
     assert "ann@example.com" not in str(cases)
     assert any("returned: paid" in json.dumps(c.input) and "refund" in str(c.checks) for c in cases)
+
+
+@pytest.mark.live  # it needs chdb
+@pytest.mark.parametrize(("reply", "action"), [("Go away.", "breach"), (None, "advance")])
+def test_exported_grades_decide_a_rollouts_shadow_step(project, judged, reply, action):
+    calibrate()
+    options = {"candidate": lambda _: says(reply)} if reply else {}
+    write(row | {"time": time.time() - 60} for row in rows(60, **options))
+    tokens = {name: {"file": f"{name}.token"} for name in ("gateway", "eval")}
+    for name in tokens:
+        project.write(f"{name}.token", f"{name}-0123456789abcdef")
+    metric = {"better": "higher", "margin": 0.3, "max": 1}
+    rollout = {
+        "version": 1,
+        "rollout": "trial",
+        "offline": "card.json",
+        "step": "shadow",
+        "rings": [{"name": "early", "percent": 10}],
+        "steps": [
+            {"name": "shadow", "kind": "shadow", "bake": "1s", "min_samples": 50},
+            {"name": "canary", "kind": "canary", "ring": "early", "bake": "1h"},
+        ],
+        "primary": {"metric": "resolved", **metric},
+        "guardrails": [{"metric": "shiphold.eval.judge_score", **metric}],
+        "evidence": {"tokens": tokens},
+    }
+    project.write("rollout.yaml", rollout)
+    project.write("results.csv", "variant,case,trial,passed\n" + PASSES)
+    project.write("card.json", project.shiphold("compare", "results.csv", "--json").stdout)
+    with serving(project) as (_, url):
+        export = "--otlp", url.removesuffix("/v1/metrics"), "--otlp-token-file", "eval.token"
+        assert project.shiphold("shadow", "grade", "pairs.jsonl", *export).status == 0
+        since = (datetime.now(UTC) - timedelta(hours=1)).isoformat()
+        seen = project.shiphold("rollout", "analyze", "rollout.yaml", "--json", "--since", since)
+    assert seen.card["analysis"]["decision"]["action"] == action
