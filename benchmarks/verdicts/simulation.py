@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.verdicts import judges
 from benchmarks.verdicts.agents import Agent
 from shiphold.gating import steering
-from shiphold.gating.stored.supply import split_stored
+from shiphold.gating.stored.trials import split_stored
 from shiphold.records.attempt import Attempt
 from shiphold.records.evidence.trust import Trust
 from shiphold.records.manifest import Policy, Repeats

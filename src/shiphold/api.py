@@ -5,9 +5,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from shiphold.gating.auditing import audited
+from shiphold.gating.audit import audited
+from shiphold.gating.existing.comparison import comparison_of, report_of
 from shiphold.gating.existing.regrade import regrade as regrade_run
-from shiphold.gating.existing.subjects import comparison_of, report_of
 from shiphold.gating.loop import play
 from shiphold.gating.options import Options
 from shiphold.scorecard import build

@@ -8,7 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from shiphold.errors import InputError
-from shiphold.gating.baselines.disguises import refuse_one_image
+from shiphold.gating.baselines.self_comparison import refuse_one_image
 from shiphold.suite.load import load_suite
 from tests.boxes.scratch import write_boxed
 from tests.runner.scratch import commit_all, gate

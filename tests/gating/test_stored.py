@@ -13,7 +13,7 @@ import pytest
 
 import shiphold
 from shiphold.gating.steering import Batch
-from shiphold.gating.stored.supply import split_stored
+from shiphold.gating.stored.trials import split_stored
 from shiphold.records.marks import FIRST_RERUN
 
 AGENT = """

@@ -13,7 +13,7 @@ from opentelemetry.sdk.metrics.export import AggregationTemporality, PeriodicExp
 
 from shiphold.client import Rollout
 from shiphold.vcs.forge import Forge
-from shiphold.vcs.forge_pulls import Branch, Change
+from shiphold.vcs.pull_requests import Branch, Change
 from tests.control.stage import eventually
 from tests.forge.simulated_runner import bare_environment
 from tests.live.gitea import serving

@@ -6,7 +6,7 @@ import pytest
 
 import shiphold
 from shiphold import InputError
-from shiphold.gating.baselines.present import Present
+from shiphold.gating.baselines.working_tree import WorkingTree
 from shiphold.suite.load import load_suite
 
 
@@ -82,10 +82,10 @@ def test_a_file_that_git_does_not_know_cannot_ride_on_a_ship(shop):
 
 def test_a_registry_in_the_repository_is_no_part_of_the_agent(shop):
     shop.suite({}, release={"mlflow": "sqlite:///registry.db"})
-    before = Present(load_suite(shop.path)).conditions.variants["default"]
+    before = WorkingTree(load_suite(shop.path)).conditions.variants["default"]
     Path("registry.db").touch()
     shop.commit()
-    assert Present(load_suite(shop.path)).variant_that_is(before) == "default"
+    assert WorkingTree(load_suite(shop.path)).variant_that_is(before) == "default"
 
 
 def test_the_logs_of_two_branches_merge_into_one_that_verifies(shop):

@@ -4,7 +4,7 @@ from multiprocessing import get_context
 import pytest
 
 import shiphold
-from shiphold.gating.auditing import record_run
+from shiphold.gating.audit import record_run
 from shiphold.records.audit import AuditLog
 from shiphold.records.audit_entry import Entry, Event
 from shiphold.records.folder import RunFolder

@@ -28,12 +28,12 @@ _SECTIONS = {
     "Decide": {
         "run": "running:run",
         "gate": "running:gate",
-        "grade": "grading:grade",
-        "compare": "judging:compare",
-        "report": "judging:report",
-        "regrade": "judging:regrade",
-        "comment": "commenting:comment",
-        "action": "commenting:action",
+        "grade": "results:grade",
+        "compare": "results:compare",
+        "report": "results:report",
+        "regrade": "results:regrade",
+        "comment": "comment:comment",
+        "action": "comment:action",
     },
     "Earn trust": {
         "import": "importing:import_",

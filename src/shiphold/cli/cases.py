@@ -127,8 +127,8 @@ def redundancy(sources: tuple[Path, ...], suite: Path | None) -> object:
 
     A SOURCE is a run, a folder of runs or a results file. Together they hold two or more versions.
     """
-    from shiphold.gating.existing import versions
+    from shiphold.gating.existing.redundancy import redundancy
 
     if not suite and sources[0].suffix in (".yaml", ".yml"):  # first, as the other commands take it
         suite, sources = sources[0], sources[1:]
-    return versions.redundancy(sources, suite)
+    return redundancy(sources, suite)

@@ -12,13 +12,13 @@ from msgspec.structs import replace
 
 from shiphold.errors import InputError, needing_extra
 from shiphold.gating import jobs, steering
-from shiphold.gating.auditing import audited
+from shiphold.gating.audit import audited
 from shiphold.gating.declaring import screened
 from shiphold.gating.existing.sources import subject_of
 from shiphold.gating.opening import OpenRun
 from shiphold.gating.options import Options
-from shiphold.gating.stored import stocking
-from shiphold.gating.stored.store import Store
+from shiphold.gating.stored import baseline_run
+from shiphold.gating.stored.trials import StoredTrials
 from shiphold.records.manifest import Command, Exposure, Manifest, Resume, Stop, now
 from shiphold.records.table import Table
 from shiphold.runner.attempt import Attempts
@@ -45,16 +45,16 @@ def play(
     command: Command, suite: Path | None, options: Options, watcher: Watcher | None = None
 ) -> Scorecard:
     if suite and command == "gate" and (options.against or "").startswith("@"):
-        from shiphold.gating.baselines.released import ALIAS, against_alias, annotate_gated
+        from shiphold.gating.baselines.alias import ALIAS, against_alias, annotate_gated
 
         if alias := ALIAS.fullmatch(options.against or ""):
             card = play(command, suite, against_alias(suite, alias[1], options), watcher)
             return _noted(card, annotate_gated(suite, alias[1], card))
     with ExitStack() as exits:
         if options.resume is not None:
-            stocked = stocking.carry_on(command, suite, options, exits)
+            stocked = baseline_run.carry_on(command, suite, options, exits)
         elif suite is not None:
-            stocked = stocking.start(command, suite, options, exits)
+            stocked = baseline_run.start(command, suite, options, exits)
         else:
             raise InputError("name a suite file, or a run to carry on with --resume")
         if stocked.run.unchanged is not None:
@@ -77,7 +77,10 @@ def _skip(run: OpenRun, stop: Stop) -> Scorecard:
 
 
 async def _play(
-    stocked: stocking.Stocked, options: Options, watcher: Watcher | None, interrupts: asyncio.Event
+    stocked: baseline_run.Stocked,
+    options: Options,
+    watcher: Watcher | None,
+    interrupts: asyncio.Event,
 ) -> Scorecard:
     run = stocked.run
     started, manifest, writer = monotonic(), run.manifest, run.writer
@@ -99,7 +102,7 @@ async def _play(
         if options.resume:
             manifest = replace(manifest, resumes=(*manifest.resumes, Resume(now(), calls_before)))
         writer.save_manifest(manifest)
-        store = Store(stocked.offers, writer, manifest)
+        store = StoredTrials(stocked.offers, writer, manifest)
         with watcher(manifest, runner) if watcher else nullcontext():
             rounds = _Rounds(run, subject, runner, store).play(options.retry_errors)
             stop = await unless_interrupted(rounds, interrupts) or _INTERRUPTED
@@ -130,7 +133,7 @@ def _cluster(run: OpenRun, address: str | None) -> "Cluster | None":
 
 
 class _Rounds:
-    def __init__(self, run: OpenRun, subject: Subject, runner: Runner, store: Store) -> None:
+    def __init__(self, run: OpenRun, subject: Subject, runner: Runner, store: StoredTrials) -> None:
         by_id = {case.id: case for case in run.rig.suite.cases}
         self._cases = [by_id[case] for case in subject.ids]
         self._subject = subject

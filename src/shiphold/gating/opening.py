@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from shiphold.errors import InputError
 from shiphold.gating import design
-from shiphold.gating.baselines.casting import Casting, git_baseline, how_built
-from shiphold.gating.baselines.lineup import UNNAMED, WORKING_TREE, Lineup
+from shiphold.gating.baselines.choice import Casting, git_baseline, how_built
+from shiphold.gating.baselines.sides import UNNAMED, WORKING_TREE, Sides
 from shiphold.gating.declaring import declared_by
 from shiphold.gating.existing.replays import within_recordings
 from shiphold.gating.options import Options
@@ -56,9 +56,9 @@ def open_new(command: Command, path: Path, options: Options, exits: ExitStack) -
     repeats = design.choose_repeats(command, suite, options)
     folder = unused_folder(options.out)
     source = git_baseline(command, suite, options)
-    lineup = Casting(whole, suite, options, exits).new(command, source)
-    repeats = within_recordings(repeats, command, lineup.rig, options)
-    writer = _draft(folder, secrets_of(lineup.rig), exits)
+    sides = Casting(whole, suite, options, exits).new(command, source)
+    repeats = within_recordings(repeats, command, sides.rig, options)
+    writer = _draft(folder, secrets_of(sides.rig), exits)
     manifest = Manifest(
         shiphold=__version__,
         command=command,
@@ -70,12 +70,12 @@ def open_new(command: Command, path: Path, options: Options, exits: ExitStack) -
         against=source,
         repeats=repeats,
         caps=design.choose_caps(suite, options),
-        gate_changes=tuple(map(writer.secrets.scrub_text, lineup.gate_changes)),
+        gate_changes=tuple(map(writer.secrets.scrub_text, sides.gate_changes)),
         declared=declared_by(suite),
         exposure=Exposure(isolated=suite.settings.isolate),
-        conditions=conditions_of(lineup.rig, lineup.baseline, lineup.elsewhere),
+        conditions=conditions_of(sides.rig, sides.baseline, sides.elsewhere),
     )
-    return OpenRun(lineup.rig, writer, manifest, Lookout(lineup.rig), lineup.unchanged)
+    return OpenRun(sides.rig, writer, manifest, Lookout(sides.rig), sides.unchanged)
 
 
 def _draft(folder: RunFolder, secrets: Secrets, exits: ExitStack) -> RunWriter:
@@ -101,9 +101,9 @@ def open_again(command: Command, path: Path | None, options: Options, exits: Exi
     writer = exits.enter_context(RunWriter(folder, Secrets()))
     manifest = folder.manifest()
     _require_same_options(command, folder, manifest, options)
-    lineup = lineup_again(path or suite_file_of(folder, manifest), manifest, options, exits)
-    suite, writer.secrets = lineup.rig.suite, secrets_of(lineup.rig)
-    if found := differences_from(manifest, lineup):
+    sides = lineup_again(path or suite_file_of(folder, manifest), manifest, options, exits)
+    suite, writer.secrets = sides.rig.suite, secrets_of(sides.rig)
+    if found := differences_from(manifest, sides):
         listed = "".join(f"\n  - {difference}" for difference in found)
         message = f"cannot resume, since one run never mixes two versions:{listed}"
         raise InputError(f"{message}\nUndo that, or start a new run.", folder.path)
@@ -112,7 +112,7 @@ def open_again(command: Command, path: Path | None, options: Options, exits: Exi
         options.max_agent_calls
         or _higher(manifest.caps.max_agent_calls, suite.settings.max_agent_calls),
     )
-    changes = (*manifest.gate_changes, *map(writer.secrets.scrub_text, lineup.gate_changes))
+    changes = (*manifest.gate_changes, *map(writer.secrets.scrub_text, sides.gate_changes))
     manifest = replace(
         manifest,
         repeats=_raised(manifest, suite, options),
@@ -120,10 +120,10 @@ def open_again(command: Command, path: Path | None, options: Options, exits: Exi
         stop=None,
         gate_changes=tuple(dict.fromkeys(changes)),
     )
-    return OpenRun(lineup.rig, writer, manifest, Lookout(lineup.rig), lineup.unchanged)
+    return OpenRun(sides.rig, writer, manifest, Lookout(sides.rig), sides.unchanged)
 
 
-def lineup_again(path: Path, run: Manifest, options: Options, exits: ExitStack) -> Lineup:
+def lineup_again(path: Path, run: Manifest, options: Options, exits: ExitStack) -> Sides:
     whole, simulator = _load(path, run.matrix, options), run.conditions.simulator
     suite = _played(whole, run.selection, simulator.name if simulator else None, options)
     return Casting(whole, suite, options, exits).again(run)
@@ -143,8 +143,8 @@ def secrets_of(rig: Rig) -> Secrets:
     return Secrets(replace(rig.suite, variants=variants).secret_names())
 
 
-def differences_from(run: Manifest, lineup: Lineup) -> list[str]:
-    suite, today = lineup.rig.suite, conditions_of(lineup.rig, lineup.baseline, lineup.elsewhere)
+def differences_from(run: Manifest, sides: Sides) -> list[str]:
+    suite, today = sides.rig.suite, conditions_of(sides.rig, sides.baseline, sides.elsewhere)
     found = [*differences(run.conditions, today, suite.folder, fixed=run.against is not None)]
     if run.exposure.isolated != suite.settings.isolate:
         found.append("the suite's isolate changed")

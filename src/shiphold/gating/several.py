@@ -16,7 +16,7 @@ from shiphold.errors import InputError, ShipholdError
 from shiphold.gating.loop import Watcher, play
 from shiphold.gating.options import Options
 from shiphold.gating.scorecards import Result, Scorecards, Unscored, told_apart
-from shiphold.gating.stored import stocking
+from shiphold.gating.stored import baseline_run
 from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import Command
 from shiphold.scorecard.model import Scorecard
@@ -145,9 +145,9 @@ def _rehearse(command: Command, path: Path, options: Options) -> None:
         command, options = "run", _working_tree_only(options)
     with TemporaryDirectory() as scratch, ExitStack() as exits:
         if options.resume:
-            stocking.carry_on(command, path, options, exits)
+            baseline_run.carry_on(command, path, options, exits)
         else:
-            stocking.start(command, path, replace(options, out=Path(scratch)), exits)
+            baseline_run.start(command, path, replace(options, out=Path(scratch)), exits)
 
 
 def _working_tree_only(options: Options) -> Options:

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from shiphold.checks.grader import Grader
-from shiphold.gating.baselines.lineup import STORED, UNNAMED, WORKING_TREE
+from shiphold.gating.baselines.sides import STORED, UNNAMED, WORKING_TREE
 from shiphold.gating.declaring import declared_by
 from shiphold.gating.existing.builds import Build
 from shiphold.gating.existing.parts import Run, rewritten

@@ -10,7 +10,7 @@ from shiphold.errors import InputError
 from shiphold.gating import design
 from shiphold.gating.existing.parts import find_runs
 from shiphold.gating.options import Options
-from shiphold.gating.stored.stocking import LATEST
+from shiphold.gating.stored.baseline_run import LATEST
 from shiphold.planning import notes
 from shiphold.planning.chances import cautious, steady
 from shiphold.planning.content import content_of

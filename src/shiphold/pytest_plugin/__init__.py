@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from shiphold.pytest_plugin.playing import Play
+    from shiphold.pytest_plugin.suite_runner import SuiteRunner
 
 _LAYERS = ("golden", "rubric", "safety", "replay")
 _USUAL_NAMES = ("*suite*.yaml", "*suite*.yml")
@@ -43,7 +43,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def start_reporting(config: pytest.Config) -> None:
     if not config.pluginmanager.has_plugin("shiphold-reporter"):
-        from shiphold.pytest_plugin.reporting import Reporter
+        from shiphold.pytest_plugin.reporter import Reporter
 
         config.pluginmanager.register(Reporter(config), "shiphold-reporter")
 
@@ -53,7 +53,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
         return None
     if not (layers := _wanted_layers(file_path, parent.session)):
         return None
-    from shiphold.pytest_plugin.collecting import SuiteModule
+    from shiphold.pytest_plugin.collector import SuiteModule
 
     return SuiteModule.from_parent(parent, path=file_path, layers=layers)
 
@@ -96,16 +96,16 @@ def shiphold_agent() -> Any:
 
 
 @pytest.fixture
-def shiphold_gate(request: pytest.FixtureRequest) -> "Play":
+def shiphold_gate(request: pytest.FixtureRequest) -> "SuiteRunner":
     """`shiphold.gate`, which fails the test unless the candidate may go ahead."""
-    from shiphold.pytest_plugin.playing import Play
+    from shiphold.pytest_plugin.suite_runner import SuiteRunner
 
-    return Play("gate", request)
+    return SuiteRunner("gate", request)
 
 
 @pytest.fixture
-def shiphold_run(request: pytest.FixtureRequest) -> "Play":
+def shiphold_run(request: pytest.FixtureRequest) -> "SuiteRunner":
     """`shiphold.run`, which fails the test on a broken bound or when it cannot measure."""
-    from shiphold.pytest_plugin.playing import Play
+    from shiphold.pytest_plugin.suite_runner import SuiteRunner
 
-    return Play("run", request)
+    return SuiteRunner("run", request)

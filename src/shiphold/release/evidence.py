@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from shiphold.errors import InputError
 from shiphold.gating.baselines.policy_changes import loosened_policy
+from shiphold.gating.existing.comparison import comparison_of, report_of
 from shiphold.gating.existing.parts import Run, folders_in, rewritten
 from shiphold.gating.existing.sources import open_source
-from shiphold.gating.existing.subjects import comparison_of, report_of
 from shiphold.records.audit_entry import Scored
 from shiphold.records.folder import RUNS, RunFolder
 from shiphold.records.manifest import Manifest, VariantInfo

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 
-from shiphold.gating.auditing import record_once, source_of
+from shiphold.gating.audit import record_once, source_of
 from shiphold.records.audit_entry import Effect, Entry, Objection, Scored
 from shiphold.release.evidence import Evidence, Side, subject_of
 from shiphold.release.proposal import Proposal

@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from shiphold import values
 from shiphold.errors import InputError
-from shiphold.gating.baselines.present import Present
-from shiphold.gating.baselines.released import ALIAS
+from shiphold.gating.baselines.alias import ALIAS
+from shiphold.gating.baselines.working_tree import WorkingTree
 from shiphold.records.audit_entry import Terms
 from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import Policy, VariantInfo
@@ -60,12 +60,12 @@ class Proposal:
         self.incumbent = releases.require(self.pointer.version) if self.pointer else None
 
     @cached_property
-    def present(self) -> Present | None:
+    def present(self) -> WorkingTree | None:
         """None for a suite that is only a policy."""
         if not (self.has_agent or self.releases.written.cases):
             return None
         stand_in = None if self.has_agent else AgentSpec(replay=True)
-        return Present(load_suite(self.releases.path, Given(stand_in)))
+        return WorkingTree(load_suite(self.releases.path, Given(stand_in)))
 
     @cached_property
     def variant(self) -> str | None:

@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 from shiphold.errors import InputError
-from shiphold.vcs.forge_event import Event, PullRequest
+from shiphold.vcs.event import Event, PullRequest
 from shiphold.vcs.git import GitFailed, Repository
 
 

@@ -3,7 +3,7 @@ import pytest
 
 import shiphold
 from shiphold.errors import InputError
-from shiphold.gating.existing.versions import redundancy
+from shiphold.gating.existing.redundancy import redundancy
 
 
 def results(project, rows, name="results.csv"):

@@ -13,7 +13,7 @@ from shiphold.gating.declaring import declared_by, screened
 from shiphold.gating.existing.grade import suite_to_regrade
 from shiphold.gating.existing.sources import subject_of
 from shiphold.gating.opening import suite_file_of
-from shiphold.gating.stored.store import require_outputs
+from shiphold.gating.stored.trials import require_outputs
 from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import Manifest, Regrade, now
 from shiphold.records.privacy.secrets import Secrets

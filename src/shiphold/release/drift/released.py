@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from shiphold.errors import InputError
-from shiphold.gating.baselines.released import rebuilt
+from shiphold.gating.baselines.alias import rebuilt
 from shiphold.gating.existing.parts import Run
 from shiphold.gating.existing.replays import refuse_replays
 from shiphold.gating.loop import Watcher, play

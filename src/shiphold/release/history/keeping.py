@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from shiphold.errors import InputError
-from shiphold.gating.auditing import record_run
+from shiphold.gating.audit import record_run
 from shiphold.gating.existing.parts import find_runs
 from shiphold.records.audit import Flaw
 from shiphold.records.registry.releases import Releases

@@ -23,7 +23,7 @@ from shiphold.online.rollout.control.switching import pull_switch
 from shiphold.online.rollout.evidence.access import open_evidence
 from shiphold.online.rollout.evidence.model import Evidence, Question, Samples
 from shiphold.online.rollout.schema import Rollout, Step, duration
-from shiphold.vcs.forge_pulls import Pull
+from shiphold.vcs.pull_requests import Pull
 
 
 class _Deferred(Struct, frozen=True):

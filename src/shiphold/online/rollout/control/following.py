@@ -14,7 +14,7 @@ from shiphold.online.rollout.control.state import Home, Merged
 from shiphold.online.rollout.schema import ForgeSettings, RolloutFile, load_rollout
 from shiphold.records.ledger import write_whole
 from shiphold.vcs.forge import Forge
-from shiphold.vcs.forge_pulls import Branch
+from shiphold.vcs.pull_requests import Branch
 
 _COPY = "merged.yaml"
 _LOST = (

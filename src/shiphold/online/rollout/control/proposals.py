@@ -14,7 +14,7 @@ from shiphold.online.rollout.control.kills import LOSS, Kill, Kills
 from shiphold.online.rollout.control.publishing import current_stint
 from shiphold.online.rollout.control.state import Home, Stint
 from shiphold.online.rollout.schema import Exposure, Rollout
-from shiphold.vcs.forge_pulls import Branch, Change, Pull
+from shiphold.vcs.pull_requests import Branch, Change, Pull
 
 Kind = Literal["advance", "complete", "pause", "rollback"]
 _STATUS = {"complete": "complete", "pause": "paused", "rollback": "rolled_back"}

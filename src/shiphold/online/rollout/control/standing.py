@@ -8,7 +8,7 @@ from shiphold.online.rollout.analysis.model import Analysis
 from shiphold.online.rollout.control.kills import Kill, Kills
 from shiphold.online.rollout.control.publishing import current_stint, exposure_of, in_force
 from shiphold.online.rollout.control.state import Home
-from shiphold.vcs.forge_pulls import Pull
+from shiphold.vcs.pull_requests import Pull
 
 
 class Standing(Struct, frozen=True, kw_only=True):

@@ -23,7 +23,7 @@ from shiphold.render.lines import plain
 from shiphold.scorecard.model import Scorecard
 
 
-class Play:
+class SuiteRunner:
     def __init__(self, command: Command, request: pytest.FixtureRequest) -> None:
         self._command: Command = command
         self._request = request

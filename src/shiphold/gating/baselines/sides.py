@@ -16,15 +16,15 @@ from shiphold import values
 from shiphold.agents.stand_in import HOW_TO_BUILD, Probation
 from shiphold.errors import InputError
 from shiphold.gating.baselines import isolation
-from shiphold.gating.baselines.disguises import (
+from shiphold.gating.baselines.checkout import Checkout
+from shiphold.gating.baselines.environment import furnish, left_behind, shortcomings
+from shiphold.gating.baselines.hooks import install_hooks
+from shiphold.gating.baselines.self_comparison import (
     refuse_held_functions,
     refuse_one_image,
     refuse_one_url,
     vet_command,
 )
-from shiphold.gating.baselines.furnishing import furnish, left_behind, shortcomings
-from shiphold.gating.baselines.hooks import install_hooks
-from shiphold.gating.baselines.past import Past
 from shiphold.records.manifest import Code, Stop
 from shiphold.records.privacy.secrets import Secrets
 from shiphold.runner.eval_files import name_of
@@ -47,13 +47,13 @@ class Skip(Enum):
     """Whoever chooses another candidate wants it compared, whether or not it is new."""
     IF_AS_THEY_WERE = auto()
 
-    def covers(self, candidates: Sequence[Variant], baseline: Variant, past: Past) -> bool:
-        earlier = past.suite.variants if self is Skip.IF_AS_THEY_WERE else [baseline]
+    def covers(self, candidates: Sequence[Variant], baseline: Variant, checkout: Checkout) -> bool:
+        earlier = checkout.suite.variants if self is Skip.IF_AS_THEY_WERE else [baseline]
         return self is not Skip.NEVER and {*map(_does, candidates)} <= {*map(_does, earlier)}
 
 
 @dataclass(frozen=True)
-class Lineup:
+class Sides:
     rig: Rig
     baseline: str | None
     elsewhere: dict[str, Code] = field(default_factory=dict)
@@ -83,52 +83,54 @@ class Stage:
         self._inherited = dict(os.environ)
         self._workspace = exits.enter_context(Workspace(suite.folder))
 
-    def of_suite(self, variants: Sequence[Variant], baseline: str | None) -> Lineup:
-        return Lineup(self._assemble(variants, self._site(variants)), baseline)
+    def of_suite(self, variants: Sequence[Variant], baseline: str | None) -> Sides:
+        return Sides(self._assemble(variants, self._site(variants)), baseline)
 
-    def with_twin(self, variant: Variant) -> Lineup:
+    def with_twin(self, variant: Variant) -> Sides:
         """The one variant on both sides, for stored trials to stand in for the baseline."""
         rig = self.of_suite([variant], None).rig
         twin = dataclasses.replace(
             rig.entrants[variant.name], variant=replace(variant, name=STORED)
         )
-        return Lineup(rig.with_baseline(twin, variant.name), STORED)
+        return Sides(rig.with_baseline(twin, variant.name), STORED)
 
-    def against(self, past: Past, was: Variant, variants: Sequence[Variant], skip: Skip) -> Lineup:
+    def against(
+        self, checkout: Checkout, was: Variant, variants: Sequence[Variant], skip: Skip
+    ) -> Sides:
         """Beside `was`, the baseline of another commit."""
         refuse_one_url(self._suite, was, variants)
         refuse_one_image(self._suite, was, variants)
-        _refuse_no_earlier_version(past, was)
-        baseline = replace(was, name=_name_of(past, variants))
-        site = self._site(variants, past)
+        _refuse_no_earlier_version(checkout, was)
+        baseline = replace(was, name=_name_of(checkout, variants))
+        site = self._site(variants, checkout)
         rig = self._assemble(variants, site)
-        code, changes = past.code(rig.grader), tuple(past.changes(rig))
-        if unchanged := past.unchanged(rig) if skip.covers(variants, was, past) else None:
+        code, changes = checkout.code(rig.grader), tuple(checkout.changes(rig))
+        if unchanged := checkout.unchanged(rig) if skip.covers(variants, was, checkout) else None:
             seat = _Seat(dataclasses.replace(rig.entrants[variants[0].name], variant=baseline))
         elif _has_code(was):
-            seat = self._in_checkout(baseline, past, site)
+            seat = self._in_checkout(baseline, checkout, site)
         else:
             seat = _Seat(enter(self._suite, baseline, self._workspace, _whose(baseline)))
         known_as = baseline.name if was.name == UNNAMED else was.name
         rig = rig.with_baseline(seat.entrant, known_as, seat.world)
-        return Lineup(rig, baseline.name, {baseline.name: code}, changes + seat.notes, unchanged)
+        return Sides(rig, baseline.name, {baseline.name: code}, changes + seat.notes, unchanged)
 
-    def alone(self, past: Past, was: Variant) -> Lineup:
+    def alone(self, checkout: Checkout, was: Variant) -> Sides:
         """Only `was`, a variant of another commit, on today's cases."""
-        lineup = self.against(past, was, [], Skip.NEVER)
-        return Lineup(lineup.rig, None, lineup.elsewhere)
+        sides = self.against(checkout, was, [], Skip.NEVER)
+        return Sides(sides.rig, None, sides.elsewhere)
 
-    def _in_checkout(self, baseline: Variant, past: Past, candidates: Workspace) -> _Seat:
-        _refuse_misplaced_hooks(past)
-        suite, redirect = self._suite, furnish(past, self._inherited)
+    def _in_checkout(self, baseline: Variant, checkout: Checkout, candidates: Workspace) -> _Seat:
+        _refuse_misplaced_hooks(checkout)
+        suite, redirect = self._suite, furnish(checkout, self._inherited)
         if suite.settings.isolate:
-            isolation.strip(past.root, past.suite, self._hidden, suite)
-        site = self._hosted(past.folder, redirect, f"the baseline `{baseline.name}`")
-        missing = left_behind(past)
+            isolation.strip(checkout.root, checkout.suite, self._hidden, suite)
+        site = self._hosted(checkout.folder, redirect, f"the baseline `{baseline.name}`")
+        missing = left_behind(checkout)
         entrant = self._enter_baseline(baseline, site, missing)
-        of_hooks = install_hooks(suite, candidates, entrant, past.folder)
+        of_hooks = install_hooks(suite, candidates, entrant, checkout.folder)
         world = build_world(suite, site, _whose(baseline))
-        return _Seat(entrant, world, (*of_hooks, *shortcomings(past, missing)))
+        return _Seat(entrant, world, (*of_hooks, *shortcomings(checkout, missing)))
 
     def _enter_baseline(self, baseline: Variant, site: Workspace, missing: list[str]) -> Entrant:
         suite = self._suite
@@ -147,15 +149,15 @@ class Stage:
     def _assemble(self, variants: Sequence[Variant], site: Workspace) -> Rig:
         return assemble(self._suite, variants, self._workspace, site)
 
-    def _site(self, variants: Sequence[Variant], past: Past | None = None) -> Workspace:
+    def _site(self, variants: Sequence[Variant], checkout: Checkout | None = None) -> Workspace:
         """Beside a hosted baseline the candidates are hosted too, so that neither is the slower."""
         suite = self._suite
         if suite.settings.isolate and any(map(_has_code, variants)):
             origin = isolation.root_of(suite)
             target = isolation.copy_without(self._hidden, suite, self._exits)
             folder = target / name_of(suite.folder, origin)
-        elif past and any(map(_has_code, (*variants, *past.suite.variants))):
-            origin, target, folder = past.root, past.repository.root, suite.folder
+        elif checkout and any(map(_has_code, (*variants, *checkout.suite.variants))):
+            origin, target, folder = checkout.root, checkout.repository.root, suite.folder
         else:
             return self._workspace
         refuse_held_functions(suite, variants)
@@ -173,30 +175,30 @@ class Stage:
         return isolation.hidden_files(self._suite, self._workspace)
 
 
-def _refuse_no_earlier_version(past: Past, was: Variant) -> None:
-    if not past.path.is_file() and not _has_code(was):
+def _refuse_no_earlier_version(checkout: Checkout, was: Variant) -> None:
+    if not checkout.path.is_file() and not _has_code(was):
         message = (
-            f"{past.path.name} does not exist at {past.source.ref} and this agent has no code, so "
+            f"{checkout.path.name} does not exist at {checkout.source.ref} and this agent has no code, so "
             "it would be compared with itself. Give each version a variant and leave out "
             "--against. If the suite was renamed, merge the rename before changing it"
         )
-        raise refuse_at(past.today, message, key="agent")
+        raise refuse_at(checkout.today, message, key="agent")
 
 
-def _refuse_misplaced_hooks(past: Past) -> None:
+def _refuse_misplaced_hooks(checkout: Checkout) -> None:
     """From another depth, their paths could lead out of the checkout."""
-    then = past.folder.relative_to(past.root)
-    now = past.today.folder.relative_to(past.repository.root)
-    if len(then.parts) != len(now.parts) and any(astuple(past.today.settings.hooks)):
+    then = checkout.folder.relative_to(checkout.root)
+    now = checkout.today.folder.relative_to(checkout.repository.root)
+    if len(then.parts) != len(now.parts) and any(astuple(checkout.today.settings.hooks)):
         message = (
-            f"the suite was {then / past.path.name} at {past.source.ref}, and today's hooks "
+            f"the suite was {then / checkout.path.name} at {checkout.source.ref}, and today's hooks "
             "cannot be run from there. Merge the move by itself, and gate what follows it"
         )
-        raise refuse_at(past.today, message, key="hooks")
+        raise refuse_at(checkout.today, message, key="hooks")
 
 
-def _name_of(past: Past, candidates: Sequence[Variant]) -> str:
-    ref, commit = past.source.ref, past.source.commit
+def _name_of(checkout: Checkout, candidates: Sequence[Variant]) -> str:
+    ref, commit = checkout.source.ref, checkout.source.commit
     name = commit[:12] if ref == commit else ref
     return f"{name}@{commit[:7]}" if any(each.name == name for each in candidates) else name
 

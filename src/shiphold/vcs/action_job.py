@@ -15,9 +15,9 @@ from shiphold.errors import InputError
 from shiphold.records.folder import RUNS, RunFolder
 from shiphold.records.manifest import Manifest
 from shiphold.suite.schema.fields import Positive
+from shiphold.vcs.comment import require_key
+from shiphold.vcs.event import Event, read_event
 from shiphold.vcs.forge_clone import base_of, fetched, git
-from shiphold.vcs.forge_comment import require_key
-from shiphold.vcs.forge_event import Event, read_event
 
 
 class Inputs(Struct, frozen=True, rename="kebab"):

@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 
 from shiphold.errors import ShipholdError
+from shiphold.vcs.action_job import Job
+from shiphold.vcs.comment import KeptComment
 from shiphold.vcs.forge import Forge
-from shiphold.vcs.forge_comment import KeptComment
-from shiphold.vcs.forge_job import Job
 
 _VERDICT_STATUSES = ("0", "3", "4")
 _RUNNING = "## shiphold: no verdict yet\n\nThe gate has started, and has not reported.\n"

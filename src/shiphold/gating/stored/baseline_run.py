@@ -9,13 +9,13 @@ from pathlib import Path
 from msgspec import structs
 
 from shiphold.errors import InputError
-from shiphold.gating.baselines.lineup import STORED
+from shiphold.gating.baselines.sides import STORED
 from shiphold.gating.existing.builds import Build
 from shiphold.gating.existing.parts import Run, find_runs
 from shiphold.gating.existing.replays import refuse_replays, replays_among
 from shiphold.gating.opening import OpenRun, open_again, open_new
 from shiphold.gating.options import Options
-from shiphold.gating.stored.offers import Offer, finished_runs
+from shiphold.gating.stored.stored_run import Offer, finished_runs
 from shiphold.records.folder import RUNS, RunFolder
 from shiphold.records.manifest import Command, Manifest
 from shiphold.scorecard.model import Reason

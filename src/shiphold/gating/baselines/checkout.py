@@ -38,7 +38,7 @@ def repository_of(suite: Suite) -> Repository:
     raise InputError("--against needs git, and a suite that is in a repository", suite.path)
 
 
-class Past:
+class Checkout:
     """`today` is the working tree's suite, with all its cases."""
 
     def __init__(self, today: Suite, source: GitBaseline, exits: ExitStack) -> None:

@@ -11,9 +11,9 @@ from msgspec.structs import replace
 
 from shiphold import values
 from shiphold.errors import InputError, ShipholdError
-from shiphold.gating.baselines.casting import how_built
-from shiphold.gating.baselines.past import Past
-from shiphold.gating.baselines.present import Present, build_of, differences_on_disk
+from shiphold.gating.baselines.checkout import Checkout
+from shiphold.gating.baselines.choice import how_built
+from shiphold.gating.baselines.working_tree import WorkingTree, build_of, differences_on_disk
 from shiphold.gating.options import Options
 from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import GitBaseline, VariantInfo
@@ -72,7 +72,7 @@ def rebuilt(suite_file: Path, alias: str, options: Options = _NO_OPTIONS) -> Reb
     whose = f"{alias} points to {version.name}"
     if (build := version.build) is None:
         raise InputError(f"{whose}, which shiphold does not run. Give `promote` its --evidence")
-    present = Present(load_suite(suite_file, options.given(suite_file)))
+    present = WorkingTree(load_suite(suite_file, options.given(suite_file)))
     if variant := present.variant_that_is(build):
         return Rebuilt(None, variant)
     for commit in dict.fromkeys(_likely_commits(present, build)):
@@ -87,7 +87,7 @@ def rebuilt(suite_file: Path, alias: str, options: Options = _NO_OPTIONS) -> Reb
     )
 
 
-def _likely_commits(present: Present, build: VariantInfo) -> Iterator[str]:
+def _likely_commits(present: WorkingTree, build: VariantInfo) -> Iterator[str]:
     """Its own; the next ones, if it was committed later; the last ones, if that was squashed."""
     repository = Repository.around(present.suite.folder)
     if repository is None or repository.commit_of("HEAD") is None:
@@ -99,16 +99,20 @@ def _likely_commits(present: Present, build: VariantInfo) -> Iterator[str]:
     yield from repository.git("rev-list", f"-{_COMMITS_TRIED}", "HEAD", "--").split()
 
 
-def _variant_at(commit: str, present: Present, build: VariantInfo, options: Options) -> str | None:
+def _variant_at(
+    commit: str, present: WorkingTree, build: VariantInfo, options: Options
+) -> str | None:
     suite = present.suite
     with ExitStack() as exits:
-        past = Past(suite, GitBaseline(commit, commit, None, how_built(suite)), exits)
+        checkout = Checkout(suite, GitBaseline(commit, commit, None, how_built(suite)), exits)
         try:
-            past.read(options.given(suite.path), options.matrix)
+            checkout.read(options.given(suite.path), options.matrix)
         except InputError:
             return None
-        code = past.code(present.grader)
-        for variant in past.suite.variants:
-            if not differences_on_disk(build, build_of(variant, code, past.folder), past.folder):
+        code = checkout.code(present.grader)
+        for variant in checkout.suite.variants:
+            if not differences_on_disk(
+                build, build_of(variant, code, checkout.folder), checkout.folder
+            ):
                 return variant.name
     return None

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from shiphold import values
 from shiphold.errors import InputError
 from shiphold.gating import design
-from shiphold.gating.baselines.lineup import STORED, UNNAMED, WORKING_TREE, Lineup, Skip, Stage
-from shiphold.gating.baselines.past import Past, repository_of
+from shiphold.gating.baselines.checkout import Checkout, repository_of
+from shiphold.gating.baselines.sides import STORED, UNNAMED, WORKING_TREE, Sides, Skip, Stage
 from shiphold.gating.options import Options
 from shiphold.records.manifest import Command, GitBaseline, Manifest
 from shiphold.suite.loaded import Suite
@@ -39,7 +39,7 @@ class Casting:
         self._whole, self._suite, self._options, self._exits = whole, suite, options, exits
         self._stage = Stage(suite, exits, patient=options.drift == "check")
 
-    def new(self, command: Command, source: GitBaseline | None) -> Lineup:
+    def new(self, command: Command, source: GitBaseline | None) -> Sides:
         suite, options = self._suite, self._options
         if source and command == "run":
             return self._alone(source)
@@ -57,7 +57,7 @@ class Casting:
             design.require_population(suite, len(variants) - 1)
         return self._stage.of_suite(variants, baseline)
 
-    def again(self, run: Manifest) -> Lineup:
+    def again(self, run: Manifest) -> Sides:
         suite, baseline = self._suite, run.conditions.baseline
         others = [name for name in run.conditions.variants if name != baseline]
         known = {variant.name for variant in suite.variants}
@@ -73,20 +73,22 @@ class Casting:
         variants = design.find_variants(suite, list(run.conditions.variants))
         return self._stage.of_suite(variants, baseline)
 
-    def _with_twin(self, variant: Variant) -> Lineup:
+    def _with_twin(self, variant: Variant) -> Sides:
         if variant.name == STORED:
             raise InputError(f"`{STORED}` names a stored baseline. Rename it", self._suite.path)
         return self._stage.with_twin(variant)
 
-    def _alone(self, source: GitBaseline) -> Lineup:
-        past = Past(self._whole, source, self._exits)
-        return self._stage.alone(past, past.read(self._options.given(self._whole.path), False))
+    def _alone(self, source: GitBaseline) -> Sides:
+        checkout = Checkout(self._whole, source, self._exits)
+        return self._stage.alone(
+            checkout, checkout.read(self._options.given(self._whole.path), False)
+        )
 
     def _against(
         self, source: GitBaseline, candidates: Sequence[Variant], matrix: bool, skip: Skip
-    ) -> Lineup:
-        past = Past(self._whole, source, self._exits)
-        was = past.read(self._options.given(self._whole.path), matrix)
+    ) -> Sides:
+        checkout = Checkout(self._whole, source, self._exits)
+        was = checkout.read(self._options.given(self._whole.path), matrix)
         if [variant.name for variant in self._suite.variants] == [UNNAMED]:
             candidates = [replace(candidates[0], name=WORKING_TREE)]
-        return self._stage.against(past, was, candidates, skip)
+        return self._stage.against(checkout, was, candidates, skip)

@@ -15,7 +15,7 @@ from shiphold.suite.loaded import Suite
 from shiphold.suite.schema.suite_file import Variant
 
 
-class Present:
+class WorkingTree:
     def __init__(self, suite: Suite) -> None:
         self.suite = suite
         with Workspace(suite.folder) as workspace:

@@ -57,8 +57,8 @@ def comment(
     One comment is kept up to date, however often this runs.
     """
     from shiphold.values import show
+    from shiphold.vcs.comment import KeptComment
     from shiphold.vcs.forge import Forge
-    from shiphold.vcs.forge_comment import KeptComment
 
     if not api_url:
         raise InputError("there is no API address. Give --api-url, or set GITHUB_API_URL")
@@ -74,16 +74,16 @@ def comment(
 @click.argument("step", type=click.Choice(["prepare", "measure", "publish"]))
 def action(step: str) -> None:
     """One step of action.yml."""
-    from shiphold.vcs import forge_steps
-    from shiphold.vcs.forge_job import Job
+    from shiphold.vcs import action_steps
+    from shiphold.vcs.action_job import Job
 
     if "RUNNER_TEMP" not in os.environ:
         raise InputError("this command is for the Action. Try: shiphold init --ci")
-    getattr(forge_steps, step)(Job.of_runner())
+    getattr(action_steps, step)(Job.of_runner())
 
 
 def _pull_of_job() -> int:
-    from shiphold.vcs.forge_event import read_event
+    from shiphold.vcs.event import read_event
 
     if pull := read_event().pull_request:
         return pull.number

@@ -10,7 +10,7 @@ from shiphold.errors import ShipholdError
 from shiphold.gating.scorecards import Unscored
 from shiphold.pytest_plugin import start_reporting
 from shiphold.pytest_plugin.agent_fixture import refuse_changed_fixture
-from shiphold.pytest_plugin.playing import Play
+from shiphold.pytest_plugin.suite_runner import SuiteRunner
 from shiphold.records.manifest import Command
 from shiphold.suite.load import read_suite_file
 from shiphold.suite.schema.suite_file import SuiteFile
@@ -49,12 +49,12 @@ class SuiteModule(pytest.Module):
 
 def _test(command: Command, options: dict[str, Any], *, needs_agent: bool) -> Callable[..., None]:
     def as_written(request: pytest.FixtureRequest) -> None:
-        Play(command, request)(request.path, **options)
+        SuiteRunner(command, request)(request.path, **options)
 
     def with_agent(request: pytest.FixtureRequest, shiphold_agent: object) -> None:
         if options["against"]:
             refuse_changed_fixture(request, options["against"])
-        Play(command, request)(request.path, agent=shiphold_agent, **options)
+        SuiteRunner(command, request)(request.path, agent=shiphold_agent, **options)
 
     return with_agent if needs_agent else as_written
 

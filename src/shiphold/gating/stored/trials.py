@@ -9,16 +9,16 @@ from msgspec.structs import replace
 from shiphold.errors import InputError
 from shiphold.gating.existing.parts import Run, signature, without_copies
 from shiphold.gating.steering import Batch
-from shiphold.gating.stored.offers import Offer
-from shiphold.gating.stored.supply import split_stored
+from shiphold.gating.stored.stored_run import Offer
 from shiphold.records.attempt import Attempt
 from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import Manifest
 from shiphold.records.writer import RunWriter
+from shiphold.stats.types import Counts
 from shiphold.wording import count
 
 
-class Store:
+class StoredTrials:
     """Hands out each trial once, also over resumes. With no offers, it is empty."""
 
     def __init__(self, offers: Sequence[Offer], writer: RunWriter, manifest: Manifest) -> None:
@@ -54,6 +54,22 @@ class Store:
             raw = None  # the grade stands without the output, and a regrade says what it lacks
         copy = replace(original, **place, grading=self._grading, stored=True, raw=raw)
         return self._writer.add_attempt(copy, None)
+
+
+def split_stored(batch: Batch, baseline: str, depth: Counts) -> tuple[Batch, Batch]:
+    """The batch in two: the trials to take from store, and those to run.
+
+    `depth` is the number of stored trials of each case. They serve its first rounds, one a round,
+    whatever they show. Reruns are numbered beyond any depth, so they are always run.
+    """
+    stored, fresh = Batch(), Batch()
+    for trial, sides in batch.trials.items():
+        for variant, cases in sides.items():
+            in_store = cases & (trial < depth) & (variant == baseline)
+            for part, wanted in ((stored, in_store), (fresh, cases & ~in_store)):
+                if wanted.any():
+                    part.trials.setdefault(trial, {})[variant] = wanted
+    return stored, fresh
 
 
 def _unused(
