@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from shiphold.errors import InputError, needing_extra
-from shiphold.gating import jobs, steering
 from shiphold.gating.audit import audited
 from shiphold.gating.declaring import screened
 from shiphold.gating.existing.sources import subject_of
 from shiphold.gating.opening import OpenRun
 from shiphold.gating.options import Options
+from shiphold.gating.rounds import Rounds
 from shiphold.gating.stored import baseline_run
 from shiphold.gating.stored.trials import StoredTrials
 from shiphold.records.manifest import Command, Exposure, Manifest, Resume, Stop, now
@@ -29,7 +29,7 @@ from shiphold.sandbox.loop import run_to_end, unless_interrupted
 from shiphold.sandbox.watchdog import Watchdog
 from shiphold.scorecard.build import score
 from shiphold.scorecard.model import Reason, Scorecard
-from shiphold.scorecard.subject import FINISHED, Subject
+from shiphold.scorecard.subject import Subject
 from shiphold.wording import some
 
 if TYPE_CHECKING:
@@ -104,7 +104,7 @@ async def _play(
         writer.save_manifest(manifest)
         store = StoredTrials(stocked.offers, writer, manifest)
         with watcher(manifest, runner) if watcher else nullcontext():
-            rounds = _Rounds(run, subject, runner, store).play(options.retry_errors)
+            rounds = Rounds(run.rig.suite, subject, runner, store).play(options.retry_errors)
             stop = await unless_interrupted(rounds, interrupts) or _INTERRUPTED
     writer.flush()
     exposure = run.exposure(cluster.changed if cluster else ())
@@ -130,40 +130,6 @@ def _cluster(run: OpenRun, address: str | None) -> "Cluster | None":
     place = str(Path.cwd()), Path(os.path.relpath(suite.files[0])).as_posix()
     opening = Open(*place, run.lookout.hashes, suite.settings.concurrency, run.manifest)
     return Cluster(address, "shiphold.gating.worker", opening, run.rig, run.writer)
-
-
-class _Rounds:
-    def __init__(self, run: OpenRun, subject: Subject, runner: Runner, store: StoredTrials) -> None:
-        by_id = {case.id: case for case in run.rig.suite.cases}
-        self._cases = [by_id[case] for case in subject.ids]
-        self._subject = subject
-        self._conditions = run.manifest.conditions
-        self._table = subject.table
-        self._runner = runner
-        self._store = store
-
-    async def play(self, retry_errors: bool) -> Stop:
-        runner, most = self._runner, self._conditions.max_attempts
-        pending = jobs.retries(self._table, self._cases, max_attempts=most, afresh=retry_errors)
-        await runner.run(pending, len(pending))
-        await self._run(*self._store.split(steering.first_batch(self._subject)))
-        cap = None
-        while runner.stop is None and (
-            batch := steering.next_batch(self._subject, rounds=cap is None)
-        ):
-            stored, fresh = self._store.split(batch)
-            # Part of a round would not count, so a cap ends the rounds before one that it cuts.
-            if cap is None and (cap := runner.budget.refuses(len(fresh))):
-                continue
-            await self._run(stored, fresh)
-        return runner.stop or cap or FINISHED
-
-    async def _run(self, stored: steering.Batch, fresh: steering.Batch) -> None:
-        self._table.extend(self._store.adopt(stored))
-        seed, most = self._conditions.policy.seed, self._conditions.max_attempts
-        await self._runner.run(
-            jobs.jobs_of(fresh, self._cases, seed=seed, max_attempts=most), len(fresh)
-        )
 
 
 async def _retry_checks(run: OpenRun, watchdog: Watchdog) -> None:
