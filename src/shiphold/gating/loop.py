@@ -52,15 +52,15 @@ def play(
             return _noted(card, annotate_gated(suite, alias[1], card))
     with ExitStack() as exits:
         if options.resume is not None:
-            stocked = baseline_run.carry_on(command, suite, options, exits)
+            opened = baseline_run.carry_on(command, suite, options, exits)
         elif suite is not None:
-            stocked = baseline_run.start(command, suite, options, exits)
+            opened = baseline_run.start(command, suite, options, exits)
         else:
             raise InputError("name a suite file, or a run to carry on with --resume")
-        if stocked.run.unchanged is not None:
-            return _skip(stocked.run, stocked.run.unchanged)
-        card = run_to_end(lambda interrupts: _play(stocked, options, watcher, interrupts))
-        return _noted(card, stocked.notes)
+        if opened.run.unchanged is not None:
+            return _skip(opened.run, opened.run.unchanged)
+        card = run_to_end(lambda interrupts: _play(opened, options, watcher, interrupts))
+        return _noted(card, opened.notes)
 
 
 def _noted(card: Scorecard, notes: Sequence[Reason]) -> Scorecard:
@@ -77,12 +77,12 @@ def _skip(run: OpenRun, stop: Stop) -> Scorecard:
 
 
 async def _play(
-    stocked: baseline_run.Stocked,
+    opened: baseline_run.Opened,
     options: Options,
     watcher: Watcher | None,
     interrupts: asyncio.Event,
 ) -> Scorecard:
-    run = stocked.run
+    run = opened.run
     started, manifest, writer = monotonic(), run.manifest, run.writer
     async with AsyncExitStack() as exits:
         watchdog = exits.enter_context(Watchdog())
@@ -102,7 +102,7 @@ async def _play(
         if options.resume:
             manifest = replace(manifest, resumes=(*manifest.resumes, Resume(now(), calls_before)))
         writer.save_manifest(manifest)
-        store = StoredTrials(stocked.offers, writer, manifest)
+        store = StoredTrials(opened.stored, writer, manifest)
         with watcher(manifest, runner) if watcher else nullcontext():
             rounds = Rounds(run.rig.suite, subject, runner, store).play(options.retry_errors)
             stop = await unless_interrupted(rounds, interrupts) or _INTERRUPTED

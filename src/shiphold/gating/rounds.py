@@ -40,6 +40,9 @@ class Rounds:
         return runner.stop or cap or FINISHED
 
     async def _run(self, stored: steering.Batch, fresh: steering.Batch) -> None:
+        if shortage := self._store.shortage(stored):
+            self._runner.stop = self._runner.stop or shortage
+            return
         self._subject.table.extend(self._store.adopt(stored))
         await self._runner.run(self._jobs(fresh), len(fresh))
 

@@ -6,8 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from shiphold.errors import InputError
-from shiphold.gating.existing.parts import Run, folders_in
-from shiphold.gating.stored.stored_run import newest_runs
+from shiphold.gating.existing.parts import Run, folders_in, newest_runs
 from shiphold.records.activity import Entry
 from shiphold.records.evidence.trust_folder import SUFFIX
 from shiphold.records.folder import RunFolder

@@ -153,6 +153,7 @@ StopCode = Literal[
     "setup_failed",
     "cli_missing",
     "cluster_failed",
+    "stored_trials_spent",
     "interrupted",
 ]
 

@@ -13,6 +13,7 @@ from shiphold.suite.schema.policy import Rules
 from shiphold.wording import count, percent, some
 
 _NO_RESUME = {
+    "stored_trials_spent": "name the baseline's commit with --against, or store more repeats of it",
     "cost_not_reported": "make the cost known, or start a run with no cap",
     "eval_files_changed": "undo the change and start a new run, perhaps with `isolate: true`",
 }

@@ -13,6 +13,11 @@ Files = dict[str, str]
 """From each path in a repository to its mode and the id of its contents."""
 
 FILE, PROGRAM, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
+_MAIN = (
+    *("refs/heads/main", "refs/heads/master"),
+    *("refs/remotes/origin/HEAD", "refs/remotes/origin/main", "refs/remotes/origin/master"),
+)
+"""A checkout in CI has neither a local main branch nor `origin/HEAD`."""
 _SETTINGS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false")
 _SET_FOR_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
 """In a git hook these are relative to a folder that shiphold may not be working in."""
@@ -40,6 +45,11 @@ class Repository:
         except (GitFailed, ValueError):
             return None
         return found.strip()
+
+    def is_on_main_branch(self, commit: str) -> bool:
+        return bool(
+            self.commit_of(commit) and self.git("for-each-ref", "--contains", commit, *_MAIN)
+        )
 
     def files_at(self, commit: str) -> Files:
         rows = (row.split("\t", 1) for row in self._rows("ls-tree", "-r", commit))

@@ -1,6 +1,8 @@
 """Several runs taken together: finding them, and counting each of their trials once."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Self
 
@@ -10,7 +12,7 @@ from msgspec.structs import replace
 from shiphold.errors import InputError
 from shiphold.gating.existing.builds import Build, listed
 from shiphold.records.attempt import Attempt
-from shiphold.records.folder import RunFolder
+from shiphold.records.folder import RUNS, RunFolder
 from shiphold.records.manifest import Manifest
 from shiphold.records.marks import FIRST_RERUN
 from shiphold.records.results import CaseInfo
@@ -33,6 +35,21 @@ class Run(Struct, frozen=True):
 
 def folders_in(folder: Path) -> list[RunFolder]:
     return [RunFolder(file.parent) for file in sorted(folder.glob("*/manifest.json"))]
+
+
+def newest_runs(others: Iterable[RunFolder] = ()) -> list[Run]:
+    """Those in the usual folder and these others, newest first."""
+    places = RUNS, *RUNS.glob("*/")  # a command on several suites keeps its runs a level down
+    folders = [*others, *(folder for place in places for folder in folders_in(place))]
+    runs = []
+    for folder in {folder.path.resolve(): folder for folder in folders}.values():
+        with suppress(InputError):  # another version of shiphold wrote it, and nobody named it
+            runs.append(Run.at(folder))
+    return sorted(runs, key=_recency, reverse=True)
+
+
+def _recency(run: Run) -> tuple[datetime, int]:
+    return run.manifest.started, run.folder.manifest_file.stat().st_mtime_ns
 
 
 def find_runs(names: Sequence[str | Path]) -> list[Run]:
@@ -64,6 +81,9 @@ def signature(a: Attempt) -> Hashable:
 
 def without_copies(parts: Sequence[Sequence[Attempt]]) -> Iterator[list[Attempt]]:
     """Each part, less its stored trials that another part made, or an earlier part stores."""
+    if len(parts) == 1:
+        yield list(parts[0])
+        return
     known = [{signature(a) for a in part if not a.stored} for part in parts]
     for own, part in zip(known, parts, strict=True):
         elsewhere = set().union(*(other for other in known if other is not own))

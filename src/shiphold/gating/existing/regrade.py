@@ -13,7 +13,6 @@ from shiphold.gating.declaring import declared_by, screened
 from shiphold.gating.existing.grade import suite_to_regrade
 from shiphold.gating.existing.sources import subject_of
 from shiphold.gating.opening import suite_file_of
-from shiphold.gating.stored.trials import require_outputs
 from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import Manifest, Regrade, now
 from shiphold.records.privacy.secrets import Secrets
@@ -29,15 +28,15 @@ from shiphold.suite.load import load_suite
 from shiphold.suite.loaded import Suite
 from shiphold.suite.matrix import expand_matrix
 from shiphold.suite.select import Selection
-from shiphold.wording import some
+from shiphold.wording import count, some
 
 
 def regrade(run: Path, suite_file: Path | None) -> Scorecard:
     folder = RunFolder.require(run)
-    require_outputs(folder)
     with ExitStack() as exits:
         writer = exits.enter_context(RunWriter(folder, Secrets()))
         manifest = folder.manifest()
+        _require_outputs(folder, manifest)
         suite = todays_suite(folder, manifest, suite_file)
         ran = replace(
             suite, cases=tuple(c for c in suite.cases if c.id in manifest.conditions.cases)
@@ -91,6 +90,16 @@ def require_same_inputs(manifest: Manifest, suite: Suite) -> None:
     if stale := [case for case in then if today.get(case) != then[case].input]:
         message = f"the run answered cases that this suite has rewritten or removed: {some(stale)}"
         raise InputError(f"{message}. Put them back, or start a new run", suite.path)
+
+
+def _require_outputs(folder: RunFolder, manifest: Manifest) -> None:
+    attempts = folder.attempts(manifest) if manifest.baseline_runs else ()
+    if bare := sum(a.stored and a.raw is None for a in attempts):
+        raise InputError(
+            f"cannot regrade {count(bare, 'stored baseline trial')}, which came from a run without "
+            "its raw/ folder, and both sides must meet the same checks. Start a new gate",
+            folder.path,
+        )
 
 
 def _with_new_checks(manifest: Manifest, suite: Suite, grader: Grader) -> Manifest:

@@ -9,78 +9,67 @@ from pathlib import Path
 from msgspec import structs
 
 from shiphold.errors import InputError
-from shiphold.gating.baselines.sides import STORED
-from shiphold.gating.existing.builds import Build
-from shiphold.gating.existing.parts import Run, find_runs
+from shiphold.gating.existing.parts import Run, find_runs, newest_runs
 from shiphold.gating.existing.replays import refuse_replays, replays_among
 from shiphold.gating.opening import OpenRun, open_again, open_new
 from shiphold.gating.options import Options
-from shiphold.gating.stored.stored_run import Offer, finished_runs
+from shiphold.gating.stored.stored_run import StoredRun, has_no_baseline_agent
 from shiphold.records.folder import RUNS, RunFolder
 from shiphold.records.manifest import Command, Manifest
 from shiphold.scorecard.model import Reason
-from shiphold.vcs.git import GitFailed, Repository
+from shiphold.vcs.git import Repository
 from shiphold.wording import some
 
 LATEST = "latest"
-_MAIN_BRANCHES = ("refs/heads/main", "refs/heads/master", "refs/remotes/origin/HEAD")
 _NOTHING_STORED = (
     "the suite has one variant, and no stored run has trials of these cases to compare it with. "
     "Name the baseline's commit with --against, or name a run of it: `latest` takes only runs of "
     "a clean commit on the main branch"
 )
-_ONE_URL = (
-    "the baseline's fresh trials would go to the candidate's own URL. "
-    "Give each a variant with its own URL, or run each and use `shiphold compare`"
-)
 
 
 @dataclass(frozen=True)
-class Stocked:
+class Opened:
     run: OpenRun
-    offers: Sequence[Offer] = ()
+    stored: Sequence[StoredRun] = ()
     notes: Sequence[Reason] = ()
 
 
-def start(command: Command, suite: Path, options: Options, exits: ExitStack) -> Stocked:
+def start(command: Command, suite: Path, options: Options, exits: ExitStack) -> Opened:
     if not options.baseline_run:
-        return Stocked(open_new(command, suite, options, exits))
+        return Opened(open_new(command, suite, options, exits))
     if command != "gate":
         raise InputError("`run` compares nothing, so it takes no --baseline-run. Use `gate`")
     named = _named_runs(options)
     with ExitStack() as draft:
-        run = open_new("gate", suite, options, draft)
-        if run.unchanged is not None:
-            exits.push(draft.pop_all())
-            return Stocked(run)
-        twin = not options.against and _baseline_is_twin(run.manifest)
-        offers = _offers(run, named) if named else _latest(run, twin)
-        commit = offers[0].other_commit if twin and offers else None
+        run = open_new(command, suite, options, draft)
+        stored = [] if run.unchanged else _as_stored(run, named) or _latest(run)
+        commit = stored[0].other_commit if stored and has_no_baseline_agent(run.manifest) else None
         if commit is None:
-            stocked = _stock(run, offers, twin)
             exits.push(draft.pop_all())
-            return stocked
-    paths = tuple(str(offer.run.folder.path) for offer in offers)
+            return Opened(run) if run.unchanged else _with_stored(run, stored)
+    # The stored run was made at another commit, whose agent can make the further trials.
+    paths = tuple(str(each.run.folder.path) for each in stored)
     at_commit = structs.replace(options, against=commit, baseline_run=paths)
     return start(command, suite, at_commit, exits)
 
 
-def carry_on(command: Command, suite: Path | None, options: Options, exits: ExitStack) -> Stocked:
-    """What has become of the store since cannot strand the run: fresh trials take its place."""
+def carry_on(command: Command, suite: Path | None, options: Options, exits: ExitStack) -> Opened:
+    """A stored run that is gone by now, or no longer fits, is left out."""
     run = open_again(command, suite, options, exits)
     if run.unchanged is not None:
-        return Stocked(run)
+        return Opened(run)
     here = run.writer.folder.path.resolve()
     places = [(here / name).resolve() for name in run.manifest.baseline_runs]
     if any(named.folder.path.resolve() not in places for named in _named_runs(options)):
         raise InputError("a resume cannot change --baseline-run", run.writer.folder.path)
     runs = (Run.at(folder) for place in places if (folder := RunFolder.find(place)))
-    offers = [offer for offer in _offers(run, runs) if not offer.objections]
-    notes = list(_notes(offers))
-    if len(offers) < len(places):
-        message = "a stored run is gone or no longer fits, so fresh trials took its place"
+    stored = [each for each in _as_stored(run, runs) if not each.objections]
+    notes = list(_notes(stored))
+    if len(stored) < len(places):
+        message = "a stored run is gone or no longer fits, so it gave no more trials"
         notes.append(Reason("note", "stored_run_lost", message))
-    return Stocked(run, offers, notes)
+    return Opened(run, stored, notes)
 
 
 def _named_runs(options: Options) -> list[Run]:
@@ -93,73 +82,64 @@ def _named_runs(options: Options) -> list[Run]:
     return runs
 
 
-def _baseline_is_twin(manifest: Manifest) -> bool:
-    """Whether the baseline is only the suite's one variant under another name."""
-    first, *others = (Build.of(manifest, name) for name in manifest.conditions.variants)
-    return manifest.conditions.baseline == STORED and not any(map(first.differences, others))
-
-
-def _offers(run: OpenRun, runs: Iterable[Run]) -> list[Offer]:
+def _as_stored(run: OpenRun, earlier: Iterable[Run]) -> list[StoredRun]:
     baseline, days = run.manifest.conditions.baseline, run.rig.suite.settings.max_baseline_age_days
-    return [Offer(each, run.manifest, baseline, days) for each in runs] if baseline else []
+    return [StoredRun(each, run.manifest, baseline, days) for each in earlier] if baseline else []
 
 
-def _latest(run: OpenRun, twin: bool) -> list[Offer]:
-    """A twin has no identity of its own, so any run of this suite on the main branch gives it one.
+def _latest(run: OpenRun) -> list[StoredRun]:
+    """Where nothing else says what the baseline is, only a run of the main branch may.
 
-    Any other run may be the candidate's own, or that of an earlier commit with the same fault.
+    Any other may be the candidate's own, or that of an earlier commit with the same fault.
     """
-    live = (r for r in finished_runs() if not replays_among(r.manifest.conditions.variants))
-    for offer in _offers(run, live):
-        if twin and not _is_on_main_branch(offer, run.rig.suite.folder):
+    is_unknown = has_no_baseline_agent(run.manifest)
+    for stored in _as_stored(run, filter(_is_complete_and_live, newest_runs())):
+        if is_unknown and not _is_on_main_branch(stored, run.rig.suite.folder):
             continue
-        at_commit = twin and offer.run.manifest.suite == run.manifest.suite and offer.other_commit
-        if (at_commit or not offer.objections) and offer.trials:
-            return [offer]
+        is_this_suite = stored.run.manifest.suite == run.manifest.suite
+        can_be_rebuilt = is_unknown and is_this_suite and stored.other_commit
+        if (can_be_rebuilt or not stored.objections) and stored.trials:
+            return [stored]
     return []
 
 
-def _is_on_main_branch(offer: Offer, folder: Path) -> bool:
-    code = offer.run.manifest.conditions.variants[offer.variant].code
+def _is_complete_and_live(run: Run) -> bool:
+    stop = run.manifest.stop
+    return bool(stop and stop.planned) and not replays_among(run.manifest.conditions.variants)
+
+
+def _is_on_main_branch(stored: StoredRun, folder: Path) -> bool:
+    code = stored.run.manifest.conditions.variants[stored.variant].code
     if not (code.commit and code.dirty is False and (repository := Repository.around(folder))):
         return False
-    try:
-        names = repository.git("for-each-ref", "--contains", code.commit, *_MAIN_BRANCHES)
-    except GitFailed:  # the commit is gone
-        return False
-    return bool(names.strip())
+    return repository.is_on_main_branch(code.commit)
 
 
-def _stock(run: OpenRun, offers: Sequence[Offer], twin: bool) -> Stocked:
-    for offer in offers:
-        offer.require_usable()
-    if twin and not any(offer.trials for offer in offers):
-        raise InputError(_NOTHING_STORED, run.rig.suite.path)
-    if twin and run.manifest.conditions.variants[STORED].kind == "http":
-        raise InputError(_ONE_URL, run.rig.suite.path)
-    notes = list(_notes(offers))
-    if twin:
-        message = "the stored agent looks the same as today's, which makes any fresh baseline trial"
-        notes.append(Reason("note", "same_agent", message, "name the baseline with --against"))
-    if not any(offer.trials for offer in offers):
-        where = "the stored runs have" if offers else f"{RUNS.as_posix()} has"
+def _with_stored(run: OpenRun, stored: Sequence[StoredRun]) -> Opened:
+    for each in stored:
+        each.require_usable()
+    notes = list(_notes(stored))
+    if not any(each.trials for each in stored):
+        if has_no_baseline_agent(run.manifest):
+            raise InputError(_NOTHING_STORED, run.rig.suite.path)
+        where = "the stored runs have" if stored else f"{RUNS.as_posix()} has"
         message = f"{where} no usable trials of this baseline, so it was run afresh"
         notes.append(Reason("note", "no_stored_baseline", message))
-    return Stocked(replace(run, manifest=_naming(offers, run)), offers, notes)
+    return Opened(replace(run, manifest=_naming(stored, run)), stored, notes)
 
 
-def _naming(offers: Sequence[Offer], run: OpenRun) -> Manifest:
+def _naming(stored: Sequence[StoredRun], run: OpenRun) -> Manifest:
     here = run.writer.folder.path.resolve()
-    paths = (os.path.relpath(offer.run.folder.path.resolve(), here) for offer in offers)
+    paths = (os.path.relpath(each.run.folder.path.resolve(), here) for each in stored)
     return structs.replace(
         run.manifest,
         baseline_runs=tuple(Path(path).as_posix() for path in paths),
-        stored_since=min((offer.made for offer in offers if offer.trials), default=None),
+        stored_since=min((each.made for each in stored if each.trials), default=None),
     )
 
 
-def _notes(offers: Sequence[Offer]) -> Iterator[Reason]:
-    folders = {os.path.relpath(o.run.folder.path): o.run.folder for o in offers if o.trials}
+def _notes(stored: Sequence[StoredRun]) -> Iterator[Reason]:
+    folders = {os.path.relpath(o.run.folder.path): o.run.folder for o in stored if o.trials}
     if folders:
         message = f"the baseline's stored trials come from {some(list(folders))}"
         yield Reason("note", "stored_baseline", message)

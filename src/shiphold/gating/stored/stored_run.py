@@ -1,16 +1,16 @@
-"""What an earlier run has to offer as a gate's baseline, and what speaks against taking it."""
+"""An earlier run as a gate's baseline: which of its trials fit, and why it may not be used."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 
 from shiphold.errors import InputError
+from shiphold.gating.baselines.sides import STORED
 from shiphold.gating.existing.builds import Build, in_agent, listed
-from shiphold.gating.existing.parts import Run, folders_in, rewritten
+from shiphold.gating.existing.parts import Run, rewritten
 from shiphold.records.attempt import Attempt
-from shiphold.records.folder import RUNS, RunFolder
 from shiphold.records.manifest import Manifest
 from shiphold.records.marks import Mark
 from shiphold.records.table import mark_of
@@ -20,9 +20,10 @@ _USABLE = (Mark.PASSED, Mark.FAILED, Mark.UNFINISHED)
 
 
 @dataclass(frozen=True)
-class Offer:
+class StoredRun:
     run: Run
     gate: Manifest
+    """That of the gate which wants the trials."""
     baseline: str
     max_age_days: float
 
@@ -101,26 +102,13 @@ class Offer:
         return bool(shared) and all(then[c].checks != now[c].checks for c in shared)
 
 
-def finished_runs() -> list[Run]:
-    """Those in the usual folder, newest first."""
-    return [run for run in newest_runs() if run.manifest.stop and run.manifest.stop.planned]
+def has_no_baseline_agent(gate: Manifest) -> bool:
+    """Whether the baseline is only stored trials: the suite's one agent is the candidate's.
 
-
-def newest_runs(others: Iterable[RunFolder] = ()) -> list[Run]:
-    """Those in the usual folder and these others, newest first."""
-    places = RUNS, *RUNS.glob("*/")  # a command on several suites keeps its runs a level down
-    folders = [*others, *(folder for place in places for folder in folders_in(place))]
-    distinct = {folder.path.resolve(): folder for folder in folders}.values()
-    return sorted(_readable(distinct), key=_recency, reverse=True)
-
-
-def _readable(folders: Iterable[RunFolder]) -> Iterator[Run]:
-    for folder in folders:
-        try:
-            yield Run.at(folder)
-        except InputError:
-            continue  # another version of shiphold wrote it, and it was not asked for by name
-
-
-def _recency(run: Run) -> tuple[datetime, int]:
-    return run.manifest.started, run.folder.manifest_file.stat().st_mtime_ns
+    That agent looks the same as the stored one, so whatever changed is something unseen, such as
+    the environment. A baseline trial made today would have that change too, and would hide it.
+    """
+    if gate.against or gate.conditions.baseline != STORED:
+        return False
+    first, *others = (Build.of(gate, name) for name in gate.conditions.variants)
+    return not any(map(first.differences, others))

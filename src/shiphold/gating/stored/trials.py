@@ -1,4 +1,4 @@
-"""The stored trials of a gate's baseline. Each is copied into the run when a round wants it."""
+"""The stored trials of a gate's baseline. Each is copied into the run when steering wants it."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,60 +7,81 @@ import numpy as np
 from msgspec.structs import replace
 
 from shiphold.errors import InputError
-from shiphold.gating.existing.parts import Run, signature, without_copies
+from shiphold.gating.existing.parts import signature, without_copies
 from shiphold.gating.steering import Batch
-from shiphold.gating.stored.stored_run import Offer
+from shiphold.gating.stored.stored_run import StoredRun, has_no_baseline_agent
 from shiphold.records.attempt import Attempt
 from shiphold.records.folder import RunFolder
-from shiphold.records.manifest import Manifest
+from shiphold.records.manifest import Manifest, Stop
 from shiphold.records.writer import RunWriter
 from shiphold.stats.types import Counts
-from shiphold.wording import count
+from shiphold.wording import some
+
+_ENDLESS = np.iinfo(np.int64).max
 
 
 class StoredTrials:
-    """Hands out each trial once, also over resumes. With no offers, it is empty."""
+    """Hands out each trial once, also over resumes."""
 
-    def __init__(self, offers: Sequence[Offer], writer: RunWriter, manifest: Manifest) -> None:
+    def __init__(self, runs: Sequence[StoredRun], writer: RunWriter, manifest: Manifest) -> None:
         self._writer = writer
         self._grading = manifest.grading
         self._baseline = manifest.conditions.baseline or ""
-        own = Run(writer.folder, manifest).rounds(self._baseline) if offers else []
-        adopted = [a for a in own if a.stored]
-        queues = defaultdict[str, deque[tuple[RunFolder, Attempt]]](deque)
-        for folder, attempt in _unused(offers, adopted):
-            queues[attempt.case].append((folder, attempt))
+        self._cases = list(manifest.conditions.cases)
+        adopted = [a for a in writer.folder.attempts(manifest) if a.stored] if runs else []
+        self._unused = _unused(runs, adopted)
         used = Counter(a.case for a in adopted)
-        used.update({case: len(queue) for case, queue in queues.items()})
-        self._cases, self._queues = list(manifest.conditions.cases), queues
-        self._depth = np.array([used.get(case, 0) for case in self._cases])
+        self._depth = self._left() + [used.get(case, 0) for case in self._cases]
+        if has_no_baseline_agent(manifest):
+            self._depth[:] = _ENDLESS
 
     def split(self, batch: Batch) -> tuple[Batch, Batch]:
         """The trials to adopt, and those to run."""
         return split_stored(batch, self._baseline, self._depth)
 
+    def shortage(self, stored: Batch) -> Stop | None:
+        """Why these cannot be adopted, which happens only to a baseline that has no agent."""
+        if not stored.trials:
+            return None
+        wanted = np.sum([sides[self._baseline] for sides in stored.trials.values()], axis=0)
+        if short := [self._cases[case] for case in np.flatnonzero(wanted > self._left())]:
+            message = (
+                f"the baseline has too few stored trials of {some(short)}, and only the "
+                "candidate's own agent is here to make more"
+            )
+            return Stop("stored_trials_spent", message)
+        return None
+
     def adopt(self, stored: Batch) -> Iterator[Attempt]:
         """Write these trials into the run, and give each as it was written."""
         for trial, sides in sorted(stored.trials.items()):
+            by_source = defaultdict[RunFolder, list[Attempt]](list)
             for case in np.flatnonzero(sides[self._baseline]).tolist():
-                yield self._copy(*self._queues[self._cases[case]].popleft(), trial)
+                source, attempt = self._unused[self._cases[case]].popleft()
+                by_source[source].append(attempt)
+            for source, originals in by_source.items():
+                yield from self._copies(source, originals, trial)
 
-    def _copy(self, source: RunFolder, original: Attempt, trial: int) -> Attempt:
+    def _left(self) -> Counts:
+        return np.array([len(self._unused.get(case, ())) for case in self._cases], np.int64)
+
+    def _copies(self, source: RunFolder, originals: list[Attempt], trial: int) -> Iterator[Attempt]:
         place = {"variant": self._baseline, "trial": trial, "attempt": 1}
-        try:
-            [(_, transcript)] = source.transcripts([original], self._writer.secrets)
-            raw = self._writer.add_transcript(replace(transcript, **place))
-        except InputError:
-            raw = None  # the grade stands without the output, and a regrade says what it lacks
-        copy = replace(original, **place, grading=self._grading, stored=True, raw=raw)
-        return self._writer.add_attempt(copy, None)
+        outputs = source.transcripts(originals, self._writer.secrets)
+        for original in originals:
+            try:
+                raw = self._writer.add_transcript(replace(next(outputs)[1], **place))
+            except (InputError, StopIteration):
+                raw = None  # the grade stands without the output, and a regrade says what it lacks
+            copy = replace(original, **place, grading=self._grading, stored=True, raw=raw)
+            yield self._writer.add_attempt(copy, None)
 
 
 def split_stored(batch: Batch, baseline: str, depth: Counts) -> tuple[Batch, Batch]:
     """The batch in two: the trials to take from store, and those to run.
 
     `depth` is the number of stored trials of each case. They serve its first rounds, one a round,
-    whatever they show. Reruns are numbered beyond any depth, so they are always run.
+    whatever they show. Reruns are numbered beyond any real depth, so they are run.
     """
     stored, fresh = Batch(), Batch()
     for trial, sides in batch.trials.items():
@@ -73,24 +94,15 @@ def split_stored(batch: Batch, baseline: str, depth: Counts) -> tuple[Batch, Bat
 
 
 def _unused(
-    offers: Sequence[Offer], adopted: Iterable[Attempt]
-) -> Iterator[tuple[RunFolder, Attempt]]:
+    runs: Sequence[StoredRun], adopted: Iterable[Attempt]
+) -> dict[str, deque[tuple[RunFolder, Attempt]]]:
+    """For each case, the trials that the gate has not adopted yet, and where each is."""
     taken = Counter(map(signature, adopted))
-    for offer, trials in zip(offers, without_copies([o.trials for o in offers]), strict=True):
+    queues = defaultdict[str, deque[tuple[RunFolder, Attempt]]](deque)
+    for stored, trials in zip(runs, without_copies([run.trials for run in runs]), strict=True):
         for attempt in trials:
-            if taken[key := signature(attempt)]:
+            if taken and taken[key := signature(attempt)]:
                 taken[key] -= 1
             else:
-                yield offer.run.folder, attempt
-
-
-def require_outputs(folder: RunFolder) -> None:
-    """Refuse to regrade a run whose stored trials came without what the agent said."""
-    manifest = folder.manifest()
-    attempts = folder.attempts(manifest) if manifest.baseline_runs else ()
-    if bare := sum(a.stored and a.raw is None for a in attempts):
-        raise InputError(
-            f"cannot regrade {count(bare, 'stored baseline trial')}, which came from a run without "
-            "its raw/ folder, and both sides must meet the same checks. Start a new gate",
-            folder.path,
-        )
+                queues[attempt.case].append((stored.run.folder, attempt))
+    return queues

@@ -5,8 +5,6 @@ import shutil
 import subprocess
 from collections import Counter
 from datetime import UTC, datetime, timedelta
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from threading import Thread
 
 import numpy as np
 import pytest
@@ -27,6 +25,7 @@ AGENT = """
         if f"{trial.case}/{trial.trial}" == os.environ.get("LIMITED"):
             return shiphold.Reply(outcome="rate_limited")
         wrong = trial.model == "broken" and trial.case == "c0"
+        wrong = wrong or trial.case == os.environ.get("WRONG")
         return shiphold.Reply(output="no" if wrong else "yes", trace_id=uuid.uuid4().hex)
 """
 CASES = [{"id": f"c{i}", "input": f"q{i}", "expect": "yes"} for i in range(10)]
@@ -269,8 +268,8 @@ def test_one_variant_is_never_compared_with_itself_for_want_of_a_store(project, 
 
 def test_one_variant_outside_git_must_be_the_stored_agent(project, suite):
     suite(variants=[OLD])
-    store()
-    assert codes(gate()) == ["no_worse", "stored_baseline", "same_agent"]
+    store(repeats=30)
+    assert codes(gate()) == ["no_worse", "stored_baseline"]
     project.write("agent.py", f"{AGENT}    EDITED = True\n")
     with pytest.raises(shiphold.InputError, match=r"agent\.py"):
         gate(out="second")
@@ -298,21 +297,34 @@ def test_a_run_whose_eval_files_changed_holds(project, suite):
     assert manifest_of(project, "gate")["exposure"]["changed"] == ["suite.yaml"]
 
 
-def test_one_url_cannot_make_the_trials_of_both_sides(suite):
-    class Yes(BaseHTTPRequestHandler):
-        def do_POST(self):
-            self.rfile.read(int(self.headers["Content-Length"]))
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(b'{"output": "yes"}')
+@pytest.mark.parametrize(
+    ("repeats", "verdict", "code"),
+    [(20, "block", "cases_regressed"), (2, "hold", "stored_trials_spent")],
+)
+def test_a_change_that_leaves_no_trace_is_never_in_the_baselines_trials(
+    project, suite, monkeypatch, repeats, verdict, code
+):
+    suite(variants=[OLD])
+    store(repeats=repeats)
+    monkeypatch.setenv("WRONG", "c0")
+    card = gate()
+    assert (card.verdict, code in codes(card), card.exit_status("block") > 0) == (
+        verdict,
+        True,
+        True,
+    )
+    baseline = [a for a in project.lines("gate/outcomes.jsonl") if a["variant"] == "stored"]
+    assert baseline == adopted(project)
+    assert shiphold.gate(resume="gate").agent_calls == 0
 
-    with HTTPServer(("127.0.0.1", 0), Yes) as server:
-        Thread(target=server.serve_forever, daemon=True).start()
-        suite(variants=[OLD], agent={"http": f"http://127.0.0.1:{server.server_port}/"})
-        store(repeats=1, concurrency=1)
-        server.shutdown()
-    with pytest.raises(shiphold.InputError, match="URL"):
-        gate()
+
+def test_a_baseline_without_an_agent_spends_nothing_on_cases_that_it_lacks(suite):
+    suite(variants=[OLD])
+    store()
+    suite(variants=[OLD], cases=[*CASES, CASES[0] | {"id": "added"}])
+    card = gate()
+    assert (card.hold, card.agent_calls) == ("unmeasured", 0)
+    assert "too few stored trials of added" in card.reasons[0].message
 
 
 def test_an_unchanged_agent_needs_no_store_that_fits(project, suite):
