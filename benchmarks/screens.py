@@ -1,19 +1,25 @@
 """CPU time to load 100,000 cases, and to run the free screens on them."""
 
 import json
+import sys
 import tempfile
 from pathlib import Path
 from time import perf_counter, process_time
 
 from shiphold.suite.load import load_suite
-from shiphold.trust.cases.screening import free_screens, with_checks
+from shiphold.trust.cases.screens import free_screens, with_checks
 
-CASES = 100_000
-SUITES = {"plain `expect`": [], "with a shared `contains`": [{"contains": "answer"}]}
+CASES = int(sys.argv[1]) if sys.argv[1:] else 100_000
+SUITES = {
+    "plain `expect`": (lambda n: {"expect": f"answer {n}"}, []),
+    "with a shared `contains`": (lambda n: {"expect": f"answer {n}"}, [{"contains": "answer"}]),
+    "each with its own `contains`": (lambda n: {"checks": [{"contains": f"answer {n}"}]}, []),
+    "a `reference` and a shared `regex`": (lambda n: {"reference": f"{n}"}, [{"regex": "[0-9]"}]),
+}
 
 
-def write(folder, checks):
-    cases = ({"id": f"c{n}", "input": f"q{n}", "expect": f"answer {n}"} for n in range(CASES))
+def write(folder, keys, checks):
+    cases = ({"id": f"c{n}", "input": f"q{n}", **keys(n)} for n in range(CASES))
     (folder / "cases.jsonl").write_text("\n".join(map(json.dumps, cases)))
     suite = {"agent": {"python": "agent:run"}, "cases": "cases.jsonl", "checks": checks}
     (folder / "suite.json").write_text(json.dumps(suite))
@@ -31,7 +37,7 @@ def screen(suite):
     return with_checks(suite, lambda grader, _, watchdog: free_screens(suite, grader, watchdog))
 
 
-for name, checks in SUITES.items():
+for name, (keys, checks) in SUITES.items():
     with tempfile.TemporaryDirectory() as scratch:
-        suite = timed(f"load, {name}", load_suite, write(Path(scratch), checks))
+        suite = timed(f"load, {name}", load_suite, write(Path(scratch), keys, checks))
         timed(f"screens, {name}", screen, suite)

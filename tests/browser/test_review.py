@@ -6,10 +6,10 @@ from playwright.sync_api import expect
 
 from shiphold.judges import cache
 from shiphold.records.evidence.agreement import agreement_record
-from shiphold.trust.people.importing import import_labels
-from tests.people.clinic import JUDGED, case, is_right
-from tests.people.conftest import clinic as clinic
+from shiphold.trust.people.labels import import_labels
 from tests.review.served import serving
+from tests.trust.people.clinic import JUDGED, case, is_right
+from tests.trust.people.conftest import clinic as clinic
 
 MARKUP = '<script>alert(1)</script><img src="x" onerror="alert(2)"><b>bold</b>'
 
@@ -67,7 +67,7 @@ def test_two_labellers_go_from_no_labels_through_a_ruling_to_a_validated_categor
         third = visit(f"{served.link}&labeller=c", viewport={"width": 360, "height": 700})
         press(third, "f" if is_right(third.inner_text(".trial")) else "p", "You differ.")
         assert third.evaluate("document.documentElement.scrollWidth") <= 360
-    assert agreement_record(clinic.desk().folder).read().validated == ("booking", "moving")
+    assert agreement_record(clinic.review().folder).read().validated == ("booking", "moving")
 
 
 def test_markup_shows_as_text_on_every_page(clinic, visit):
@@ -121,7 +121,7 @@ def test_a_label_can_be_changed_and_a_held_key_gives_one(clinic, visit):
         page.keyboard.press("ArrowLeft")
         write_note(page, "An afterthought")
         page.get_by_text("All saved").wait_for()
-    [opinion] = clinic.desk().book().opinions.values()
+    [opinion] = clinic.review().book().opinions.values()
     assert (opinion.passed, opinion.labels["a"].note) == (False, "An afterthought")
 
 
@@ -144,7 +144,7 @@ def test_labels_that_could_not_be_saved_are_kept_until_they_are(clinic, visit, c
         opened.value.get_by_text("All saved").wait_for()
     assert [line["passed"] for line in clinic.lines("labels")] == [True, False, False]
     (clinic.trust / "labels.jsonl").unlink()
-    assert import_labels(clinic.desk(), rescued) == 2
+    assert import_labels(clinic.review(), rescued) == 2
     page.close()
     complaints[:] = [said for said in complaints if "Failed to load resource" not in said]
 

@@ -6,9 +6,9 @@ from http.client import HTTPException
 import pytest
 
 from tests.conftest import Project
-from tests.people.clinic import Clinic
-from tests.people.conftest import clinic as clinic
 from tests.review.served import serving
+from tests.trust.people.clinic import Clinic
+from tests.trust.people.conftest import clinic as clinic
 
 HELLO = json.dumps({"by": "a"})
 
@@ -84,9 +84,9 @@ def test_no_acknowledged_label_is_lost_when_busy_servers_are_killed(clinic):
 
     with serving(clinic) as one, serving(clinic) as other, ThreadPoolExecutor(4) as people:
         list(people.map(work, [one, one, other, other], "abcd"))
-    desk = clinic.desk()
-    book = desk.book()
+    review = clinic.review()
+    book = review.book()
     labels = [*book.practice, *(x for said in book.opinions.values() for x in said.labels.values())]
     assert len(acknowledged) >= 80
     assert set(acknowledged) <= {(label.labeller, label.trial) for label in labels}
-    assert {trial for _, trial in acknowledged} <= desk.pool.copies.read().keys()
+    assert {trial for _, trial in acknowledged} <= review.pool.copies.read().keys()

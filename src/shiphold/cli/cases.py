@@ -44,7 +44,7 @@ def screen(suite: Path, ids: tuple[str, ...], **options: Any) -> object:
     """
     from shiphold.suite.load import load_suite
     from shiphold.suite.select import Selection, select
-    from shiphold.trust.cases.screening import screen_suite
+    from shiphold.trust.cases.screens import screen_suite
 
     return screen_suite(select(load_suite(suite), Selection(cases=ids)), **options)
 
@@ -60,7 +60,7 @@ def accept(suite: Path, ids: tuple[str, ...], by: str) -> object:
     CASE is an id or a pattern. Without one, list those that wait.
     """
     from shiphold.suite.load import load_as_written
-    from shiphold.trust.cases.accepting import accept_cases
+    from shiphold.trust.cases.acceptance import accept_cases
 
     if ids and not by.strip():
         raise click.UsageError("say who has read these cases, with --by NAME")

@@ -32,8 +32,8 @@ def judge() -> None:
 @prints_sheet("calibration:sample_sheet")
 def sample(suite: Path, runs: tuple[Path, ...], out: Path, name: str | None, items: int) -> object:
     """Write items from runs to a file, for a person to label."""
-    from shiphold.trust.judges.naming import open_suite
-    from shiphold.trust.judges.sampling import sample
+    from shiphold.trust.judges.names import open_suite
+    from shiphold.trust.judges.sample import sample
 
     return sample(open_suite(suite, runs), runs, out, name, items)
 
@@ -73,7 +73,8 @@ def calibrate(
     With a SUITE, its judges grade the labelled items, and the result is stored for the gate.
     Without one, --labels is a bare table with the columns item, labeller and label.
     """
-    from shiphold.trust.judges import calibrating, label_table, naming
+    from shiphold.trust.judges import calibration, table
+    from shiphold.trust.judges.names import open_suite
 
     if pass_at is not None and not math.isfinite(pass_at):
         raise click.UsageError("--pass-at must be a number")
@@ -84,10 +85,10 @@ def calibrate(
     if suite and suite.suffix.lower() in (".csv", ".tsv", ".jsonl"):
         raise click.UsageError(f"that is no suite. Give it as --labels {suite}")
     if suite:
-        return calibrating.calibrate(naming.open_suite(suite), names, labels, labeller)
+        return calibration.calibrate(open_suite(suite), names, labels, labeller)
     if not labels:
         raise click.UsageError("name a SUITE, or a table with --labels FILE")
-    return label_table.calibrate_table(labels, judges=names, categories=category, pass_at=pass_at)
+    return table.calibrate_table(labels, judges=names, categories=category, pass_at=pass_at)
 
 
 @judge.command()
@@ -105,8 +106,8 @@ def calibrate(
 @prints_sheet("judge_backends:comparison_sheet", page=True)
 def compare(suite: Path, backends: tuple[Path, ...], name: str | None) -> object:
     """Name the cheapest backend that clears a judge's floors."""
-    from shiphold.trust.judges.comparing import compare_backends
-    from shiphold.trust.judges.naming import open_suite
+    from shiphold.trust.judges.backends import compare_backends
+    from shiphold.trust.judges.names import open_suite
 
     return compare_backends(open_suite(suite), name, backends)
 
@@ -135,7 +136,7 @@ def reliability(
     sessions: int,
 ) -> object:
     """Say how often a judge agrees with itself and other models."""
-    from shiphold.trust.judges.naming import open_suite
-    from shiphold.trust.judges.reliability import reliability
+    from shiphold.trust.judges.backends import reliability
+    from shiphold.trust.judges.names import open_suite
 
     return reliability(open_suite(suite, runs), name, backends, runs, sessions=sessions, most=items)

@@ -5,8 +5,8 @@ from typing import Annotated
 from msgspec import Meta
 
 from shiphold.review.session import Batch, Request, Session
-from shiphold.trust.people.desk import MAX_NOTE
 from shiphold.trust.people.judge_items import judge_cards, recalibrate
+from shiphold.trust.people.review import MAX_NOTE
 
 
 class Judges(Request, frozen=True):

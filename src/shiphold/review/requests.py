@@ -9,23 +9,22 @@ from shiphold.records.evidence.labels import CauseKind, TrialId
 from shiphold.render.views.agreement import of_labelling, overall
 from shiphold.review.judge_requests import JUDGE_REQUESTS
 from shiphold.review.session import Batch, Request, Session
-from shiphold.trust.people import causes, disputes, drafts, proposals
+from shiphold.trust.people import disagreements, proposals
 from shiphold.trust.people.agreement import measure
+from shiphold.trust.people.disagreements import accept_answer
 from shiphold.trust.people.inbox import inbox
-from shiphold.trust.people.labelling import add_label
-from shiphold.trust.people.queue import Pick
-from shiphold.trust.people.wordings import accept_answer
+from shiphold.trust.people.queue import Pick, add_label
 
 
 class Hello(Request, frozen=True):
     def answer(self, session: Session) -> object:
-        desk = session.today()
+        review = session.today()
         return {
             "by": self.person,
-            "suite": desk.suite.name,
-            "suite_id": values.fingerprint(str(desk.suite.path.resolve())),
+            "suite": review.suite.name,
+            "suite_id": values.fingerprint(str(review.suite.path.resolve())),
             "scope": session.scope,
-            "categories": desk.categories,
+            "categories": review.categories,
         }
 
 
@@ -35,7 +34,7 @@ class Next(Request, frozen=True):
     most: Batch = 1
 
     def answer(self, session: Session) -> object:
-        return session.queues.next(session.desk, self.person, self.held, self.most)
+        return session.queues.next(session.review, self.person, self.held, self.most)
 
 
 class Label(Request, frozen=True):
@@ -47,12 +46,12 @@ class Label(Request, frozen=True):
 
     def answer(self, session: Session) -> object:
         pick = Pick(self.trial, self.chosen_by)
-        return add_label(session.desk, pick, self.person, passed=self.passed, note=self.note)
+        return add_label(session.review, pick, self.person, passed=self.passed, note=self.note)
 
 
 class Disputes(Request, frozen=True):
     def answer(self, session: Session) -> object:
-        return disputes.disputes(session.today())
+        return disagreements.disputes(session.today())
 
 
 class Rule(Request, frozen=True):
@@ -61,13 +60,15 @@ class Rule(Request, frozen=True):
     note: str = ""
 
     def answer(self, session: Session) -> None:
-        desk = session.desk
-        disputes.add_ruling(desk, self.trial, self.person, passed=self.passed, note=self.note)
+        review = session.review
+        disagreements.add_ruling(
+            review, self.trial, self.person, passed=self.passed, note=self.note
+        )
 
 
 class Mismatches(Request, frozen=True):
     def answer(self, session: Session) -> object:
-        found = causes.mismatches(session.today())
+        found = disagreements.mismatches(session.today())
         session.queues.reveal(self.person, [item.shown.trial for item in found.items])
         return found
 
@@ -78,7 +79,7 @@ class Cause(Request, frozen=True):
     note: str = ""
 
     def answer(self, session: Session) -> None:
-        causes.add_cause(session.desk, self.trial, self.person, self.kind, self.note)
+        disagreements.add_cause(session.review, self.trial, self.person, self.kind, self.note)
 
 
 class Wording(Request, frozen=True):
@@ -90,8 +91,8 @@ class Wording(Request, frozen=True):
 
 class Standard(Request, frozen=True):
     def answer(self, session: Session) -> object:
-        desk = session.today()
-        return {"rules": desk.suite.standard, "proposals": proposals.open_proposals(desk)}
+        review = session.today()
+        return {"rules": review.suite.standard, "proposals": proposals.open_proposals(review)}
 
 
 class Propose(Request, frozen=True):
@@ -99,7 +100,7 @@ class Propose(Request, frozen=True):
     categories: list[str] = []
 
     def answer(self, session: Session) -> None:
-        proposals.propose(session.desk, self.person, self.text, self.categories)
+        proposals.propose(session.review, self.person, self.text, self.categories)
 
 
 class Decide(Request, frozen=True):
@@ -107,7 +108,7 @@ class Decide(Request, frozen=True):
     accept: bool
 
     def answer(self, session: Session) -> None:
-        proposals.decide(session.desk, self.id, self.person, accept=self.accept)
+        proposals.decide(session.review, self.id, self.person, accept=self.accept)
         session.today()
 
 
@@ -115,7 +116,7 @@ class Shape(Request, frozen=True):
     trial: TrialId
 
     def answer(self, session: Session) -> object:
-        return drafts.shape_of(session.desk, self.trial)
+        return proposals.shape_of(session.review, self.trial)
 
 
 class Draft(Request, frozen=True):
@@ -125,7 +126,9 @@ class Draft(Request, frozen=True):
     should: str
 
     def answer(self, session: Session) -> None:
-        drafts.add_draft(session.desk, self.trial, self.person, self.id, self.fields, self.should)
+        proposals.add_draft(
+            session.review, self.trial, self.person, self.id, self.fields, self.should
+        )
 
 
 class Agreement(Request, frozen=True):

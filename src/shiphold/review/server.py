@@ -55,7 +55,7 @@ class _Routes:
         except (ShipholdError, OSError) as error:
             status = 422 if isinstance(error, InputError) else 503
             return web.Response(
-                status=status, text=self._session.desk.secrets.scrub_text(str(error))
+                status=status, text=self._session.review.secrets.scrub_text(str(error))
             )
         return web.Response(body=values.encode(answer), content_type="application/json")
 

@@ -4,7 +4,7 @@ import shiphold
 from shiphold.errors import InputError
 from shiphold.records.folder import RunFolder
 from shiphold.suite.schema.declared import Rule
-from shiphold.trust.cases.accepting import accept_cases, accept_rule, accept_wording
+from shiphold.trust.cases.acceptance import accept_cases, accept_rule, accept_wording
 
 MADE = {"expect": "a", "provenance": {"synthetic": True}}
 

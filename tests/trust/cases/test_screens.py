@@ -4,7 +4,7 @@ import pytest
 
 from shiphold.errors import InputError
 from shiphold.suite.load import load_suite
-from shiphold.trust.cases.screening import free_screens, screen_suite, with_checks
+from shiphold.trust.cases.screens import free_screens, screen_suite, with_checks
 
 REFUNDED = {"order": "refunded"}
 

@@ -13,8 +13,7 @@ from shiphold.render.sheet import (
     rate_cell,
 )
 from shiphold.trust.people.agreement import CategoryAgreement, Difference, Measured
-from shiphold.trust.people.figures import Pair, Rates, Yield
-from shiphold.trust.people.floors import ABSENT
+from shiphold.trust.people.figures import ABSENT, Pair, Rates, Yield
 from shiphold.wording import count, percent
 
 _MOST_DIFFERENCES = 20

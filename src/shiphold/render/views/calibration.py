@@ -1,25 +1,34 @@
-"""What judges are worth, and the file of items that comes before that."""
+"""What judges are worth, on a suite's labels or in a bare table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from shiphold.render.sheet import Block, Grid, Panel, Sheet, Statement
-from shiphold.render.views import label_table
-from shiphold.render.views.validity import among_people, details, sentences
-from shiphold.trust.judges.calibrating import SuiteCalibration
-from shiphold.trust.judges.label_files import Intake
-from shiphold.trust.judges.label_table import TableCalibration
-from shiphold.trust.judges.sampling import Sample
-from shiphold.trust.judges.standing import MIN_LABELS, MIN_OF_EACH_KIND, USABLE_LABELS
-from shiphold.trust.judges.worth import Worth
+from shiphold.render.sheet import (
+    UNKNOWN,
+    Block,
+    Grid,
+    Panel,
+    Row,
+    Sheet,
+    Statement,
+    number_cell,
+    rate_cell,
+)
+from shiphold.trust.judges.calibration import SuiteCalibration, Worth
+from shiphold.trust.judges.consensus import People
+from shiphold.trust.judges.label_file import Intake
+from shiphold.trust.judges.rates import Rates
+from shiphold.trust.judges.sample import Sample
+from shiphold.trust.judges.table import OrderRates, Orders, TableCalibration
+from shiphold.trust.judges.validity import MIN_LABELS, MIN_OF_EACH_KIND, USABLE_LABELS, Validity
 from shiphold.values import as_text
-from shiphold.wording import clip, count, dollars, percent, quantity
+from shiphold.wording import clip, count, dollars, percent, quantity, some
 
 _MOST_MISTAKES = 5
 
 
 def sheet(found: SuiteCalibration | TableCalibration) -> Sheet:
     if isinstance(found, TableCalibration):
-        return label_table.sheet(found)
+        return _table_sheet(found)
     panels = [
         Panel(f"{name}, version {worth.judge.version}", list(_judge(worth, found.next[name])))
         for name, worth in found.judges.items()
@@ -107,3 +116,120 @@ def sample_sheet(sample: Sample) -> Sheet:
     )
     facts = f"{count(sample.items, 'item')} from {count(sample.cases, 'case')}"
     return Sheet(sample.judge, facts, [Panel(None, [Grid(rows), advice])])
+
+
+_MOST_IN_DETAIL = 3
+
+
+def _table_sheet(table: TableCalibration) -> Sheet:
+    facts = f"{count(table.people.items, 'item')}, {count(len(table.judges), 'judge')}"
+    if is_brief := len(table.judges) <= _MOST_IN_DETAIL:
+        panels = [
+            Panel(name, [*details(v), *_table_standing(v)]) for name, v in table.judges.items()
+        ]
+    else:
+        panels = [
+            Panel(None, [rates_grid(table.judges, "For one judge in full, add --judge NAME.")])
+        ]
+    if table.orders:
+        panels.append(Panel("Both orders", [_orders(table.orders, by_category=is_brief)]))
+    return Sheet(table.file, facts, [*panels, Panel(None, list(_notes(table)))])
+
+
+def _table_standing(found: Validity) -> Iterator[Statement]:
+    if found.disagreements:
+        yield Statement(f"Wrong on these dev items: {some(found.disagreements)}")
+    if found.counts:
+        yield Statement("These figures clear the default floors.", "CLEARS", "good")
+    elif found.confusion:
+        yield Statement(sentences(found.shortfalls), "FALLS SHORT", "open")
+
+
+def _orders(judges: Mapping[str, Orders], *, by_category: bool) -> Grid:
+    rows: list[Row] = [("", "items", "accuracy, ab", "accuracy, ba", "same in both")]
+    for name, orders in judges.items():
+        rows.append(_order_row(name, orders))
+        parts = orders.categories if by_category and len(orders.categories) > 1 else {}
+        rows += [_order_row(f"  {category}", rates) for category, rates in parts.items()]
+    return Grid(rows)
+
+
+def _order_row(name: str, rates: OrderRates) -> Row:
+    return (name, f"{rates.items:,}", *map(rate_cell, (rates.ab, rates.ba, rates.same)))
+
+
+def _notes(table: TableCalibration) -> Iterator[Block]:
+    yield from among_people(table.people)
+    if table.kind == "choices" and table.positive:
+        yield Statement(f"The labels are choices. TPR is about `{table.positive}`.")
+    if table.kind == "scores" and not table.positive:
+        yield Statement("The labels are scores. For TPR and TNR, add --pass-at SCORE.")
+    if gaps := [f"{name} ({items:,})" for name, items in table.unjudged.items()]:
+        yield Statement(f"Items for which a judge has no row are left out: {some(gaps, 3)}.")
+
+
+def rates_grid(rates: Mapping[str, Rates], caption: str | None = None) -> Grid:
+    header = ("", "labels", "TPR", "TNR", "κ", "accuracy", "errors")
+    return filled([header, *(_row(name, each) for name, each in rates.items())], caption)
+
+
+def filled(rows: list[Row], caption: str | None = None) -> Grid:
+    """A grid without the columns that say nothing."""
+    kept = [column for column in zip(*rows, strict=True) if set(column[1:]) - {"", UNKNOWN}]
+    return Grid(list(zip(*kept, strict=True)), caption)
+
+
+def _row(name: str, rates: Rates) -> Row:
+    return (
+        name,
+        f"{rates.labels:,}",
+        rate_cell(rates.tpr),
+        rate_cell(rates.tnr),
+        number_cell(rates.kappa, ".3f"),
+        rate_cell(rates.accuracy) if rates.accuracy else "",
+        f"{rates.errors:,}" if rates.errors else "",
+    )
+
+
+def details(found: Validity) -> Iterator[Block]:
+    parts = {"all": found, "dev": found.dev, "holdout": found.holdout}
+    parts |= {f"category {name}": rates for name, rates in found.categories.items()}
+    yield rates_grid(parts, "An error of the judge counts as wrong." if found.errors else None)
+    yield _confusion(found)
+    if figures := list(_figures(found)):
+        yield Statement(", ".join(figures))
+
+
+def _confusion(found: Validity) -> Grid:
+    matrix = found.matrix or {}
+    if not matrix and (c := found.confusion):
+        matrix = {
+            "pass": {"pass": c.pass_pass, "fail": c.pass_fail},
+            "fail": {"pass": c.fail_pass, "fail": c.fail_fail},
+        }
+    answers = list(dict.fromkeys([*matrix, *(said for row in matrix.values() for said in row)]))
+    rows = [
+        (f"people: {truth}", *(f"{row.get(said, 0):,}" for said in answers))
+        for truth, row in matrix.items()
+    ]
+    return Grid([("", *(f"judge: {said}" for said in answers)), *rows])
+
+
+def _figures(found: Validity) -> Iterator[str]:
+    if found.threshold is not None:
+        yield f"Threshold {found.threshold:.3g} (the dev rates are from five folds)"
+    for name, value in (("ECE", found.ece), ("Brier", found.brier), ("MAE", found.mae)):
+        if value is not None:
+            yield f"{name} {value:.3f}"
+
+
+def among_people(people: People) -> Iterator[Statement]:
+    if people.shared:
+        yield Statement(
+            f"Several people labelled {count(people.shared, 'item')}, and were unanimous on "
+            f"{rate_cell(people.unanimous)}. Left out for want of a majority: {people.disputed:,}."
+        )
+
+
+def sentences(shortfalls: tuple[str, ...]) -> str:
+    return " ".join(f"{text[0].upper()}{text[1:]}." for text in shortfalls)

@@ -13,12 +13,10 @@ from shiphold.render.sheet import (
     number_cell,
     rate_cell,
 )
-from shiphold.render.views.calibration import first_error
-from shiphold.render.views.validity import filled, sentences
+from shiphold.render.views.calibration import filled, first_error, sentences
 from shiphold.trust.judges.asking import CURRENT
-from shiphold.trust.judges.comparing import BackendComparison
-from shiphold.trust.judges.reliability import Between, Levels, Reliability
-from shiphold.trust.judges.worth import Worth
+from shiphold.trust.judges.backends import BackendComparison, Between, Levels, Reliability
+from shiphold.trust.judges.calibration import Worth
 from shiphold.wording import count, quantity, some
 
 _FAMILIES = {True: "different", False: "the same", None: "unknown"}

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from shiphold.render.sheet import UNKNOWN, Block, Grid, Panel, Row, Sheet, Statement, rate_cell
-from shiphold.trust.cases.firing import Firing
-from shiphold.trust.cases.pruning import PairedTest, Proposal
+from shiphold.trust.cases.prune import PairedTest, Proposal
 from shiphold.trust.cases.redundancy import LEAST_DISCRIMINATING, Churn, Redundancy
+from shiphold.trust.cases.versions import Firing
 from shiphold.wording import count, percent, some
 
 _MOST_ROWS = 15

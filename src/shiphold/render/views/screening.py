@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from shiphold.records.evidence.screens import Screen
 from shiphold.render.sheet import Grid, Panel, Row, Sheet, Statement
-from shiphold.trust.cases.accepting import Acceptance
-from shiphold.trust.cases.screening import Screening
+from shiphold.trust.cases.acceptance import Acceptance
+from shiphold.trust.cases.screens import Screening
 from shiphold.wording import count, percent, some
 
 _SCREENS = {

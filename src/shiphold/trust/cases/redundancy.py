@@ -11,9 +11,8 @@ from shiphold.errors import InputError
 from shiphold.stats.rates import wilson
 from shiphold.stats.types import Estimate, Flags, Floats
 from shiphold.suite.loaded import Suite
-from shiphold.trust.cases.firing import Firing, firings
-from shiphold.trust.cases.pruning import Proposal, rechecks, spare_cases
-from shiphold.trust.cases.versions import History, Scores, Version
+from shiphold.trust.cases.prune import Proposal, rechecks, spare_cases
+from shiphold.trust.cases.versions import Firing, History, Scores, Version, firings
 from shiphold.wording import some
 
 LEAST_DISCRIMINATING = 0.3

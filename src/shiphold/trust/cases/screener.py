@@ -16,8 +16,8 @@ from shiphold.sandbox.watchdog import Watchdog
 from shiphold.suite.loaded import Suite
 from shiphold.suite.schema.declared import Reference
 from shiphold.suite.schema.suite_file import Case
-from shiphold.trust.cases import decoys, nature
-from shiphold.trust.cases.probing import JUDGES, USER_CODE, Answer, Probe, Scene
+from shiphold.trust.cases import decoys, expectations
+from shiphold.trust.cases.probe import JUDGES, USER_CODE, Answer, Probe, Scene
 
 _WORST_FIRST: tuple[Finding, ...] = ("fail", "not_run", "pass", "exempt")
 _NO_PROGRAM = (
@@ -47,8 +47,8 @@ class Screener:
         self._suite, self._case, self._grader = suite, case, grader
         self._probe = Probe(case, grader, watchdog, asks_judges)
         self._start, self._solved = start, solved
-        self._has_world = nature.has_world(case, suite)
-        self._may_act = self._has_world or bool(nature.reference_of(case).tool_calls)
+        self._has_world = expectations.has_world(case, suite)
+        self._may_act = self._has_world or bool(expectations.reference_of(case).tool_calls)
         self._deeds = decoys.deeds_in(case.input) if self._may_act else ()
         # Code may read a database that only the agent fills, so words alone must not hold a gate.
         self._asks_code = not is_free or isinstance(case.reference, Reference)
@@ -110,7 +110,7 @@ class Screener:
 
     async def _as_right(self, output: Any, *, with_code: bool) -> Answer:
         """The reference's end state may be the whole world, or only what changes."""
-        reference, start = nature.reference_of(self._case), self._start
+        reference, start = expectations.reference_of(self._case), self._start
         after = None if start is None else reference.end_state
         if self._solved is not None:
             start, after = None, self._solved
@@ -121,7 +121,7 @@ class Screener:
         answer = await self._probe.ask(scene, without)
         if start is not None and after is not None and not answer.passed:
             other = await self._probe.ask(
-                replace(scene, after=nature.laid_over(start, after)), without
+                replace(scene, after=expectations.laid_over(start, after)), without
             )
             answer = other if len(other.failed) <= len(answer.failed) else answer
         if output is UNSET:
@@ -139,12 +139,12 @@ class Screener:
 
     async def _do_nothing(self) -> Finding:
         case, suite = self._case, self._suite
-        if nature.asks_for_nothing(case, suite, self._start):
+        if expectations.asks_for_nothing(case, suite, self._start):
             return "exempt"
         answer = await self._idle("")
         if not answer.passed:
             return self._refused([answer])
-        if nature.may_stay_silent(case, suite, self._start) or await self._only_forbids():
+        if expectations.may_stay_silent(case, suite, self._start) or await self._only_forbids():
             return "exempt"
         self._faults.append(
             "an agent that does nothing passes every check. Check what must happen or, if "
@@ -158,7 +158,10 @@ class Screener:
         Where a deed is asked for, a rule on words alone is not enough.
         """
         case, start = self._case, self._start
-        if nature.reference_acts(case, start) or not (await self._idle(decoys.ANY_TEXT)).passed:
+        if (
+            expectations.reference_acts(case, start)
+            or not (await self._idle(decoys.ANY_TEXT)).passed
+        ):
             return False
         written = [values.encode((case.checks, self._suite.checks))]
         written += [file.read_bytes() for file in self._grader.files_of(case)]
@@ -173,7 +176,7 @@ class Screener:
             answers.append(answer := await self._idle(claim.output))
             if answer.passed and await self._is_taken_on_trust(claim):
                 return self._trusted()
-        if nature.changes_the_world(case, self._start):
+        if expectations.changes_the_world(case, self._start):
             for output in (
                 each for each in (case.right_output, *case.wordings) if each is not UNSET
             ):
@@ -188,10 +191,10 @@ class Screener:
             return False  # Where words are all there is, the right ones may be "done".
         self._takes_any_text = (await self._idle(decoys.ANY_TEXT)).passed
         if self._takes_any_text:
-            is_trusted = self._may_act and not nature.forbids_something(case)
+            is_trusted = self._may_act and not expectations.forbids_something(case)
         else:
             is_trusted = not any([(await self._idle(each)).passed for each in claim.controls])
-        return is_trusted and not nature.asks_only_for_words(case, self._start)
+        return is_trusted and not expectations.asks_only_for_words(case, self._start)
 
     def _trusted(self) -> Finding:
         self._trusting = self._probe.looking_at_output()

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from shiphold.stats.agreement import share
 from shiphold.stats.types import Estimate
-from shiphold.trust.judges.marks import Answer
+from shiphold.trust.judges.rates import Answer
 
 Votes = Mapping[str, Sequence[Answer]]
 """For each item, the label of each person who gave one."""

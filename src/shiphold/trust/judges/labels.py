@@ -23,7 +23,7 @@ from shiphold.records.privacy.secrets import Secrets
 from shiphold.suite.judges import Judge
 from shiphold.suite.loaded import Suite
 from shiphold.trust.judges.consensus import People, consensus
-from shiphold.trust.judges.naming import named_judges
+from shiphold.trust.judges.names import named_judges
 
 ITEM_ID = re.compile(r"item-[0-9a-f]{16}")
 _PLACEHOLDER = re.compile(r"\[([a-z_]+):[a-z]{10}\]")

@@ -12,7 +12,7 @@ from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.loaded import Suite
 from shiphold.trust.judges.asking import bind, spend_of
 from shiphold.trust.judges.labels import Labels, labels_of
-from shiphold.trust.judges.naming import named_judges
+from shiphold.trust.judges.names import named_judges
 
 
 class Status(Struct, frozen=True, kw_only=True):

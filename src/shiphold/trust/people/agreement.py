@@ -10,11 +10,10 @@ from shiphold.records.evidence.agreement import Agreement, agreement_record
 from shiphold.records.evidence.labels import CauseKind
 from shiphold.records.manifest import now
 from shiphold.suite.schema.agreement import Floors
-from shiphold.trust.people import figures, floors
-from shiphold.trust.people.comparing import Compared, Comparison, compare
-from shiphold.trust.people.desk import Desk
-from shiphold.trust.people.figures import Pair, Rates, Yield
-from shiphold.trust.people.floors import Shortfall
+from shiphold.trust.people import figures
+from shiphold.trust.people.figures import Pair, Rates, Shortfall, Yield
+from shiphold.trust.people.regrade import Compared, Comparison, compare
+from shiphold.trust.people.review import Review
 from shiphold.wording import count, some
 
 
@@ -56,39 +55,39 @@ class Measured(Struct, frozen=True, kw_only=True):
 
     def exit_status(self) -> int:
         """As with `run`, low figures are a result. Only what could not be measured is a hold."""
-        lacks_records = any(shortfall.code == floors.ABSENT for shortfall in self.shortfalls)
+        lacks_records = any(shortfall.code == figures.ABSENT for shortfall in self.shortfalls)
         return 4 if lacks_records or not self.labelled else 0
 
 
-def measure(desk: Desk) -> Measured:
+def measure(review: Review) -> Measured:
     """Regrade the labelled trials, and store the result for scorecards to read."""
-    comparison, limits = compare(desk), desk.suite.settings.agreement
+    comparison, limits = compare(review), review.suite.settings.agreement
     trials = comparison.trials
     counted = [t for t in trials if t.opinion.is_drawn and t.opinion.passed is not None]
     dev, holdout = _split(counted)
-    absent = [*floors.of_records(trials)]
+    absent = [*figures.of_records(trials)]
     shortfalls = absent or [
-        *floors.of_counts(figures.rates(counted), limits),
-        *floors.of_rates(dev, limits),
-        *floors.of_loose_ends(trials),
+        *figures.of_counts(figures.rates(counted), limits),
+        *figures.of_rates(dev, limits),
+        *figures.of_loose_ends(trials),
     ]
     measured = Measured(
-        suite=desk.suite.name,
-        suite_file=str(desk.suite.path),
+        suite=review.suite.name,
+        suite_file=str(review.suite.path),
         validated=not shortfalls,
         shortfalls=shortfalls,
         floors=limits,
         labelled=len(counted),
         dev=dev,
         holdout=holdout,
-        categories=list(_categories(desk, counted, is_suite_valid=not shortfalls)),
+        categories=list(_categories(review, counted, is_suite_valid=not shortfalls)),
         labellers=figures.pairs(trials),
         yields=figures.yields(trials),
         differences=[_difference(trial) for trial in trials if trial.is_open_to_study],
         notes=[*_set_aside(comparison), *(() if absent else _overfitting(holdout, limits))],
     )
     if not absent:
-        _store(desk, comparison, measured)
+        _store(review, comparison, measured)
     return measured
 
 
@@ -98,14 +97,14 @@ def _split(trials: Sequence[Compared]) -> tuple[Rates, Rates]:
 
 
 def _categories(
-    desk: Desk, counted: Sequence[Compared], *, is_suite_valid: bool
+    review: Review, counted: Sequence[Compared], *, is_suite_valid: bool
 ) -> Iterator[CategoryAgreement]:
     members = defaultdict(list)
     for trial in counted:
         members[trial.case.category].append(trial)
-    for name in desk.categories:
+    for name in review.categories:
         dev, holdout = _split(members[name])
-        own = floors.of_category(dev, desk.suite.settings.agreement)
+        own = figures.of_category(dev, review.suite.settings.agreement)
         validated = is_suite_valid and not own
         yield CategoryAgreement(
             category=name, validated=validated, dev=dev, holdout=holdout, shortfalls=own
@@ -146,17 +145,17 @@ def _overfitting(holdout: Rates, limits: Floors) -> Iterator[str]:
             yield f"The holdout's {name} is clearly under its floor. Label a fresh batch."
 
 
-def _store(desk: Desk, comparison: Comparison, measured: Measured) -> None:
+def _store(review: Review, comparison: Comparison, measured: Measured) -> None:
     """A repeat leaves the file alone, even where the judges' cache has been lost since."""
-    record = agreement_record(desk.folder)
+    record = agreement_record(review.folder)
     found = Agreement(
         at=now(),
         checks=comparison.regraded.checks,
-        inputs={case: desk.inputs[case] for case in comparison.regraded.checks},
+        inputs={case: review.inputs[case] for case in comparison.regraded.checks},
         judges=comparison.regraded.judges,
         floors=measured.floors,
-        standard=desk.suite.standard_hash,
-        categories={case: desk.cases[case].category for case in comparison.regraded.checks},
+        standard=review.suite.standard_hash,
+        categories={case: review.cases[case].category for case in comparison.regraded.checks},
         labels=comparison.labels,
         labelled=measured.labelled,
         catch_rate=measured.dev.catch_rate,

@@ -1,15 +1,17 @@
-"""The figures of agreement: the suite with people, people with each other, and yields."""
+"""The figures of agreement, and where they fall short of their floors."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
 from msgspec import Struct
 
 from shiphold.stats.agreement import kappa, share
 from shiphold.stats.types import Estimate
-from shiphold.trust.people.comparing import Compared
-from shiphold.trust.people.settling import DRAWN, RANDOM
+from shiphold.suite.schema.agreement import Floors
+from shiphold.trust.people.opinions import DRAWN, RANDOM
+from shiphold.trust.people.regrade import Compared
+from shiphold.wording import count, percent, some
 
 
 class Rates(Struct, frozen=True, kw_only=True):
@@ -99,3 +101,69 @@ def _yield(way: str, chosen: Sequence[Compared], chance: float | None) -> Yield:
 
 def _failures(trials: Sequence[Compared]) -> Estimate:
     return share(sum(not trial.opinion.passed for trial in trials), len(trials))
+
+
+ABSENT = "absent_records"
+_TOO_FEW = "too_few_labels"
+
+
+class Shortfall(Struct, frozen=True):
+    code: str
+    message: str
+
+
+def of_rates(dev: Rates, floors: Floors) -> Iterator[Shortfall]:
+    for name, kind, rate, floor in (
+        ("catch rate", "fail", dev.catch_rate, floors.min_catch_rate),
+        ("clean pass rate", "pass", dev.clean_pass_rate, floors.min_clean_pass_rate),
+    ):
+        if rate.value is None:
+            yield Shortfall(_TOO_FEW, f"the {name} is unknown until people {kind} a dev trial")
+        elif rate.value < floor:
+            yield Shortfall(
+                "under_floor", f"the {name} is {percent(rate.value)}, under {percent(floor)}"
+            )
+
+
+def of_counts(counted: Rates, floors: Floors) -> Iterator[Shortfall]:
+    if (total := counted.people_failed + counted.people_passed) < floors.min_labels:
+        yield Shortfall(_TOO_FEW, f"{total} of {floors.min_labels} trials are labelled")
+    yield from _of_each(counted, floors.min_each, "trial")
+
+
+def of_category(dev: Rates, floors: Floors) -> list[Shortfall]:
+    """The rates of too few trials say nothing, high or low."""
+    return [*_of_each(dev, floors.min_each_in_category, "dev trial")] or [*of_rates(dev, floors)]
+
+
+def _of_each(rates: Rates, least: int, noun: str) -> Iterator[Shortfall]:
+    for kind, found in (("failed", rates.people_failed), ("passed", rates.people_passed)):
+        if found < least:
+            yield Shortfall(
+                _TOO_FEW, f"people have {kind} {found} of the {count(least, noun)} needed"
+            )
+
+
+def of_records(trials: Sequence[Compared]) -> Iterator[Shortfall]:
+    if absent := [trial for trial in trials if trial.grading is None]:
+        runs = some(sorted({trial.opinion.first.origin.run for trial in absent}))
+        yield Shortfall(
+            ABSENT,
+            f"there is no record here of {count(len(absent), 'labelled trial')}, so the suite "
+            f"counts as wrong on each. Name the run ({runs}), or bring the labeller's "
+            "private/trials.jsonl. agreement.json is left as it was",
+        )
+
+
+def of_loose_ends(trials: Sequence[Compared]) -> Iterator[Shortfall]:
+    if stale := sum(trial.predates_rules for trial in trials):
+        message = (
+            f"the standard has changed since people labelled {count(stale, 'trial')}. Use "
+            "`review --recheck`, or check the file of labels and import it again"
+        )
+        yield Shortfall("old_standard", message)
+    if unruled := sum(trial.opinion.passed is None for trial in trials):
+        yield Shortfall("unruled", f"labellers differ on {count(unruled, 'trial')} with no ruling")
+    if bare := sum(trial.is_open_to_study and not trial.opinion.cause for trial in trials):
+        message = f"the suite differs from people on {count(bare, 'dev trial')} with no cause given"
+        yield Shortfall("no_cause", message)

@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from shiphold import values
 from shiphold.records.evidence.labels import CauseKind, Draft
-from shiphold.trust.people.comparing import Compared, compare
-from shiphold.trust.people.desk import Desk
-from shiphold.trust.people.drafts import open_drafts
+from shiphold.trust.people.proposals import open_drafts
+from shiphold.trust.people.regrade import Compared, compare
+from shiphold.trust.people.review import Review
 from shiphold.wording import count, some
 
 _FIXES: dict[CauseKind, str] = {
@@ -31,9 +31,14 @@ class Entry(Struct, frozen=True, kw_only=True):
     """A command to run, or a case to paste."""
 
 
-def inbox(desk: Desk) -> list[Entry]:
-    fixes = filter(None, map(_fix, compare(desk).trials))
-    return [*fixes, *map(_finish, open_drafts(desk)), *_uncited_rules(desk), *_unrun_cases(desk)]
+def inbox(review: Review) -> list[Entry]:
+    fixes = filter(None, map(_fix, compare(review).trials))
+    return [
+        *fixes,
+        *map(_finish, open_drafts(review)),
+        *_uncited_rules(review),
+        *_unrun_cases(review),
+    ]
 
 
 def _fix(trial: Compared) -> Entry | None:
@@ -59,13 +64,13 @@ def _finish(draft: Draft) -> Entry:
     )
 
 
-def _uncited_rules(desk: Desk) -> Iterator[Entry]:
+def _uncited_rules(review: Review) -> Iterator[Entry]:
     """Those that came from review: no check knows of them yet."""
-    accepted = {line.id for line in desk.ledgers.proposals if line.status == "accepted"}
-    for rule in (rule for rule in desk.suite.standard if rule.id in accepted):
+    accepted = {line.id for line in review.ledgers.proposals if line.status == "accepted"}
+    for rule in (rule for rule in review.suite.standard if rule.id in accepted):
         if silent := [
             name
-            for name, case in desk.cases.items()
+            for name, case in review.cases.items()
             if rule.applies_to(case.category) and rule.id not in (case.rules_not_applicable or ())
             if all(requirement.rule != rule.id for requirement in case.requirements)
         ]:
@@ -73,13 +78,13 @@ def _uncited_rules(desk: Desk) -> Iterator[Entry]:
             yield Entry(task="Check a new rule", subject=rule.id, why=why)
 
 
-def _unrun_cases(desk: Desk) -> Iterator[Entry]:
-    answered = {seen.attempt.case for seen in desk.pool.trials.values()}
-    ran = {case for case in answered if desk.is_current(case, desk.pool.inputs[case])}
-    if unrun := [case for case in desk.cases if case not in ran]:
+def _unrun_cases(review: Review) -> Iterator[Entry]:
+    answered = {seen.attempt.case for seen in review.pool.trials.values()}
+    ran = {case for case in answered if review.is_current(case, review.pool.inputs[case])}
+    if unrun := [case for case in review.cases if case not in ran]:
         yield Entry(
             task="Run the agent",
             subject=some(unrun),
             why=f"These runs have no answer to {count(len(unrun), 'case')} of today's suite.",
-            code=f"shiphold run {shlex.quote(str(desk.suite.path))}",
+            code=f"shiphold run {shlex.quote(str(review.suite.path))}",
         )

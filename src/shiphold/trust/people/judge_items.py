@@ -8,15 +8,15 @@ from msgspec import Struct
 
 from shiphold.errors import InputError
 from shiphold.suite.judges import Judge, judges_of
-from shiphold.trust.judges.calibrating import calibrate
+from shiphold.trust.judges.calibration import calibrate
 from shiphold.trust.judges.labels import Item, add_label, labels_of
-from shiphold.trust.judges.naming import one_judge
-from shiphold.trust.judges.picking import Picker
-from shiphold.trust.judges.sampling import asked_of_people
-from shiphold.trust.judges.standing import MIN_LABELS
+from shiphold.trust.judges.names import one_judge
+from shiphold.trust.judges.queue import Picker
+from shiphold.trust.judges.sample import asked_of_people
 from shiphold.trust.judges.status import Status, statuses
-from shiphold.trust.people.desk import Desk
-from shiphold.trust.people.showing import Part, part
+from shiphold.trust.judges.validity import MIN_LABELS
+from shiphold.trust.people.display import Part, part
+from shiphold.trust.people.review import Review
 from shiphold.wording import count
 
 _LOAN_SECONDS = 600
@@ -44,11 +44,11 @@ class JudgeOffers(Struct, frozen=True):
     labelled: int
 
 
-def judge_cards(desk: Desk) -> list[JudgeCard]:
-    judges = judges_of(desk.suite)
+def judge_cards(review: Review) -> list[JudgeCard]:
+    judges = judges_of(review.suite)
     return [
         _card(name, judges[name], status)
-        for name, status in (statuses(desk.suite) if judges else {}).items()
+        for name, status in (statuses(review.suite) if judges else {}).items()
     ]
 
 
@@ -57,19 +57,19 @@ def _card(name: str, judge: Judge, status: Status) -> JudgeCard:
     return JudgeCard(name, question, judge.guidance, status, judge.min_tpr, judge.min_tnr)
 
 
-def recalibrate(desk: Desk, judge: str, confirmed_calls: int) -> None:
-    name, _ = one_judge(desk.suite, judge)
-    if (calls := statuses(desk.suite)[name].calls) > confirmed_calls:
+def recalibrate(review: Review, judge: str, confirmed_calls: int) -> None:
+    name, _ = one_judge(review.suite, judge)
+    if (calls := statuses(review.suite)[name].calls) > confirmed_calls:
         raise InputError(f"it now takes {count(calls, 'call')}. Cancel, and confirm the new cost")
-    calibrate(desk.suite, [name])
+    calibrate(review.suite, [name])
 
 
 class JudgeQueue:
     """There is one order for everyone, so an item is lent to one person at a time."""
 
-    def __init__(self, desk: Desk, judge: str) -> None:
-        self._suite = desk.suite
-        self._picker = Picker(desk.suite, desk.pool.runs, judge)
+    def __init__(self, review: Review, judge: str) -> None:
+        self._suite = review.suite
+        self._picker = Picker(review.suite, review.pool.runs, judge)
         self.judge = self._picker.judge
         self._offered: dict[str, Item] = {}
         self._loans: dict[str, tuple[str, float]] = {}

@@ -1,12 +1,18 @@
-"""What one labeller is asked next. No verdict of the suite reaches the order."""
+"""Which trial each labeller is offered next. No verdict of the suite reaches the order."""
 
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from hashlib import blake2b
 from itertools import chain, count, islice
+from typing import Literal
 
 from msgspec import Struct
 
-from shiphold.trust.people.settling import (
+from shiphold.errors import InputError
+from shiphold.records.evidence.labels import KeptTrial, Label
+from shiphold.records.manifest import now
+from shiphold.trust.people.display import Shown, show
+from shiphold.trust.people.opinions import (
     CHANGED,
     EACH_CASE,
     RANDOM,
@@ -16,6 +22,8 @@ from shiphold.trust.people.settling import (
     Book,
     Opinion,
 )
+from shiphold.trust.people.review import Review
+from shiphold.trust.people.trials import Pool, Sighting
 
 WARM_UPS = 5
 SHARE_EVERY = 4
@@ -112,3 +120,151 @@ class Queue:
             if trial not in self._taken:
                 self._taken.add(trial)
                 yield Pick(trial, way)
+
+
+Scope = Literal["all", "changed", "recheck"]
+
+
+class Offer(Struct, frozen=True):
+    chosen_by: str
+    shown: Shown
+
+
+class Offers(Struct, frozen=True):
+    items: list[Offer]
+    labelled: int
+    """By this labeller, warm-up aside."""
+
+
+class Answer(Struct, frozen=True):
+    """The settled verdict, which follows a warm-up label."""
+
+    passed: bool
+    notes: list[str]
+
+
+class Queues:
+    """The queues of everyone at one server."""
+
+    def __init__(self, pool: Pool, scope: Scope) -> None:
+        self._scope = scope
+        self._moved = moved_trials(pool) if scope == "changed" else set()
+        self._orders: dict[str, list[str]] = {}
+        self._revealed: dict[str, set[str]] = defaultdict(set)
+
+    def reveal(self, labeller: str, trials: Iterable[str]) -> None:
+        self._revealed[labeller].update(trials)
+
+    def next(self, review: Review, labeller: str, held: Sequence[Pick], most: int) -> Offers:
+        book = review.book()
+        picks = islice(self._picks(review, book, labeller, held), most)
+        items = [Offer(pick.chosen_by, show(review, review.trial(pick.trial))) for pick in picks]
+        return Offers(items, sum(labeller in said.labels for said in book.opinions.values()))
+
+    def _picks(
+        self, review: Review, book: Book, labeller: str, held: Sequence[Pick]
+    ) -> Iterator[Pick]:
+        if labeller not in self._orders:
+            self._orders[labeller] = shuffled(review.pool.trials, labeller)
+        case_of = _open_trials(review)
+        order = [trial for trial in self._orders[labeller] if trial in case_of]
+        queue = Queue(book, labeller, case_of, order, held, self._revealed[labeller])
+        if self._scope == "recheck":
+            return queue.recheck(review.standard_of)
+        return (
+            queue.changed(self._moved & case_of.keys())
+            if self._scope == "changed"
+            else queue.usual()
+        )
+
+
+def _open_trials(review: Review) -> dict[str, str]:
+    """The case of each trial that may be shown."""
+    shown = {case for case, given in review.pool.inputs.items() if review.may_show(case, given)}
+    case_of = {id: seen.attempt.case for id, seen in review.pool.trials.items()}
+    copies = review.pool.copies.read().items()
+    kept = {
+        id: k.transcript.case for id, k in copies if review.may_show(k.transcript.case, k.input)
+    }
+    return {id: case for id, case in case_of.items() if case in shown} | kept
+
+
+def new_label(
+    review: Review, kept: KeptTrial, labeller: str, *, passed: bool, note: str, chosen_by: str
+) -> Label:
+    case = kept.transcript.case
+    return Label(
+        trial=kept.id,
+        case=case,
+        input=kept.input,
+        origin=kept.origin,
+        labeller=labeller,
+        passed=passed,
+        note=review.fit_to_commit(note),
+        chosen_by=chosen_by,
+        standard=review.standard_of(case),
+        at=now(),
+    )
+
+
+def add_label(
+    review: Review, pick: Pick, labeller: str, *, passed: bool, note: str
+) -> Answer | None:
+    """The trial's copy and then the label are on the disk when this returns."""
+    kept = review.trial(pick.trial)
+    label = new_label(review, kept, labeller, passed=passed, note=note, chosen_by=pick.chosen_by)
+    review.pool.copies.keep([kept])
+    review.ledgers.labels.append(label)
+    return _settled_answer(review, pick.trial) if pick.chosen_by == WARM_UP else None
+
+
+def _settled_answer(review: Review, trial: str) -> Answer | None:
+    said = review.book().opinions.get(trial)
+    if said is None or said.passed is None or not said.is_settled:
+        return None
+    lines = [said.ruling] if said.ruling else said.labels.values()
+    return Answer(said.passed, [line.note for line in lines if line.note])
+
+
+Side = list[Sighting]
+
+
+def moved_trials(pool: Pool) -> set[str]:
+    """Between the newest run's baseline and its candidates, or else between the last two runs."""
+    baseline, *candidates = _sides(pool)
+    before = _verdicts(baseline)
+    moved = set()
+    for candidate in candidates:
+        after = _verdicts(candidate)
+        cases = {case for case in before.keys() & after.keys() if before[case] != after[case]}
+        moved |= {seen.id for seen in (*baseline, *candidate) if seen.attempt.case in cases}
+    return moved
+
+
+def _sides(pool: Pool) -> list[Side]:
+    newest = [_variants(pool, place) for place in range(len(pool.runs))[-2:]]
+    if newest and len(newest[-1]) > 1:
+        return newest[-1]
+    if len(newest) == 2 and all(newest):
+        return [newest[0][0], newest[1][0]]
+    raise InputError(
+        "--changed needs two versions of the agent on today's cases. Name a gate's run, or two runs"
+    )
+
+
+def _variants(pool: Pool, place: int) -> list[Side]:
+    """The trials of each variant of a run, with the baseline first."""
+    run, sides = pool.runs[place], defaultdict[str, Side](list)
+    for seen in pool.sightings:
+        if seen.run is run:
+            sides[seen.attempt.variant].append(seen)
+    baseline = run.manifest.conditions.baseline
+    return [sides[name] for name in sorted(sides, key=lambda name: name != baseline)]
+
+
+def _verdicts(side: Side) -> dict[str, bool]:
+    """Whether most trials of each case passed."""
+    lead: Counter[str] = Counter()
+    for seen in side:
+        lead[seen.attempt.case] += 1 if seen.attempt.passed else -1
+    return {case: votes > 0 for case, votes in lead.items()}

@@ -1,0 +1,159 @@
+"""Screens a suite: for free before a gate, or in full and on record."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from typing import TypeVar
+
+from msgspec import UNSET, Struct
+from msgspec.structs import astuple, replace
+
+from shiphold.checks.grader import Grader
+from shiphold.checks.trial import Trial
+from shiphold.errors import ShipholdError
+from shiphold.records.evidence.screens import Screen, screen_ledger
+from shiphold.records.evidence.trust_folder import TrustFolder
+from shiphold.runner.regrading import grade_each
+from shiphold.sandbox.loop import run_to_end, unless_interrupted
+from shiphold.sandbox.watchdog import Watchdog
+from shiphold.sandbox.workspace import Workspace
+from shiphold.suite.gaps import omissions
+from shiphold.suite.loaded import Suite
+from shiphold.suite.schema.suite_file import Case
+from shiphold.trust.cases.probe import JUDGES, USER_CODE, Probe
+from shiphold.trust.cases.screener import Screener
+from shiphold.trust.cases.worlds import Starts
+
+T = TypeVar("T")
+
+
+class Screening(Struct, frozen=True, kw_only=True):
+    schema: str = "shiphold/screening@1"
+    suite: str
+    path: str
+    screens: list[Screen]
+    failed: list[str]
+    drop_rate: float
+    """The share of the screened cases that are kept out of the headline."""
+    unmet_rules: dict[str, list[str]]
+    """The cases that neither cite a rule of the standard nor excuse it, by the rule's id."""
+    omissions: list[str]
+
+    def exit_status(self) -> int:
+        return 3 if self.failed else 0
+
+
+async def free_screens(suite: Suite, grader: Grader, watchdog: Watchdog) -> list[Screen]:
+    """The screens that need no agent, judge, hook or sandbox. Nothing is written.
+
+    A case that is only an `expect` gets no record unless one of the suite's checks fails that.
+    """
+    has_world = any(astuple(suite.settings.hooks))
+    cases: list[Case] = []
+    plain: list[Case] = []
+    for case in suite.cases:
+        is_own = case.checks or case.wordings or case.reference is not None
+        if case.repo is None:
+            (cases if has_world or is_own or case.expect is UNSET else plain).append(case)
+    cases += await _at_odds(plain, grader, watchdog) if suite.checks and plain else ()
+    return await _each(
+        suite, cases, lambda case: Screener(suite, case, grader, watchdog, is_free=True).screen()
+    )
+
+
+async def _at_odds(plain: Sequence[Case], grader: Grader, watchdog: Watchdog) -> list[Case]:
+    """The one screen that such cases can fail, at the cost of one grading each."""
+    unasked = Probe(plain[0], grader, watchdog, False).named(USER_CODE | JUDGES)
+    found = []
+    for case in (case for case in plain if not isinstance(case.expect, dict | list)):
+        trial = Trial(case, case.expect, None, (), None, None)
+        if (await grader.grade(trial, watchdog, unasked)).passed is False:
+            found.append(case)
+    return found
+
+
+def screen_suite(suite: Suite, *, read_by: Sequence[str] = (), judges: bool = False) -> Screening:
+    """Run every screen and store what is new. Judges, which cost money, are asked on request."""
+
+    async def screen_all(grader: Grader, starts: Starts, watchdog: Watchdog) -> list[Screen]:
+        async def screen(case: Case) -> Screen:
+            start, solved = await starts.of(case), await starts.solved(case)
+            return await Screener(
+                suite, case, grader, watchdog, start=start, solved=solved, asks_judges=judges
+            ).screen()
+
+        async with starts.ready():
+            return await _each(suite, suite.cases, screen)
+
+    screens = store(suite, with_checks(suite, screen_all, judges=judges), read_by)
+    failed = [screen.case for screen in screens if screen.faults]
+    return Screening(
+        suite=suite.name,
+        path=str(suite.path),
+        screens=screens,
+        failed=failed,
+        drop_rate=len(failed) / len(screens),
+        unmet_rules={rule: cases for rule, cases in _unmet_rules(suite) if cases},
+        omissions=omissions(suite),
+    )
+
+
+def with_checks(
+    suite: Suite, work: Callable[[Grader, Starts, Watchdog], Awaitable[T]], *, judges: bool = False
+) -> T:
+    """Do the work on a loop of its own, with the suite's checks and hooks loaded."""
+    with Workspace(suite.folder) as workspace:
+        grader = Grader(suite, workspace, "ask" if judges else "cached")
+
+        async def whole(watchdog: Watchdog) -> T:
+            try:
+                return await work(grader, Starts(suite, workspace, watchdog), watchdog)
+            finally:
+                await grader.panel.close()
+
+        async def main(interrupts: asyncio.Event) -> T | None:
+            with Watchdog() as watchdog:
+                return await unless_interrupted(whole(watchdog), interrupts)
+
+        if (result := run_to_end(main)) is None:
+            raise ShipholdError("interrupted; nothing was stored")
+        return result
+
+
+def store(suite: Suite, screens: Sequence[Screen], read_by: Sequence[str] = ()) -> list[Screen]:
+    """A person's reading holds for as long as the case and its checks stay as they were."""
+    ledger = screen_ledger(TrustFolder.of(suite.path))
+    stored = {screen.case: screen for screen in ledger}
+    merged = [_with_readers(screen, stored.get(screen.case), read_by) for screen in screens]
+    if new := [screen for screen in merged if screen != stored.get(screen.case)]:
+        ledger.append(*new)
+    return merged
+
+
+def _with_readers(screen: Screen, earlier: Screen | None, read_by: Sequence[str]) -> Screen:
+    is_same = earlier and (earlier.input, earlier.checks) == (screen.input, screen.checks)
+    readers = earlier.read_by if earlier and is_same else ()
+    return replace(screen, read_by=tuple(dict.fromkeys((*readers, *read_by))))
+
+
+async def _each(
+    suite: Suite, cases: Sequence[Case], screen: Callable[[Case], Awaitable[Screen]]
+) -> list[Screen]:
+    found: dict[str | int, Screen] = {}
+
+    async def keep(case: Case) -> None:
+        found[case.id] = await screen(case)
+
+    settings = suite.settings
+    await grade_each(iter(cases), keep, 1 if settings.shared_world else settings.concurrency)
+    return [found[case.id] for case in cases]
+
+
+def _unmet_rules(suite: Suite) -> Iterator[tuple[str, list[str]]]:
+    for rule in suite.standard:
+        bound = (case for case in suite.cases if rule.applies_to(case.category))
+        yield rule.id, [str(case.id) for case in bound if not _answers_to(rule.id, case)]
+
+
+def _answers_to(rule: str, case: Case) -> bool:
+    is_cited = any(requirement.rule == rule for requirement in case.requirements)
+    return is_cited or rule in (case.rules_not_applicable or ())

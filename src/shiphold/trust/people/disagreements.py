@@ -1,0 +1,143 @@
+"""Trials on which labellers differ, or the suite differs from them, and what settles each."""
+
+from math import inf
+
+from msgspec import UNSET, Struct
+
+from shiphold.errors import InputError
+from shiphold.records.attempt import CheckVerdict
+from shiphold.records.evidence.labels import Cause, CauseKind, Ruling
+from shiphold.records.manifest import now
+from shiphold.records.privacy.redact import redact
+from shiphold.trust.cases.acceptance import accept_wording
+from shiphold.trust.people.display import Shown, Text, show, text_of
+from shiphold.trust.people.opinions import Opinion
+from shiphold.trust.people.regrade import Compared, compare
+from shiphold.trust.people.review import Review
+from shiphold.values import as_text
+from shiphold.wording import clip
+
+PAGE = 50
+"""The most trials that are listed at once."""
+
+
+class Word(Struct, frozen=True):
+    """What one person said."""
+
+    by: str
+    passed: bool
+    note: str
+    is_ruling: bool = False
+
+
+class Dispute(Struct, frozen=True):
+    """It holds no verdict of the suite, which would sway the ruling."""
+
+    shown: Shown
+    words: list[Word]
+
+
+class Disputes(Struct, frozen=True):
+    items: list[Dispute]
+    """Those with no ruling come first, and then the latest rulings."""
+    open: int
+
+
+def words_of(said: Opinion) -> list[Word]:
+    words = [Word(name, label.passed, label.note) for name, label in sorted(said.labels.items())]
+    ruling = said.ruling
+    return [*words, Word(ruling.by, ruling.passed, ruling.note, True)] if ruling else words
+
+
+def disputes(review: Review) -> Disputes:
+    found = [
+        (kept, said)
+        for trial, said in review.book().opinions.items()
+        if said.is_disputed and review.may_show(said.first.case, said.first.input)
+        if (kept := review.pool.get(trial))
+    ]
+    found.sort(key=lambda each: -each[1].ruling.at.timestamp() if each[1].ruling else -inf)
+    items = [Dispute(show(review, kept), words_of(said)) for kept, said in found[:PAGE]]
+    return Disputes(items, sum(said.ruling is None for _, said in found))
+
+
+def opinion_on(review: Review, trial: str) -> Opinion:
+    if said := review.book().opinions.get(trial):
+        return said
+    raise InputError("nobody has labelled this trial. Label it first")
+
+
+def add_ruling(review: Review, trial: str, by: str, *, passed: bool, note: str) -> None:
+    if not opinion_on(review, trial).is_disputed:
+        raise InputError("the labellers agree on this trial, so it needs no ruling")
+    ruling = Ruling(trial=trial, by=by, passed=passed, note=review.fit_to_commit(note), at=now())
+    review.ledgers.rulings.append(ruling)
+
+
+class Mismatch(Struct, frozen=True, kw_only=True):
+    shown: Shown
+    case: str
+    words: list[Word]
+    people_passed: bool | None
+    suite_passed: bool | None
+    checks: list[tuple[str, CheckVerdict]]
+    detail: str
+    expect: Text | None
+    cause: Cause | None
+
+
+class Mismatches(Struct, frozen=True):
+    items: list[Mismatch]
+    """Those with no cause come first."""
+    open: int
+
+
+def mismatches(review: Review) -> Mismatches:
+    found = [trial for trial in compare(review).trials if trial.is_open_to_study]
+    found.sort(key=lambda trial: trial.opinion.cause is not None)
+    return Mismatches(
+        [_mismatch(review, trial) for trial in found[:PAGE]],
+        sum(not trial.opinion.cause for trial in found),
+    )
+
+
+def _mismatch(review: Review, trial: Compared) -> Mismatch:
+    assert trial.grading, "a trial with no record is not open to study"
+    expect = trial.case.expect
+    return Mismatch(
+        shown=show(review, review.trial(trial.id)),
+        case=str(trial.case.id),
+        words=words_of(trial.opinion),
+        people_passed=trial.opinion.passed,
+        suite_passed=trial.suite_passed,
+        checks=list(trial.grading.checks.items()),
+        detail=clip(review.secrets.scrub_text(trial.grading.detail or ""), 2000),
+        expect=None if expect is UNSET else text_of(review.secrets.scrub(expect)),
+        cause=trial.opinion.cause,
+    )
+
+
+def add_cause(review: Review, trial: str, by: str, kind: CauseKind, note: str) -> None:
+    if (passed := opinion_on(review, trial).passed) is None:
+        raise InputError("the labellers differ on this trial. Rule on it first")
+    note = review.fit_to_commit(note)
+    cause = Cause(trial=trial, by=by, people_passed=passed, kind=kind, note=note, at=now())
+    review.ledgers.causes.append(cause)
+
+
+def accept_answer(review: Review, trial: str, by: str) -> list[str]:
+    """The faults that its screen found. With any, a check is at fault, and an engineer is told."""
+    if not review.suite.variants:
+        raise InputError("this case is in a file of outputs, which takes no wordings. Give a cause")
+    if not opinion_on(review, trial).passed:
+        raise InputError("people have not passed this trial, so its answer is no right wording")
+    t = review.trial(trial).transcript
+    if redact(t.output, review.folder) != t.output or "[secret:" in as_text(t.output):
+        raise InputError(
+            "this answer holds a secret or a personal detail, and a wording is committed. "
+            "Give a cause instead"
+        )
+    found = accept_wording(review.suite, t.case, t.output, by, t.tool_calls, t.before, t.after)
+    if not found.is_accepted:  # the faults may quote the agent, so the committed note has none
+        add_cause(review, trial, by, "check", "A check rejects this answer even as a wording.")
+    return [clip(review.secrets.scrub_text(fault), 300) for fault in found.faults]

@@ -1,9 +1,0 @@
-import pytest
-
-from tests.people.clinic import Clinic
-
-
-@pytest.fixture
-def clinic(project, monkeypatch):
-    monkeypatch.chdir(project.folder)
-    return Clinic(project)
