@@ -6,7 +6,8 @@ takes time in proportion to the text.
 
 import ipaddress
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -28,17 +29,17 @@ class Shape(Struct, frozen=True):
                 at = match.start() + 1
 
 
-def digits(text: str) -> str:
+def _digits(text: str) -> str:
     return "".join(filter(str.isdecimal, text))
 
 
 def _passes_luhn(text: str) -> bool:
-    figures = [int(figure) for figure in reversed(digits(text))]
+    figures = [int(figure) for figure in reversed(_digits(text))]
     return (sum(figures[::2]) + sum(sum(divmod(2 * n, 10)) for n in figures[1::2])) % 10 == 0
 
 
 def _is_card(text: str) -> bool:
-    return bool(_ISSUED.fullmatch(digits(text))) and _passes_luhn(text)
+    return bool(_ISSUED.fullmatch(_digits(text))) and _passes_luhn(text)
 
 
 def _is_iban(text: str) -> bool:
@@ -46,16 +47,29 @@ def _is_iban(text: str) -> bool:
     return int("".join(str(int(mark, 36)) for mark in plain[4:] + plain[:4])) % 97 == 1
 
 
-def _is_address(text: str) -> bool:
+def _is_ip(text: str) -> bool:
     try:
         address = ipaddress.ip_address(text)
     except ValueError:
         return False
-    return not (address.is_loopback or address.is_unspecified) and len(digits(text)) > 3
+    return not (address.is_loopback or address.is_unspecified) and len(_digits(text)) > 3
 
 
 def _has_digits(least: int, most: int) -> Callable[[str], bool]:
-    return lambda text: least <= len(digits(text)) <= most
+    return lambda text: least <= len(_digits(text)) <= most
+
+
+def _is_account(text: str) -> bool:
+    """A shorter id could not be told from an amount where it is repeated."""
+    return len(text) >= 5 and " " not in text and text.lower() not in _NOBODY
+
+
+def _is_name(text: str) -> bool:
+    return text.lower() not in _NOBODY and bool(re.fullmatch(r"(?:[^\W\d_][ .,'-]{0,2})+", text))
+
+
+def _is_street(text: str) -> bool:
+    return " " in text and bool(_digits(text)) and "[address:" not in text
 
 
 def is_unlike_a_word(text: str) -> bool:
@@ -117,36 +131,68 @@ _KEYS = "|".join(
         r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",
     )
 )
-_NAMES = {
-    "password": r"pass(?:word|wd|phrase|code)|pwd|secret|credentials?|authorization|cookie|cv[vc]"
-    r"|(?:api|access|secret|private|account|subscription|signing|encryption)[ _-]?key"
-    r"|(?<!page_)(?<!page)(?<!next_)(?<!next)token",
-    "phone": r"(?:(?:tele)?phone|mobile|fax)(?:[ _-]?(?:number|no))?",
-    "id": r"ssn|(?:social[ _-]?security|passport|aadhaar|(?:national|tax)[ _-]?id)"
-    r"(?:[ _-]?(?:number|no))?",
-    "card": r"(?:credit[ _-]?)?card[ _-]?(?:number|no)",
+_NUMBERED = r"[ _-]?(?:number|num|no\.?)"
+_LABELS: dict[str, tuple[str, Callable[[str], bool]]] = {
+    "password": (
+        r"pass(?:word|wd|phrase|code)|pwd|secret|credentials?|authorization|cookie|cv[vc]"
+        r"|(?:api|access|secret|private|account|subscription|signing|encryption)[ _-]?key"
+        r"|token(?<!page_token)(?<!pagetoken)(?<!next_token)(?<!nexttoken)",
+        lambda text: bool(text.strip()),
+    ),
+    "phone": (rf"(?:telephone|phone|mobile|fax)(?:{_NUMBERED})?", _has_digits(6, 99)),
+    "id": (
+        r"(?:ssn|social[ _-]?security|passport|aadhaar|national[ _-]?id|tax[ _-]?id"
+        rf"|driv(?:er'?s?|ing)[ _-]?licen[cs]e)(?:{_NUMBERED})?",
+        _has_digits(6, 99),
+    ),
+    "card": (rf"card{_NUMBERED}", _has_digits(6, 99)),
+    "account": (
+        r"(?:user|customer|client|account|acct|member|membership|patient|employee|subscriber"
+        rf"|loyalty|flyer|routing)(?:[ _-]?ids?|{_NUMBERED})|policy{_NUMBERED}|user[ _-]?name",
+        _is_account,
+    ),
+    "birth": (
+        r"d\.?o\.?b\.?(?<![a-z]dob)|date[ _-]?of[ _-]?birth|birth[ _-]?da(?:te|y)|born",
+        _has_digits(3, 99),
+    ),
+    "name": (
+        r"(?:first|middle|last|given|family|sur|full|customer|patient|passenger|guest|holder)"
+        r"[ _-]?name",
+        _is_name,
+    ),
+    "address": (r"address(?:[ _-]?line)?[ _-]?[12]?|street", _is_street),
 }
-_TELLING_KEYS = {kind: re.compile(rf"(?i)(?:{names})$") for kind, names in _NAMES.items()}
+"""For each kind: the words that announce one, in lower case, and whether a value could be one."""
+_TELLING_KEYS = {kind: re.compile(rf"(?:{words})$") for kind, (words, _) in _LABELS.items()}
+_NOBODY = {"none", "null", "unknown", "anonymous", "guest", "default", "string", "system", "false"}
 _IS = r"""(?<!\[password)(?<!\[secret)\\{0,3}["']?[ \t]{0,8}(?:=>|[:=])[ \t]{0,8}"""
-_SAID = rf"""(?:{_IS}|(?: is| at| on| me at| me on)?:? #?)\\{{0,3}}["']?"""
-_SECRET = rf"(?i:{_NAMES['password']})"
+_SAID = rf"""\*{{0,2}}(?:{_IS}|(?: is| as| at| on| me at| me on)?:? )[ *`(#]{{0,5}}\\{{0,3}}["']?"""
 _BARE = r"""[^\s"'\\,;&\[{<$][^\s"'\\,;&]{2,4000}(?<![.)}])"""
 _PROPER = r"[A-ZÀ-ÖØ-Þ](?:[A-Za-zÀ-ÖØ-öø-ž]|['-](?=[A-Z])){1,30}+"
 _PROPERS = rf"{_PROPER}(?: {_PROPER}){{0,2}}"
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_MONTH, _DAY = rf"(?i:{'|'.join(_MONTHS)})[a-z]{{0,6}}", r"\d\d?(?:st|nd|rd|th)?"
 _ROADS = (
     "Street|St|Avenue|Ave|Road|Rd|Drive|Lane|Ln|Boulevard|Blvd|Way|Court|Place|Terrace|Square"
     "|Close|Crescent|Circle|Parkway|Highway"
 )
-_PERSON = re.compile(
-    rf"(?i:(?:first|middle|last|given|family|sur|full|customer|patient|passenger|guest|holder)"
-    rf"[ _-]?name){_SAID}({_PROPERS})"
-    rf"|(?:[Mm]y name is|\b(?:Mr|Mrs|Ms|Dr)\.?) ({_PROPERS})"
-    rf"|\bI(?: am|['\u2019]m) ({_PROPER} {_PROPERS})"
-)
 NAME = re.compile(rf"{_starting(_LETTER)}{_PROPER}(?![_\d]| \d| (?:you|I|we|it|the)\b)")
 """A word that could be a name, as that in `May 20` or `Will you` could not."""
+DATE = re.compile(
+    r"(?<!\d)(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?"
+    rf"|(?:{_MONTH}\.? {_DAY}|{_DAY}[ -](?:of )?{_MONTH})(?:,?[ -]\d{{4}})?)(?!\d)"
+)
 
-SHAPES = (
+
+def _after_label(kind: str, bare: str | None, is_real: Callable[[str], bool] = bool) -> list[Shape]:
+    """A value in quotes after one of the kind's labels, and one without that matches `bare`."""
+    words, could_be = _LABELS[kind]
+    quoted = rf"""(?i:{words}){_IS}\\{{0,3}}(["'])(?!\1)(.{{1,500}}?)\\{{0,3}}\1"""
+    said = [_shape(kind, rf"(?i:{words}){_SAID}({bare})", is_real)] if bare else []
+    return [_shape(kind, quoted, could_be), *said]
+
+
+_TOKENS = (
     _shape(
         "key",
         r"(?s)-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
@@ -156,11 +202,13 @@ SHAPES = (
     _shape("key", r"hooks\.slack\.com/services/([\w/]{20,})"),
     _shape("key", r"\b(?:[Bb]earer|Basic|: Token) ([\w.~+/=-]{12,4000})", is_unlike_a_word),
     _shape("password", r"://[^\s:/@\[]{0,200}:([^\s/\"]{1,200})@"),
-    _shape(
-        "email",
-        rf"{_starting(_LETTER + '.+-')}[.+-]*+((?:[{_LETTER}]'(?=\w))?[{_LETTER}.+-]++(?:@|%40)"
-        rf"(?:[{_LETTER}-]{{1,63}}+\.){{1,8}}(?!(?:png|jpe?g|svg|webp)\b)[A-Za-z]{{2,24}})",
-    ),
+)
+_EMAIL = _shape(
+    "email",
+    rf"{_starting(_LETTER + '.+-')}[.+-]*+((?:[{_LETTER}]'(?=\w))?[{_LETTER}.+-]++(?:@|%40)"
+    rf"(?:[{_LETTER}-]{{1,63}}+\.){{1,8}}(?!(?:png|jpe?g|svg|webp)\b)[A-Za-z]{{2,24}})",
+)
+_NUMBERS = (
     _shape("iban", rf"(?ai){_START}(?:{_IBAN}){_END}", _is_iban),
     _shape("card", rf"(?<!\d)(?:\d{{4}}{_GAP}){{4}}\d{{3}}(?![\d/])", _is_card),
     _shape(
@@ -179,9 +227,9 @@ SHAPES = (
     _shape(
         "ip",
         rf"{_START}(?<!\d\.)(?<![Vv]ersion )(?<!==)(?:\d{{1,3}}\.){{3}}\d{{1,3}}{_END}(?!\.\d)",
-        _is_address,
+        _is_ip,
     ),
-    _shape("ip", rf"{_START}(?:[0-9A-Fa-f]{{0,4}}:){{2,7}}[0-9A-Fa-f]{{1,4}}{_END}", _is_address),
+    _shape("ip", rf"{_START}(?:[0-9A-Fa-f]{{0,4}}:){{2,7}}[0-9A-Fa-f]{{1,4}}{_END}", _is_ip),
     _shape(
         "phone",
         rf"{_START}\+[1-9](?!\d*+\.\d++(?!\.\d))(?:(?:{_GAP}?\(|\)?{_GAP}?)\d){{7,14}}(?!\d)",
@@ -195,13 +243,9 @@ SHAPES = (
     ),
     _shape(
         "phone",
-        rf"(?i)\b(?:{_NAMES['phone']}|tel|call(?= me)|text(?= me)){_SAID}"
+        rf"(?i)\b(?:{_LABELS['phone'][0]}|tel|call(?= me)|text(?= me)){_SAID}"
         r"(?!\d{4}-\d\d-\d\d)(\(?\d[\d ()/.-]{5,18}\d)",
         _has_digits(7, 15),
-    ),
-    _shape(
-        "id",
-        rf"(?i:{_NAMES['id']}){_SAID}([A-Z]{{0,3}}\d(?:[ -]?\d|[A-Z]){{5,18}})",
     ),
     _shape(
         "address",
@@ -211,28 +255,79 @@ SHAPES = (
         rf"|(?:{_PROPER}(?:(?<=straße)|(?<=strasse)|(?<=weg)|(?<=platz))|Calle {_PROPERS},?)"
         rf" \d{{1,4}}[a-z]?){_END}",
     ),
-    _shape("card", rf"(?i:{_NAMES['card']}){_SAID}(\d(?:[ -]?\d){{12,18}})"),
-    _shape(
-        "password", rf"""{_SECRET}{_IS}\\{{0,3}}(["'])(?!\[\w+:\w+\])(.{{1,500}}?)\\{{0,3}}\1"""
-    ),
-    _shape("password", rf"(?i:password|passwd|passphrase|cv[vc]){_IS}({_BARE})"),
-    _shape("password", rf"{_SECRET}{_IS}(?!Bearer |Basic )({_BARE})", is_unlike_a_word),
-    _shape(
-        "password",
-        rf"""(?i:password|passcode|api[ _]?key) (?:is:? |to )?["']?({_BARE})""",
-        lambda text: is_unlike_a_word(text) and bool(re.search(r"[\d@#$%*]", text)),
-    ),
 )
-"""The more certain come first, and hide what they find from the later."""
+_ACCOUNT = r"(?=[\w.-]{0,60}[\d_])[A-Za-z0-9][\w.-]{3,60}\w"
+_LABELLED = {
+    "password": [
+        *_after_label("password", None),
+        _shape("password", rf"(?i:password|passwd|passphrase|cv[vc]){_IS}({_BARE})"),
+        _shape(
+            "password",
+            rf"(?i:{_LABELS['password'][0]}){_IS}(?!Bearer |Basic )({_BARE})",
+            is_unlike_a_word,
+        ),
+        _shape(
+            "password",
+            rf"""(?i:password|passcode|api[ _]?key) (?:is:? |to )?["']?({_BARE})""",
+            lambda text: is_unlike_a_word(text) and bool(re.search(r"[\d@#$%*]", text)),
+        ),
+    ],
+    "id": _after_label("id", r"[A-Z]{0,3}\d(?:[ -]?\d|[A-Z]){5,18}"),
+    "card": _after_label("card", r"\d(?:[ -]?\d){12,18}"),
+    "account": _after_label("account", rf"\d{{2,6}}(?: \d{{3,6}}){{1,4}}(?![\w-])|{_ACCOUNT}"),
+    "birth": _after_label("birth", rf"(?:the )?{DATE.pattern}"),
+    "name": _after_label("name", _PROPERS),
+    "address": _after_label("address", None),
+}
+_PERSON = _shape(
+    "name",
+    rf"(?:[Mm]y name is|\b(?:Mr|Mrs|Ms|Dr)\.?) ({_PROPERS})"
+    rf"|\bI(?: am|['\u2019]m) ({_PROPER} {_PROPERS})",
+)
+_SEARCHES = [
+    (re.compile(clue), shapes)
+    for clue, shapes in (
+        (r"[-_.:]|bearer|basic|a[ks]ia|aiza|\d", _TOKENS),
+        ("@|%40", [_EMAIL]),
+        (r"\d", _NUMBERS),
+        *((_LABELS[kind][0], shapes) for kind, shapes in _LABELLED.items()),
+        ("account", [_shape("account", rf"(?i:account){_SAID}({_ACCOUNT})", _has_digits(5, 99))]),
+        ("name is|m[rs]|dr|i am|i.m ", [_PERSON]),
+    )
+]
+"""A clue is quick to look for, and is in the lower case of every text that has one of its shapes."""
 
 
-def names_in(text: str) -> set[str]:
-    """The words of each name that a label, a title or an introduction gives away."""
-    return {
-        word for match in _PERSON.finditer(text) for word in match[match.lastindex or 0].split()
-    }
+def shapes_for(text: str) -> list[Shape]:
+    """The more certain come first, so that they hide what they find from the later."""
+    lower = text.lower()
+    return [shape for clue, shapes in _SEARCHES if clue.search(lower) for shape in shapes]
 
 
+@lru_cache(maxsize=4096)
 def kind_under(key: str) -> str | None:
     """What a value is, going by a key such as `db_password` or `phoneNumber`."""
-    return next((kind for kind, names in _TELLING_KEYS.items() if names.search(key[-40:])), None)
+    end = key[-40:].lower()
+    return next((kind for kind, words in _TELLING_KEYS.items() if words.search(end)), None)
+
+
+def could_be(kind: str, text: str) -> bool:
+    return _LABELS[kind][1](text)
+
+
+def identity(kind: str, text: str) -> str:
+    """What the spellings of one identifier have in common."""
+    if kind == "phone":
+        return _digits(text)[-9:]  # with or without a country code
+    if kind in ("card", "iban", "id", "account"):
+        return "".join(filter(str.isalnum, text)).upper()
+    if kind == "birth" and (date := DATE.search(text)):  # with its parts in any order
+        months = [n for n, month in enumerate(_MONTHS, 1) if month in date[0].lower()]
+        return str(sorted([*months, *map(int, re.findall(r"\d+", date[0]))]))
+    return text.lower().replace("%40", "@") if kind in ("email", "ip", "name") else text
+
+
+def any_of(texts: Iterable[str]) -> re.Pattern[str]:
+    """Finds them wherever they are not a part of a longer word or number."""
+    longest_first = map(re.escape, sorted(texts, key=len, reverse=True))
+    return re.compile(rf"{_START}(?<!\d\.)(?:{'|'.join(longest_first)}){_END}")

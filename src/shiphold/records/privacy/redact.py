@@ -2,26 +2,21 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache, partial
 from hashlib import blake2b
 from typing import Any
 
 from shiphold import values
 from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.records.ledger import locked, write_whole
-from shiphold.records.privacy.identifiers import (
-    NAME,
-    SHAPES,
-    digits,
-    is_unlike_a_word,
-    kind_under,
-    names_in,
-)
-from shiphold.records.privacy.secrets import Secrets, map_text
+from shiphold.records.privacy import identifiers
+from shiphold.records.privacy.secrets import Secrets
 
 _KEY_OF_PROCESS = os.urandom(32)
-_PLACEHOLDER = re.compile(r"\[\w+:\w+\]")
-_WORD = re.compile(r"""[^\s"'`\\,;:=()\[\]{}<>]+(?<!\.)""")
+_PLACEHOLDERS = re.compile(r"(?:\[\w+:\w+\] ?)+")
+_SPELT = {"birth": identifiers.DATE, "name": identifiers.NAME}
+"""The kinds whose repeats may be spelt in another way, and what could be one."""
 _LETTERS = str.maketrans("0123456789", "ghjkmnpqrs")
 """A placeholder has no digits, so that nothing takes a part of it for a number."""
 
@@ -43,69 +38,83 @@ class Redactor:
         self._secrets = Secrets(secret_names)
 
     def redact(self, value: Any) -> Any:
-        found: dict[str, str] = {}
-        hidden = self._walk(self._secrets.scrub(value), None, found)
-        known = {text: mark for text, mark in found.items() if is_unlike_a_word(text)}
-        hidden = _hide_repeats(hidden, known, _WORD)
-        names = names_in(values.as_text(hidden))
-        return _hide_repeats(
-            hidden, {name: self._placeholder("name", name) for name in names}, NAME
-        )
+        search = _Search(self._key)
+        return search.hide_repeats(_walk(self._secrets.scrub(value), search.hide))
 
-    def _walk(self, value: Any, kind: str | None, found: dict[str, str]) -> Any:
-        """`kind` is what the key above says that the value is."""
-        if isinstance(value, dict):
-            return {
-                self._in_text(key, found): self._walk(
-                    item, kind if key == "value" else kind_under(key), found
-                )
-                for key, item in value.items()
-            }
-        if isinstance(value, list):
-            return [self._walk(item, kind, found) for item in value]
-        if type(value) not in (str, int):
-            return value
-        text = str(value)
-        hidden = self._in_text(text, found)
-        if kind and _could_be(kind, text) and not _PLACEHOLDER.fullmatch(hidden):
-            return found.setdefault(text, self._placeholder(kind, text))
-        return value if hidden == text else hidden
 
-    def _in_text(self, text: str, found: dict[str, str]) -> str:
-        for shape in SHAPES:
+def _walk(value: Any, change: Callable[[str, str | None], str], kind: str | None = None) -> Any:
+    """Changes each key, text and whole number. `kind` is what the key above says that it is."""
+    if isinstance(value, dict):
+        return {
+            change(key, None): _walk(
+                item, change, kind if key == "value" else identifiers.kind_under(key)
+            )
+            for key, item in value.items()
+        }
+    if isinstance(value, list):
+        return [_walk(item, change, kind) for item in value]
+    if type(value) not in (str, int):
+        return value
+    return value if (changed := change(str(value), kind)) == str(value) else changed
+
+
+class _Search:
+    """Of one value. What gives itself away in one place may stand elsewhere with no label."""
+
+    def __init__(self, key: bytes) -> None:
+        self._key = key
+        self._found: dict[str, str] = {}
+        """The placeholder of each text that would be recognised if it were repeated."""
+        self._marks: set[str] = set()
+        self.hide = cache(self._hide)
+
+    def _hide(self, text: str, kind: str | None) -> str:
+        hidden = text
+        for shape in identifiers.shapes_for(text):
             pieces, done = [], 0
-            for start, end in shape.spans(text):
-                part = text[start:end]
-                if not _PLACEHOLDER.fullmatch(part):
-                    mark = found.setdefault(part, self._placeholder(shape.kind, part))
-                    pieces += [text[done:start], mark]
-                    done = end
-            text = "".join(pieces) + text[done:]
-        return text
+            for start, end in shape.spans(hidden):
+                pieces += [hidden[done:start], self._replace(shape.kind, hidden[start:end])]
+                done = end
+            hidden = "".join(pieces) + hidden[done:]
+        if kind and not _PLACEHOLDERS.fullmatch(hidden) and identifiers.could_be(kind, hidden):
+            return self._replace(kind, text)
+        return hidden
+
+    def _replace(self, kind: str, text: str) -> str:
+        if _PLACEHOLDERS.fullmatch(text):
+            return text
+        if kind == "name" and " " in text:
+            return " ".join(self._replace(kind, word) for word in text.split())
+        self._marks.add(mark := self._placeholder(kind, text))
+        if kind == "account" or (kind != "name" and identifiers.is_unlike_a_word(text)):
+            self._found.setdefault(text, mark)
+        return mark
 
     def _placeholder(self, kind: str, text: str) -> str:
-        digest = blake2b(values.encode(_identity(kind, text)), key=self._key, digest_size=5)
+        identity = values.encode(identifiers.identity(kind, text))
+        digest = blake2b(identity, key=self._key, digest_size=5)
         return f"[{kind}:{digest.hexdigest().translate(_LETTERS)}]"
 
+    def hide_repeats(self, value: Any) -> Any:
+        if not self._marks:
+            return value
+        data = values.encode(value)
+        left = [text for text in self._found if values.encode(text)[1:-1] in data]
+        exact = identifiers.any_of(left) if left else None
+        spelt = [(kind, words) for kind, words in _SPELT.items() if f"[{kind}:".encode() in data]
 
-def _could_be(kind: str, text: str) -> bool:
-    return bool(text.strip()) if kind == "password" else len(digits(text)) >= 6
+        @cache
+        def hide(text: str, _: str | None) -> str:
+            text = exact.sub(lambda repeat: self._found[repeat[0]], text) if exact else text
+            for kind, words in spelt:
+                text = words.sub(partial(self._if_known, kind), text)
+            return text
 
+        return _walk(value, hide)
 
-def _identity(kind: str, text: str) -> str:
-    """What the spellings of one identifier have in common."""
-    if kind == "phone":
-        return digits(text)[-9:]  # with or without a country code
-    if kind in ("card", "iban", "id"):
-        return "".join(filter(str.isalnum, text)).upper()
-    return text.lower().replace("%40", "@") if kind in ("email", "ip") else text
-
-
-def _hide_repeats(value: Any, known: dict[str, str], words: re.Pattern[str]) -> Any:
-    """What gave itself away in one place may stand elsewhere with nothing to mark it."""
-    if not known:
-        return value
-    return map_text(value, lambda text: words.sub(lambda word: known.get(word[0], word[0]), text))
+    def _if_known(self, kind: str, words: re.Match[str]) -> str:
+        mark = self._placeholder(kind, words[0])
+        return mark if mark in self._marks else words[0]
 
 
 def _key_of(folder: TrustFolder) -> bytes:

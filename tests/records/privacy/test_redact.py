@@ -60,10 +60,22 @@ def test_a_planted_value_is_replaced_whole(kind, frame):
         ("passport number: X1234567", "passport number: _"),
         ("In 2024 4111 1111 1111 1111 12/27", "In 2024 _ 12/27"),
         ("4111 1111 1111 1111 123", "_ 123"),
+        ("My user ID is mia_li_3668. Is mia_li_3668/x it?", "My user ID is _. Is _/x it?"),
+        ("**Customer ID:** `C-90210` and account #00123456", "**Customer ID:** `_` and account #_"),
+        ("account number 1234 5678 90123, thanks", "account number _, thanks"),
+        (r"{\"username\": \"jsmith\"} for jsmith", r"{\"username\": \"_\"} for _"),
+        ("I was born on April 5, 1990 (05/04/1990)", "I was born on _ (_)"),
+        ("DOB: 1990-04-05, flying 2024-04-05", "DOB: _, flying 2024-04-05"),
+        ("My date of birth is the 5th of April 1990.", "My date of birth is _."),
+        (
+            '{"last_name": "de la cruz", "first_name": ""}',
+            '{"last_name": "_ _ _", "first_name": ""}',
+        ),
         ("7,4111111111111111,x", "7,_,x"),
     ],
 )
-def test_context_gives_a_value_away(text, left):
+def test_context_gives_a_value_away(text, left, monkeypatch):
+    monkeypatch.delenv("PYTEST_CURRENT_TEST")  # It holds the text, and would count as a secret.
     assert re.sub(MARK, "_", redact(text)) == left
 
 
@@ -76,6 +88,8 @@ def test_context_gives_a_value_away(text, left):
         "1751474533202 1751474533202065000 4111111111111112 credit_card_4421486",
         "550e8400-e29b-41d4-a716-446655440000 version 1.2.3.4 127.0.0.1 std::abc a[1::2]",
         "logo@2x.png, left-pad@1.3.0, task-oriented-dialogue-systems-1",
+        "Your user ID is required. Take into account 2024. The first name is missing",
+        '{"user_id": "unknown", "customer_id": 7, "full_name": "acme/shop", "address": "here"}',
         "max_tokens=1024; the token is valid; reset my password to continue",
     ],
 )
@@ -97,6 +111,23 @@ def test_the_schema_of_a_password_is_no_password():
 def test_a_password_is_replaced_where_nothing_marks_it():
     hidden = redact({"input": "Log in with hunter22.", "expect": {"password": "hunter22"}})
     assert hidden["input"] == f"Log in with {hidden['expect']['password']}."
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "said"),
+    [
+        ("dateOfBirth", "1990-04-05T00:00:00Z", "5 April 1990"),
+        ("customer_id", 481516, "481516"),
+        ("user_id", "mia_li_3668", "mia_li_3668"),
+        ("first_name", "MIA", "Mia"),
+        ("address1", "7 Heol y Bont", "7 Heol y Bont"),
+    ],
+)
+def test_what_a_key_gives_away_has_one_placeholder_throughout(key, value, said):
+    hidden = redact({"said": f"It is {said}!", "args": {key: value}})
+    assert re.fullmatch(MARK, hidden["args"][key])
+    assert hidden["said"] == f"It is {hidden['args'][key]}!"
+    assert redact(hidden) == hidden
 
 
 def test_a_name_in_a_tools_result_is_replaced_throughout():
@@ -140,8 +171,14 @@ def test_no_surrounding_text_hides_a_value(before, value, after):
     assert value not in redact(f"{before} {value} {after}")
 
 
-def test_the_airline_transcripts_lose_only_names_and_addresses(shared_data):
+def test_the_airline_transcripts_lose_what_is_personal(shared_data):
     lines = (shared_data / "transcripts/taubench_airline_gpt4o.jsonl").read_text().splitlines()
     hidden = json.dumps(redact([json.loads(line) for line in lines[::20]]))
-    assert set(re.findall(r"\[(\w+):[a-z]{10}\]", hidden)) == {"email", "address", "name"}
-    assert "@example.com" not in hidden
+    assert set(re.findall(r"\[(\w+):[a-z]{10}\]", hidden)) == {
+        "email",
+        "address",
+        "name",
+        "account",
+        "birth",
+    }
+    assert not re.search(r"@example.com|[a-z]+_[a-z]+_\d{4}\b|\b19\d\d\b-", hidden)
