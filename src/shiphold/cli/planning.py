@@ -1,12 +1,16 @@
 """The command that says what a gate will take, before anything is spent."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from shiphold.cli.output import PATH, json_option
+from shiphold.cli.output import PATH
 from shiphold.cli.running import gate
+from shiphold.cli.sheets import prints_sheet
+
+if TYPE_CHECKING:
+    from shiphold.planning.model import Plan
 
 _LIKE_GATE = {
     *("case", "tag", "category", "sample"),
@@ -25,11 +29,9 @@ _LIKE_GATE = {
     metavar="SOURCE",
     help="An earlier run or results file.  [default: this suite's newest runs]",
 )
-@json_option
-def plan(suite: Path, as_json: bool, **options: Any) -> None:
+@prints_sheet("plan:sheet")
+def plan(suite: Path, **options: Any) -> "Plan":
     """Say what a gate will take, and what a budget can settle."""
     from shiphold.planning import build
-    from shiphold.render.plan import render
 
-    found = build.plan(suite, **options)
-    click.echo(found.to_json() if as_json else render(found))
+    return build.plan(suite, **options)

@@ -14,12 +14,12 @@ from shiphold.errors import ShipholdError
 from shiphold.gating.loop import play
 from shiphold.gating.options import Options
 from shiphold.gating.scorecards import Result, Scorecards, Unscored
-from shiphold.gating.several import was_interrupted
+from shiphold.gating.suites import was_interrupted
 from shiphold.pytest_plugin import RESULTS, start_reporting
 from shiphold.records.folder import RUNS
 from shiphold.records.manifest import Command
 from shiphold.render import terminal
-from shiphold.render.lines import plain
+from shiphold.render.sheet_text import plain
 from shiphold.scorecard.model import Scorecard
 
 

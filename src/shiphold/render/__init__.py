@@ -1,1 +1,1 @@
-"""Shows a scorecard. No verdict or figure is worked out here."""
+"""Every form of output. No verdict or figure is worked out here."""

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from shiphold.render.outline import Row
+from shiphold.render.sheet import Row
 from shiphold.wording import clip
 
 MOST_TEXT = 1000

@@ -10,8 +10,7 @@ from msgspec import Struct
 
 from shiphold.gating.scorecards import FailOn, Result, Unscored
 from shiphold.render import terminal
-from shiphold.render.labels import NOT_BLOCKING
-from shiphold.render.outline import outline
+from shiphold.render.outline import NOT_BLOCKING, counts_of, outline
 from shiphold.scorecard.model import Comparison, Reason, Scorecard
 
 Tag = Literal["failure", "error", "skipped"]
@@ -86,24 +85,18 @@ def _lines(reason: Reason) -> Iterator[str]:
 
 def _regressions(card: Scorecard, fail_on: FailOn) -> Iterator[_Test]:
     for each, section in zip(card.comparisons, outline(card).sections, strict=False):
-        details = {row[0]: row[-1] for p in section.reasons + section.notes for row in p.cases}
+        details = {row[0]: row[-1] for p in (*section.reasons, *section.notes) for row in p.cases}
         to_blame = {c for reason in each.reasons if reason.effect == "block" for c in reason.cases}
         fails = _tag(each, card, fail_on) == "failure"
         for case in each.regressed_cases:
             blocks = fails and case in to_blame
-            message = f"regressed{NOT_BLOCKING * (not blocks)}: {_counts(each, case)}"
+            message = f"regressed{NOT_BLOCKING * (not blocks)}: {counts_of(each, case)}"
             tag: Tag = "failure" if blocks else "skipped"
             yield _Test(f"{_title(each)}: {case}", tag, "regressed", message, details.get(case, ""))
 
 
 def _title(each: Comparison) -> str:
     return f"{each.baseline} → {each.candidate}"
-
-
-def _counts(each: Comparison, case: str) -> str:
-    change = each.case_changes[case]
-    sides = ((each.baseline, change.baseline), (each.candidate, change.candidate))
-    return ", ".join(f"{name} {score.succeeded}/{score.trials}" for name, score in sides)
 
 
 def _add(suite: Element, test: _Test) -> None:

@@ -3,12 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from msgspec import Struct
-
-from shiphold.gating.scorecards import Result, Unscored
+from shiphold.gating.scorecards import Result
 from shiphold.render import inert
-from shiphold.render.labels import SIGN_OFF, gravity, is_fine, label
-from shiphold.render.outline import Outline, Point, Row, Section, outline
+from shiphold.render.outline import SIGN_OFF, Outline, Section, gravity, is_fine, outline
+from shiphold.render.sheet import Row, Statement
 from shiphold.wording import count
 
 LIMIT = 64_000
@@ -20,39 +18,21 @@ _NAME = 120
 _HEADER = ("verdict", "suite", "comparison", "change", "why")
 
 
-class _Suite(Struct, frozen=True):
-    name: str
-    label: str
-    changes: list[str]
-    verdicts: list[Row]
-    details: list[str]
-    """Blocks of Markdown, the most telling first."""
-
-
 def render(*results: Result) -> str:
-    suites = sorted(map(_suite, results), key=lambda suite: gravity(suite.label))
+    suites = sorted(map(outline, results), key=lambda suite: gravity(suite.label))
     head = [_title(suites), *_head(suites, LIMIT - _FOR_NOTES)]
     details = _details(suites, LIMIT - _FOR_NOTES // 2 - _size(head))
     return "\n\n".join(filter(None, (*head, *details))) + "\n"
 
 
-def _suite(result: Result) -> _Suite:
-    if isinstance(result, Unscored):
-        row = (label(result), result.suite, "", "", result.message)
-        return _Suite(result.suite, label(result), [], [row], [inert.sentence(result.message)])
-    view = outline(result)
-    rows = [_verdict(view, section) for section in view.sections]
-    return _Suite(view.suite, label(view), view.sign_off, rows, list(filter(None, _blocks(view))))
-
-
-def _verdict(view: Outline, section: Section) -> Row:
+def _verdict(view: Outline, section: Section, *, named: bool) -> Row:
     why = "; ".join(reason.text for reason in section.reasons)
-    return label(section), view.suite, section.title or "", section.change or "", why
+    return section.label, view.suite * named, section.title, section.change, why
 
 
-def _title(suites: list[_Suite]) -> str:
+def _title(suites: list[Outline]) -> str:
     if len(suites) == 1:
-        return f"## {inert.text(suites[0].name, _NAME)}: {suites[0].label}"
+        return f"## {inert.text(suites[0].suite, _NAME)}: {suites[0].label}"
     tally = _tally(suite.label for suite in suites)
     return f"## {count(len(suites), 'suite')}: {suites[0].label}\n\n{tally}"
 
@@ -61,11 +41,11 @@ def _tally(labels: Iterable[str]) -> str:
     return ", ".join(f"{number:,} {words}" for words, number in Counter(labels).items())
 
 
-def _head(suites: list[_Suite], room: int) -> list[str]:
+def _head(suites: list[Outline], room: int) -> list[str]:
     """Gate changes may take half of the room, and more when the verdicts do not need it."""
     several = len(suites) > 1
-    changes = [(suite.name * several, change) for suite in suites for change in suite.changes]
-    rows = [(row[0], row[1] * several, *row[2:]) for suite in suites for row in suite.verdicts]
+    changes = [(view.suite * several, change) for view in suites for change in view.gate_changes]
+    rows = [_verdict(view, each, named=several) for view in suites for each in view.sections]
     rows.sort(key=lambda row: gravity(row[0]))
     sign_off = _sign_off(changes, max(room // 2, room - _size(_briefest(rows))))
     return [*sign_off, *_verdicts(rows, room - _size(sign_off))]
@@ -102,7 +82,7 @@ def _briefest(rows: list[Row]) -> list[str]:
     return inert.table([row[:3] for row in (_HEADER, *rows)], 60)
 
 
-def _details(suites: list[_Suite], room: int) -> Iterator[str]:
+def _details(suites: list[Outline], room: int) -> Iterator[str]:
     bare = 0
     for position, suite in enumerate(suites):
         share = min(room, max(_FAIR_SHARE, room // (len(suites) - position)))
@@ -114,26 +94,27 @@ def _details(suites: list[_Suite], room: int) -> Iterator[str]:
         yield _left_out(f"the details of {count(bare, 'suite')}")
 
 
-def _fold(suite: _Suite, room: int, *, titled: bool) -> list[str]:
-    is_open = " open" * (not is_fine(suite.label))
-    start = [f"### {inert.text(suite.name, _NAME)}: {suite.label}"] * titled
+def _fold(view: Outline, room: int, *, titled: bool) -> list[str]:
+    is_open = " open" * (not is_fine(view.label))
+    start = [f"### {inert.text(view.suite, _NAME)}: {view.label}"] * titled
     start.append(f"<details{is_open}><summary>Details</summary>")
     cut = [_left_out("the rest of these details"), "</details>"]
-    kept = _fitting(suite.details, room - _size(start + cut))
-    return kept and [*start, *kept, *(cut[1:] if kept == suite.details else cut)]
+    details = [*filter(None, _blocks(view))]
+    kept = _fitting(details, room - _size(start + cut))
+    return kept and [*start, *kept, *(cut[1:] if kept == details else cut)]
 
 
 def _blocks(view: Outline) -> Iterator[str]:
     yield inert.text(view.facts)
-    for section in sorted(view.sections, key=lambda section: gravity(label(section))):
+    for section in sorted(view.sections, key=lambda section: gravity(section.label)):
         if section.title and len(view.sections) > 1:
-            yield f"#### {inert.text(section.title, 2 * _NAME)}: {label(section)}"
-        for point in section.reasons + section.notes:
+            yield f"#### {inert.text(section.title, 2 * _NAME)}: {section.label}"
+        for point in (*section.reasons, *section.notes):
             yield from _point(point)
-    yield from ("\n".join(inert.table(table, _NAME)) for table in view.tables)
+    yield from ("\n".join(inert.table(table.rows, _NAME)) for table in view.tables)
 
 
-def _point(point: Point) -> Iterator[str]:
+def _point(point: Statement) -> Iterator[str]:
     step = f"\n- Next: {inert.code(point.next)}" if point.next else ""
     yield f"- {inert.sentence(point.text)}{step}"
     yield "\n".join(inert.table([("case", "succeeded", "why"), *point.cases], 2 * _NAME))

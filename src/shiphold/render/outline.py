@@ -1,66 +1,94 @@
 """What a reader is shown of a scorecard, in plain text that each format then lays out."""
 
-from collections.abc import Callable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
 
+from shiphold.gating.scorecards import Result, Unscored
 from shiphold.records.folder import RunFolder
-from shiphold.render.sheet import Row as Row
-from shiphold.render.tables import change_in_points, duration, tables_of
+from shiphold.render.sheet import Grid, Row, Statement, Tone
+from shiphold.render.tables import duration, tables_of
 from shiphold.scorecard.model import CaseScore, Comparison, Reason, Scorecard, VariantScore
 from shiphold.wording import clip, count, dollars, some
 
 MOST_CASES, MOST_DETAIL = 8, 200
+SIGN_OFF = "The gate itself changed. A person should sign this off:"
+NOT_BLOCKING = " (not blocking)"
+_TONES: dict[str, Tone] = {
+    "ERROR": "bad",
+    "BLOCK": "bad",
+    "HOLD": "open",
+    "SHIP": "good",
+    "DONE": "plain",
+}
+"""The gravest first."""
 _REPEATABLE = 100
+"""A longer reason is not repeated for the next case."""
 
 
-class Point(Struct, frozen=True):
-    """A statement, with the cases behind it and what to do about it."""
+class Section(Struct, frozen=True, kw_only=True):
+    """One comparison, or the whole result where nothing was compared."""
 
-    text: str
-    cases: list[Row] = []
-    next: str | None = None
-
-
-class Section(Struct, frozen=True):
-    title: str | None
-    change: str | None
-    verdict: str | None
-    blocking: bool
-    reasons: list[Point]
-    notes: list[Point]
-    provisional: bool
+    label: str
+    """The verdict as it is shown, such as `BLOCK (not blocking)`."""
+    title: str = ""
+    change: str = ""
+    reasons: Sequence[Statement]
+    notes: Sequence[Statement] = ()
 
 
-class Outline(Struct, frozen=True):
+class Outline(Struct, frozen=True, kw_only=True):
     suite: str
-    verdict: str | None
-    blocking: bool
-    provisional: bool
-    sign_off: list[str]
-    """Changes to the gate itself."""
-    facts: str
-    tables: list[list[Row]]
-    """The first row of each is its header."""
-    sections: list[Section]
-    run: str | None
+    label: str
+    sections: Sequence[Section]
+    gate_changes: Sequence[str] = ()
+    facts: str = ""
+    tables: Sequence[Grid] = ()
+    run: str | None = None
 
 
-def outline(card: Scorecard) -> Outline:
-    sections = [_comparison(card, each) for each in card.comparisons] or [_alone(card)]
+def outline(card: Result) -> Outline:
+    if isinstance(card, Unscored):
+        error = Section(label="ERROR", reasons=[*map(Statement, card.message.splitlines())])
+        return Outline(suite=card.suite, label=error.label, sections=[error])
     return Outline(
         suite=card.suite,
-        verdict=card.verdict,
-        blocking=card.blocking or card.verdict in (None, "ship"),
-        provisional=card.provisional,
-        sign_off=card.gate_changes,
+        label=_label(card, card.verdict),
+        sections=[_comparison(card, each) for each in card.comparisons] or [_alone(card)],
+        gate_changes=card.gate_changes,
         facts=", ".join(_facts(card)),
         tables=tables_of(card),
-        sections=sections,
         run=card.run,
     )
+
+
+def tone(label: str) -> Tone:
+    return _TONES[label.split()[0]]
+
+
+def gravity(label: str) -> tuple[bool, bool, int]:
+    """Sorts labels as their exit statuses rank: what blocks comes first, the gravest on top."""
+    return is_fine(label), label.endswith(NOT_BLOCKING), [*_TONES].index(label.split()[0])
+
+
+def is_fine(label: str) -> bool:
+    return tone(label) in ("good", "plain")
+
+
+def counts_of(each: Comparison, case: str) -> str:
+    """`main 9/9, branch 0/9`."""
+    if (change := each.case_changes.get(case)) is None:
+        return ""
+    return f"{each.baseline} {_of(change.baseline)}, {each.candidate} {_of(change.candidate)}"
+
+
+def _label(card: Scorecard, verdict: str | None) -> str:
+    if verdict is None:
+        return "DONE"
+    only_warns = not card.blocking and verdict != "ship"
+    return verdict.upper() + " (provisional)" * card.provisional + NOT_BLOCKING * only_warns
 
 
 def _facts(card: Scorecard) -> Iterator[str]:
@@ -90,30 +118,22 @@ def _facts(card: Scorecard) -> Iterator[str]:
 
 
 def _comparison(card: Scorecard, each: Comparison) -> Section:
-    def counts(case: str) -> str:
-        if (change := each.case_changes.get(case)) is None:
-            return ""
-        return f"{each.baseline} {_of(change.baseline)}, {each.candidate} {_of(change.candidate)}"
-
+    counts = partial(counts_of, each)
     told = {case for reason in each.reasons for case in reason.cases}
     losses = [case for case in dict.fromkeys(each.suspect_cases + each.losses) if case not in told]
-    reasons, notes = _points(card, [*each.reasons, *_of_the_run(card, each)], counts)
+    reasons, notes = _statements(card, [*each.reasons, *_of_the_run(card, each)], counts)
     if losses:
         rows = _case_rows(card, each.candidate, losses, counts)
-        notes.append(
-            Point(f"lower, and not confirmed as regressed: {count(len(losses), 'case')}", rows)
-        )
+        text = f"lower, and not confirmed as regressed: {count(len(losses), 'case')}"
+        notes.append(Statement(text, cases=rows))
     if each.gains:
-        notes.append(Point(f"gained: {some(each.gains)}"))
-    title = f"{each.baseline} → {each.candidate}"
+        notes.append(Statement(f"gained: {some(each.gains)}"))
     return Section(
-        title,
-        change_in_points(each.delta),
-        each.verdict,
-        card.blocking or each.verdict == "ship",
-        reasons,
-        notes,
-        card.provisional,
+        label=_label(card, each.verdict),
+        title=f"{each.baseline} → {each.candidate}",
+        change=change_in_statements(each.delta),
+        reasons=reasons,
+        notes=notes,
     )
 
 
@@ -126,38 +146,37 @@ def _of_the_run(card: Scorecard, each: Comparison) -> list[Reason]:
 
 
 def _alone(card: Scorecard) -> Section:
-    reasons, notes = _points(card, card.reasons, lambda _: "")
+    reasons, notes = _statements(card, card.reasons, lambda _: "")
     if card.run or len(card.variants) == 1:
         notes += [_missed(card, name, v) for name, v in card.variants.items() if v.missed_cases]
-    return Section(None, None, card.verdict, card.blocking, reasons, notes, card.provisional)
+    return Section(label=_label(card, card.verdict), reasons=reasons, notes=notes)
 
 
-def _missed(card: Scorecard, name: str, variant: VariantScore) -> Point:
+def _missed(card: Scorecard, name: str, variant: VariantScore) -> Statement:
     missed = variant.missed_cases
     flaky = f", of which {len(variant.flaky_cases):,} flaky" if variant.flaky_cases else ""
     rows = _case_rows(card, name, list(missed), lambda case: _of(missed[case]))
-    return Point(f"{name} missed trials of {count(len(missed), 'case')}{flaky}", rows)
+    return Statement(f"{name} missed trials of {count(len(missed), 'case')}{flaky}", cases=rows)
 
 
-def _points(
+def _statements(
     card: Scorecard, reasons: list[Reason], counts: Callable[[str], str]
-) -> tuple[list[Point], list[Point]]:
+) -> tuple[list[Statement], list[Statement]]:
     """The reasons that bear on the verdict, and the notes."""
 
-    def point(reason: Reason) -> Point:
+    def statement(reason: Reason) -> Statement:
         rows = _case_rows(card, reason.variant, reason.cases, counts)
-        return Point(
-            reason.message, rows if any(row[1] or row[2] for row in rows) else [], reason.next
-        )
+        is_telling = any(counted or why for _, counted, why in rows)
+        return Statement(reason.message, next=reason.next, cases=rows if is_telling else ())
 
-    notes = [point(reason) for reason in reasons if reason.effect == "note"]
-    return [point(reason) for reason in reasons if reason.effect != "note"], notes
+    notes = [statement(reason) for reason in reasons if reason.effect == "note"]
+    return [statement(reason) for reason in reasons if reason.effect != "note"], notes
 
 
 def _case_rows(
     card: Scorecard, variant: str | None, cases: list[str], counts: Callable[[str], str]
 ) -> list[Row]:
-    shown, details = list(islice(cases, MOST_CASES)), {}
+    shown, details = cases[:MOST_CASES], {}
     if card.run and variant and shown:
         details = RunFolder(Path(card.run)).details(variant, shown, card.grading)
     whys = [clip(" ".join(details.get(case, "").split()), MOST_DETAIL) for case in shown]

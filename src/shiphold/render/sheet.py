@@ -1,4 +1,4 @@
-"""A result that is no scorecard, as plain text and numbers. The terminal and a page lay it out."""
+"""A result as plain text and numbers, which the terminal and a page then lay out."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -27,6 +27,8 @@ class Statement(Struct, frozen=True):
     word: str | None = None
     tone: Tone = "plain"
     next: str | None = None
+    cases: Sequence[Row] = ()
+    """The cases behind it: for each, its id, its counts and why it missed."""
 
 
 class Line(Struct, frozen=True):

@@ -1,11 +1,11 @@
-"""The tables of a result, as plain cells. The first row of each is its header."""
+"""The tables of a scorecard."""
 
 from collections.abc import Callable
 from functools import partial
 
 from msgspec.structs import astuple
 
-from shiphold.render.sheet import UNKNOWN, Row, rate_cell
+from shiphold.render.sheet import UNKNOWN, Grid, Row, rate_cell
 from shiphold.scorecard.model import BoundResult, Scorecard, VariantScore
 from shiphold.scorecard.trust_model import JudgeScore
 from shiphold.stats.types import Estimate
@@ -14,11 +14,11 @@ from shiphold.wording import dollars, percent, points, quantity, signed_percent
 MOST_CATEGORIES = 20
 
 
-def tables_of(card: Scorecard) -> list[list[Row]]:
+def tables_of(card: Scorecard) -> list[Grid]:
     if not any(variant.trials for variant in card.variants.values()):
         return []
     tables = _variants(card), _categories(card), _judges(card), _bounds(card)
-    return [table for table in tables if len(table) > 1]
+    return [Grid(table) for table in tables if len(table) > 1]
 
 
 def _variants(card: Scorecard) -> list[Row]:
@@ -42,9 +42,6 @@ def _variants(card: Scorecard) -> list[Row]:
         (title, *(c or UNKNOWN for c in column)) for title, column in cells.items() if any(column)
     ]
     if len(card.comparisons) > 1:
-        shown.append(
-            ("change", "", *(change_in_points(c.delta) or UNKNOWN for c in card.comparisons))
-        )
         shown.append(("verdict", "baseline", *(each.verdict for each in card.comparisons)))
     return list(zip(("", *card.variants), *shown, strict=True))
 
@@ -100,9 +97,9 @@ def _bound(bound: BoundResult) -> Row:
     return name, bound.variant, line, f"change {value}{interval}", standing
 
 
-def change_in_points(delta: Estimate) -> str | None:
+def change_in_points(delta: Estimate) -> str:
     if delta.value is None:
-        return None
+        return ""
     if delta.low is None or delta.high is None:
         return f"{points(delta.value)} points (too few trials for an interval)"
     return f"{points(delta.value)} points ({points(delta.low)} to {points(delta.high)})"

@@ -4,8 +4,8 @@ from functools import partial
 
 from shiphold.gating.scorecards import Result, Unscored
 from shiphold.render.html.page import fill, with_data
-from shiphold.render.html.report.view import View, view_of
-from shiphold.render.labels import gravity, label
+from shiphold.render.html.report.view import view_of
+from shiphold.render.outline import gravity
 
 _STYLES = ("report.css", "cases.css")
 _SCRIPTS = ("contents.js", "elements.js", "marks.js", "diff.js", "case.js", "cases.js")
@@ -13,17 +13,20 @@ _SCRIPTS = ("contents.js", "elements.js", "marks.js", "diff.js", "case.js", "cas
 
 def render(*results: Result, text: bool = True) -> str:
     """Without `text`, nothing that an agent, a case, a check or a judge said is in the page."""
-    views = [
-        result if isinstance(result, Unscored) else view_of(result, text, 1 / len(results))
-        for result in results
-    ]
-    labelled = [
-        (label(view if isinstance(view, Unscored) else view.outline), view) for view in views
-    ]
-    labelled.sort(key=lambda pair: gravity(pair[0]))
-    page = partial(
-        fill, "report.html", styles=_STYLES, scripts=_SCRIPTS, suites=labelled, with_text=text
+    views = (
+        view_of(each, text, 1 / len(results)) for each in results if not isinstance(each, Unscored)
     )
-    scored = ((n, view) for n, (_, view) in enumerate(labelled, 1) if isinstance(view, View))
-    books = {f"s{n}-book": view.book for n, view in scored}
+    errors = [("ERROR", each) for each in results if isinstance(each, Unscored)]
+    scored = sorted(
+        ((view.outline.label, view) for view in views), key=lambda pair: gravity(pair[0])
+    )
+    page = partial(
+        fill,
+        "report.html",
+        styles=_STYLES,
+        scripts=_SCRIPTS,
+        suites=[*errors, *scored],
+        with_text=text,
+    )
+    books = {f"s{n}-book": view.book for n, (_, view) in enumerate(scored, len(errors) + 1)}
     return with_data(page, books, may_pack=text)  # a page for sharing stays open to `grep`

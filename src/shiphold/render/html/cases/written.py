@@ -9,7 +9,6 @@ from msgspec import UNSET
 from shiphold import values
 from shiphold.errors import InputError
 from shiphold.gating.existing.parts import Run
-from shiphold.gating.opening import suite_file_of
 from shiphold.records.evidence.screens import Screen
 from shiphold.records.log import read_log
 from shiphold.records.results import CaseInfo
@@ -32,7 +31,7 @@ def suite_behind(runs: Sequence[Run]) -> Suite | None:
     """Loading reads text and runs no check, so a run from elsewhere is safe to report on."""
     for run in runs:
         with suppress(InputError, OSError):
-            return load_as_written(suite_file_of(run.folder, run.manifest))
+            return load_as_written(run.folder.require_suite_file(run.manifest))
     return None
 
 

@@ -90,4 +90,4 @@ def _endings(card: Scorecard) -> Grid:
 
 
 def bounds_of(outline: Outline) -> list[Grid]:
-    return [Grid(rows) for rows in outline.tables if rows[0][0] == "bound"]
+    return [grid for grid in outline.tables if grid.rows[0][0] == "bound"]

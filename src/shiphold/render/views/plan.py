@@ -1,33 +1,28 @@
-"""The plan for a terminal."""
+"""What a gate will take, and what a budget can settle."""
 
-from collections.abc import Callable, Iterator
-
-import click
+from collections.abc import Callable, Iterable, Iterator
 
 from shiphold.planning.margin import HOLDS
 from shiphold.planning.model import Amount, Forecast, Plan
-from shiphold.render.lines import aligned, plain
+from shiphold.render.sheet import Grid, Panel, Row, Sheet, Statement
 from shiphold.wording import count, dollars, some
 
 _HEADER = ("candidate", "ship", "hold", "block", "agent calls", "cost", "minutes")
 
 
-def render(plan: Plan) -> str:
-    header, *rows = aligned([_HEADER, *_rows(plan)], "  ")
-    legend = "  Typical amounts, and in brackets what 9 gates in 10 stay within."
-    blocks = [
-        [f"{click.style(plain(plan.suite), bold=True)}   {_facts(plan)}"],
-        _indented(_basis(plan)),
-        [click.style(header, dim=True), *rows, click.style(legend, dim=True)],
-        _indented(note.message for note in plan.notes),
-        _indented(_findings(plan)),
-        [f"    {line}" for line in plan.suite_lines],
+def sheet(plan: Plan) -> Sheet:
+    def said(lines: Iterable[str]) -> Panel:
+        return Panel(None, [*map(Statement, lines)])
+
+    legend = "Typical amounts, and in brackets what 9 gates in 10 stay within."
+    panels = [
+        said(_basis(plan)),
+        Panel(None, [Grid([_HEADER, *_rows(plan)], legend)]),
+        said(note.message for note in plan.notes),
+        said(_findings(plan)),
+        said(f"  {line}" for line in plan.suite_lines),
     ]
-    return "\n\n".join("\n".join(block) for block in blocks if block)
-
-
-def _indented(lines: Iterator[str]) -> list[str]:
-    return [f"  {plain(line)}" for line in lines]
+    return Sheet(plan.suite, _facts(plan), panels)
 
 
 def _facts(plan: Plan) -> str:
@@ -49,7 +44,7 @@ def _basis(plan: Plan) -> Iterator[str]:
     yield "For your agent's own figures, plan again after `shiphold run` with `--repeats 2`."
 
 
-def _rows(plan: Plan) -> Iterator[tuple[str, ...]]:
+def _rows(plan: Plan) -> Iterator[Row]:
     yield _row("unchanged", plan.unchanged)
     yield _row(f"{_points(plan.worse.drop)} worse", plan.worse)
     if plan.unchanged.hold > HOLDS and plan.needed:
@@ -58,7 +53,7 @@ def _rows(plan: Plan) -> Iterator[tuple[str, ...]]:
         yield _row(f"unchanged, margin {_points(best.margin)}", best)
 
 
-def _row(label: str, forecast: Forecast) -> tuple[str, ...]:
+def _row(label: str, forecast: Forecast) -> Row:
     return (
         label,
         *(f"{chance:.0%}" for chance in (forecast.ship, forecast.hold, forecast.block)),
