@@ -160,6 +160,13 @@ def test_options_are_told_apart_across_the_borders_of_tokens(server):
     assert got.score == pytest.approx(0.6)
 
 
+def test_a_draft_in_the_reasoning_is_not_taken_for_the_answer(server):
+    body = weighed("openai-chat", token('": "'), token("no", 0.9, yes=0.1), token('"'))
+    body["choices"][0]["logprobs"]["content"].insert(0, token('Maybe {"q": "yes"}? '))
+    server.respond = lambda _: [body]
+    assert ask(server.backend(logprobs=True)).score == pytest.approx(0.1)
+
+
 def test_a_server_without_log_probabilities_is_no_generative_judge_instead(server):
     assert "no log-probabilities" in ask(server.backend(logprobs=True)).error
 

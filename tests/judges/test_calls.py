@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from shiphold.judges.cache import Shelf, Verdict
+from shiphold.judges.cache import Cache, Verdict
 from shiphold.judges.parts import Parts
 from tests.judges.bench import PARTS, POLITE, ask, ask_all, chat, judge_of, ruling, with_panel
 
@@ -83,14 +83,17 @@ def test_identical_requests_at_once_share_a_call(server):
     assert [each.calls for each in ask_all(server.backend(), ["same"] * 4)] == [1, 0, 0, 0]
 
 
-def test_writers_at_once_leave_a_whole_cache():
-    def write(number):
-        shelf = Shelf(Path("cache"), "backend")
-        shelf.put("key", Verdict(score=1, rationale="x" * number, model="m", cost_usd=None))
-        return shelf.get("key").score
+def test_writers_at_once_never_make_a_verdict_that_nobody_gave():
+    verdicts = [Verdict(score=n / 9, rationale="x" * n, model="m", cost_usd=None) for n in range(9)]
+
+    def write(verdict):
+        cache = Cache(Path("cache/backend"))
+        cache.put("key", verdict)
+        return cache.get("key")
 
     with ThreadPoolExecutor(4) as pool:
-        assert set(pool.map(write, range(1, 9))) == {1}
+        assert set(pool.map(write, verdicts * 10)) - {None} <= set(verdicts)
+    assert write(verdicts[0]) == verdicts[0]
 
 
 def test_another_answering_model_is_an_error_and_never_mixes_with_the_cache(server):

@@ -95,10 +95,12 @@ def test_an_answer_that_the_provider_did_not_finish_is_its_error(read):
 
 
 @every_wire
-@pytest.mark.parametrize("body", [b"", b"<html>", b"[]", b"{}", b'{"model": "\xff"}'])
-def test_a_body_that_is_not_of_the_wire_is_unparseable(read, wire, body):
+@pytest.mark.parametrize(
+    "body", [b"", b"<html>", b"[]", b"{}", b'{"model": "\xff"}', b'{"choices": []}']
+)
+def test_a_body_that_is_not_of_the_wire_is_no_fault_of_the_model(read, wire, body):
     reply = read(body, wire)
-    assert reply.outcome is Outcome.UNPARSEABLE
+    assert reply.outcome is Outcome.PROVIDER_ERROR
     assert wire in reply.error
 
 
@@ -114,6 +116,17 @@ def test_a_body_that_is_not_of_the_wire_is_unparseable(read, wire, body):
         (400, "This model's maximum context length is 8192", Outcome.BUDGET_EXCEEDED),
         (400, "prompt is too long: 300000 tokens", Outcome.BUDGET_EXCEEDED),
         (400, "exceed_context_size_error", Outcome.BUDGET_EXCEEDED),
+        (400, "The count exceeds the maximum number of tokens allowed", Outcome.BUDGET_EXCEEDED),
+        (200, "context_length_exceeded", Outcome.BUDGET_EXCEEDED),
+        (413, "request_too_large", Outcome.BUDGET_EXCEEDED),
+        (413, "Request too large on tokens per minute", Outcome.PROVIDER_ERROR),
+        (400, "content_filter", Outcome.NO_OUTPUT),
+        (200, "misalignment_policy_violation", Outcome.NO_OUTPUT),
+        (529, "overloaded_error", Outcome.PROVIDER_ERROR),
+        (429, "insufficient_quota", Outcome.AUTH_ERROR),
+        (429, "enforced_spend_limit_reached", Outcome.AUTH_ERROR),
+        (400, "Your credit balance is too low", Outcome.AUTH_ERROR),
+        (402, "", Outcome.AUTH_ERROR),
     ],
 )
 def test_an_error_status_says_whose_failure_it_is(read, status, message, outcome):
@@ -124,3 +137,52 @@ def test_the_price_is_that_of_the_model_that_answered(read):
     reply = read(chat("Paris", model="gpt-4o-mini-2024-07-18"), asked="gpt-4o")
     assert reply.usage.cost_usd == pytest.approx((40 * 0.15 + 60 * 0.075 + 30 * 0.6) / 1e6)
     assert read(chat("Paris", model=None), asked="gpt-4o").usage.cost_usd is None
+
+
+def sent(wire, **query):
+    query = Query(**{"model": "small-1", "messages": [Message("user", "hi")]} | query)
+    return Provider(Endpoint(url="http://127.0.0.1:1"), wire).body_of(query)
+
+
+@pytest.mark.parametrize(
+    ("model", "key"),
+    [
+        ("gpt-5-mini", "max_completion_tokens"),
+        ("openai/o3", "max_completion_tokens"),
+        ("ft:gpt-4o:acme", "max_completion_tokens"),
+        ("mistral-large-2411", "max_tokens"),
+        ("gpt-oss:20b", "max_tokens"),
+        ("olmo3", "max_tokens"),
+    ],
+)
+def test_the_limit_on_tokens_has_the_name_that_the_models_maker_reads(model, key):
+    assert sent("openai-chat", model=model, max_tokens=9).keys() == {"model", "messages", key}
+
+
+@pytest.mark.parametrize(
+    ("wire", "key"), [("anthropic-messages", "output_config"), ("openai-responses", "text")]
+)
+def test_params_beside_the_schema_leave_it_in_place(wire, key):
+    body = sent(wire, schema={"type": "object"}, params={key: {"more": "low"}})
+    assert body[key].keys() == {"format", "more"}
+
+
+@pytest.mark.parametrize(("model", "is_signed"), [("gemini-3-pro", True), ("gpt-5", False)])
+def test_only_gemini_is_sent_a_signature_with_an_earlier_call(model, is_signed):
+    earlier = Message("assistant", "", [ToolCall("move", result="done")])
+    (call,) = sent("openai-chat", model=model, messages=[earlier])["messages"][0]["tool_calls"]
+    assert ("extra_content" in call) is is_signed
+
+
+def test_commentary_is_the_output_only_where_no_final_answer_follows(read):
+    body = responses("Paris")
+    aside = responses("Let me think.")["output"][1] | {"phase": "commentary"}
+    assert read(body | {"output": [aside, *body["output"]]}, "openai-responses").output == "Paris"
+    assert read(body | {"output": [aside]}, "openai-responses").output == "Let me think."
+
+
+@pytest.mark.parametrize("depth", [300, 900, 980, 100_000])
+def test_deep_nesting_is_a_failure_and_no_crash(read, depth):
+    nest = "[" * depth + "]" * depth
+    assert read(f'{{"error": {nest}}}'.encode()).outcome is Outcome.PROVIDER_ERROR
+    assert read(chat(calls=[("move", nest)])).outcome is Outcome.UNPARSEABLE

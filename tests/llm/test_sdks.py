@@ -79,7 +79,7 @@ def test_openai_chat(server, ask):
                 {"role": "user", "content": "Tuesday?"},
             ],
             tools=[{"type": "function", "function": {**TOOL, "parameters": SCHEMA}}],
-            max_completion_tokens=50,
+            max_tokens=50,
         )
     assert_same_request(server)
     assert_valid(server.last.body["messages"], ChatCompletionMessageParam)
@@ -108,6 +108,7 @@ def test_openai_responses(server, ask):
             ],
             tools=[{"type": "function", **TOOL, "parameters": SCHEMA, "strict": False}],
             max_output_tokens=50,
+            store=False,
         )
     assert_same_request(server)
     assert_valid(server.last.body["input"], ResponseInputItemParam)

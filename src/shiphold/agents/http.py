@@ -22,7 +22,6 @@ from shiphold.exchange import (
 )
 from shiphold.llm.client import Client, Response
 from shiphold.llm.route import route_to
-from shiphold.llm.wire import Dialect
 from shiphold.suite.schema.agent import AgentSpec, HttpApi
 from shiphold.wording import suggest
 
@@ -48,7 +47,7 @@ class HttpAgent(Agent):
         assert isinstance(api, HttpApi)
         self._body = api.body
         self._map = None if api.reply is None else _ReplyMap(api.reply)
-        self._client = Client(route_to(api, Dialect()))
+        self._client = Client(route_to(api))
 
     def vet(self, request: Request) -> None:
         fill(self._body, request, vetting=True)

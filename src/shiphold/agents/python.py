@@ -16,7 +16,7 @@ from shiphold.exchange import (
     outcome_of_status,
     parse_reply,
 )
-from shiphold.llm.retry_after import retry_after
+from shiphold.llm.pace import retry_after
 from shiphold.sandbox.workspace import FunctionFailed, Workspace
 from shiphold.suite.schema.agent import AgentSpec
 

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from multidict import CIMultiDict
 from yarl import URL
 
+from shiphold.llm.client import open_session
 from shiphold.llm.route import route_to
-from shiphold.llm.wire import Dialect
 from shiphold.suite.schema.endpoint import Endpoint
 
 MAX_REQUEST_BYTES = 64 * 2**20
@@ -27,9 +27,9 @@ class Relay:
     """Raises ValueError when no request could be sent to the endpoint."""
 
     def __init__(self, endpoint: Endpoint) -> None:
-        self._route = route_to(replace(endpoint, api_key_env=None), Dialect())
+        self._route = route_to(replace(endpoint, api_key_env=None))
         del self._route.headers["Content-Type"]
-        keyed = route_to(Endpoint(url=endpoint.url, api_key_env=endpoint.api_key_env), Dialect())
+        keyed = route_to(Endpoint(url=endpoint.url, api_key_env=endpoint.api_key_env))
         self._bearer = keyed.headers.get("Authorization")
 
     @asynccontextmanager
@@ -39,7 +39,8 @@ class Relay:
         )
         runner = web.ServerRunner(server, shutdown_timeout=0.1)
         await runner.setup()
-        async with _open_session() as self._session:
+        self._session = open_session(auto_decompress=False, skip_auto_headers=["Accept-Encoding"])
+        async with self._session:
             try:
                 await web.UnixSite(runner, socket).start()
                 socket.chmod(0o666)  # the folder that it is in keeps others out
@@ -67,8 +68,7 @@ class Relay:
                 await _pour(upstream, answer, request)
         except (aiohttp.ClientError, OSError) as error:
             if not answer.prepared:
-                cause = f"no answer from {self._route.label}: {type(error).__name__}: {error}"
-                return web.Response(status=502, text=self._route.redact(cause))
+                return web.Response(status=502, text=self._route.no_answer(error))
             if request.transport:  # so that half an answer does not pass for a whole one
                 request.transport.close()
         return answer
@@ -88,16 +88,6 @@ class Relay:
                 headers["Authorization"] = self._bearer
         headers.update(self._route.headers)
         return headers
-
-
-def _open_session() -> aiohttp.ClientSession:
-    return aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(limit=0),
-        cookie_jar=aiohttp.DummyCookieJar(),
-        timeout=aiohttp.ClientTimeout(),
-        auto_decompress=False,
-        skip_auto_headers=("Accept-Encoding",),
-    )
 
 
 async def _pour(

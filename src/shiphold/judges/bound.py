@@ -8,12 +8,13 @@ from weakref import WeakValueDictionary
 from msgspec.structs import replace
 
 from shiphold import values
-from shiphold.judges.cache import Shelf, Verdict
+from shiphold.judges.answers import Ruling
+from shiphold.judges.cache import Cache, Verdict
 from shiphold.judges.calling import Hearing, Limits, hear
 from shiphold.judges.family import family_of
 from shiphold.judges.judgement import Judgement
 from shiphold.judges.parts import Parts, shown_to
-from shiphold.judges.respondent import Respondent, Ruling
+from shiphold.judges.respondent import Respondent
 from shiphold.records.manifest import JudgeInfo
 from shiphold.records.privacy.secrets import Secrets
 from shiphold.sandbox.code_files import digest_of
@@ -29,14 +30,16 @@ class BoundJudge:
     """Made by a `Panel`. Without `limits` it calls nothing, and answers only from the cache."""
 
     def __init__(
-        self, respondent: Respondent, shelf: Shelf, limits: Limits | None, secrets: Secrets
+        self, respondent: Respondent, cache: Cache, limits: Limits | None, secrets: Secrets
     ) -> None:
         self.definition = respondent.judge
-        self.backend = respondent.backend
-        self.is_probabilistic = respondent.is_probabilistic
+        self.backend = backend = respondent.backend
+        self.is_probabilistic = (
+            backend.logprobs or backend.probabilistic or backend.wire == "systemone"
+        )
         self.files = [*filter(None, [self.definition.file]), *respondent.files]
         self._respondent = respondent
-        self._shelf = shelf
+        self._cache = cache
         self._limits = limits
         self._secrets = secrets
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -78,7 +81,7 @@ class BoundJudge:
         return blake2b(values.encode(asked)).hexdigest()
 
     def _recall(self, key: str) -> Judgement | None:
-        verdict = self._shelf.get(key)
+        verdict = self._cache.get(key)
         return replace(self._judgement(verdict), cached=True) if verdict else None
 
     async def _queue(self, key: str, request: Any, watchdog: Watchdog | None) -> Judgement:
@@ -86,9 +89,9 @@ class BoundJudge:
             return Judgement(error=NOT_CACHED)
 
         async def ask() -> Judgement:
-            if self._shelf.change:
-                return Judgement(error=self._shelf.change)
-            self._shelf.prepare()
+            if self._cache.change:
+                return Judgement(error=self._cache.change)
+            self._cache.prepare()
             return self._conclude(key, await hear(self._respondent, request, limits, watchdog))
 
         async with limits.slots:
@@ -104,9 +107,9 @@ class BoundJudge:
         score = round(total / sum(q.weight for q in questions), 12)  # so that 0.1 + 0.7 meets 0.8
         rationale = self._kept(hearing.ruling.rationale)
         verdict = Verdict(score=score, rationale=rationale, model=model, cost_usd=hearing.cost_usd)
-        self._shelf.put(key, verdict)
-        if self._shelf.change:
-            return replace(paid, error=self._shelf.change)
+        self._cache.put(key, verdict)
+        if self._cache.change:
+            return replace(paid, error=self._cache.change)
         return replace(self._judgement(verdict), calls=hearing.calls)
 
     def _judgement(self, verdict: Verdict) -> Judgement:

@@ -1,13 +1,17 @@
-"""Verdicts on disk, a file for each, kept apart by the model that gave them."""
+"""Verdicts on disk, a file for each, kept apart by the model that gave them.
+
+Files are written with no lock and no sync. One that is half written, damaged or of another version
+does not decode, and its verdict is asked for again.
+"""
 
 from hashlib import blake2b
 from pathlib import Path
 from typing import TypeVar
 
+import msgspec
 from msgspec.structs import replace
 
 from shiphold import values
-from shiphold.errors import InputError
 from shiphold.records.folder import RUNS
 from shiphold.records.ledger import Record, Stored
 
@@ -27,34 +31,31 @@ class _Answering(Stored, frozen=True, kw_only=True, tag="shiphold/answering-mode
     model: str | None
 
 
-class Shelf:
+class Cache:
     """The verdicts of one backend. Only those of the model that answered last are handed out."""
 
-    def __init__(self, root: Path, backend: str, *, scores_only: bool = False) -> None:
-        self._scores_only = scores_only
-        self._root = root
-        self._folder = root / backend
-        self._last = Record(self._folder / "model.json", _Answering)
-        self._answering = _read(self._last)
+    def __init__(self, folder: Path, *, scores_only: bool = False) -> None:
+        self._folder, self._scores_only = folder, scores_only
+        self._answering = _read(folder / "model.json", _Answering)
         self.change: str | None = None
         """Set once another model has answered. Nothing more is to be asked of the backend."""
 
     def get(self, key: str) -> Verdict | None:
-        return _read(self._entry(key, self._answering.model)) if self._answering else None
+        return _read(self._file(key, self._answering.model), Verdict) if self._answering else None
 
     def prepare(self) -> None:
         """Raises OSError, ahead of paying for a verdict that could not be kept."""
-        self._folder.mkdir(parents=True, exist_ok=True)
-        if not (ignore := self._root / ".gitignore").exists():
-            ignore.write_text("*\n")
+        if not self._folder.is_dir():
+            self._folder.mkdir(parents=True, exist_ok=True)
+            self._folder.with_name(".gitignore").write_text("*\n")
 
     def put(self, key: str, verdict: Verdict) -> None:
+        (file := self._file(key, verdict.model)).parent.mkdir(parents=True, exist_ok=True)
+        kept = replace(verdict, rationale="") if self._scores_only else verdict
+        file.write_bytes(values.encode(kept))
         was, now = self._answering, _Answering(model=verdict.model)
-        self._entry(key, now.model).write(
-            replace(verdict, rationale="") if self._scores_only else verdict
-        )
         if was != now:
-            self._last.write(now)
+            Record(self._folder / "model.json", _Answering).write(now)
         if was is None:
             self._answering = now
         elif was != now:
@@ -64,13 +65,13 @@ class Shelf:
                 "grade the whole run again with shiphold regrade, and calibrate again"
             )
 
-    def _entry(self, key: str, model: str | None) -> Record[Verdict]:
+    def _file(self, key: str, model: str | None) -> Path:
         name = blake2b(values.encode((key, model)), digest_size=20).hexdigest()
-        return Record(self._folder / name[:2] / f"{name[2:]}.json", Verdict)
+        return self._folder / f"{name[:2]}/{name[2:]}.json"
 
 
-def _read(record: Record[S]) -> S | None:
+def _read(file: Path, kind: type[S]) -> S | None:
     try:
-        return record.read()
-    except InputError:  # what is damaged, or of another version, is asked for again
+        return msgspec.json.decode(file.read_bytes(), type=kind)
+    except (OSError, *values.NOT_JSON):
         return None

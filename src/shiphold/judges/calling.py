@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from shiphold.exchange import UNMEASURED, Outcome, Reply, failed
 from shiphold.judges.purse import Purse
-from shiphold.llm.logprobs import Weighed
 from shiphold.llm.pace import Pace, backoff
+from shiphold.llm.wire import Weighed
 from shiphold.sandbox.watchdog import TimedOut, Watchdog
 from shiphold.suite.schema.judge import Price
 

@@ -4,14 +4,15 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 
-from shiphold.llm.logprobs import Token
+from shiphold.llm.wire import Token
 from shiphold.suite.judges import Question
 
 
 def chances_of(question: Question, tokens: Sequence[Token]) -> dict[str, float]:
     """Each token that the model might have written in the answer's place leads to some option."""
     text = "".join(token.token for token in tokens)
-    found = re.search(rf'"{re.escape(question.name)}"\s*:\s*"([^"]*)"', text)
+    # Some servers list the tokens of the model's reasoning first, with its drafts of the answer.
+    *_, found = None, *re.finditer(rf'"{re.escape(question.name)}"\s*:\s*"([^"]*)"', text)
     if found is None or found[1] not in question.options:
         raise ValueError(f"it has no log-probabilities for the answer to `{question.name}`")
     chances, reach = dict.fromkeys(question.options, 0.0), 1.0

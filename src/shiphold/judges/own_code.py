@@ -4,9 +4,8 @@ from typing import Any
 
 from shiphold import values
 from shiphold.exchange import Amount, Outcome, Reply, Usage, failed
-from shiphold.judges.answers import Answers, parse
-from shiphold.judges.respondent import Respondent, Ruling, Shown
-from shiphold.judges.typed_questions import typed_request
+from shiphold.judges.answers import Answers, Ruling, parse
+from shiphold.judges.respondent import Respondent
 from shiphold.sandbox.code_files import module_files, scripts
 from shiphold.sandbox.workspace import FunctionFailed, Workspace
 from shiphold.suite.judges import Judge
@@ -19,17 +18,13 @@ class _Billed(Answers, frozen=True):
 
 
 class OwnCode(Respondent):
-    def write(self, shown: Shown) -> dict[str, Any]:
-        return typed_request(self.judge, self.backend, shown)
-
     def read(self, output: str) -> Ruling:
-        return parse(output, _Billed).ruling(self.judge, takes_chances=self.is_probabilistic)
+        return parse(output, _Billed).ruling(self.judge, takes_chances=self.backend.probabilistic)
 
 
 class Function(OwnCode):
     def __init__(self, judge: Judge, backend: Backend, workspace: Workspace) -> None:
         super().__init__(judge, backend)
-        self.is_probabilistic = backend.probabilistic
         self._function = workspace.function(str(backend.python))
         self.files = module_files(str(backend.python))
 
@@ -45,7 +40,6 @@ class Function(OwnCode):
 class Command(OwnCode):
     def __init__(self, judge: Judge, backend: Backend, workspace: Workspace) -> None:
         super().__init__(judge, backend)
-        self.is_probabilistic = backend.probabilistic
         self._workspace = workspace
         self._argv = [str(word) for word in backend.command or ()]
         self.files = scripts(self._argv, workspace.folder)

@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import Iterable
 
-from shiphold.judges import cache
 from shiphold.judges.bound import BoundJudge, identity_of
+from shiphold.judges.cache import FOLDER, Cache
 from shiphold.judges.calling import Limits
 from shiphold.judges.purse import Purse
 from shiphold.judges.respondent import Respondent
@@ -40,8 +40,8 @@ class Panel:
         self.paces = Paces(settings.max_calls_per_minute)
         self.purse = Purse(settings.max_cost_usd)
         self._own_code_pace = Pace(None)
-        self._root = cache.FOLDER.resolve()
-        self._shelves: dict[str, cache.Shelf] = {}
+        self._root = FOLDER.resolve()
+        self._caches: dict[str, Cache] = {}
         self._limits: dict[Pace, Limits] = {}
         self._bound: list[BoundJudge] = []
 
@@ -54,17 +54,17 @@ class Panel:
             respondent.open()
         limits = None if self._cache_only else self.limits_at(backend.endpoint)
         secrets = Secrets([*self._secret_names, *backend.secret_names])
-        self._bound.append(BoundJudge(respondent, self._shelf(respondent), limits, secrets))
+        self._bound.append(BoundJudge(respondent, self._cache(respondent), limits, secrets))
         return self._bound[-1]
 
     async def close(self) -> None:
         for bound in self._bound:
             await bound.close()
 
-    def _shelf(self, respondent: Respondent) -> cache.Shelf:
-        identity = identity_of(respondent)
-        shelf = cache.Shelf(self._root, identity, scores_only=self._scores_only)
-        return self._shelves.setdefault(identity, shelf)
+    def _cache(self, respondent: Respondent) -> Cache:
+        if (identity := identity_of(respondent)) not in self._caches:
+            self._caches[identity] = Cache(self._root / identity, scores_only=self._scores_only)
+        return self._caches[identity]
 
     def limits_at(self, endpoint: Endpoint | None) -> Limits:
         settings = self._settings
@@ -80,10 +80,6 @@ def _respondent(judge: Judge, backend: Backend, workspace: Workspace) -> Respond
         from shiphold.judges.own_code import Command, Function
 
         return (Function if backend.python else Command)(judge, backend, workspace)
-    if backend.wire == "systemone":
-        from shiphold.judges.system_one import SystemOne
+    from shiphold.judges.models import Generative, SystemOne
 
-        return SystemOne(judge, backend)
-    from shiphold.judges.generative import Generative
-
-    return Generative(judge, backend)
+    return (SystemOne if backend.wire == "systemone" else Generative)(judge, backend)

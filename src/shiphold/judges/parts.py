@@ -1,12 +1,15 @@
 """What a judge is shown of a trial, which is also what a label carries."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from msgspec import Struct
 
 from shiphold import values
 from shiphold.suite.judges import PLACEHOLDER, Judge
+
+Shown = Mapping[str, Any]
+"""The parts that a judge sees, by name."""
 
 _FIXES = {
     "reference": "Give the case a `reference`",

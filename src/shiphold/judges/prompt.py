@@ -1,11 +1,12 @@
-"""The words that a model is sent. A change to them voids cached verdicts and calibrations."""
+"""What a backend is sent. A change to it voids cached verdicts and calibrations."""
 
 from hashlib import blake2b
 from typing import Any
 
 from shiphold import values
-from shiphold.judges.respondent import Shown
+from shiphold.judges.parts import Shown
 from shiphold.suite.judges import PLACEHOLDER, Judge, Question
+from shiphold.suite.schema.judge import Backend
 
 _BRIEF = """\
 You grade the work of an AI agent. The user's message holds the material, in named blocks. A block \
@@ -25,7 +26,7 @@ def system_and_user(judge: Judge, shown: Shown, *, answers_first: bool) -> tuple
     blocks = [f"<{name}-{mark}>\n{text}\n</{name}-{mark}>" for name, text in texts.items()]
     sections = [
         _BRIEF.format(mark=mark),
-        judge.guidance and f"Guidance:\n{with_names(judge.guidance)}",
+        judge.guidance and f"Guidance:\n{_with_names(judge.guidance)}",
         *map(_question, judge.questions),
     ]
     form = _FORM.format(form=values.show(_form(judge, answers_first)))
@@ -37,7 +38,23 @@ def reply_schema(judge: Judge, *, answers_first: bool) -> dict[str, Any]:
     return _closed(_reply(_closed(answers), {"type": "string"}, answers_first))
 
 
-def with_names(text: str) -> str:
+def typed_request(judge: Judge, backend: Backend, shown: Shown) -> dict[str, Any]:
+    """System One's form. The graded text is apart from the instructions, so it needs no fence."""
+    questions = {question.name: _typed(question, judge.guidance) for question in judge.questions}
+    return {"model": backend.model, "state": dict(shown), "questions": questions, **backend.params}
+
+
+def _typed(question: Question, guidance: str) -> dict[str, Any]:
+    instructions = _with_names(f"{question.text.strip()}\n\n{guidance}")
+    meanings = {name: _with_names(o.meaning) or name for name, o in question.options.items()}
+    if question.kind == "yes_no":
+        return {"type": "noul", "instructions": instructions}
+    if question.kind == "choice":
+        return {"type": "choice", "instructions": instructions, "criteria": meanings}
+    return {"type": "score", "instructions": instructions, "criteria": list(meanings.values())}
+
+
+def _with_names(text: str) -> str:
     """A placeholder points to its block. Filling it in would put graded text among the orders."""
     return PLACEHOLDER.sub(r"`\1`", text).strip()
 
@@ -49,10 +66,10 @@ def _mark(texts: dict[str, str]) -> str:
 
 def _question(question: Question) -> str:
     options = (
-        f"- {name}: {with_names(option.meaning)}" if option.meaning else f"- {name}"
+        f"- {name}: {_with_names(option.meaning)}" if option.meaning else f"- {name}"
         for name, option in question.options.items()
     )
-    return "\n".join([f'Question "{question.name}": {with_names(question.text)}', *options])
+    return "\n".join([f'Question "{question.name}": {_with_names(question.text)}', *options])
 
 
 def _form(judge: Judge, answers_first: bool) -> dict[str, Any]:

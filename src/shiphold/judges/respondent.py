@@ -1,45 +1,32 @@
 """What a bound judge needs from any kind of backend."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
-
 from shiphold.exchange import Reply
+from shiphold.judges.answers import Ruling
+from shiphold.judges.parts import Shown
+from shiphold.judges.prompt import typed_request
 from shiphold.suite.judges import Judge
 from shiphold.suite.schema.judge import Backend
-
-Shown = Mapping[str, Any]
-"""The parts that a judge sees, by name."""
-
-
-class Ruling(Struct, frozen=True):
-    """A reply that was understood."""
-
-    credits: Mapping[str, float]
-    """For each question, from 0 to 1."""
-    rationale: str
 
 
 class Respondent:
     """One judge's questions, put to one backend."""
 
-    is_probabilistic = False
     files: Sequence[Path] = ()
     """The code that answers."""
 
     def __init__(self, judge: Judge, backend: Backend) -> None:
-        self.judge = judge
-        self.backend = backend
-        self.price = backend.price
+        self.judge, self.backend, self.price = judge, backend, backend.price
 
     def write(self, shown: Shown) -> Any:
         """All that is sent for these parts."""
-        raise NotImplementedError
+        return typed_request(self.judge, self.backend, shown)
 
     def open(self) -> None:
-        """Get ready to ask, if not yet so. Raises ValueError when no request could be sent."""
+        """Get ready to ask. Raises ValueError when no request could be sent."""
 
     async def ask(self, request: Any) -> Reply:
         raise NotImplementedError

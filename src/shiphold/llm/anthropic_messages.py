@@ -16,14 +16,14 @@ from shiphold.llm.wire import (
     Query,
     TokenCounts,
     Wire,
-    identified,
+    calls_with_ids,
     present,
     result_text,
 )
 from shiphold.suite.schema.agent import Tool
 
-DEFAULT_MAX_TOKENS = 4096
-"""The wire demands a limit, and every Claude model allows this one."""
+DEFAULT_MAX_TOKENS = 16_000
+"""The wire demands a limit. Thinking counts toward it, and every model since Claude 4 allows it."""
 
 
 def _write(query: Query) -> Json:
@@ -44,7 +44,7 @@ def _messages(messages: Sequence[Message]) -> Iterator[Json]:
         if not message.tool_calls:
             yield {"role": message.role, "content": message.content}
             continue
-        calls = identified(message, position)
+        calls = calls_with_ids(message, position)
         said = [{"type": "text", "text": message.content}] if message.content else []
         yield {"role": message.role, "content": said + [_use(*call) for call in calls]}
         yield {"role": "user", "content": [_result(*call) for call in calls]}

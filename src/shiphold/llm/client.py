@@ -1,6 +1,7 @@
 """POSTs JSON to one endpoint. Timeouts, retries and limits are the caller's business."""
 
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import aiohttp
 from msgspec import Struct
@@ -8,7 +9,7 @@ from msgspec.structs import replace
 
 from shiphold import values
 from shiphold.exchange import MAX_REPLY_BYTES, TOO_LARGE, Outcome, Reply, failed
-from shiphold.llm.retry_after import retry_after
+from shiphold.llm.pace import retry_after
 from shiphold.llm.route import Route
 
 
@@ -43,8 +44,7 @@ class Client:
         try:
             response = await self._send(values.encode(payload))
         except (aiohttp.ClientError, OSError) as error:
-            cause = f"no answer from {self._route.label}: {type(error).__name__}: {error}"
-            return failed(Outcome.PROVIDER_ERROR, self._route.redact(cause))
+            return failed(Outcome.PROVIDER_ERROR, self._route.no_answer(error))
         if response is None:
             return TOO_LARGE
         reply = read(response)
@@ -58,7 +58,7 @@ class Client:
     async def _send(self, data: bytes) -> Response | None:
         """The response, or None when it is too large to keep."""
         if self._session is None:
-            self._session = _open_session()
+            self._session = open_session()
         route = self._route
         # Headers go with each request: a session's own would be shown to a proxy on CONNECT.
         async with self._session.post(
@@ -76,11 +76,12 @@ class Client:
         )
 
 
-def _open_session() -> aiohttp.ClientSession:
+def open_session(**options: Any) -> aiohttp.ClientSession:
     return aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(limit=0),
         cookie_jar=aiohttp.DummyCookieJar(),
         timeout=aiohttp.ClientTimeout(),
+        **options,
     )
 
 

@@ -1,5 +1,6 @@
 """The Chat Completions wire, which most servers speak."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -8,7 +9,6 @@ from msgspec import Struct
 
 from shiphold import values
 from shiphold.exchange import ToolCall
-from shiphold.llm.logprobs import Token
 from shiphold.llm.openai_usage import ChatUsage
 from shiphold.llm.wire import (
     Answer,
@@ -16,22 +16,31 @@ from shiphold.llm.wire import (
     Json,
     Message,
     Query,
+    Token,
     Wire,
-    identified,
+    calls_with_ids,
     present,
     result_text,
     strict_format,
 )
 from shiphold.suite.schema.agent import Tool
 
+_OPENAI_MODEL = re.compile(r"(^|[/:])((chat)?gpt-\d|o\d(-|$))", re.IGNORECASE)
+"""Some of these refuse `max_tokens`, while other makers refuse or ignore its newer name."""
+_UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+"""Gemini refuses a call of the present turn that has no signature. This is Google's stand-in."""
+_BROKE_OFF = ("error", "insufficient_system_resource")
+
 
 def _write(query: Query) -> Json:
+    limit = "max_completion_tokens" if _OPENAI_MODEL.search(query.model) else "max_tokens"
+    signature = _UNSIGNED if "gemini-3" in query.model else None
     return present(
         model=query.model,
-        messages=list(_messages(query.messages)),
+        messages=list(_messages(query.messages, signature)),
         tools=[_tool(tool) for tool in query.tools] or None,
         temperature=query.temperature,
-        max_completion_tokens=query.max_tokens,
+        **{limit: query.max_tokens},
         response_format=query.schema
         and {"type": "json_schema", "json_schema": strict_format(query.schema)},
         logprobs=True if query.top_logprobs else None,
@@ -39,21 +48,21 @@ def _write(query: Query) -> Json:
     )
 
 
-def _messages(messages: Sequence[Message]) -> Iterator[Json]:
+def _messages(messages: Sequence[Message], signature: Json | None) -> Iterator[Json]:
     for position, message in enumerate(messages):
         if not message.tool_calls:
             yield {"role": message.role, "content": message.content}
             continue
-        calls = identified(message, position)
-        asked = [_call(call_id, call) for call_id, call in calls]
+        calls = calls_with_ids(message, position)
+        asked = [_call(call_id, call, signature) for call_id, call in calls]
         yield {"role": message.role, "content": message.content or None, "tool_calls": asked}
         for call_id, call in calls:
             yield {"role": "tool", "tool_call_id": call_id, "content": result_text(call)}
 
 
-def _call(call_id: str, call: ToolCall) -> Json:
+def _call(call_id: str, call: ToolCall, signature: Json | None) -> Json:
     function = {"name": call.name, "arguments": values.show(call.args)}
-    return {"id": call_id, "type": "function", "function": function}
+    return present(id=call_id, type="function", function=function, extra_content=signature)
 
 
 def _tool(tool: Tool) -> Json:
@@ -106,7 +115,7 @@ class _Completion(Struct):
     usage: ChatUsage | None = None
 
     def __post_init__(self) -> None:
-        if self.choices is None and not self.error:
+        if not self.choices and not self.error:
             raise ValueError("it has no `choices`")
 
 
@@ -117,12 +126,12 @@ def _read(body: bytes) -> Answer:
     completion = _decode(body)
     choice = completion.choices[0] if completion.choices else _Choice()
     functions = [call.function for call in choice.message.tool_calls or ()]
-    broke_off = "the answer broke off" if choice.finish_reason == "error" else None
+    broke_off = "the answer broke off" if choice.finish_reason in _BROKE_OFF else None
     return Answer(
         text=choice.message.text,
         tool_calls=[ToolCall(function.name, function.arguments) for function in functions],
         stop_reason=choice.finish_reason,
-        cut_off=choice.finish_reason == "length",
+        cut_off=choice.finish_reason in ("length", "model_length"),
         error=completion.error or choice.error or broke_off,
         model=completion.model,
         price_class=present(service_tier=completion.service_tier),

@@ -8,7 +8,6 @@ from msgspec import Struct
 
 from shiphold import values
 from shiphold.exchange import ToolCall
-from shiphold.llm.logprobs import Token
 from shiphold.llm.openai_usage import ResponsesUsage
 from shiphold.llm.wire import (
     Answer,
@@ -16,8 +15,9 @@ from shiphold.llm.wire import (
     Json,
     Message,
     Query,
+    Token,
     Wire,
-    identified,
+    calls_with_ids,
     present,
     result_text,
     strict_format,
@@ -35,12 +35,13 @@ def _write(query: Query) -> Json:
         text=query.schema and {"format": {"type": "json_schema", **strict_format(query.schema)}},
         include=["message.output_text.logprobs"] if query.top_logprobs else None,
         top_logprobs=query.top_logprobs,
+        store=False,  # or OpenAI would keep every case and answer for a month
     )
 
 
 def _items(messages: Sequence[Message]) -> Iterator[Json]:
     for position, message in enumerate(messages):
-        calls = identified(message, position)
+        calls = calls_with_ids(message, position)
         if message.content or not calls:
             yield {"type": "message", "role": message.role, "content": message.content}
         for call_id, call in calls:
@@ -69,7 +70,8 @@ class _Part(Struct):
 class _Item(Struct):
     type: str
     content: list[_Part] | None = None
-    name: str = ""
+    phase: str | None = None
+    name: str | None = None
     arguments: Any = None
     input: Any = None
     """The free text that a custom tool is called with."""
@@ -101,13 +103,15 @@ _decode = msgspec.json.Decoder(_Response).decode
 
 def _read(body: bytes) -> Answer:
     response = _decode(body)
-    parts = [part for message in response.items("message") for part in message.content or ()]
+    messages = response.items("message")
+    final = [message for message in messages if message.phase != "commentary"]
+    parts = [part for message in final or messages for part in message.content or ()]
     reason = response.incomplete_details.reason if response.incomplete_details else None
     ended = response.status in (None, "completed", "incomplete")
     calls = response.items("function_call", "custom_tool_call")
     return Answer(
         text="".join(part.text or part.refusal for part in parts),
-        tool_calls=[ToolCall(call.name, call.input or call.arguments) for call in calls],
+        tool_calls=[ToolCall(call.name or "", call.input or call.arguments) for call in calls],
         stop_reason=reason or response.status,
         cut_off=reason == "max_output_tokens",
         error=response.error or (None if ended else f"the response is {response.status}"),

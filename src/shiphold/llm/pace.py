@@ -1,9 +1,9 @@
-"""How fast an endpoint may be called."""
+"""How fast an endpoint may be called, and how long to wait before a retry."""
 
 import asyncio
 import random
-from collections.abc import Callable
-from time import monotonic
+from collections.abc import Callable, Mapping
+from time import monotonic, time
 from urllib.parse import urlsplit
 
 from shiphold.suite.schema.agent import Endpoint
@@ -57,3 +57,31 @@ def backoff(retry: int) -> float:
     """The seconds to wait before a retry. The first is 1."""
     longest = min(LONGEST_BACKOFF, FIRST_BACKOFF * 2.0 ** (retry - 1))
     return _JITTER.uniform(longest / 2, longest)
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The seconds that the headers of a response ask for."""
+    headers = {str(name).lower(): str(value) for name, value in headers.items()}
+    if (milliseconds := _duration(headers.get("retry-after-ms", ""))) is not None:
+        return milliseconds / 1000
+    wait = headers.get("retry-after", "")
+    seconds = _duration(wait)
+    return _seconds_until(wait) if seconds is None else seconds
+
+
+def _duration(text: str) -> float | None:
+    try:
+        number = float(text)
+    except ValueError:
+        return None
+    return number if 0 <= number <= 1e15 else None
+
+
+def _seconds_until(date: str) -> float | None:
+    from email.utils import mktime_tz, parsedate_tz
+
+    try:
+        parts = parsedate_tz(date)
+        return None if parts is None else max(0.0, mktime_tz(parts) - time())
+    except (ValueError, OverflowError):
+        return None

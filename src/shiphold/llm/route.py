@@ -13,6 +13,7 @@ from shiphold.llm.wire import Dialect
 from shiphold.suite.schema.agent import Endpoint
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_PLAIN = Dialect()
 
 
 class Route(Struct, frozen=True):
@@ -28,6 +29,9 @@ class Route(Struct, frozen=True):
         """The address without the parts that may hold a secret."""
         return str(self.url.with_user(None).with_query(None).with_fragment(None))
 
+    def no_answer(self, error: Exception) -> str:
+        return self.redact(f"no answer from {self.label}: {type(error).__name__}: {error}")
+
     def redact(self, text: str) -> str:
         """The text without the query or the credentials of the address and the proxy."""
         for query in filter(None, (self.url.raw_query_string, self.url.query_string)):
@@ -38,7 +42,7 @@ class Route(Struct, frozen=True):
         return text
 
 
-def route_to(endpoint: Endpoint, dialect: Dialect) -> Route:
+def route_to(endpoint: Endpoint, dialect: Dialect = _PLAIN) -> Route:
     """Raises ValueError, showing no secret, when no request could be sent to the endpoint."""
     url = _parse(endpoint.url, "`url`")
     if dialect.path:

@@ -7,7 +7,6 @@ from msgspec import Struct
 
 from shiphold import values
 from shiphold.exchange import ToolCall
-from shiphold.llm.logprobs import Token
 from shiphold.suite.schema.agent import Tool
 
 Json = dict[str, Any]
@@ -33,7 +32,7 @@ class Query(Struct, frozen=True, kw_only=True):
     top_logprobs: int | None = None
     """How many of the likeliest tokens to report at each place, on the wires that can."""
     params: Mapping[str, Any] = {}
-    """Keys of the request body, set last."""
+    """Keys of the request body, laid over the others at every depth."""
 
 
 class TokenCounts(Struct, frozen=True, kw_only=True):
@@ -48,6 +47,23 @@ class TokenCounts(Struct, frozen=True, kw_only=True):
     cache_written_1h: int | None = None
 
 
+class Token(Struct, frozen=True):
+    """How likely a token of the answer was, as both of OpenAI's wires report it."""
+
+    token: str
+    logprob: float | None = None
+    """Some servers write a chance of zero as null."""
+    top_logprobs: "list[Token] | None" = None
+    """The likeliest tokens at this place, which may include this one."""
+
+
+class Weighed(Struct, frozen=True):
+    """The output of a query that asked for log-probabilities."""
+
+    text: str
+    tokens: Sequence[Token]
+
+
 class Answer(Struct, frozen=True, kw_only=True):
     text: str = ""
     tool_calls: Sequence[ToolCall] = ()
@@ -60,6 +76,8 @@ class Answer(Struct, frozen=True, kw_only=True):
     price_class: Mapping[str, str] = {}
     """What else sets the price, such as the service tier."""
     tokens: TokenCounts | None = None
+    cost_usd: float | None = None
+    """Only if the server states it."""
     logprobs: Sequence[Token] = ()
 
 
@@ -84,11 +102,20 @@ def present(**fields: object) -> Json:
     return {name: value for name, value in fields.items() if value is not None}
 
 
+def overlaid(below: Json, above: Mapping[str, Any] | None) -> Json:
+    """Mappings merge at every depth. Anything else in `above` replaces what is below it."""
+    result = dict(below)
+    for key, value in (above or {}).items():
+        is_nested = isinstance(value, dict) and isinstance(below.get(key), dict)
+        result[key] = overlaid(below[key], value) if is_nested else value
+    return result
+
+
 def strict_format(schema: Json) -> Json:
     return {"name": "answer", "strict": True, "schema": schema}
 
 
-def identified(message: Message, position: int) -> list[tuple[str, ToolCall]]:
+def calls_with_ids(message: Message, position: int) -> list[tuple[str, ToolCall]]:
     """The message's tool calls, with ids of nine letters and digits, as Mistral demands."""
     return [(f"c{position:04}{n:04}", call) for n, call in enumerate(message.tool_calls)]
 

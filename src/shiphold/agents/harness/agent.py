@@ -15,7 +15,6 @@ from shiphold.agents.harness.install import Install
 from shiphold.exchange import Outcome, Reply, Request, Turn, Usage, failed
 from shiphold.llm.prices import Prices
 from shiphold.llm.route import route_to
-from shiphold.llm.wire import Dialect
 from shiphold.sandbox.boxes.box import CURRENT_BOX, STAND_IN_KEY, Box, Command
 from shiphold.sandbox.process import Finished
 from shiphold.sandbox.workspace import Workspace
@@ -36,7 +35,7 @@ class HarnessAgent(Agent):
         _refuse_idle_limits(spec, self._kind)
         self._install = Install(spec, self._kind.PACKAGE, workspace.folder)
         self._kind.start(self._install.program, spec, False)  # to vet the settings
-        self._prices = Prices(route_to(spec.gateway, Dialect()))
+        self._prices = Prices(route_to(spec.gateway))
         self._verifying, self._is_verified = asyncio.Lock(), False
         self._billed: WeakKeyDictionary[Box, Usage] = WeakKeyDictionary()
         self._latest: WeakKeyDictionary[Box, Cli] = WeakKeyDictionary()

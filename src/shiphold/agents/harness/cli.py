@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from shiphold import values
 from shiphold.agents.harness.bills import Bill
-from shiphold.exchange import Outcome, Reply, ToolCall, failed, outcome_of_status
-from shiphold.llm.provider import TOO_LONG
+from shiphold.exchange import Outcome, Reply, ToolCall, failed
+from shiphold.llm.refusals import outcome_of_refusal
 from shiphold.llm.wire import Json
 from shiphold.sandbox.process import Finished
 from shiphold.suite.schema.harness import HarnessKeys
@@ -115,20 +115,9 @@ class Cli:
 
 
 def refused(status: int | None, message: str) -> Reply:
-    """What the provider's error means. A conversation that grew too long is the agent's doing."""
-    if status in (None, 400) and TOO_LONG.search(message.encode()):
-        return failed(Outcome.BUDGET_EXCEEDED, message)
-    return failed(outcome_of_status(status or 0), message)
+    return failed(outcome_of_refusal(status, message), message)
 
 
 def options(**named: object) -> list[str]:
     """Those that are set. After `=`, no value can pass for another option."""
     return [f"--{name.replace('_', '-')}={value}" for name, value in named.items() if value]
-
-
-def overlaid(below: Json, above: Json | None) -> Json:
-    result = dict(below)
-    for key, value in (above or {}).items():
-        is_nested = isinstance(value, dict) and isinstance(below.get(key), dict)
-        result[key] = overlaid(below[key], value) if is_nested else value
-    return result

@@ -4,9 +4,9 @@ import json
 import re
 
 from shiphold.agents.harness.bills import Bill
-from shiphold.agents.harness.cli import RETRIES, Cli, Start, options, overlaid, refused
+from shiphold.agents.harness.cli import RETRIES, Cli, Start, options, refused
 from shiphold.exchange import Outcome, Reply, failed
-from shiphold.llm.wire import Json
+from shiphold.llm.wire import Json, overlaid
 from shiphold.sandbox.boxes.box import ENDPOINT
 from shiphold.suite.schema.harness import HarnessKeys
 

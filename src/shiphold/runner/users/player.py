@@ -9,7 +9,7 @@ from shiphold.exchange import Outcome, Reply, Turn
 from shiphold.judges.answers import parse
 from shiphold.judges.calling import Hearing, hear
 from shiphold.judges.panel import Panel
-from shiphold.llm.lenient import LenientProvider
+from shiphold.llm.provider import Provider
 from shiphold.llm.wire import Query
 from shiphold.records.privacy.secrets import Secrets
 from shiphold.runner.recording import Exchange
@@ -27,12 +27,12 @@ class Player:
     def __init__(self, simulator: Simulator, panel: Panel, secrets: Secrets) -> None:
         self.price = simulator.price
         self._simulator = simulator
-        self._provider = LenientProvider(simulator, simulator.wire)
+        self._provider = Provider(simulator, simulator.wire)
         self._limits = replace(panel.limits_at(simulator), tries=_TRIES)
         self._secrets = secrets
 
     async def ask(self, request: Query) -> Reply:
-        return await self._provider.ask(request)
+        return await self._provider.ask_leniently(request)
 
     def read(self, output: str | None) -> Move:
         return parse(output or "", Move)
