@@ -83,6 +83,6 @@ def _play(
 ) -> "Scorecard | Scorecards":
     from shiphold.cli.progress import show_progress
     from shiphold.gating.options import Options
-    from shiphold.gating.several import play_suites
+    from shiphold.gating.suites import play_suites
 
     return play_suites(command, suites, Options.parse(options), layer, show_progress)

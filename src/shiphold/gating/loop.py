@@ -12,18 +12,18 @@ from msgspec.structs import replace
 
 from shiphold.errors import InputError, needing_extra
 from shiphold.gating.audit import audited
-from shiphold.gating.declaring import screened
+from shiphold.gating.declarations import screened
 from shiphold.gating.existing.sources import subject_of
 from shiphold.gating.opening import OpenRun
 from shiphold.gating.options import Options
 from shiphold.gating.rounds import Rounds
 from shiphold.gating.stored import baseline_run
 from shiphold.gating.stored.trials import StoredTrials
-from shiphold.records.manifest import Command, Exposure, Manifest, Resume, Stop, now
+from shiphold.records.manifest import Command, Conditions, Manifest, Resume, Stop, now
+from shiphold.records.privacy.secrets import scrubbing_errors
 from shiphold.records.table import Table
-from shiphold.runner.attempt import Attempts
-from shiphold.runner.budget import Budget
-from shiphold.runner.regrading import grade_again
+from shiphold.runner.attempt import Attempts, Maker
+from shiphold.runner.regrading import retry_checks
 from shiphold.runner.runner import Runner
 from shiphold.sandbox.loop import run_to_end, unless_interrupted
 from shiphold.sandbox.watchdog import Watchdog
@@ -51,72 +51,105 @@ def play(
             card = play(command, suite, against_alias(suite, alias[1], options), watcher)
             return _noted(card, annotate_gated(suite, alias[1], card))
     with ExitStack() as exits:
-        if options.resume is not None:
-            opened = baseline_run.carry_on(command, suite, options, exits)
-        elif suite is not None:
-            opened = baseline_run.start(command, suite, options, exits)
-        else:
-            raise InputError("name a suite file, or a run to carry on with --resume")
+        opened = open_run(command, suite, options, exits)
         if opened.run.unchanged is not None:
-            return _skip(opened.run, opened.run.unchanged)
-        card = run_to_end(lambda interrupts: _play(opened, options, watcher, interrupts))
-        return _noted(card, opened.notes)
+            return _skip(opened.run, options)
+        with scrubbing_errors(opened.run.rig.suite.secret_names()):
+            return run_to_end(_Play(opened, options, watcher or _unwatched).to_end)
 
 
-def _noted(card: Scorecard, notes: Sequence[Reason]) -> Scorecard:
-    comparisons = [replace(each, reasons=[*each.reasons, *notes]) for each in card.comparisons]
-    return replace(card, reasons=[*card.reasons, *notes], comparisons=comparisons)
+def open_run(
+    command: Command, suite: Path | None, options: Options, exits: ExitStack
+) -> baseline_run.Opened:
+    if options.resume is not None:
+        return baseline_run.carry_on(command, suite, options, exits)
+    if suite is None:
+        raise InputError("name a suite file, or a run to carry on with --resume")
+    return baseline_run.start(command, suite, options, exits)
 
 
-def _skip(run: OpenRun, stop: Stop) -> Scorecard:
-    """End the run before any hook or call."""
-    manifest, folder = replace(run.manifest, stop=stop), run.writer.folder
-    run.writer.save_manifest(manifest)
-    subject = subject_of(folder, manifest)
+class _Play:
+    """What one command adds to a run."""
+
+    def __init__(self, opened: baseline_run.Opened, options: Options, watcher: Watcher) -> None:
+        self._opened, self._options, self._watcher = opened, options, watcher
+        self._rig, self._writer = opened.run.rig, opened.run.writer
+        self._manifest = opened.run.manifest
+        self._started = monotonic()
+
+    async def to_end(self, interrupts: asyncio.Event) -> Scorecard:
+        async with AsyncExitStack() as exits:
+            watchdog = exits.enter_context(Watchdog())
+            exits.push_async_callback(self._rig.close)
+            if cluster := _cluster(self._opened.run, self._options.cluster):
+                exits.push_async_callback(cluster.close)
+                await unless_interrupted(cluster.open(), interrupts)
+            await unless_interrupted(self._prepare(watchdog), interrupts)
+            attempts = cluster or Attempts(
+                self._rig, self._writer, watchdog, self._manifest.grading
+            )
+            subject, runner = self._begin(attempts)
+            calls_before = runner.budget.calls
+            stop = await unless_interrupted(self._rounds(subject, runner), interrupts)
+        self._end(subject.table, stop or _INTERRUPTED, runner.budget.lost, cluster)
+        subject = Subject.of_run(self._manifest, subject.table, subject.run, subject.trust)
+        card = score(subject, agent_calls=runner.budget.calls - calls_before)
+        card = audited(subject, card, self._manifest.command)
+        return _noted(card, [*_refused_workers(cluster), *self._opened.notes])
+
+    async def _prepare(self, watchdog: Watchdog) -> None:
+        """The work that calls no agent."""
+        if self._options.resume:
+            await retry_checks(self._manifest, self._rig, self._writer, watchdog)
+        self._manifest = await screened(self._manifest, self._rig.suite, self._rig.grader, watchdog)
+
+    def _begin(self, attempts: Maker) -> tuple[Subject, Runner]:
+        """Reads the evidence on trust now, before the agent could add to it."""
+        manifest, writer, options = self._manifest, self._writer, self._options
+        if not options.resume:
+            writer.create()
+        subject = subject_of(writer.folder, manifest)
+        patient = options.drift == "check"
+        runner = Runner(self._rig, attempts, subject.table, manifest, patient=patient)
+        resume = [Resume(now(), runner.budget.calls)] if options.resume else []
+        self._manifest = replace(manifest, resumes=(*manifest.resumes, *resume))
+        writer.save_manifest(self._manifest)
+        return subject, runner
+
+    async def _rounds(self, subject: Subject, runner: Runner) -> Stop:
+        store = StoredTrials(self._opened.stored, self._writer, self._manifest)
+        with self._watcher(self._manifest, runner):
+            rounds = Rounds(self._rig.suite, subject, runner, store)
+            return await rounds.play(self._options.retry_errors)
+
+    def _end(self, table: Table, stop: Stop, lost: int, cluster: "Cluster | None") -> None:
+        self._writer.flush()
+        exposure = self._opened.run.exposure(cluster.changed if cluster else ())
+        if exposure.changed:
+            message = f"eval files changed while the agent ran: {some(exposure.changed)}"
+            stop = Stop("eval_files_changed", message)
+        self._manifest = replace(
+            self._manifest,
+            stop=replace(stop, message=self._writer.secrets.scrub_text(stop.message)),
+            seconds=self._manifest.seconds + monotonic() - self._started,
+            exposure=exposure,
+            repeated_attempts=lost,
+            conditions=_with_models_seen(self._manifest.conditions, table),
+        )
+        self._writer.save_manifest(self._manifest)
+
+
+def _skip(run: OpenRun, options: Options) -> Scorecard:
+    """End a run whose agent is unchanged, before any hook or call."""
+    if not options.resume:
+        run.writer.create()
+    run.writer.save_manifest(manifest := replace(run.manifest, stop=run.unchanged))
+    subject = subject_of(run.writer.folder, manifest)
     return audited(subject, score(subject), manifest.command)
 
 
-async def _play(
-    opened: baseline_run.Opened,
-    options: Options,
-    watcher: Watcher | None,
-    interrupts: asyncio.Event,
-) -> Scorecard:
-    run = opened.run
-    started, manifest, writer = monotonic(), run.manifest, run.writer
-    async with AsyncExitStack() as exits:
-        watchdog = exits.enter_context(Watchdog())
-        exits.push_async_callback(run.rig.close)
-        if cluster := _cluster(run, options.cluster):
-            exits.push_async_callback(cluster.close)
-            await unless_interrupted(cluster.open(), interrupts)
-        if options.resume:
-            await unless_interrupted(_retry_checks(run, watchdog), interrupts)
-        screening = screened(manifest, run.rig.suite, run.rig.grader, watchdog)
-        manifest = await unless_interrupted(screening, interrupts) or manifest
-        table = writer.folder.table(manifest)
-        subject = subject_of(writer.folder, manifest, table)  # before the agent could add to it
-        attempts = cluster or Attempts(run.rig, writer, watchdog, manifest.grading)
-        runner = Runner(run.rig, attempts, table, manifest, patient=options.drift == "check")
-        calls_before = runner.budget.calls
-        if options.resume:
-            manifest = replace(manifest, resumes=(*manifest.resumes, Resume(now(), calls_before)))
-        writer.save_manifest(manifest)
-        store = StoredTrials(opened.stored, writer, manifest)
-        with watcher(manifest, runner) if watcher else nullcontext():
-            rounds = Rounds(run.rig.suite, subject, runner, store).play(options.retry_errors)
-            stop = await unless_interrupted(rounds, interrupts) or _INTERRUPTED
-    writer.flush()
-    exposure = run.exposure(cluster.changed if cluster else ())
-    stop = _tainted(exposure) or replace(stop, message=writer.secrets.scrub_text(stop.message))
-    manifest = replace(manifest, exposure=exposure, repeated_attempts=runner.budget.lost)
-    manifest = _ended(manifest, table, stop, monotonic() - started)
-    writer.save_manifest(manifest)
-    subject = Subject.of_run(manifest, table, subject.run, subject.trust)
-    card = score(subject, agent_calls=runner.budget.calls - calls_before)
-    card = audited(subject, card, manifest.command)
-    refusals = cluster.refusals if cluster else ()
-    return _noted(card, [Reason("note", "worker_refused", f"not used: {why}") for why in refusals])
+def _unwatched(*_: object) -> AbstractContextManager[None]:
+    return nullcontext()
 
 
 def _cluster(run: OpenRun, address: str | None) -> "Cluster | None":
@@ -132,28 +165,19 @@ def _cluster(run: OpenRun, address: str | None) -> "Cluster | None":
     return Cluster(address, "shiphold.gating.worker", opening, run.rig, run.writer)
 
 
-async def _retry_checks(run: OpenRun, watchdog: Watchdog) -> None:
-    attempts = run.writer.folder.attempts(run.manifest)
-    if erred := [a for a in attempts if a.checks and "error" in a.checks.values()]:
-        rig, grading = run.rig, run.manifest.grading
-        so_far = run.writer.folder.table(run.manifest)
-        rig.grader.panel.purse.cap = Budget(
-            run.manifest.caps, so_far, run.manifest.repeated_attempts
-        ).left
-        await grade_again(
-            erred, grading, suite=rig.suite, grader=rig.grader, writer=run.writer, watchdog=watchdog
-        )
+def _refused_workers(cluster: "Cluster | None") -> list[Reason]:
+    refusals = cluster.refusals if cluster else ()
+    return [Reason("note", "worker_refused", f"not used: {why}") for why in refusals]
 
 
-def _ended(manifest: Manifest, table: Table, stop: Stop, seconds: float) -> Manifest:
+def _with_models_seen(conditions: Conditions, table: Table) -> Conditions:
     variants = {
         name: replace(info, models_seen=tuple(sorted(table.variants[name].models)))
-        for name, info in manifest.conditions.variants.items()
+        for name, info in conditions.variants.items()
     }
-    conditions = replace(manifest.conditions, variants=variants)
-    return replace(manifest, stop=stop, seconds=manifest.seconds + seconds, conditions=conditions)
+    return replace(conditions, variants=variants)
 
 
-def _tainted(exposure: Exposure) -> Stop | None:
-    message = f"eval files changed while the agent ran: {some(exposure.changed)}"
-    return Stop("eval_files_changed", message) if exposure.changed else None
+def _noted(card: Scorecard, notes: Sequence[Reason]) -> Scorecard:
+    comparisons = [replace(each, reasons=[*each.reasons, *notes]) for each in card.comparisons]
+    return replace(card, reasons=[*card.reasons, *notes], comparisons=comparisons)

@@ -5,8 +5,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from shiphold.errors import InputError, ShipholdError
-from shiphold.gating.opening import differences_from, lineup_again, secrets_of
+from shiphold.gating.opening import secrets_of
 from shiphold.gating.options import Options
+from shiphold.gating.resume import differences_from, sides_again
 from shiphold.records.privacy.secrets import Secrets
 from shiphold.runner.cluster.hand import Hand
 from shiphold.runner.cluster.messages import Answer, Open, Order
@@ -44,10 +45,10 @@ def _rig_for(opening: Open, exits: ExitStack) -> Rig:
     os.chdir(project)
     if changed := changed_files(suite.parent, opening.eval_files):
         raise InputError(f"its suite is not the driver's: {some(changed)}")
-    lineup = lineup_again(suite, opening.manifest, Options(concurrency=opening.concurrency), exits)
-    if found := differences_from(opening.manifest, lineup):
+    sides = sides_again(suite, opening.manifest, Options(concurrency=opening.concurrency), exits)
+    if found := differences_from(opening.manifest, sides):
         raise InputError(f"its project is not the driver's: {'; '.join(found)}")
-    return lineup.rig
+    return sides.rig
 
 
 if __name__ == "__main__":

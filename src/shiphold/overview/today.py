@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from shiphold.checks.grader import Grader
 from shiphold.gating.baselines.sides import STORED, UNNAMED, WORKING_TREE
-from shiphold.gating.declaring import declared_by
+from shiphold.gating.declarations import declared_by
 from shiphold.gating.existing.builds import Build
 from shiphold.gating.existing.parts import Run, rewritten
 from shiphold.gating.existing.replays import replays_among
@@ -34,9 +34,9 @@ from shiphold.scorecard.trust_model import Safeguard
 from shiphold.scorecard.views import Views, views_of
 from shiphold.suite.loaded import Suite
 from shiphold.suite.select import Selection
-from shiphold.trust.people.desk import Desk
-from shiphold.trust.people.pool import Pool
-from shiphold.trust.people.settling import Opinion, read_book
+from shiphold.trust.people.opinions import Opinion, read_book
+from shiphold.trust.people.review import Review
+from shiphold.trust.people.trials import Pool
 from shiphold.version import __version__
 
 
@@ -175,8 +175,8 @@ class Today:
         return was.changes_since(self.trust.labels, self.cases, judges, declared, is_whole=True)
 
     @cached_property
-    def desk(self) -> Desk:
-        return Desk(self.suite, Pool(self.suite, ()))
+    def review(self) -> Review:
+        return Review(self.suite, Pool(self.suite, ()))
 
     @cached_property
     def opinions(self) -> list[Opinion]:

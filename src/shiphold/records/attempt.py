@@ -102,3 +102,8 @@ class Failure(Struct, frozen=True, gc=False):
     grading: int | None
     """None when the attempt was not `ok`, which no grading changes."""
     detail: str
+
+
+def key_of(line: Attempt | Grade | Transcript) -> tuple[str, str, int, int]:
+    """What ties together the lines of one attempt."""
+    return line.variant, line.case, line.trial, line.attempt

@@ -2,7 +2,10 @@
 
 from collections import defaultdict
 
-from shiphold.exchange import UNMEASURED, Outcome
+from shiphold.exchange import UNFINISHED, UNMEASURED, Outcome
+from shiphold.records.attempt import Attempt
+from shiphold.records.manifest import Stop
+from shiphold.records.marks import FIRST_RERUN
 
 
 class Streaks:
@@ -10,25 +13,39 @@ class Streaks:
 
     Failures tend to end first, so in the order of ending a few of them would look like a row.
     The row runs across variants: a candidate that crashes beside a working baseline is being
-    measured, and will be blocked. Only trials that could not be measured also make a row
-    within their own variant.
+    measured, and will be blocked. Only trials that could not be measured, for a provider's fault
+    or a judge's, also make a row within their own variant.
     """
 
-    def __init__(self, limit: int) -> None:
+    def __init__(self, limit: int, *, patient: bool) -> None:
+        """When `patient`, an agent that does not finish is what is being measured."""
         self._limit = limit
-        self._failed: defaultdict[str | None, set[int]] = defaultdict(set)
+        self._patient = patient
+        self._lengths: defaultdict[str | None, dict[int, int]] = defaultdict(dict)
+        """The length of each row, under the places of its first and last trial."""
 
-    def fail(self, outcome: Outcome, variant: str, place: int, place_in_variant: int) -> bool:
-        """Note a trial that did not end `ok`, and say whether it completes a row."""
-        in_variant = outcome in UNMEASURED and self._completes(variant, place_in_variant)
-        return self._completes(None, place) or in_variant
+    def note(self, attempt: Attempt, place: int, place_in_variant: int) -> Stop | None:
+        """Take the last attempt of a trial that got no grade. Stops if that completes a row."""
+        if (cause := self._cause(attempt)) is None:
+            return None
+        length = self._extend(None, place)
+        if attempt.outcome not in UNFINISHED:
+            length = max(length, self._extend(attempt.variant, place_in_variant))
+        message = f"stopped after {self._limit} operational failures in a row, such as {cause}"
+        return Stop("failures_in_a_row", message) if length >= self._limit else None
 
-    def _completes(self, key: str | None, place: int) -> bool:
-        failed = self._failed[key]
-        failed.add(place)
-        first = last = place
-        while first - 1 in failed:
-            first -= 1
-        while last + 1 in failed:
-            last += 1
-        return last - first + 1 >= self._limit
+    def _cause(self, attempt: Attempt) -> str | None:
+        if attempt.outcome is Outcome.OK:
+            erred = (name for name, each in (attempt.judged or {}).items() if each.score is None)
+            return next((f"no verdict from {name}" for name in erred), None)
+        # A rerun is made because its case fails, and the next case may have its recording.
+        is_expected = (
+            self._patient or attempt.trial >= FIRST_RERUN or attempt.outcome is Outcome.NOT_RECORDED
+        )
+        return attempt.outcome if attempt.outcome in UNMEASURED or not is_expected else None
+
+    def _extend(self, variant: str | None, place: int) -> int:
+        lengths = self._lengths[variant]
+        before, after = lengths.get(place - 1, 0), lengths.get(place + 1, 0)
+        length = lengths[place - before] = lengths[place + after] = before + 1 + after
+        return length

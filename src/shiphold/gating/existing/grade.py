@@ -30,11 +30,10 @@ from shiphold.records.manifest import (
 )
 from shiphold.records.privacy.secrets import Secrets
 from shiphold.records.table import Table
-from shiphold.records.writer import RunWriter, start_run, unused_folder
+from shiphold.records.writer import RunWriter, new_writer
 from shiphold.runner.conditions import case_info
 from shiphold.runner.recording import Exchange, Recorder
-from shiphold.runner.regrading import grade_each
-from shiphold.sandbox.loop import run_to_end, unless_interrupted
+from shiphold.sandbox.loop import for_each, run_to_end, unless_interrupted
 from shiphold.sandbox.watchdog import Watchdog
 from shiphold.sandbox.workspace import Workspace
 from shiphold.scorecard.build import score
@@ -65,9 +64,8 @@ def grade(
     chosen = select(whole, selection)
     with ExitStack() as exits:
         grader = Grader(chosen, exits.enter_context(Workspace(chosen.folder)))
-        writer = start_run(
-            unused_folder(Path(out) if out else None), Secrets(chosen.secret_names()), exits
-        )
+        writer = new_writer(Path(out) if out else None, Secrets(chosen.secret_names()), exits)
+        writer.create()
         manifest = _manifest(chosen, grader, source, selection)
         if suite:
             relative = os.path.relpath(chosen.files[0], writer.folder.path.resolve())
@@ -138,7 +136,7 @@ async def _record(
 
     with Watchdog() as watchdog:
         recorder = Recorder(grader, writer, watchdog, grading=0)
-        work = grade_each(source.trials(suite.cases), record, suite.settings.concurrency)
+        work = for_each(source.trials(suite.cases), record, suite.settings.concurrency)
         try:
             await unless_interrupted(work, interrupts)
         finally:

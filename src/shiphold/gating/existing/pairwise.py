@@ -17,8 +17,7 @@ from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import Manifest
 from shiphold.records.marks import FIRST_RERUN
 from shiphold.records.privacy.secrets import Secrets
-from shiphold.runner.regrading import grade_each
-from shiphold.sandbox.loop import run_to_end, unless_interrupted
+from shiphold.sandbox.loop import for_each, run_to_end, unless_interrupted
 from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.judges import Judge, load_judge
 from shiphold.suite.loaded import Suite
@@ -112,7 +111,7 @@ async def _compare(
         tally.add(case, await comparer.compare(old, new))
 
     try:
-        await unless_interrupted(grade_each(shown, compare, at_once), interrupts)
+        await unless_interrupted(for_each(shown, compare, at_once), interrupts)
     finally:
         await comparer.bound.close()
     if interrupts.is_set():

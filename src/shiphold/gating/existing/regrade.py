@@ -9,10 +9,9 @@ from msgspec.structs import replace
 from shiphold.checks.grader import Grader
 from shiphold.errors import InputError, ShipholdError
 from shiphold.exchange import Outcome
-from shiphold.gating.declaring import declared_by, screened
+from shiphold.gating.declarations import declared_by, screened
 from shiphold.gating.existing.grade import suite_to_regrade
 from shiphold.gating.existing.sources import subject_of
-from shiphold.gating.opening import suite_file_of
 from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import Manifest, Regrade, now
 from shiphold.records.privacy.secrets import Secrets
@@ -78,9 +77,9 @@ def regrade(run: Path, suite_file: Path | None) -> Scorecard:
 
 def todays_suite(folder: RunFolder, manifest: Manifest, path: Path | None) -> Suite:
     if not manifest.has_agent:
-        its_own = suite_file_of(folder, manifest) if manifest.suite_file and not path else None
+        its_own = folder.require_suite_file(manifest) if manifest.suite_file and not path else None
         return suite_to_regrade(folder, path or its_own)
-    suite = load_suite(path or suite_file_of(folder, manifest))
+    suite = load_suite(path or folder.require_suite_file(manifest))
     # The cells name the providers' keys, which the stored outputs may need put back.
     return expand_matrix(suite) if manifest.matrix and suite.settings.matrix else suite
 

@@ -11,8 +11,9 @@ from msgspec import structs
 from shiphold.errors import InputError
 from shiphold.gating.existing.parts import Run, find_runs, newest_runs
 from shiphold.gating.existing.replays import refuse_replays, replays_among
-from shiphold.gating.opening import OpenRun, open_again, open_new
+from shiphold.gating.opening import OpenRun, open_new
 from shiphold.gating.options import Options
+from shiphold.gating.resume import open_again
 from shiphold.gating.stored.stored_run import StoredRun, has_no_baseline_agent
 from shiphold.records.folder import RUNS, RunFolder
 from shiphold.records.manifest import Command, Manifest

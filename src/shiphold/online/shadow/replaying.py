@@ -19,8 +19,7 @@ from shiphold.online.traffic import lot, traces_of
 from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.records.ledger import locked
 from shiphold.records.privacy.secrets import Secrets
-from shiphold.runner.regrading import grade_each
-from shiphold.sandbox.loop import run_to_end, unless_interrupted
+from shiphold.sandbox.loop import for_each, run_to_end, unless_interrupted
 from shiphold.suite.load import load_as_written
 from shiphold.suite.loaded import Suite
 from shiphold.wording import count, some
@@ -156,7 +155,7 @@ async def _work(
 ) -> None:
     wanted = takewhile(lambda _: not replayer.stop, due)
     try:
-        await unless_interrupted(grade_each(wanted, replayer.replay, at_once), interrupts)
+        await unless_interrupted(for_each(wanted, replayer.replay, at_once), interrupts)
     finally:
         for caller in callers:
             await caller.provider.close()

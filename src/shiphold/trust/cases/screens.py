@@ -12,8 +12,7 @@ from shiphold.checks.trial import Trial
 from shiphold.errors import ShipholdError
 from shiphold.records.evidence.screens import Screen, screen_ledger
 from shiphold.records.evidence.trust_folder import TrustFolder
-from shiphold.runner.regrading import grade_each
-from shiphold.sandbox.loop import run_to_end, unless_interrupted
+from shiphold.sandbox.loop import for_each, run_to_end, unless_interrupted
 from shiphold.sandbox.watchdog import Watchdog
 from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.gaps import omissions
@@ -144,7 +143,7 @@ async def _each(
         found[case.id] = await screen(case)
 
     settings = suite.settings
-    await grade_each(iter(cases), keep, 1 if settings.shared_world else settings.concurrency)
+    await for_each(iter(cases), keep, 1 if settings.shared_world else settings.concurrency)
     return [found[case.id] for case in cases]
 
 

@@ -15,8 +15,7 @@ from shiphold.judges.judgement import Judgement
 from shiphold.judges.panel import Panel
 from shiphold.judges.parts import Parts
 from shiphold.records.manifest import JudgeInfo
-from shiphold.runner.regrading import grade_each
-from shiphold.sandbox.loop import run_to_end, unless_interrupted
+from shiphold.sandbox.loop import for_each, run_to_end, unless_interrupted
 from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.convert import convert
 from shiphold.suite.judges import Judge
@@ -79,7 +78,7 @@ def ask(suite: Suite, tasks: dict[str, Task], *, scores_only: bool = False) -> d
             replies[name].judgements[turn] = judgement
 
         async def put_all(interrupts: asyncio.Event) -> None:
-            work = grade_each(_jobs(tasks), put, suite.settings.concurrency)
+            work = for_each(_jobs(tasks), put, suite.settings.concurrency)
             try:
                 await unless_interrupted(work, interrupts)
             finally:

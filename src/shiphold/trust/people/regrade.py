@@ -17,8 +17,7 @@ from shiphold.records.evidence.agreement import labels_fingerprint
 from shiphold.records.evidence.calibration import Calibration
 from shiphold.records.evidence.labels import KeptTrial
 from shiphold.runner.conditions import case_info
-from shiphold.runner.regrading import grade_each
-from shiphold.sandbox.loop import run_to_end, unless_interrupted
+from shiphold.sandbox.loop import for_each, run_to_end, unless_interrupted
 from shiphold.sandbox.watchdog import Watchdog
 from shiphold.sandbox.workspace import Workspace
 from shiphold.scorecard.standing import counts_provisionally
@@ -53,7 +52,7 @@ def regrade(review: Review, trials: Sequence[KeptTrial]) -> Regraded:
                 gradings[kept.id] = _as_in_a_scorecard(grading, earned, left_out)
 
             with Watchdog() as watchdog:
-                work = grade_each(iter(trials), grade, review.suite.settings.concurrency)
+                work = for_each(iter(trials), grade, review.suite.settings.concurrency)
                 await unless_interrupted(work, interrupts)
             if interrupts.is_set():
                 raise ShipholdError("interrupted; the last measurement stands")

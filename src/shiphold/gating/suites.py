@@ -7,16 +7,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from os.path import relpath
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
 from shiphold import values
 from shiphold.errors import InputError, ShipholdError
-from shiphold.gating.loop import Watcher, play
+from shiphold.gating.loop import Watcher, open_run, play
 from shiphold.gating.options import Options
 from shiphold.gating.scorecards import Result, Scorecards, Unscored, told_apart
-from shiphold.gating.stored import baseline_run
 from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import Command
 from shiphold.scorecard.model import Scorecard
@@ -57,7 +55,7 @@ def play_suites(
     entries = _of_simulator(_of_layers(_entries(paths), layers), options)
     plans = {entry: _options_for(entry, options) for entry in entries}
     for entry, own in plans.items():
-        _rehearse(command, entry.path, own)
+        _vet(command, entry.path, own)
     results = _play_each(command, plans, watcher)
     return Scorecards.of(
         told_apart(list(zip((_place(e.path) for e in plans), results, strict=True)))
@@ -136,22 +134,19 @@ def _stored_run(run: str, entry: _Entry) -> str:
     return run if run == "latest" else str(Path(run, entry.folder))
 
 
-def _rehearse(command: Command, path: Path, options: Options) -> None:
+def _vet(command: Command, path: Path, options: Options) -> None:
     """Raise what would refuse this suite, before money is spent on another."""
-    if options.resume is None and options.out and RunFolder(options.out).manifest_file.exists():
-        message = "there is a run here already. Use --resume-or-start, or choose another --out"
-        raise InputError(message, options.out)
     if options.against:  # opening it as it is would build the baseline's environment twice
         command, options = "run", _working_tree_only(options)
-    with TemporaryDirectory() as scratch, ExitStack() as exits:
-        if options.resume:
-            baseline_run.carry_on(command, path, options, exits)
-        else:
-            baseline_run.start(command, path, replace(options, out=Path(scratch)), exits)
+    with ExitStack() as exits:
+        open_run(command, path, options, exits)
 
 
 def _working_tree_only(options: Options) -> Options:
-    alone = replace(options, against=None, baseline_run=(), resume=None, retry_errors=False)
+    out = None if options.resume else options.out
+    alone = replace(
+        options, against=None, baseline_run=(), out=out, resume=None, retry_errors=False
+    )
     return replace(alone, baseline=None, candidate=(), variant=options.candidate)
 
 

@@ -9,7 +9,6 @@ from shiphold.records.manifest import Declared, FreeScreens, Manifest
 from shiphold.sandbox.watchdog import Watchdog
 from shiphold.suite.gaps import omissions, why_no_outside_source
 from shiphold.suite.loaded import Suite
-from shiphold.trust.cases.screening import free_screens
 
 
 def declared_by(suite: Suite) -> Declared:
@@ -28,6 +27,8 @@ async def screened(manifest: Manifest, suite: Suite, grader: Grader, dog: Watchd
     """A gate's manifest with what the free screens find. Other runs are not screened."""
     if manifest.command != "gate":
         return manifest
+    from shiphold.trust.cases.screens import free_screens
+
     failed = tuple(screen for screen in await free_screens(suite, grader, dog) if screen.faults)
     cases = sum(case.repo is None for case in suite.cases)
     return replace(manifest, free_screens=FreeScreens(cases, failed))
