@@ -9,7 +9,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from shiphold.gating import design
-from shiphold.gating.baselines.choice import Casting, git_baseline
+from shiphold.gating.baselines.choice import new_sides
+from shiphold.gating.baselines.sides import Loader
 from shiphold.gating.declarations import declared_by
 from shiphold.gating.existing.replays import within_recordings
 from shiphold.gating.options import Options
@@ -47,9 +48,8 @@ def open_new(command: Command, path: Path, options: Options, exits: ExitStack) -
     whole, suite = load_for_run(path, options)
     repeats = design.choose_repeats(command, suite, options)
     writer = new_writer(options.out, Secrets(), exits)
-    source = git_baseline(command, suite, options)
     with scrubbing_errors(suite.secret_names()):
-        sides = Casting(whole, suite, options, exits).new(command, source)
+        sides = new_sides(command, Loader(whole, suite, options, exits))
     writer.secrets = secrets_of(sides.rig)
     is_chosen = options.variant or options.candidate
     manifest = Manifest(
@@ -61,7 +61,7 @@ def open_new(command: Command, path: Path, options: Options, exits: ExitStack) -
         selection=options.selection,
         suite_variants=() if is_chosen else variants_of(suite),
         matrix=options.matrix,
-        against=source,
+        against=sides.against,
         repeats=within_recordings(repeats, command, sides.rig, options),
         caps=design.choose_caps(suite, options),
         gate_changes=tuple(map(writer.secrets.scrub_text, sides.gate_changes)),
