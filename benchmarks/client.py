@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from shiphold.client import Rollout
 from shiphold.client.listing import Listing, digest
-from shiphold.online.rollout.control.keys import Signer
+from shiphold.online.rollout.control.signer import Signer
 
 CALLS, REPEATS = 5_000, 10
 SIGNER = Signer(Ed25519PrivateKey.generate())

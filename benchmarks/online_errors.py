@@ -2,7 +2,7 @@
 
 import sys
 
-from tests.shadow.simulated import DAYS, SESSIONS, alarm_rate, coverage
+from tests.online.shadow.simulated import DAYS, SESSIONS, alarm_rate, coverage
 
 runs = int(sys.argv[2]) if sys.argv[2:] else 400
 if sys.argv[1] == "shadow":

@@ -12,9 +12,10 @@ from pathlib import Path
 
 import numpy as np
 
-from shiphold.online.rollout.analysis.deciding import decide
-from shiphold.online.rollout.evidence.model import Sample, Samples
-from shiphold.online.rollout.schema import Metric, Ring, Rollout, RolloutFile, Step
+from shiphold.online.rollout.analysis.decision import decide
+from shiphold.online.rollout.evidence.samples import Sample, Samples
+from shiphold.online.rollout.plan import Rollout
+from shiphold.online.rollout.schema import Metric, Ring, RolloutFile, Step
 
 TICKS = np.geomspace(100, 100_000, 40).astype(int)
 """Units so far in a step. They grow geometrically, which is the hardest on a sequential test."""

@@ -16,10 +16,10 @@ from urllib.request import Request, urlopen
 import psutil
 from clickhouse_connect import get_client
 
-from shiphold.online.rollout.analysis.deciding import analyze
+from shiphold.online.rollout.analysis.decision import analyze
 from shiphold.online.rollout.evidence.access import open_evidence
-from shiphold.online.rollout.evidence.model import Question
-from tests.rollout_evidence.making import TOKENS, as_protobuf, export, point, write_rollout
+from shiphold.online.rollout.evidence.samples import Question
+from tests.online.rollout.making import TOKENS, as_protobuf, export, point, write_rollout
 
 SENT, BATCH, SENDERS = 100_000, 500, 8
 STORED, INSERTS = 10_000_000, 100
@@ -75,7 +75,7 @@ def time_analysis(rollout, units):
                 own.command(FILL, {"units": units, "start": start, "size": STORED // INSERTS})
         for _ in range(3):
             wall, cpu = time.perf_counter(), time.process_time()
-            found = analyze(rollout, rollout.step, LONG_AGO, datetime.now(UTC), store)
+            found = analyze(rollout, rollout.step, LONG_AGO, datetime.now(UTC), store.samples)
             wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
             arms = [
                 arm for m in found.metrics[:2] for arm in (m.samples.baseline, m.samples.candidate)

@@ -16,13 +16,13 @@ from opentelemetry.sdk.metrics import Counter, Histogram, MeterProvider
 from opentelemetry.sdk.metrics.export import AggregationTemporality, PeriodicExportingMetricReader
 
 from shiphold.errors import ShipholdError
-from shiphold.online.rollout.analysis.deciding import analyze
+from shiphold.online.rollout.analysis.decision import analyze
 from shiphold.online.rollout.evidence import otlp_json
 from shiphold.online.rollout.evidence.access import open_evidence
-from shiphold.online.rollout.evidence.model import Question, Sample, Samples
 from shiphold.online.rollout.evidence.points import Batch
+from shiphold.online.rollout.evidence.samples import Question, Sample, Samples
 from shiphold.online.rollout.schema import CollectorTables
-from tests.rollout_evidence.making import GRADE, TOKENS, export, point, write_rollout
+from tests.online.rollout.making import GRADE, TOKENS, export, point, write_rollout
 
 pytestmark = pytest.mark.live
 
@@ -210,7 +210,7 @@ def test_steps_with_unlike_splits_are_not_pooled(tmp_path):
     hard = [value(f"h{n}", 5, int(random.random() < 0.5), arm) for n, arm in enumerate(arms)]
     with open_evidence(rollout) as store:
         Received(rollout, store).put(export([*easy, *hard]))
-        found = analyze(rollout, rollout.step, BEGAN, BEGAN + timedelta(hours=2), store)
+        found = analyze(rollout, rollout.step, BEGAN, BEGAN + timedelta(hours=2), store.samples)
     assert found.decision.action == "wait"
     assert found.metrics[0].change.low < 0 < found.metrics[0].change.high
 

@@ -14,10 +14,10 @@ from opentelemetry.sdk.metrics.export import AggregationTemporality, PeriodicExp
 from shiphold.client import Rollout
 from shiphold.vcs.forge import Forge
 from shiphold.vcs.pull_requests import Branch, Change
-from tests.control.stage import eventually
 from tests.forge.simulated_runner import bare_environment
 from tests.live.gitea import serving
 from tests.live.llama import free_port
+from tests.online.rollout.control.stage import eventually
 
 pytestmark = pytest.mark.live
 
@@ -106,6 +106,7 @@ def rolling_out(project, repository):
     repository.add("deploy/scorecard.json", gated.stdout)
     repository.add("deploy/chat.yaml", file.read_text())
     key = project.shiphold("rollout", "keygen", "signing.pem", "--json").card["public_key"]
+    project.shiphold("rollout", "lift", file, "--reason", "The first start")
     url = f"http://127.0.0.1:{(port := free_port())}"
     server = project.start("rollout", "serve", file, "--port", port)
     try:

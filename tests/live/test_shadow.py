@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.shadow.pairs import says
+from tests.online.shadow.pairs import says
 
 pytestmark = pytest.mark.live
 

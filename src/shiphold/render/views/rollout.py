@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import astuple
 
-from shiphold.online.rollout.analysis.deciding import interval, signed
-from shiphold.online.rollout.analysis.model import Analysis, MetricResult, Split
-from shiphold.online.rollout.analysis.report import Report, StepState
-from shiphold.online.rollout.evidence.model import Sample
+from shiphold.online.rollout.analysis.decision import interval, signed
+from shiphold.online.rollout.analysis.results import Analysis, MetricResult, Split
+from shiphold.online.rollout.evidence.samples import Sample
+from shiphold.online.rollout.report import Report, StepState
 from shiphold.render.sheet import (
     UNKNOWN,
     Block,
@@ -25,7 +25,7 @@ from shiphold.stats.types import Estimate
 from shiphold.wording import count, percent
 
 if TYPE_CHECKING:
-    from shiphold.online.rollout.rehearsal import Rehearsal
+    from shiphold.online.rollout.simulation import Rehearsal
 
 _TONES: dict[str, Tone] = {"advance": "good", "wait": "open", "breach": "bad"}
 _MARGINS_SHOWN = 4

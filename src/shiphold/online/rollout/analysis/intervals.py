@@ -1,7 +1,7 @@
 """Each metric's interval against its margin, and the split against the plan."""
 
-from shiphold.online.rollout.analysis.model import MetricResult, Split, Standing
-from shiphold.online.rollout.evidence.model import Sample, Samples
+from shiphold.online.rollout.analysis.results import MetricResult, Split, Standing
+from shiphold.online.rollout.evidence.samples import Sample, Samples
 from shiphold.online.rollout.schema import Metric
 from shiphold.stats.msprt import Arm, reach_below
 from shiphold.stats.types import Estimate
@@ -104,14 +104,9 @@ def units_in(samples: Samples) -> int:
 def check_split(metric: str, samples: Samples, *, share: float, alpha: float) -> Split:
     if not (units := units_in(samples)):
         return Split(metric, share, Estimate(), False)
-    seen, smaller = (
-        (samples.candidate.units if samples.candidate else 0) / units,
-        min(share, 1 - share),
-    )
-    found = _interval(
-        seen, 1, [Arm(units, seen, seen * (1 - seen), smaller / 4)], alpha / 2, alpha / 2
-    )
-    slack = SPLIT_TOLERANCE * smaller
-    return Split(
-        metric, share, found, not (found.low or 0) - slack <= share <= (found.high or 0) + slack
-    )
+    seen = (samples.candidate.units if samples.candidate else 0) / units
+    smaller = min(share, 1 - share)
+    arm = Arm(units, seen, seen * (1 - seen), smaller / 4)
+    found, slack = _interval(seen, 1, [arm], alpha / 2, alpha / 2), SPLIT_TOLERANCE * smaller
+    fits = (found.low or 0) - slack <= share <= (found.high or 0) + slack
+    return Split(metric, share, found, broken=not fits)

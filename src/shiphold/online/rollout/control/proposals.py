@@ -8,12 +8,12 @@ from typing import Literal
 from msgspec import Struct
 
 from shiphold import values
-from shiphold.online.rollout.analysis.model import Analysis
-from shiphold.online.rollout.control.editing import with_value
-from shiphold.online.rollout.control.kills import LOSS, Kill, Kills
-from shiphold.online.rollout.control.publishing import current_stint
+from shiphold.online.rollout.analysis.results import Analysis
+from shiphold.online.rollout.control.signed_list import current_stint
 from shiphold.online.rollout.control.state import Home, Stint
-from shiphold.online.rollout.schema import Exposure, Rollout
+from shiphold.online.rollout.control.switch import Kill, Switch
+from shiphold.online.rollout.control.yaml_edit import with_value
+from shiphold.online.rollout.plan import Exposure, Rollout
 from shiphold.vcs.pull_requests import Branch, Change, Pull
 
 Kind = Literal["advance", "complete", "pause", "rollback"]
@@ -51,7 +51,8 @@ class Proposal(Struct, frozen=True, kw_only=True):
 
     @property
     def branch(self) -> str:
-        return branch_name(self.rollout.name, self.kind, self.occasion, self.setting)
+        cause = values.fingerprint((self.rollout.name, self.occasion, self.setting))
+        return f"shiphold/{_slug(self.rollout.name)}-{self.kind}-{cause[:10]}"
 
     @property
     def title(self) -> str:
@@ -73,9 +74,7 @@ def wanted(home: Home, analysis: Analysis | None) -> Proposal | None:
     if not (state.merged and rollout) or rollout.settings.status == "rolled_back":
         return None
     proposal = partial(Proposal, rollout=rollout, commit=state.merged.commit)
-    if kill := Kills(home).standing:
-        if kill.by == LOSS:  # nothing was found, and the lost kill may have its rollback open
-            return None
+    if kill := Switch(home).kill:
         return proposal(kind="rollback", occasion=kill.id, analysis=state.fatal, kill=kill)
     stint = current_stint(home, state)
     if stint is None or rollout.settings.status != "running":
@@ -118,10 +117,6 @@ def propose(home: Home, branch: Branch, proposal: Proposal, describe: Describe) 
     pull = branch.propose(change)
     home.audit.append(home.event(proposal.kind, None, url=pull.html_url))
     return pull
-
-
-def branch_name(rollout: str, kind: str, *cause: object) -> str:
-    return f"shiphold/{_slug(rollout)}-{kind}-{values.fingerprint((rollout, *cause))[:10]}"
 
 
 def _slug(name: str) -> str:

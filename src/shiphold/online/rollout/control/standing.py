@@ -4,10 +4,10 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from shiphold.online.rollout.analysis.model import Analysis
-from shiphold.online.rollout.control.kills import Kill, Kills
-from shiphold.online.rollout.control.publishing import current_stint, exposure_of, in_force
+from shiphold.online.rollout.analysis.results import Analysis
+from shiphold.online.rollout.control.signed_list import current_stint, exposure_of, in_force
 from shiphold.online.rollout.control.state import Home
+from shiphold.online.rollout.control.switch import Kill, Switch
 from shiphold.vcs.pull_requests import Pull
 
 
@@ -41,7 +41,7 @@ class Standing(Struct, frozen=True, kw_only=True):
 
 
 def standing(home: Home, analysis: Analysis | None) -> Standing:
-    state, kill = home.state, Kills(home).standing
+    state, kill = home.state, Switch(home).kill
     rollout, stint = home.rollout(state.merged), current_stint(home, state)
     exposure = exposure_of(in_force(home, state))
     return Standing(
@@ -54,8 +54,18 @@ def standing(home: Home, analysis: Analysis | None) -> Standing:
         began=stint.began if stint else None,
         lapsed=stint.lapsed if stint else 0,
         kill=kill,
-        problem=state.merged.problem if state.merged else None,
+        problem=(state.merged.problem if state.merged else None) or _unlifted(home),
         analysis=state.fatal if kill else stint.finding(analysis) if stint else None,
         list_file=str(home.list),
         expires=state.expires,
+    )
+
+
+def _unlifted(home: Home) -> str | None:
+    if Switch(home).flips:
+        return None
+    return (
+        "this folder has no record of the kill switch, so it is off. If the rollout has run "
+        "before, restore .shiphold/rollouts/, since it may have been killed. To start it, run: "
+        f"shiphold rollout lift {home.local.path} --reason TEXT"
     )

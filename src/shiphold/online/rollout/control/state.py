@@ -9,8 +9,9 @@ from msgspec.structs import replace
 
 from shiphold.errors import InputError
 from shiphold.online.rollout.analysis.journal import Journal
-from shiphold.online.rollout.analysis.model import Analysis
-from shiphold.online.rollout.schema import Rollout, RolloutFile
+from shiphold.online.rollout.analysis.results import Analysis
+from shiphold.online.rollout.plan import Rollout
+from shiphold.online.rollout.schema import RolloutFile
 from shiphold.records.audit import AuditLog
 from shiphold.records.audit_entry import Entry, Event
 from shiphold.records.ledger import Record, Stored, locked
@@ -65,7 +66,10 @@ class State(Stored, frozen=True, kw_only=True, tag="shiphold/rollout-control@1")
 
 
 class Home:
-    """The local file says where things are. Only the merged file says who is exposed."""
+    """A rollout's state folder.
+
+    The local file says where things are. Only the merged file says who is exposed.
+    """
 
     def __init__(self, local: Rollout) -> None:
         if local.settings.control is None:
@@ -76,6 +80,7 @@ class Home:
         self.folder = self.journal.folder
         self.scorecard = self.folder.resolve() / "offline.json"
         self.list = local.beside(self.control.list or str(self.folder.resolve() / "list.jwt"))
+        self.dark_list = self.folder / "dark.jwt"
         self.audit = AuditLog(local.beside(self.control.suite or local.path.name))
         self._record = Record(self.folder / "control.json", State)
 
@@ -106,11 +111,3 @@ class Home:
             what=f"rollout.{what}", reason=reason, facts={"rollout": name, "file": file, **facts}
         )
         return Entry.of(name, None, detail, occasion)
-
-
-def as_merged(local: Rollout) -> Rollout:
-    """What the controller follows, if there is one: a checkout may be steps behind."""
-    if local.settings.control is None:
-        return local
-    home = Home(local)
-    return home.rollout(home.state.merged) or local

@@ -1,6 +1,5 @@
 """Reaching the evidence: a server, the embedded engine, or the `serve` that holds its folder."""
 
-import os
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -13,10 +12,10 @@ import filelock
 import msgspec
 
 from shiphold.errors import InputError, ShipholdError, needing_extra
-from shiphold.formats.text import read_text
-from shiphold.online.rollout.evidence.model import Question, Samples
+from shiphold.online.rollout.evidence.samples import Question, Samples
 from shiphold.online.rollout.evidence.store import Store, clickhouse_errors
-from shiphold.online.rollout.schema import ClickHouse, Rollout, Secret
+from shiphold.online.rollout.plan import Rollout
+from shiphold.online.rollout.schema import ClickHouse
 from shiphold.records.ledger import Record, Stored
 
 QUESTIONS = "/v1/shiphold/samples"
@@ -84,12 +83,13 @@ def _take_folder(rollout: Rollout, stack: ExitStack) -> Holder | None:
 
 
 def _server_options(rollout: Rollout, server: ClickHouse) -> dict[str, Any]:
+    password = server.password and rollout.secret(server.password, "evidence.clickhouse.password")
     return {
         "dsn": server.url.rstrip("/"),
         "interface": server.url.partition(":")[0],
         "database": server.database,
         "username": server.user,
-        "password": read_secret(rollout, server.password) if server.password else "",
+        "password": password or "",
         "autogenerate_session_id": False,
         "settings": {"wait_for_async_insert": 1},
     }
@@ -106,13 +106,3 @@ def _connect(rollout: Rollout, options: dict[str, Any]) -> Iterator[Store]:
         if {m.origin for m in rollout.metrics} - {*rollout.settings.evidence.collector}:
             store.create()
         yield store
-
-
-def read_secret(rollout: Rollout, secret: Secret) -> str:
-    if secret.file:
-        value, place = read_text(rollout.beside(secret.file)), f"the file {secret.file}"
-    else:
-        value, place = os.environ.get(secret.env or "", ""), f"the variable {secret.env}"
-    if not value.strip():
-        raise InputError(f"{place} holds no secret. Set it", rollout.path)
-    return value.strip()

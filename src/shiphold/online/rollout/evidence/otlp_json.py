@@ -17,7 +17,6 @@ class _Message(msgspec.Struct, rename="camel", gc=False):
         return getattr(self, name) is not None
 
     def WhichOneof(self, _: str) -> str | None:
-
         for name in self.__struct_fields__:
             if getattr(self, name) is not None and name in _MEMBERS:
                 return name

@@ -58,7 +58,13 @@ class Receiver:
         self._group: tuple[list[Point], asyncio.Task[None]] | None = None
         self._waiting_bytes = 0
 
-    async def export(self, request: web.Request) -> web.Response:
+    def application(self) -> web.Application:
+        # A body is unpacked here, after the token is checked and within the limit.
+        app = web.Application(client_max_size=MAX_BODY, handler_args={"auto_decompress": False})
+        app.router.add_post("/v1/metrics", self._export)
+        return app
+
+    async def _export(self, request: web.Request) -> web.Response:
         try:
             batch = await self._receive(request)
         except _Failure as failure:

@@ -8,8 +8,8 @@ from importlib.resources import files
 from typing import Any
 
 from shiphold.errors import ShipholdError
-from shiphold.online.rollout.evidence.model import Question, Sample, Samples
 from shiphold.online.rollout.evidence.points import Point
+from shiphold.online.rollout.evidence.samples import Question, Sample, Samples
 from shiphold.wording import clip
 
 _TABLE = "shiphold_points_v1"

@@ -1,0 +1,3 @@
+from tests.online.rollout.control.conftest import connect, site
+
+__all__ = ["connect", "site"]
