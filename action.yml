@@ -30,7 +30,7 @@ inputs:
     description: Whether to comment on the pull request.
     default: "true"
   token:
-    description: Writes the comment. The step that runs the agent is not given it.
+    description: Fetches the base and writes the comment. The step that runs the agent is not given it.
     default: ${{ github.token }}
   upload:
     description: "`results`, `raw` to add all that the agent said, or `none`."
@@ -123,6 +123,7 @@ runs:
 
     - name: Upload the results
       if: always() && steps.prepare.outcome == 'success' && inputs.upload != 'none'
+      continue-on-error: true # it refuses to run on Gitea and on GitHub Enterprise Server
       uses: actions/upload-artifact@v6
       with:
         name: shiphold-${{ inputs.key }}-${{ github.run_attempt }}

@@ -20,7 +20,7 @@ from shiphold.exchange import Request
 from shiphold.sandbox.loop import run_to_end
 from shiphold.sandbox.modules import loaded_from
 from shiphold.sandbox.orders import take_orders
-from shiphold.sandbox.startup.sitecustomize import TARGET, Strays
+from shiphold.sandbox.startup.sitecustomize import TARGET
 from shiphold.sandbox.threads import notify
 from shiphold.sandbox.watchdog import TimedOut, Watchdog
 from shiphold.sandbox.workspace import FunctionFailed, Workspace
@@ -41,10 +41,8 @@ def main() -> None:
 class _Host:
     def __init__(self, workspace: Workspace, send: Callable[[Answer], None]) -> None:
         self._workspace = workspace
-        self._send_as_it_is = send
+        self._send = send
         self._target = Path(os.environ[TARGET])
-        self._strays: list[str] = []
-        Strays(self._strays.append)
         self._function = cache(workspace.function)
         self._agent = cache(lambda name: PythonAgent(AgentSpec(python=name), workspace))
         self._tasks: dict[int, asyncio.Task[None]] = {}
@@ -104,8 +102,3 @@ class _Host:
             return values.encode(await self._agent(order.function).call(request)).decode()
         returned = await self._function(order.function)(request)
         return values.copy(returned) if order.verb == "observe" else None
-
-    def _send(self, answer: Answer) -> None:
-        if self._strays:
-            answer = Answer(answer.id, self._strays[0], "strayed")
-        self._send_as_it_is(answer)

@@ -22,7 +22,6 @@ from shiphold.sandbox.function import FunctionFailed
 from shiphold.sandbox.process import kill_tree
 from shiphold.sandbox.redirect import Redirect
 from shiphold.sandbox.startup import launch
-from shiphold.sandbox.watch import COMPLAINTS
 from shiphold.sandbox.watchdog import TimedOut, hand_over_limit
 
 _LENT = ("shiphold", "msgspec", "uvloop")
@@ -84,8 +83,6 @@ class HostLink:
                 f"the Python process of {self._owner} ended with status {self._process.wait()}, "
                 "and no one trial can be blamed. Anything that it printed is above"
             )
-        if answer.fault == "strayed":
-            raise InputError(COMPLAINTS[answer.fault].format(owner=self._owner, file=answer.value))
         self._redirect.refuse_findings()
         if answer.fault:
             errors = {"refused": ValueError, "failed": FunctionFailed, "timed_out": TimedOut}

@@ -22,5 +22,5 @@ class Order(Struct, frozen=True, omit_defaults=True):
 class Answer(Struct, frozen=True, omit_defaults=True):
     id: int
     value: Any = None
-    fault: Literal["refused", "failed", "timed_out", "strayed"] | None = None
+    fault: Literal["refused", "failed", "timed_out"] | None = None
     """With a fault, `value` is a sentence."""

@@ -38,7 +38,6 @@ from shiphold.errors import InputError
     help="The variable that holds the token.",
 )
 @click.option("--author", metavar="LOGIN", help="The token's owner, if it may not ask who it is.")
-@click.option("--update-only", is_flag=True, help="Do nothing where there is no comment yet.")
 @json_option
 def comment(
     runs: tuple[Path, ...],
@@ -49,7 +48,6 @@ def comment(
     api_url: str | None,
     token_env: str,
     author: str | None,
-    update_only: bool,
     as_json: bool,
 ) -> None:
     """Put the verdict on a GitHub or Gitea pull request.
@@ -65,9 +63,8 @@ def comment(
     if not repo:
         raise InputError("there is no repository. Give --repo, or set GITHUB_REPOSITORY")
     kept = KeptComment(Forge(api_url, repo, token_env), pr or _pull_of_job(), key, author)
-    posted = kept.show(_markdown(runs, file), create=not update_only)
-    text = f"{posted.action.capitalize()} {posted.url or 'it: there is no comment to update.'}"
-    click.echo(show(posted) if as_json else text)
+    posted = kept.show(_markdown(runs, file))
+    click.echo(show(posted) if as_json else f"{posted.action.capitalize()} {posted.url}")
 
 
 @click.command(hidden=True)
@@ -102,11 +99,8 @@ def _markdown(runs: tuple[Path, ...], file: Path | None) -> str:
 
 def _rendered(runs: tuple[Path, ...]) -> str:
     from shiphold.api import report
+    from shiphold.gating.existing.parts import folders_in
     from shiphold.render import markdown
 
-    folders = [
-        folder
-        for run in runs
-        for folder in sorted(found.parent for found in run.glob("*/manifest.json")) or [run]
-    ]
-    return markdown.render(*map(report, folders))
+    paths = (path for run in runs for path in [each.path for each in folders_in(run)] or [run])
+    return markdown.render(*map(report, paths))

@@ -11,11 +11,11 @@ from shiphold.errors import InputError
 from shiphold.gating.design import choose_repeats
 from shiphold.gating.options import Options
 from shiphold.planning.margin import recommend_margin
-from shiphold.suite.load import load_suite
+from shiphold.suite.load import load_suite, looks_like_a_suite
 from shiphold.suite.loaded import Suite
 from shiphold.suite.starter import starter_for_ci, write_new
-from shiphold.suite.starter_workflows import INSTALL_VARIABLE, Workflows, looks_like_a_suite
-from shiphold.vcs.forge_clone import files_in, main_branches, root_of
+from shiphold.suite.starter_workflows import INSTALL_VARIABLE, Workflows
+from shiphold.vcs.git import Repository
 from shiphold.wording import count
 
 _FOR_ROUNDS = 0.9
@@ -26,9 +26,11 @@ def set_up(
     folder: Path, max_agent_calls: int, action: str | None, install: str | None
 ) -> tuple[list[Path], list[str]]:
     """The files that were written, and the next steps."""
-    root = Path(relpath(root_of(folder)))
-    workflows = Workflows(root, main_branches(root), max_agent_calls, action, install)
-    found = filter(looks_like_a_suite, files_in(folder, "*.yaml", "*.yml", "*.json"))
+    repository = Repository.require(folder)
+    root = Path(relpath(repository.root))
+    workflows = Workflows(root, repository.main_branches(), max_agent_calls, action, install)
+    names = Repository(folder).matching("*.yaml", "*.yml", "*.json") if folder.is_dir() else []
+    found = filter(looks_like_a_suite, (folder / name for name in names))
     texts: dict[Path, str] = {}
     if not (suites := [load_suite(path) for path in found]):
         texts, suite = _new_starter(folder, max_agent_calls)

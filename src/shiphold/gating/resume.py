@@ -7,8 +7,8 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from shiphold.errors import InputError
-from shiphold.gating.baselines.choice import Casting, how_built
-from shiphold.gating.baselines.sides import UNNAMED, WORKING_TREE, Sides
+from shiphold.gating.baselines.choice import resumed_sides
+from shiphold.gating.baselines.sides import UNNAMED, WORKING_TREE, Loader, Sides, how_built
 from shiphold.gating.opening import OpenRun, load_for_run, secrets_of, variants_of
 from shiphold.gating.options import Options
 from shiphold.records.folder import RunFolder
@@ -51,7 +51,7 @@ def sides_again(path: Path, run: Manifest, options: Options, exits: ExitStack) -
     """The run's variants, as today's files make them."""
     whole, suite = load_for_run(path, options, run)
     with scrubbing_errors(suite.secret_names()):
-        return Casting(whole, suite, options, exits).again(run)
+        return resumed_sides(run, Loader(whole, suite, options, exits))
 
 
 def differences_from(run: Manifest, sides: Sides) -> list[str]:

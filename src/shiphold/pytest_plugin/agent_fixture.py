@@ -1,13 +1,12 @@
 """Refuses a fixture that may have chosen another agent at the baseline's commit."""
 
 import inspect
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from shiphold.sandbox.modules import is_own
-from shiphold.vcs.git import GitFailed, Repository, differing
+from shiphold.vcs.git import Repository, differing
 from shiphold.wording import some
 
 _FIXTURE = "shiphold_agent"
@@ -43,8 +42,5 @@ def _defining_files(request: pytest.FixtureRequest) -> set[Path]:
 
 def _earlier_conftests(repository: Repository, commit: str, suite: Path) -> set[Path]:
     """Taking the fixture out of one uncovers that of a folder further up."""
-    with suppress(GitFailed):  # it is how git says that it found none
-        found = repository.git("grep", "-lzwF", _FIXTURE, commit, "--", "*conftest.py")
-        files = (repository.root / row.partition(":")[2] for row in found.split("\0")[:-1])
-        return {file for file in files if file.parent in suite.resolve().parents}
-    return set()
+    files = (repository.root / n for n in repository.files_with(_FIXTURE, commit, "*conftest.py"))
+    return {file for file in files if file.parent in suite.resolve().parents}

@@ -12,7 +12,7 @@ from shiphold.pytest_plugin import RESULTS
 if TYPE_CHECKING:
     from shiphold.gating.scorecards import Result
 
-_SUITE_NODE = r"\.(ya?ml|json)(::(gate|run)(\[.*)?)?$"
+_SUITE_NODE = r"\.(ya?ml|json)(::(gate|run)([\[ ].*)?)?$"
 _HOLD, _BAD_INPUT = 4, 2
 
 

@@ -66,7 +66,7 @@ class Project:
         """As outside a sandbox, a baseline's Python must find its own code and no other copy."""
         if (redirect := self._site.redirect) is None:
             return {}
-        watched = {**redirect.watch.settings, REPORT: _REPORT} if redirect.watch else {}
+        watched = {**redirect.watch.settings, REPORT: _REPORT}
         places = {ORIGIN: str(redirect.origin), TARGET: str(redirect.target)}
         search = os.pathsep.join(filter(None, (_STARTUP, env.get("PYTHONPATH"))))
         return {"PYTHONPATH": search, **places, **watched}
@@ -74,7 +74,6 @@ class Project:
     def _redirection_mounts(self) -> Iterator[Mount]:
         if redirect := self._site.redirect:
             yield Mount(Path(HERE), _STARTUP)
-        if redirect and redirect.watch:
             redirect.watch.report.touch()
             os.chown(redirect.watch.report, *files.owner())
             yield Mount(redirect.watch.report, _REPORT, writable=True)

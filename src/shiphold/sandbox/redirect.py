@@ -12,6 +12,7 @@ from shiphold.sandbox.startup.sitecustomize import HERE, ORIGIN, TARGET, is_proj
 from shiphold.sandbox.watch import Watch
 
 _SEARCH_PATHS = ("PATH", "PYTHONPATH", "NODE_PATH")
+_REST_OF_PATH = r"""(?![^/\\\s:;"'])[^\s:;"']*"""
 
 
 @dataclass(frozen=True)
@@ -21,13 +22,12 @@ class Redirect:
     origin: Path
     target: Path
     inherited: Mapping[str, str]
+    watch: Watch
     python: Path | None = None
     """The target's own interpreter."""
-    watch: Watch | None = None
 
     def refuse_findings(self) -> None:
-        if self.watch:
-            self.watch.refuse_findings()
+        self.watch.refuse_findings()
 
     def path(self, path: Path) -> Path:
         return Path(moved(str(path), str(self.origin), str(self.target)))
@@ -35,7 +35,8 @@ class Redirect:
     def argv(self, words: Sequence[str]) -> list[str]:
         """Programs on the PATH are moved too, since one may be a link into the project."""
         program, *rest = map(self.word, words)
-        if os.sep not in program and (found := shutil.which(program, path=self._search_path)):
+        search_path = self.environment.get("PATH")
+        if os.sep not in program and (found := shutil.which(program, path=search_path)):
             program = str(self.path(Path(found)))
         return [program, *rest]
 
@@ -45,13 +46,7 @@ class Redirect:
         env["PYTHONPATH"] = os.pathsep.join(filter(None, (HERE, env.get("PYTHONPATH"))))
         if self.python:
             env["PATH"] = os.pathsep.join((str(self.python.parent), env.get("PATH", os.defpath)))
-        if self.watch:
-            env |= self.watch.variables
-        return env | {ORIGIN: str(self.origin), TARGET: str(self.target)}
-
-    @property
-    def _search_path(self) -> str | None:
-        return self.environment.get("PATH")
+        return env | self.watch.variables | {ORIGIN: str(self.origin), TARGET: str(self.target)}
 
     def _variable(self, name: str, text: str) -> str:
         """Other variables may name a file to write, which is left where the user wants it."""
@@ -60,8 +55,9 @@ class Redirect:
         return os.pathsep.join(b if is_searched or os.path.lexists(b) else a for a, b in parts)
 
     def word(self, word: str) -> str:
-        inside = re.escape(str(self.origin)) + r"""(?![^/\\\s:;"'])[^\s:;"']*"""
-        word = re.sub(inside, lambda found: self._place(found[0]), word)
+        word = re.sub(
+            re.escape(str(self.origin)) + _REST_OF_PATH, lambda found: self._place(found[0]), word
+        )
         is_path = word.startswith(os.sep) and "\0" not in word
         return moved(word, str(self.origin), str(self.target)) if is_path else word
 
@@ -69,3 +65,14 @@ class Redirect:
         """An installed package is shared, unless the target has its own."""
         there = str(self.target) + path.removeprefix(str(self.origin))
         return there if is_project_file(path, str(self.origin)) or os.path.lexists(there) else path
+
+
+def redirect_text(text: str, origin: Path, target: Path) -> str:
+    """Only paths of the project's files that exist, since `/app/login` may be part of a URL."""
+
+    def place(found: re.Match[str]) -> str:
+        known = re.split(r"[$*{`]", found[0])[0].rstrip("),")
+        is_file = os.path.lexists(known) and is_project_file(known, str(origin))
+        return str(target) + found[0].removeprefix(str(origin)) if is_file else found[0]
+
+    return re.sub(r"(?<![\w.])" + re.escape(str(origin)) + _REST_OF_PATH, place, text)

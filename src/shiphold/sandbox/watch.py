@@ -1,4 +1,4 @@
-"""What the Python processes of a baseline are to look out for, and what they have seen."""
+"""What the Python processes in a copy of the project are to look out for, and what they have seen."""
 
 import os
 from collections.abc import Mapping
@@ -15,14 +15,15 @@ _OWN_ENVIRONMENT = (
     '    setup: [sh, -c, "python -m venv .baseline && .baseline/bin/pip install PROJECT"]\n'
     "    python: .baseline/bin/python"
 )
-COMPLAINTS = {
+_COMPLAINTS = {
     STRAYED: (
         "{owner} used {file}, which is outside its own copy of the project. "
         "Have it find its files from `__file__`, and not by an absolute path"
     ),
     INSTALLED: (
-        "{owner} imported {file}, an installed copy of the project, and not its commit's code. "
-        "Install the project with `pip install -e .`, or " + _OWN_ENVIRONMENT
+        "{owner} imported {file}, an installed copy of the project, and not its own code. "
+        "Install the project with `pip install -e .`. If the baseline needs a build, "
+        + _OWN_ENVIRONMENT
     ),
     ALTERED: (
         "{owner} was stopped before it changed {file}, in an environment outside the checkout. "
@@ -46,4 +47,4 @@ class Watch:
     def refuse_findings(self) -> None:
         if self.report.exists() and (findings := self.report.read_bytes()):
             kind, _, file = os.fsdecode(findings.splitlines()[0]).partition(" ")
-            raise InputError(COMPLAINTS[kind].format(owner=self.owner, file=file))
+            raise InputError(_COMPLAINTS[kind].format(owner=self.owner, file=file))

@@ -1,7 +1,9 @@
 """A job of the Action: its inputs, its base commit, and where its trials go."""
 
 import os
+import re
 import shlex
+from base64 import b64encode
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,7 +19,9 @@ from shiphold.records.manifest import Manifest
 from shiphold.suite.schema.fields import Positive
 from shiphold.vcs.comment import require_key
 from shiphold.vcs.event import Event, read_event
-from shiphold.vcs.forge_clone import base_of, fetched, git
+from shiphold.vcs.git import Repository, configured
+
+_CLONE = Repository(Path())
 
 
 class Inputs(Struct, frozen=True, rename="kebab"):
@@ -54,13 +58,17 @@ class Job:
     def base(self) -> str:
         """The commit whose trials a later gate could reuse. A plain run has only its own."""
         if self.inputs.command == "run":
-            return git("rev-parse", "HEAD")
-        return fetched(self.inputs.against or base_of(self.event))
+            return _CLONE.git("rev-parse", "HEAD").strip()
+        # In a shallow clone, only the commit's own text still names its parents.
+        headers = _CLONE.git("cat-file", "commit", "HEAD").partition("\n\n")[0]
+        parents = re.findall(r"^parent (\w+)$", headers, re.MULTILINE)
+        ref = self.inputs.against or self.event.base(parents)
+        return _CLONE.commit_of(ref) or _fetch(ref)
 
     @cached_property
     def out(self) -> Path:
         """Named for the files, not the commit: an empty commit buys no second throw of the dice."""
-        inputs, tree = self.inputs, git("rev-parse", "HEAD^{tree}")
+        inputs, tree = self.inputs, _CLONE.git("rev-parse", "HEAD^{tree}")
         occasion = self.run_id if inputs.command == "run" else None
         identity = [self.base, tree, inputs.suites, inputs.args, occasion]
         return RUNS / f"{inputs.key}-{values.fingerprint(identity)}"
@@ -100,6 +108,19 @@ class Job:
 
     def _earlier_runs(self) -> list[Manifest]:
         return [RunFolder(file.parent).manifest() for file in self.out.rglob("manifest.json")]
+
+
+def _fetch(ref: str) -> str:
+    """With the job's token, since a checkout that runs an agent should keep no credentials."""
+    login = {}
+    if token := os.environ.get("SHIPHOLD_TOKEN"):
+        key = f"http.{os.environ['GITHUB_SERVER_URL']}/.extraheader"
+        basic = b64encode(f"x-access-token:{token}".encode()).decode()
+        # The empty one drops a header that the checkout did keep, since two would be refused.
+        login = configured([(key, ""), (key, f"Authorization: Basic {basic}")])
+    depth = ["--depth=1"] if _CLONE.is_shallow() else []
+    _CLONE.git("fetch", "--no-tags", *depth, "--", "origin", ref, env=login)
+    return _CLONE.git("rev-parse", "FETCH_HEAD^{commit}").strip()
 
 
 def _read_inputs() -> Inputs:

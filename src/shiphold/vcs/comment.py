@@ -43,8 +43,8 @@ class KeptComment:
 
     def __init__(self, forge: Forge, pull: int, key: str, author: str | None = None) -> None:
         self._forge = forge
-        self._issue = f"{forge.repository}/issues/{pull}"
-        self._thread = f"{self._issue}/comments"
+        self._pull = pull
+        self._thread = f"{forge.repository}/issues/{pull}/comments"
         self._marker = f"<!-- shiphold:{require_key(key)} -->"
         self._author = author
 
@@ -63,9 +63,12 @@ class KeptComment:
         )
 
     def _require_pull(self) -> None:
-        """Asked for the comments of a number that does not exist, Gitea answers 500."""
-        if self._forge.call("GET", self._issue, _Issue).pull_request is None:
-            raise InputError(f"{self._issue} is an issue, and a pull request is needed")
+        """Each forge is asked in the way that a token which may only comment is allowed."""
+        repository, number = self._forge.repository, self._pull
+        if not self._forge.is_gitea:
+            self._forge.call("GET", f"{repository}/pulls/{number}", _Issue)
+        elif self._forge.call("GET", f"{repository}/issues/{number}", _Issue).pull_request is None:
+            raise InputError(f"{number} is an issue, and a pull request is needed")
 
     def _token_owner(self) -> str:
         try:

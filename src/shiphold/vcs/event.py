@@ -31,6 +31,22 @@ class Event(Struct, frozen=True):
     before: str | None = None
     """The tip of the branch before a push; all zeros if the push made the branch."""
 
+    def base(self, parents: list[str]) -> str:
+        """The commit to compare with, given the parents of the one that is checked out."""
+        if pull := self.pull_request:
+            # GitHub checks out a trial merge, whose first parent may be newer than `base`.
+            if pull.head and parents[1:] == [pull.head.sha]:
+                return parents[0]
+            if base := pull.merge_base or (pull.base and pull.base.sha):
+                return base
+        if self.merge_group:
+            return self.merge_group.base_sha
+        if self.before and self.before.strip("0"):
+            return self.before
+        raise InputError(
+            "this event has no base commit. Set the input `against`, or `command: run`"
+        )
+
 
 def read_event() -> Event:
     """Outside a runner, an event with nothing in it."""

@@ -2,29 +2,28 @@
 
 import os
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from shiphold import values
+from shiphold.errors import InputError
 
 Files = dict[str, str]
 """From each path in a repository to its mode and the id of its contents."""
 
 FILE, PROGRAM, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
-_MAIN = (
-    *("refs/heads/main", "refs/heads/master"),
-    *("refs/remotes/origin/HEAD", "refs/remotes/origin/main", "refs/remotes/origin/master"),
+_SETTINGS = (
+    *("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false"),
+    *("-c", "submodule.recurse=false"),
 )
-"""A checkout in CI has neither a local main branch nor `origin/HEAD`."""
-_SETTINGS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false")
 _SET_FOR_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
 """In a git hook these are relative to a folder that shiphold may not be working in."""
 
 
-class GitFailed(Exception):
-    """The message is git's own."""
+class GitFailed(InputError):
+    """The message ends in git's own."""
 
 
 @dataclass(frozen=True)
@@ -32,11 +31,17 @@ class Repository:
     root: Path
 
     @classmethod
+    def require(cls, folder: Path) -> Self:
+        """The one in which this folder is, or will be."""
+        nearest = next(path for path in (folder / "_").resolve().parents if path.is_dir())
+        return cls(Path(cls(nearest).git("rev-parse", "--show-toplevel").rstrip("\n")))
+
+    @classmethod
     def around(cls, folder: Path) -> Self | None:
         """None where there is no git or no repository."""
         try:
-            return cls(Path(cls(folder).git("rev-parse", "--show-toplevel").rstrip("\n")))
-        except (OSError, GitFailed):
+            return cls.require(folder)
+        except GitFailed:
             return None
 
     def commit_of(self, ref: str) -> str | None:
@@ -46,9 +51,19 @@ class Repository:
             return None
         return found.strip()
 
+    def is_shallow(self) -> bool:
+        return self.git("rev-parse", "--is-shallow-repository").strip() == "true"
+
+    def main_branches(self) -> list[str]:
+        """The default branch of `origin`, or the usual names where the clone does not know it."""
+        named = self.git("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/origin/HEAD")
+        return named.split() or ["main", "master"]
+
     def is_on_main_branch(self, commit: str) -> bool:
+        places = "refs/heads", "refs/remotes/origin"  # a checkout in CI has no local main branch
+        refs = [f"{place}/{name}" for place in places for name in self.main_branches()]
         return bool(
-            self.commit_of(commit) and self.git("for-each-ref", "--contains", commit, *_MAIN)
+            self.commit_of(commit) and self.git("for-each-ref", "--contains", commit, *refs)
         )
 
     def files_at(self, commit: str) -> Files:
@@ -65,6 +80,11 @@ class Repository:
             name: row.split()[1] for row, name in zip(touched[::2], touched[1::2], strict=True)
         }
         return {name: file for name, file in files.items() if name not in modes} | self._read(modes)
+
+    def matching(self, *patterns: str) -> list[str]:
+        """The files that match these pathspecs, and are tracked or could be."""
+        names = self._rows("ls-files", "-co", "--exclude-standard", "--", *patterns)
+        return sorted({name for name in names if (self.root / name).is_file()})
 
     def untracked(self) -> list[str]:
         """The files that git neither tracks nor ignores."""
@@ -84,25 +104,27 @@ class Repository:
     def as_if_added(self, names: Sequence[str]) -> Files:
         return self._read({name: _mode_of(self.root / name) for name in names})
 
-    def mentions(self, commit: str, word: str) -> bool:
-        """Whether the word is in a file of that commit, prose and git's own files aside."""
-        aside = (":!*.md", ":!*.rst", ":!*ignore")
+    def files_with(self, word: str, commit: str, *patterns: str) -> list[str]:
+        """The text files of that commit that match these pathspecs and have the word in them."""
         try:
-            self.git("grep", "--quiet", "-IFw", "-e", word, commit, "--", *aside)
-        except GitFailed:
-            return False
-        return True
+            found = self._rows("grep", "--no-color", "-lIFw", "-e", word, commit, "--", *patterns)
+        except GitFailed:  # it is how git says that it found none
+            return []
+        return [row.removeprefix(f"{commit}:") for row in found]
 
     def git(self, *args: str, stdin: str = "", env: Mapping[str, str] | None = None) -> str:
         inherited = {name: text for name, text in os.environ.items() if name not in _SET_FOR_HOOKS}
-        done = subprocess.run(
-            ["git", "--no-optional-locks", *_SETTINGS, "-C", str(self.root), *args],
-            input=os.fsencode(stdin),
-            capture_output=True,
-            env={**inherited, **(env or {})},
-        )
+        try:
+            done = subprocess.run(
+                ["git", "--no-optional-locks", *_SETTINGS, "-C", str(self.root), *args],
+                input=os.fsencode(stdin),
+                capture_output=True,
+                env={**inherited, **(env or {})},
+            )
+        except OSError as error:
+            raise GitFailed(f"git cannot be started: {error.strerror}") from None
         if done.returncode:
-            raise GitFailed(done.stderr.decode(errors="replace").strip())
+            raise GitFailed(f"git {args[0]} failed: {done.stderr.decode(errors='replace').strip()}")
         return os.fsdecode(done.stdout)
 
     def _rows(self, command: str, *args: str) -> list[str]:
@@ -120,6 +142,15 @@ class Repository:
             elif mode == SUBMODULE:
                 ids[name] = values.fingerprint(Repository(self.root / name).tracked_files())
         return {name: f"{modes[name]} {contents}" for name, contents in ids.items()}
+
+
+def configured(settings: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """The environment that gives git these settings too. Unlike `-c`, others cannot see it."""
+    first, env = int(os.environ.get("GIT_CONFIG_COUNT") or 0), {}
+    for number, (key, value) in enumerate(settings, first):
+        env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        env["GIT_CONFIG_COUNT"] = str(number + 1)
+    return env
 
 
 def differing(a: Files, b: Files) -> set[str]:

@@ -7,9 +7,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from shiphold.errors import InputError
-from shiphold.vcs.git import FILE, LINK, SUBMODULE, GitFailed, Repository
+from shiphold.vcs.git import FILE, LINK, SUBMODULE, GitFailed, Repository, configured
 
-_WHOLE = ("-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false")
+_WHOLE_INDEX = {"core.sparseCheckout": "false", "core.splitIndex": "false"}
+_LFS_POINTER = b"version https://git-lfs"
 
 
 def require_commit(repository: Repository, ref: str) -> str:
@@ -17,7 +18,7 @@ def require_commit(repository: Repository, ref: str) -> str:
         return commit
     if not ref.startswith("-") and repository.commit_of(f"origin/{ref}"):
         raise InputError(f"git does not know `{ref}` here. Use --against origin/{ref}")
-    is_shallow = repository.git("rev-parse", "--is-shallow-repository").strip() == "true"
+    is_shallow = repository.is_shallow()
     cause = "this clone is shallow, and lacks" if is_shallow else "git does not know"
     fetch = _fetch_command(ref, is_shallow)
     raise InputError(f"{cause} `{ref}`. Check the name, or fetch it: {fetch}")
@@ -25,14 +26,17 @@ def require_commit(repository: Repository, ref: str) -> str:
 
 def export(repository: Repository, commit: str, target: Path) -> None:
     """A private index stands in for a worktree, which a kill would leave on git's list."""
+    target.mkdir(parents=True, exist_ok=True)
     try:
         with _private_index(repository, commit, target.parent) as index:
-            repository.git(*_WHOLE, "checkout-index", "--all", f"--prefix={target}/", env=index)
+            # With its own work tree, git goes by the commit's `.gitattributes`, and not today's.
+            repository.git("checkout-index", "--all", env=index | {"GIT_WORK_TREE": str(target)})
     except GitFailed as error:
         raise InputError(
             f"commit {commit[:12]} cannot be checked out ({error}). "
             f"Fetch it: git -C {repository.root} fetch origin {commit}"
         ) from None
+    _refuse_lfs_pointers(repository, commit, target)
     for name, file in repository.files_at(commit).items():
         mode, contents = file.split()
         if mode == SUBMODULE and (repository.root / name / ".git").exists():
@@ -41,14 +45,29 @@ def export(repository: Repository, commit: str, target: Path) -> None:
             _repoint(target / name, repository.root / name, repository.root, target)
 
 
+def _refuse_lfs_pointers(repository: Repository, commit: str, target: Path) -> None:
+    """The commit would be without data that the working tree has."""
+    for name in repository.matching(":(attr:filter=lfs)"):
+        if _is_lfs_pointer(target / name) and not _is_lfs_pointer(repository.root / name):
+            raise InputError(
+                f"git gave only the LFS pointer of {name} at {commit[:12]}. "
+                f"Run `git lfs install --local --force` and `git lfs fetch origin {commit}`"
+            )
+
+
+def _is_lfs_pointer(file: Path) -> bool:
+    is_small = file.is_file() and file.stat().st_size < 1024
+    return is_small and file.read_bytes().startswith(_LFS_POINTER)
+
+
 def earlier_name(repository: Repository, commit: str, name: str, scratch: Path) -> str | None:
     """What git takes a file on disk, tracked or not, to have been renamed from since the commit."""
     with _private_index(repository, commit, scratch) as index:
         # Any id will do: git reads an entry from disk until it has been refreshed.
         entry = ("--add", "--replace", "--cacheinfo", FILE, commit, name)
-        repository.git(*_WHOLE, "update-index", *entry, env=index)
+        repository.git("update-index", *entry, env=index)
         renames = ("-z", "--find-renames", "-l0", "--diff-filter=R", "--name-status")
-        found = repository.git(*_WHOLE, "diff-index", *renames, commit, "--", env=index)
+        found = repository.git("diff-index", *renames, commit, "--", env=index)
     return found.split("\0")[1] if found else None
 
 
@@ -56,8 +75,8 @@ def earlier_name(repository: Repository, commit: str, name: str, scratch: Path) 
 def _private_index(repository: Repository, commit: str, place: Path) -> Iterator[dict[str, str]]:
     """The environment in which git takes the commit for its index."""
     with TemporaryDirectory(dir=place) as scratch:
-        index = {"GIT_INDEX_FILE": f"{scratch}/index"}
-        repository.git(*_WHOLE, "read-tree", commit, env=index)
+        index = {"GIT_INDEX_FILE": f"{scratch}/index", **configured(_WHOLE_INDEX.items())}
+        repository.git("read-tree", commit, env=index)
         yield index
 
 

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from shiphold import values
 from shiphold.errors import InputError, ShipholdError
 from shiphold.gating.baselines.checkout import Checkout
-from shiphold.gating.baselines.choice import how_built
+from shiphold.gating.baselines.sides import how_built
 from shiphold.gating.baselines.working_tree import WorkingTree, build_of, differences_on_disk
 from shiphold.gating.options import Options
 from shiphold.records.folder import RunFolder
@@ -72,13 +72,13 @@ def rebuilt(suite_file: Path, alias: str, options: Options = _NO_OPTIONS) -> Reb
     whose = f"{alias} points to {version.name}"
     if (build := version.build) is None:
         raise InputError(f"{whose}, which shiphold does not run. Give `promote` its --evidence")
-    present = WorkingTree(load_suite(suite_file, options.given(suite_file)))
-    if variant := present.variant_that_is(build):
+    tree = WorkingTree(load_suite(suite_file, options.given(suite_file)))
+    if variant := tree.variant_that_is(build):
         return Rebuilt(None, variant)
-    for commit in dict.fromkeys(_likely_commits(present, build)):
-        if variant := _variant_at(commit, present, build, options):
+    for commit in dict.fromkeys(_likely_commits(tree, build)):
+        if variant := _variant_at(commit, tree, build, options):
             return Rebuilt(commit, variant)
-    nearest = min((present.differences(build, v) for v in present.conditions.variants), key=len)
+    nearest = min((tree.differences(build, v) for v in tree.conditions.variants), key=len)
     raise InputError(
         f"{whose}, which cannot be rebuilt: {'; '.join(nearest.values())}, and no commit that was "
         f"tried is that version (it was made at {build.code.commit or 'no commit'}). Fetch its "
@@ -87,9 +87,9 @@ def rebuilt(suite_file: Path, alias: str, options: Options = _NO_OPTIONS) -> Reb
     )
 
 
-def _likely_commits(present: WorkingTree, build: VariantInfo) -> Iterator[str]:
+def _likely_commits(tree: WorkingTree, build: VariantInfo) -> Iterator[str]:
     """Its own; the next ones, if it was committed later; the last ones, if that was squashed."""
-    repository = Repository.around(present.suite.folder)
+    repository = Repository.around(tree.suite.folder)
     if repository is None or repository.commit_of("HEAD") is None:
         return
     if own := build.code.commit and repository.commit_of(build.code.commit):
@@ -99,17 +99,15 @@ def _likely_commits(present: WorkingTree, build: VariantInfo) -> Iterator[str]:
     yield from repository.git("rev-list", f"-{_COMMITS_TRIED}", "HEAD", "--").split()
 
 
-def _variant_at(
-    commit: str, present: WorkingTree, build: VariantInfo, options: Options
-) -> str | None:
-    suite = present.suite
+def _variant_at(commit: str, tree: WorkingTree, build: VariantInfo, options: Options) -> str | None:
+    suite = tree.suite
     with ExitStack() as exits:
-        checkout = Checkout(suite, GitBaseline(commit, commit, None, how_built(suite)), exits)
+        source = GitBaseline(commit, commit, None, how_built(suite))
         try:
-            checkout.read(options.given(suite.path), options.matrix)
+            checkout = Checkout(suite, source, options.given(suite.path), options.matrix, exits)
         except InputError:
             return None
-        code = checkout.code(present.grader)
+        code = checkout.code(tree.grader)
         for variant in checkout.suite.variants:
             if not differences_on_disk(
                 build, build_of(variant, code, checkout.folder), checkout.folder

@@ -1,5 +1,6 @@
 """A suite as it was at another commit, in a temporary checkout."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import cached_property
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 from shiphold.checks.grader import Grader
 from shiphold.errors import InputError
 from shiphold.gating.baselines.gate_changes import gate_changes
+from shiphold.gating.baselines.project_names import distributions, packages
 from shiphold.records.manifest import Code, GitBaseline, Stop
 from shiphold.runner.eval_files import (
     eval_files,
@@ -22,51 +24,61 @@ from shiphold.runner.eval_files import (
 from shiphold.runner.identity import among, code_at, names_behind, source_files
 from shiphold.runner.rig import Rig
 from shiphold.sandbox.copies import place_for_copy
-from shiphold.suite.given import Given
+from shiphold.sandbox.startup.sitecustomize import ALLOWED, DISTRIBUTIONS, PACKAGES
 from shiphold.suite.load import load_suite, read_suite_file
 from shiphold.suite.loaded import Suite
 from shiphold.suite.matrix import expand_matrix
 from shiphold.suite.schema.suite_file import Variant
-from shiphold.vcs.git import Repository, differing
+from shiphold.suite.variants import Given
+from shiphold.vcs.git import Files, GitFailed, Repository, differing
 from shiphold.vcs.git_export import earlier_name, export
 from shiphold.wording import suggest
 
 
 def repository_of(suite: Suite) -> Repository:
-    if repository := Repository.around(suite.folder):
-        return repository
-    raise InputError("--against needs git, and a suite that is in a repository", suite.path)
+    try:
+        return Repository.require(suite.folder)
+    except GitFailed as error:  # in a container, git may distrust the repository's owner
+        message = f"--against needs a suite that is in a git repository, but {error}"
+        raise InputError(message, suite.path) from None
 
 
 class Checkout:
-    """`today` is the working tree's suite, with all its cases."""
+    """`today` is the working tree's suite, with all its cases, and `suite` is the commit's."""
 
-    def __init__(self, today: Suite, source: GitBaseline, exits: ExitStack) -> None:
+    def __init__(
+        self, today: Suite, source: GitBaseline, given: Given, matrix: bool, exits: ExitStack
+    ) -> None:
         self.today, self.source = today, source
         self.repository = repository_of(today)
         self.root = exits.enter_context(place_for_copy(self.repository.root))
         export(self.repository, source.commit, self.root)
+        self.files = self.repository.files_at(source.commit)
         self.path = self._find_suite()
         self.folder = self.path.parent
         self.folder.mkdir(parents=True, exist_ok=True)
-        self._files = self.repository.files_at(source.commit)
-
-    def read(self, given: Given, matrix: bool) -> Variant:
-        """Read the suite there, and return its baseline."""
-        path, ref = self.path, self.source.ref
         try:
-            self.suite, self._gap = self._suite_at(path, given, matrix)
+            self.suite, self._gap = self._read_suite(given, matrix)
         except InputError as error:
-            raise InputError(f"the suite at {ref} cannot be read: {self._plain(error)}") from None
+            message = f"the suite at {source.ref} cannot be read: {self._plain(error)}"
+            raise InputError(message) from None
+
+    @property
+    def baseline(self) -> Variant:
         variants = {variant.name: variant for variant in self.suite.variants}
         if (name := self.source.variant or self.suite.baseline) not in variants:
-            message = f"there is no variant `{name}` at {ref}. {suggest(name, variants)}"
-            raise InputError(message, self.today.path)
+            message = f"there is no variant `{name}` at {self.source.ref}."
+            raise InputError(f"{message} {suggest(name, variants)}", self.today.path)
         return variants[name]
+
+    @cached_property
+    def files_today(self) -> Files:
+        """Those of the working tree that git does not ignore. An untracked one has no id."""
+        return dict.fromkeys(self.repository.untracked(), "") | self.repository.tracked_files()
 
     def code(self, grader: Grader) -> Code:
         evals = eval_files(self.suite, self._check_files(grader))
-        return code_at(self.source.commit, self._files, self.root, self.suite, evals)
+        return code_at(self.source.commit, self.files, self.root, self.suite, evals)
 
     def changes(self, rig: Rig) -> Iterator[str]:
         if self._gap:
@@ -78,9 +90,9 @@ class Checkout:
         """The reason to make no call, if no file differs that could bear on the result."""
         root, ref = self.repository.root, self.source.ref
         evals = {name_of(file, root) for file in eval_files(self.today, rig.grader.files)}
-        if self._gap or not evals <= self._files.keys():  # git cannot vouch for an ignored file
+        if self._gap or not evals <= self.files.keys():  # git cannot vouch for an ignored file
             return None
-        suspects = [*self.edited, *self.repository.links_leading_out(self._files)]
+        suspects = [*self.edited, *self.repository.links_leading_out(self.files)]
         if not self.today.settings.sources:
             message = f"no file differs from {ref}, so no call was made"
             return None if suspects else Stop("unchanged", message)
@@ -90,9 +102,28 @@ class Checkout:
     @cached_property
     def edited(self) -> list[str]:
         """The files that differ in the working tree, whether or not git tracks them."""
-        repository = self.repository
-        names = differing(self._files, repository.tracked_files()).union(repository.untracked())
-        return without_runs(sorted(n.rstrip("/") for n in names), repository.root, self.today)
+        names = sorted(name.rstrip("/") for name in differing(self.files, self.files_today))
+        return without_runs(names, self.repository.root, self.today)
+
+    def installed_copies(self, python: Path | None = None) -> dict[str, str]:
+        """How a Python process tells a copy of the project, and the one place that may hold one.
+
+        That is the checkout, or else an environment that was made for the baseline beforehand.
+        """
+        allowed = python.parent.parent.resolve() if python else self.root
+        is_in_a_tree = any(map(allowed.is_relative_to, (self.root, self.repository.root)))
+        if is_in_a_tree or allowed == Path(sys.prefix).resolve():
+            allowed = self.root
+        return {ALLOWED: str(allowed), **self._project_names}
+
+    @cached_property
+    def _project_names(self) -> dict[str, str]:
+        """Either side's names count, since the installed copy may be of either."""
+        trees = (self.root, self.files), (self.repository.root, self.files_today)
+        return {
+            DISTRIBUTIONS: "/".join({name for tree in trees for name in distributions(*tree)}),
+            PACKAGES: "/".join({name for tree in trees for name in packages(*tree)}),
+        }
 
     def _find_suite(self) -> Path:
         """Where the suite is in the checkout, or would be if the commit had it."""
@@ -112,12 +143,13 @@ class Checkout:
     def _check_files(self, grader: Grader) -> set[Path]:
         """Those that only loading can find are taken to be where today's are."""
         found = set(map(normal, grader.files)) - named_by_checks(self.today)
-        names = self._files.keys() & {name_of(file, self.repository.root) for file in found}
+        names = self.files.keys() & {name_of(file, self.repository.root) for file in found}
         return named_by_checks(self.suite) | {self.root / name for name in names}
 
-    def _suite_at(self, path: Path, given: Given, matrix: bool) -> tuple[Suite, str | None]:
+    def _read_suite(self, given: Given, matrix: bool) -> tuple[Suite, str | None]:
         """The suite, or else today's in its place and a sentence that says so."""
-        ref, stand_in = self.source.ref, replace(self.today, folder=self.folder, files=(path,))
+        path, ref = self.path, self.source.ref
+        stand_in = replace(self.today, folder=self.folder, files=(path,))
         if not path.is_file():
             return stand_in, (
                 f"The whole gate is new: {path.name} does not exist at {ref}, "

@@ -6,23 +6,24 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, astuple
 
+from shiphold.gating.baselines.checkout import Checkout
 from shiphold.runner.eval_files import entry_files, hash_of, name_of, normal
 from shiphold.runner.rig import Entrant
 from shiphold.sandbox.workspace import Workspace
-from shiphold.suite.loaded import Suite
 from shiphold.suite.locate import refuse_at
 from shiphold.suite.schema.agent import Hook
 
 
-def install_hooks(suite: Suite, site: Workspace, baseline: Entrant, folder: Path) -> list[str]:
-    """Copy them from the candidates' `site` to `folder`, and say which of them have changed.
+def install_hooks(checkout: Checkout, site: Workspace, baseline: Entrant) -> list[str]:
+    """Copy them from the candidates' `site`, and say which of them have changed.
 
     A file that the baseline's agent uses as well has to stay that commit's.
     """
-    said = []
-    for name, hook, todays, own in list(_differing(suite, site, folder)):
+    _refuse_other_depth(checkout)
+    said, folder = [], checkout.folder
+    for name, hook, todays, own in list(_differing(checkout, site)):
         shown = name_of(own, folder)
         if not own.is_file():
             _put(todays, own)
@@ -32,19 +33,33 @@ def install_hooks(suite: Suite, site: Workspace, baseline: Entrant, folder: Path
         elif hook.command:
             said.append(f"The baseline's hooks ran its own {shown}, which its agent uses too.")
         elif _definition(hook, todays) != _definition(hook, own):
-            raise refuse_at(suite, _entangled(name, shown), key="hooks")
+            raise refuse_at(checkout.today, _entangled(name, shown), key="hooks")
     return list(dict.fromkeys(said))
 
 
-def _differing(
-    suite: Suite, site: Workspace, folder: Path
-) -> Iterator[tuple[str, Hook, Path, Path]]:
+def _refuse_other_depth(checkout: Checkout) -> None:
+    """From another depth, the hooks' paths could lead out of the checkout."""
+    then = checkout.path.relative_to(checkout.root)
+    now = checkout.today.folder.relative_to(checkout.repository.root)
+    if len(then.parent.parts) != len(now.parts) and any(astuple(checkout.today.settings.hooks)):
+        message = (
+            f"the suite was {then} at {checkout.source.ref}, and today's hooks cannot be run "
+            "from there. Merge the move by itself, and gate what follows it"
+        )
+        raise refuse_at(checkout.today, message, key="hooks")
+
+
+def _differing(checkout: Checkout, site: Workspace) -> Iterator[tuple[str, Hook, Path, Path]]:
     """Each hook whose file differs, with today's file and its place in the checkout."""
     assert site.redirect is not None, "candidates are hosted beside a checkout"
-    for name, hook in asdict(suite.settings.hooks).items():
+    for name, hook in asdict(checkout.today.settings.hooks).items():
         if hook and (file := _home(hook, site)) and file.is_relative_to(site.redirect.target):
-            own = normal(folder / name_of(file, site.folder))
-            if hash_of(own) != hash_of(file):
+            own = normal(checkout.folder / name_of(file, site.folder))
+            was = checkout.files.get(name_of(own, checkout.root))
+            is_committed = was and was == checkout.files_today.get(
+                name_of(file, site.redirect.target)
+            )
+            if not is_committed and hash_of(own) != hash_of(file):
                 yield name, hook, file, own
 
 

@@ -6,50 +6,37 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from msgspec.structs import replace
-
-from shiphold.sandbox import held
+from shiphold.gating.baselines.checkout import Checkout
+from shiphold.gating.baselines.images import hidden_by_image
+from shiphold.gating.baselines.sides import has_code
+from shiphold.sandbox.redirect import Redirect, redirect_text
 from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.loaded import Suite
 from shiphold.suite.locate import refuse_at
 from shiphold.suite.schema.suite_file import Variant
 
+_LARGEST_SCRIPT = 2**20
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 _IGNORES_ENVIRONMENT = re.compile(r"python[\d.]*(\.exe)?( -[a-zA-Z]+)* -[a-zA-Z]*[IE]")
 
 
-def refuse_one_url(suite: Suite, baseline: Variant, candidates: Sequence[Variant]) -> None:
+def refuse_one_agent(checkout: Checkout, candidates: Sequence[Variant]) -> None:
+    baseline = checkout.baseline
     if (address := _address(baseline)) and address in map(_address, candidates):
         message = (
             "the baseline and the candidate have one URL, so the same server would answer for "
             "both. Give each a variant with its own URL and leave out --against, or start the "
             "agent with `command`"
         )
-        raise refuse_at(suite, message, key="agent")
-
-
-def refuse_one_image(suite: Suite, baseline: Variant, candidates: Sequence[Variant]) -> None:
-    agent = baseline.agent
-    if not (agent and agent.command and agent.box and agent.box.image):
+    elif not checkout.path.is_file() and not has_code(baseline):
+        message = (
+            f"{checkout.path.name} does not exist at {checkout.source.ref} and this agent has no "
+            "code, so it would be compared with itself. Give each version a variant and leave out "
+            "--against. If the suite was renamed, merge the rename before changing it"
+        )
+    elif not (message := hidden_by_image(checkout, candidates)):
         return
-    has_twin = baseline in (replace(each, name=baseline.name) for each in candidates)
-    if has_twin and not _names_own_code(agent.command, suite.folder):
-        message = (
-            f"the command names no file of the project, so both sides would run the code in the "
-            f"image {agent.box.image}. Start the agent from a script beside the suite, or give "
-            "each version an image with a tag of its own"
-        )
-        raise refuse_at(suite, message, key="agent")
-
-
-def refuse_held_functions(suite: Suite, variants: Sequence[Variant]) -> None:
-    names = [variant.agent.python for variant in variants if variant.agent]
-    if any(name and name.startswith(f"{held.__name__}:") for name in names):
-        message = (
-            "with `against` or `isolate` the agent runs in another process, which cannot import "
-            "this function. Define it at the top of a module"
-        )
-        raise refuse_at(suite, message)
+    raise refuse_at(checkout.today, message, key="agent")
 
 
 def vet_command(suite: Suite, argv: Sequence[str], site: Workspace, prefix: str) -> None:
@@ -58,14 +45,21 @@ def vet_command(suite: Suite, argv: Sequence[str], site: Workspace, prefix: str)
     if _IGNORES_ENVIRONMENT.match(" ".join([Path(argv[0]).name, *argv[1:]])):
         message = "with -I or -E, Python may import the working tree's code. Leave that out"
         raise refuse_at(suite, prefix + message, key="agent")
+    if site.redirect and (script := _outside_script_that_leads_back(argv, site.redirect)):
+        message = f"{script} has the working tree's path in it. Name the project's own file instead"
+        raise refuse_at(suite, prefix + message, key="agent")
 
 
-def _names_own_code(argv: Sequence[object], folder: Path) -> bool:
-    """As a script, as a module, or as either within a shell's command."""
-    words = [word for word in " ".join(map(str, argv)).split() if word.strip(".")]
-    modules = [word.replace(".", "/") for word in words]
-    paths = (*words, *modules, *(f"{module}.py" for module in modules))
-    return any(os.path.exists(folder / path) for path in paths if not path.startswith("/"))  # noqa: PTH110
+def _outside_script_that_leads_back(argv: Sequence[str], redirect: Redirect) -> Path | None:
+    """One such as a wrapper on the PATH, which is no part of the commit and cannot be rewritten."""
+    program, *rest = redirect.argv(argv)
+    for file in (Path(word) for word in (program, *rest) if os.path.isfile(word)):  # noqa: PTH113
+        is_outside = file.is_absolute() and not file.resolve().is_relative_to(redirect.target)
+        if is_outside and file.stat().st_size < _LARGEST_SCRIPT:
+            text = os.fsdecode(file.read_bytes())
+            if redirect_text(text, redirect.origin, redirect.target) != text:
+                return file
+    return None
 
 
 def _address(variant: Variant) -> tuple[object, ...] | None:

@@ -1,8 +1,8 @@
 """Makes an interpreter import from one copy of a project whatever it would take from another.
 
 Python runs this after the `.pth` files, so it sees every kind of editable install. It has to work
-in any Python that an agent may start, and to add little to its start-up time. For a baseline
-it also reports what cannot be redirected.
+in any Python that an agent may start, and to add little to its start-up time. It also
+reports what cannot be redirected.
 """
 # Importing pathlib would take longer than all of this.
 # ruff: noqa: PTH110, PTH112, PTH113, PTH117, PTH119, PTH120, PTH123, PTH208
@@ -15,13 +15,12 @@ from importlib import machinery, util
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
 ORIGIN, TARGET = "SHIPHOLD_REDIRECT_FROM", "SHIPHOLD_REDIRECT_TO"
 REPORT = "SHIPHOLD_WATCH_REPORT"
 DISTRIBUTIONS, PACKAGES = "SHIPHOLD_WATCH_DISTRIBUTIONS", "SHIPHOLD_WATCH_PACKAGES"
-KEPT = "SHIPHOLD_WATCH_KEPT"
+ALLOWED, KEPT = "SHIPHOLD_WATCH_ALLOWED", "SHIPHOLD_WATCH_KEPT"
 STRAYED, INSTALLED, ALTERED = "strayed", "installed", "altered"
 HERE = os.path.dirname(os.path.realpath(__file__))
 SHIPHOLD = os.path.dirname(os.path.dirname(HERE))
@@ -72,11 +71,11 @@ def _report(kind: str, file: str) -> None:
         stream.write(os.fsencode(f"{kind} {file}\n"))
 
 
-class Strays:
+class _Strays:
     """Watches this process from now on, for code run and files read in the other copy."""
 
-    def __init__(self, tell: Callable[[str], None]) -> None:
-        self._origin, self._target, self._tell = os.environ[ORIGIN], os.environ[TARGET], tell
+    def __init__(self) -> None:
+        self._origin, self._target = os.environ[ORIGIN], os.environ[TARGET]
         self._seen: set[str] = set()
         for module in list(sys.modules.values()):
             self._note_code(getattr(module, "__file__", None) or "")
@@ -90,7 +89,7 @@ class Strays:
 
     def _note_code(self, file: str) -> None:
         if os.path.isabs(file) and is_project_file(file, self._origin):
-            self._tell(file)
+            _report(STRAYED, file)
 
     def _note_read(self, file: str) -> None:
         """Reading a file that is the same in both copies does no harm."""
@@ -99,14 +98,14 @@ class Strays:
             own = moved(file, self._origin, self._target)
             are_two = own != file and os.path.isfile(own) and os.path.isfile(file)
             if are_two and _contents(file) != _contents(own):
-                self._tell(file)
+                _report(STRAYED, file)
 
 
 class _InstalledCopies:
-    """Reports the project's code when it is run from an installation that is not the target's."""
+    """Reports the project's code when it is run from an installation that is not allowed."""
 
     def __init__(self) -> None:
-        self._target = os.environ[TARGET]
+        self._allowed = os.environ[ALLOWED]
         self._distributions = os.environ[DISTRIBUTIONS].split("/")
         self._packages = os.environ[PACKAGES].split("/")
         self._records: dict[str, str] = {}
@@ -117,7 +116,7 @@ class _InstalledCopies:
         file = getattr(args[0], "co_filename", "")
         folder, mark, name = file.replace(os.sep, "/").rpartition("-packages/")
         is_copy = mark and self._is_the_projects(folder + mark, name)
-        if is_copy and not _is_under(file, self._target):
+        if is_copy and not _is_under(file, self._allowed):
             _report(INSTALLED, file)
 
     def _is_the_projects(self, folder: str, name: str) -> bool:
@@ -165,8 +164,9 @@ def _paths_changed(event: str, args: tuple[Any, ...]) -> list[str]:
 def _watch() -> None:
     if KEPT in os.environ:
         _keep_environments()
-    elif REPORT in os.environ:
-        Strays(lambda file: _report(STRAYED, file))
+        return
+    _Strays()
+    if ALLOWED in os.environ:
         sys.addaudithook(_InstalledCopies().hear)
 
 

@@ -1,10 +1,8 @@
-"""Agents that stand in front of a baseline's own."""
+"""Watches the calls of a baseline from git, for signs that its checkout lacks something."""
 
 import re
 from collections.abc import Sequence
 from itertools import count
-
-from msgspec.structs import replace
 
 from shiphold.agents.base import Agent
 from shiphold.errors import InputError
@@ -18,20 +16,6 @@ HOW_TO_BUILD = (
     "A baseline runs in a checkout of its commit. Build what it lacks with `against.setup`, "
     "or name files to take from the working tree in `against.share`"
 )
-
-
-class Renamed(Agent):
-    """Tells the agent the name that its suite gives it, since it may act on that."""
-
-    def __init__(self, agent: Agent, name: str) -> None:
-        self._agent = agent
-        self._name = name
-
-    async def call(self, request: Request) -> Reply:
-        return await self._agent.call(replace(request, variant=self._name))
-
-    async def close(self) -> None:
-        await self._agent.close()
 
 
 class Probation(Agent):
@@ -53,7 +37,7 @@ class Probation(Agent):
             self._to_fail -= is_early
             words = re.findall(r"[\w.-]+", reply.error or "")
             if name := next((name for name in self._missing if name in words), None):
-                raise self._refusal(request, reply, f"lacks `{name}`, which git ignores")
+                raise self._refusal(request, reply, f"lacks `{name}`, which is not in the checkout")
             if not self._to_fail:
                 raise self._refusal(request, reply, "failed each of its first calls")
         return reply
