@@ -131,7 +131,7 @@ def _comparison(card: Scorecard, each: Comparison) -> Section:
     return Section(
         label=_label(card, each.verdict),
         title=f"{each.baseline} → {each.candidate}",
-        change=change_in_statements(each.delta),
+        change=change_in_points(each.delta),
         reasons=reasons,
         notes=notes,
     )
