@@ -9,7 +9,7 @@ from msgspec import Struct
 from shiphold.gating.scorecards import Result, Unscored
 from shiphold.records.folder import RunFolder
 from shiphold.render.sheet import Grid, Row, Statement, Tone
-from shiphold.render.tables import duration, tables_of
+from shiphold.render.tables import change_in_points, duration, tables_of
 from shiphold.scorecard.model import CaseScore, Comparison, Reason, Scorecard, VariantScore
 from shiphold.wording import clip, count, dollars, some
 
