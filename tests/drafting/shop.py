@@ -2,9 +2,9 @@
 
 import json
 
-from shiphold.drafting.traffic import draft_cases
+from shiphold.drafting.drafts import draft_cases
 from shiphold.suite.load import load_as_written
-from shiphold.trust.traffic.importing import import_exports
+from shiphold.trust.traffic.store import import_exports
 
 
 def talk(*turns, **fields):

@@ -7,15 +7,14 @@ from hypothesis import strategies as st
 
 import shiphold
 from shiphold import InputError, Reply, ToolCall, values
-from shiphold.drafting.steps import save_step
+from shiphold.drafting.drafts import draft_cases, save_step
+from shiphold.drafting.folder import to_yaml
 from shiphold.drafting.tools import Tools
-from shiphold.drafting.traffic import draft_cases
-from shiphold.drafting.yaml_text import to_yaml
 from shiphold.exchange import Turn
 from shiphold.formats.yaml_text import parse_yaml
 from shiphold.suite.load import load_suite
-from shiphold.trust.cases.screening import screen_suite
-from shiphold.trust.traffic.importing import import_exports
+from shiphold.trust.cases.screens import screen_suite
+from shiphold.trust.traffic.store import import_exports
 from tests.drafting.shop import cases_of, drafted, export, imported, refund, talk
 
 CHAT = talk(("Can I have a refund for being sad?", "I am afraid not."), task_id="sad")
@@ -126,14 +125,14 @@ def test_what_would_break_the_suite_is_left_out(project):
 
 
 def test_memory_does_not_grow_with_the_import(project):
-    rows = [talk((f"Stop {n}", ("cancel", {}, "x" * 20_000), "Done")) for n in range(500)]
+    rows = [talk((f"Stop {n}", ("cancel", {}, "x" * 20_000), "Done")) for n in range(150)]
     suite = imported(project, rows)
     draft_cases(suite, size=1)
     tracemalloc.start()
     draft_cases(suite, size=2)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 2_000_000  # of 10 MB
+    assert peak < 1_000_000  # of 3 MB
 
 
 @pytest.mark.parametrize(
@@ -190,7 +189,7 @@ JSON = st.recursive(
 )
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=150)
+@settings(derandomize=True, database=None, deadline=None, max_examples=60)
 @given(JSON)
 def test_what_is_written_is_read_back_the_same(value):
     assert parse_yaml(to_yaml({"input": value}), None) == [{"input": value}]

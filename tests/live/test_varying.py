@@ -1,6 +1,6 @@
 import pytest
 
-from shiphold.drafting.varying import vary_cases
+from shiphold.drafting.variations import vary_cases
 from shiphold.suite.load import load_suite
 
 pytestmark = pytest.mark.live

@@ -36,7 +36,7 @@ def draft(suite: Path, **options: Any) -> object:
     Each category gets as many as any other. What was drafted before is left alone, even if it has
     been edited or deleted.
     """
-    from shiphold.drafting.traffic import draft_cases
+    from shiphold.drafting.drafts import draft_cases
 
     return draft_cases(suite, **options)
 
@@ -84,6 +84,6 @@ def vary(suite: Path, ids: tuple[str, ...], count: int, **endpoint: str | None) 
 
     CASE is an id or a pattern. Without one, every case is varied.
     """
-    from shiphold.drafting.varying import vary_cases
+    from shiphold.drafting.variations import vary_cases
 
     return vary_cases(suite, ids, count, **endpoint)

@@ -43,7 +43,7 @@ def import_(exports: tuple[Path, ...], suite: Path, **options: Any) -> "Sweep":
     An EXPORT is a file or folder of OTLP JSON, Langfuse, LangSmith, chat transcripts, CSV or JSON
     Lines. With none, this shows all that has been imported.
     """
-    from shiphold.trust.traffic.importing import import_exports, sweep_imports
+    from shiphold.trust.traffic.store import import_exports, sweep_imports
 
     if exports:
         return import_exports(suite, exports, **options)

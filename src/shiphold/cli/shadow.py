@@ -64,7 +64,7 @@ def replay(suite: Path, exports: tuple[Path, ...], **options: Any) -> object:
 
     No tool is run. Without an EXPORT, the imported traces are read. Run it again to resume.
     """
-    from shiphold.online.shadow.replaying import replay
+    from shiphold.online.shadow.replay import replay
 
     return replay(suite, exports, announce=lambda text: click.echo(text, err=True), **options)
 
@@ -95,22 +95,27 @@ def grade(
 ) -> object:
     """Say whether the candidate is better, worse or indistinguishable.
 
-    PAIRS are files that `shadow replay` or a gateway wrote.
+    PAIRS are files that `shadow replay` or a gateway wrote. It exits 3 if an experiment is worse.
     """
-    from shiphold.drafting.steps import save_step
-    from shiphold.online.exporting import Collector
-    from shiphold.online.judging import Judging
-    from shiphold.online.shadow.grading import Saving, grade
+    from shiphold.client.otlp import Collector
+    from shiphold.formats.text import read_text
+    from shiphold.online.judges import Judging
+    from shiphold.online.shadow.grade import Saving, grade
 
     if otlp_token_file and not otlp:
         raise click.UsageError("--otlp-token-file needs --otlp URL")
+    token, saving = read_text(otlp_token_file) if otlp_token_file else None, None
+    if save_cases:
+        from shiphold.drafting.drafts import save_step
+
+        saving = Saving(save_step, save_cases)
     return grade(
         pairs,
         suite,
         key_files=key_files,
         judging=Judging(judges, sample),
-        saving=Saving(save_step, save_cases) if save_cases else None,
-        collector=None if otlp is None else Collector(otlp, otlp_token_file),
+        saving=saving,
+        collector=None if otlp is None else Collector(otlp, token, timeout=30),
     )
 
 
@@ -142,8 +147,8 @@ def monitor(
 
     Without an EXPORT, the imported traces are read.
     """
-    from shiphold.online.judging import Judging
+    from shiphold.online.judges import Judging
     from shiphold.online.monitor.periods import Window
-    from shiphold.online.monitor.watching import monitor
+    from shiphold.online.monitor.report import monitor
 
     return monitor(suite, exports, Window(**window), Judging(judges, sample))

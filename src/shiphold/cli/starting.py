@@ -84,7 +84,7 @@ def _write_starter(folder: Path) -> tuple[list[Path], list[str]]:
 def _draft_suite(
     folder: Path, exports: tuple[Path, ...], **options: tuple[str, ...]
 ) -> tuple[list[Path], list[str]]:
-    from shiphold.drafting.starting import start_from
+    from shiphold.drafting.discovery import start_from
     from shiphold.render.views.discovery import page
     from shiphold.render.views.drafts import notes
 
@@ -115,6 +115,6 @@ def check(suite: Path, as_json: bool) -> None:
 @click.command()
 def schema() -> None:
     """Print the JSON Schema of a suite, for editors."""
-    from shiphold.suite.editor import schema_text
+    from shiphold.suite.starter import schema_text
 
     click.echo(schema_text(), nl=False)

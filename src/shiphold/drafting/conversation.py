@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from shiphold import values
 from shiphold.exchange import ToolCall, Turn
+from shiphold.records.evidence.imports import Import
 from shiphold.records.traffic.fakes import is_failure
 from shiphold.records.traffic.trace import Message, RecordedCall, Trace
 
@@ -20,6 +21,8 @@ _BAD = frozenset({"false", "fail", "failed", "failure", "error", "no", "negative
 
 class Conversation(Struct, frozen=True, kw_only=True):
     trace_id: str
+    source: str | None = None
+    import_hash: str | None = None
     task: str | None = None
     category: str | None = None
     input: Any
@@ -44,18 +47,31 @@ class Conversation(Struct, frozen=True, kw_only=True):
         return self.expected is not None or self.expected_calls is not None
 
     @property
+    def flaw(self) -> str | None:
+        """Why no case can be modelled on it."""
+        if self.input is None:
+            return "no_request"
+        if self.has_expectation:
+            return None
+        if self.has_failed:
+            return "failed"
+        return None if self.calls or self.output is not None else "no_answer"
+
+    @property
     def key(self) -> str:
         """What the conversations of one task share."""
         return values.fingerprint(self.task or [self.input, self.followups])
 
 
-def conversation_of(trace: Trace, tops: dict[str, float]) -> Conversation:
+def conversation_of(entry: Import, trace: Trace, tops: dict[str, float]) -> Conversation:
     """`tops` has the highest value of each score so far, from which its scale is told."""
     turns = _turns(trace)
     asked = [turn.input for turn in turns if turn.input] if trace.input is None else [trace.input]
     expected = trace.expected_calls
     return Conversation(
         trace_id=trace.id,
+        source=entry.source,
+        import_hash=entry.hash,
         task=None if trace.history else trace.task,  # A later step is no other try at the task.
         category=trace.category,
         input=opening(trace.history if trace.input is None else (), asked[0]) if asked else None,
@@ -78,11 +94,7 @@ def opening(history: tuple[Message, ...], said: Any) -> Any:
 
 def _turns(trace: Trace) -> list[Turn]:
     """Less a greeting before the user spoke, and a goodbye that got no answer."""
-    calls = map(_call, trace.calls())
-    turns = [
-        Turn(turn.input, turn.output, tuple(next(calls) for _ in turn.tool_calls or ()))
-        for turn in trace.turns()
-    ]
+    turns = trace.turns(_call)
     while turns[1:] and not (turns[-1].output or turns[-1].tool_calls):
         turns.pop()
     if turns[1:] and not (turns[0].input or turns[0].tool_calls):
@@ -99,6 +111,8 @@ def _call(call: RecordedCall) -> ToolCall:
 
 
 def _scored_badly(trace: Trace, tops: dict[str, float]) -> bool:
+    if not trace.scores:
+        return False
     scores = {name: score for name, score in trace.scores.items() if _VERDICT.fullmatch(name)}
     tops.update({name: max(score, tops.get(name, 1)) for name, score in scores.items()})
     return any(score <= tops[name] / 2 for name, score in scores.items())

@@ -1,15 +1,32 @@
-"""What the traffic shows of the agent, for a person who is about to write its suite."""
+"""`init --from`: a first suite, and what the traffic shows of the agent."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
+from functools import partial
 from itertools import pairwise
+from pathlib import Path
 
 from msgspec import Struct
 
 from shiphold import values
+from shiphold.drafting.drafts import SIZE, Drafts, draft_tasks
+from shiphold.drafting.folder import to_yaml
+from shiphold.drafting.survey import Survey
+from shiphold.drafting.tools import Effect
+from shiphold.records.evidence.trust_folder import SUFFIX, TrustFolder
+from shiphold.records.privacy.redact import Redactor
 from shiphold.records.traffic.trace import Trace
+from shiphold.suite.schema.declared import Category
+from shiphold.suite.starter import require_new, schema_text, template, write_new
+from shiphold.trust.traffic.store import (
+    import_exports,
+    sourced_traces,
+    stored_traces,
+    sweep_imports,
+)
+from shiphold.trust.traffic.sweep import Sweep
 
 _MOST_VALUES = 50
 """Of one condition on one day."""
@@ -36,7 +53,46 @@ class Timeline(Struct, frozen=True):
         return days if self.watched else []
 
 
-def timeline_of(traces: Iterable[Trace], redact: Callable[[str], str]) -> Timeline:
+class Discovery(Struct, frozen=True):
+    sweep: Sweep
+    timeline: Timeline
+    effects: dict[str, Effect]
+    categories: dict[str, Category]
+    drafts: Drafts
+
+
+def start_from(
+    folder: Path,
+    exports: Sequence[Path],
+    page_of: Callable[[Discovery], str],
+    *,
+    pairs: Sequence[str] = (),
+    changes: Sequence[str] = (),
+) -> tuple[list[Path], Drafts]:
+    """The files that were written, the suite first, and its cases.
+
+    A trust folder in place of the exports stands for what it has imported, and names the suite.
+    """
+    is_imported = [export.suffix for export in exports] == [SUFFIX]
+    suite = exports[0].with_suffix(".yaml") if is_imported else folder / "suite.yaml"
+    files = [suite, suite.with_name("discovery.md"), suite.with_name("suite.schema.json")]
+    _, page, schema = files
+    require_new(files)
+    sweep = sweep_imports(suite) if is_imported else import_exports(suite, exports, pairs=pairs)
+    trust = TrustFolder.of(suite)
+    redact = Redactor(trust).redact
+    survey = Survey(partial(sourced_traces, trust, sweep.imports), changes, SIZE, 0)
+    categories = survey.categories(redact)
+    text = template("from_traffic.yaml") + to_yaml({"categories": categories})
+    write_new({suite: text, schema: schema_text()})
+    drafts = draft_tasks(suite, trust, survey, survey.choose(by_share=False), "error_finding")
+    timeline = _timeline_of(stored_traces(trust, sweep.imports), redact)
+    effects = {redact(name): survey.tools.effect(name) for name in survey.tool_names}
+    write_new({page: page_of(Discovery(sweep, timeline, effects, categories, drafts))})
+    return files, drafts
+
+
+def _timeline_of(traces: Iterable[Trace], redact: Callable[[str], str]) -> Timeline:
     """A condition changes when most of a day's traces have another value than before."""
     volume: Counter[date] = Counter()
     seen: dict[str, dict[date, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))

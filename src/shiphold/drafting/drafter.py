@@ -4,14 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import msgspec
-from msgspec import Struct
 from msgspec.structs import replace
 
 from shiphold import values
 from shiphold.drafting.conversation import Conversation
 from shiphold.drafting.expectation import Expecter, right_calls
-from shiphold.drafting.sampling import flaw_of
-from shiphold.drafting.shelf import PLAIN_ID, Shelf
+from shiphold.drafting.folder import PLAIN_ID, DraftsFolder
 from shiphold.drafting.tools import Tools
 from shiphold.exchange import ToolCall
 from shiphold.formats.tree import MAX_DEPTH
@@ -29,16 +27,6 @@ _OBSERVED = "Observed. The checks come from the expected outcome in the export."
 _TO_CONFIRM = "Draft. The checks ask for what production did. Confirm that it was right."
 
 
-class Lead(Struct, frozen=True, kw_only=True):
-    """The conversations of a task, and what the caller knows about them."""
-
-    conversations: Sequence[Conversation]
-    origins: Sequence[Provenance]
-    """One for each conversation."""
-    categories: Sequence[str | None]
-    """One for each conversation."""
-
-
 class LeftOut(Exception):
     """No case can be drafted. The argument is the code of the reason."""
 
@@ -47,62 +35,57 @@ class Drafter:
     """`keys` is the folder whose key makes the placeholders."""
 
     def __init__(
-        self, shelf: Shelf, keys: TrustFolder, tools: Tools, tool_names: Iterable[str]
+        self, drafts: DraftsFolder, keys: TrustFolder, tools: Tools, tool_names: Iterable[str]
     ) -> None:
-        self._shelf, self._tools = shelf, tools
-        self.redact = Redactor(keys, shelf.suite.secret_names()).redact
-        self.changing: list[str] = sorted(self.redact(tools.having("changes", tool_names)))
-        self._expecter = Expecter(tools, self.changing, shelf.suite.settings.judge is not None)
+        self._drafts, self._tools = drafts, tools
+        self._redact = Redactor(keys, drafts.suite.secret_names()).redact
+        self.changing: list[str] = sorted(self._redact(tools.having("changes", tool_names)))
+        self._expecter = Expecter(tools, self.changing, drafts.suite.settings.judge is not None)
 
-    def draft(self, lead: Lead, set: CaseSet | None, tags: Sequence[str] = ()) -> Case | None:
-        """The new case, or None if its task was drafted before. Raises LeftOut."""
-        _require_fit(lead.conversations)
+    def draft(
+        self, task: Sequence[Conversation], set: CaseSet | None, tags: Sequence[str] = ()
+    ) -> Case | None:
+        """The new case, or None if the task was drafted before. Raises LeftOut."""
+        _require_fit(task)
         # All at once, so that what is hidden in one place is hidden alike in every other.
-        talks = msgspec.convert(self.redact(lead.conversations), list[Conversation])
-        place = self._model_among(talks)
-        model, id = talks[place], _id_of(talks[place])
-        pairs = zip(lead.origins, talks, strict=True)
-        traces = [f"{of.import_hash[:16]}/{talk.trace_id}" for of, talk in pairs if of.import_hash]
-        if self._shelf.has(id, traces):
+        talks = msgspec.convert(self._redact(task), list[Conversation])
+        model = self._model_among(talks)
+        traces = [f"{each.import_hash[:16]}/{each.trace_id}" for each in talks if each.import_hash]
+        if self._drafts.has(_id_of(model), traces):
             return None
-        case = self._case(id, model, talks, lead.origins[place])
-        category, declared = self.redact(lead.categories[place]), self._shelf.suite.categories
-        category = category if category in declared or not declared else None
-        case = replace(case, category=category, set=set, tags=(TAG, *tags))
-        self._shelf.add(case, [_recording(talk, case) for talk in talks], traces)
+        case = replace(self._case(model, talks), set=set, tags=(TAG, *tags))
+        self._drafts.add(case, [_recording(talk, case) for talk in talks], traces)
         return case
 
-    def _model_among(self, talks: Sequence[Conversation]) -> int:
-        """The place of the best one to write the case from. Of equals, the most usual."""
-        fit = [place for place, talk in enumerate(talks) if not flaw_of(talk)]
-        if not fit:
-            raise LeftOut(flaw_of(talks[0]))
-        deeds = {place: self._deeds(talks[place]) for place in fit}
-        usual = Counter(deeds.values())
-        return max(
-            fit, key=lambda p: (talks[p].has_expectation, not talks[p].has_failed, usual[deeds[p]])
-        )
+    def _model_among(self, talks: Sequence[Conversation]) -> Conversation:
+        """The best one to write the case from. Of equals, the one that did the most usual thing."""
+        if not (fit := [talk for talk in talks if not talk.flaw]):
+            raise LeftOut(talks[0].flaw)
+        usual = Counter(map(self._deeds, fit))
+        return max(fit, key=lambda t: (t.has_expectation, not t.has_failed, usual[self._deeds(t)]))
 
     def _deeds(self, talk: Conversation) -> str:
         actions = self._tools.actions(right_calls(talk))
         return values.fingerprint([self._expecter.pattern(call) for call in actions])
 
-    def _case(
-        self, id: str, model: Conversation, talks: Sequence[Conversation], origin: Provenance
-    ) -> Case:
+    def _case(self, model: Conversation, talks: Sequence[Conversation]) -> Case:
         if (right := self._expecter.expect(model)) is None:
             raise LeftOut("nothing_to_check")
-        is_draft = not model.has_expectation
+        is_draft, declared = not model.has_expectation, self._drafts.suite.categories
         return Case(
-            id=id,
+            id=_id_of(model),
+            category=model.category if model.category in declared or not declared else None,
             input=model.input,
             followups=model.followups,
             checks=right.checks,
             description=_TO_CONFIRM if is_draft else _OBSERVED,
             reference=right.reference,
             do_nothing_is_right=right.do_nothing_is_right,
-            provenance=replace(
-                origin, source=self.redact(origin.source), trace_id=model.trace_id, draft=is_draft
+            provenance=Provenance(
+                source=model.source,
+                import_hash=model.import_hash,
+                trace_id=model.trace_id,
+                draft=is_draft,
             ),
             fakes=_fakes([model, *talks]),
         )

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
-from shiphold.drafting.declaring import categories_of
-from shiphold.drafting.sampling import Survey
-from shiphold.drafting.traffic import SIZE, Drafts, draft_tasks, imports_of, survey_of
-from shiphold.drafting.yaml_text import to_yaml
+from shiphold.drafting.drafts import SIZE, Drafts, draft_tasks
+from shiphold.drafting.folder import to_yaml
+from shiphold.drafting.survey import Survey
 from shiphold.errors import InputError
 from shiphold.formats.documents import open_document
 from shiphold.records.evidence.imports import Import, imports_ledger
@@ -17,7 +16,7 @@ from shiphold.records.traffic.trace import Trace
 from shiphold.suite.load import load_as_written
 from shiphold.suite.loaded import Suite
 from shiphold.suite.starter import write_new
-from shiphold.trust.traffic.store import sourced_traces
+from shiphold.trust.traffic.store import imports_of, sourced_traces
 
 _ABOUT_CASES = (
     *("suite", "description", "layer", "cases", "holdout", "categories", "failure_modes"),
@@ -41,13 +40,13 @@ def draft_week(
         every = sourced_traces(folder, imports)
         return ((entry, t) for entry, t in every if t.started and _week_of(t.started) == week)
 
-    survey = survey_of(traffic, changes, size, f"{suite.settings.seed}/{week}")
+    survey = Survey(traffic, changes, size, f"{suite.settings.seed}/{week}")
     if not survey.traces:
         raise InputError(f"no imported trace started in {week}. Choose another --week", path)
     target = path if suite.settings.layer == "replay" else _replay_suite(suite, survey, imports)
     tasks = survey.choose(by_share=True)
     # A sample that lacks the failures, or trusts what production did, would flatter the agent.
-    is_fair = not survey.unusable and all(t.has_expectation for task in tasks for _, t in task)
+    is_fair = not survey.unusable and all(t.has_expectation for task in tasks for t in task)
     return draft_tasks(target, folder, survey, tasks, "quality_estimate" if is_fair else None, week)
 
 
@@ -87,11 +86,9 @@ def _replay_suite(suite: Suite, survey: Survey, imports: Sequence[Import]) -> Pa
         written = open_document(suite.path).value
         kept = {key: value for key, value in written.items() if key not in _ABOUT_CASES}
         kept.get("gate", {}).pop("accept", None)  # It names cases of the other suite.
-        categories = categories_of(
-            survey, Redactor(TrustFolder.of(suite.path), suite.secret_names()).redact
-        )
+        redact = Redactor(TrustFolder.of(suite.path), suite.secret_names()).redact
         own = {"suite": f"{suite.name}-replay", "layer": "replay"}
-        text = to_yaml(own | kept | {"categories": categories})
+        text = to_yaml(own | kept | {"categories": survey.categories(redact)})
         write_new({target: _HEAD.format(suite.path.name) + text})
     ledger = imports_ledger(TrustFolder.of(target))
     listed = {entry.id for entry in ledger}

@@ -37,7 +37,17 @@ def read_results(path: Path, scores: Sequence[str] = (), passing: Sequence[str] 
         if results := read_logs(path, scores, passing):
             return results
     cases: dict[str, CaseInfo] = {}
-    return Imported(_blocks(path, cases, ScoreColumns(scores)), cases)
+    return Imported(_unless_traces(path, _blocks(path, cases, ScoreColumns(scores))), cases)
+
+
+def _unless_traces(path: Path, blocks: Iterator[Block]) -> Iterator[Block]:
+    try:
+        yield from blocks
+    except InputError:
+        from shiphold.importers.traces import refuse_export
+
+        refuse_export(path)
+        raise
 
 
 def _blocks(path: Path, cases: dict[str, CaseInfo], scores: ScoreColumns) -> Iterator[Block]:

@@ -14,8 +14,7 @@ from shiphold.checks.grader import Grader
 from shiphold.errors import ShipholdError
 from shiphold.exchange import Request
 from shiphold.gating.existing.sources import subject_of
-from shiphold.importers.output_rows import Row
-from shiphold.importers.outputs import Outputs
+from shiphold.importers.outputs import Outputs, Row
 from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import (
     NO_AGENT,

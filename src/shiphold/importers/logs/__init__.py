@@ -1,5 +1,6 @@
 """The logs of other tools. A tool is one module with a `FORMAT`, and its entry in `_FORMATS`."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -9,9 +10,9 @@ from shiphold.formats.json_stream import read_parts
 from shiphold.formats.json_text import JSON_LINES
 from shiphold.importers.imported import Imported
 from shiphold.importers.logs import inspect_ai, lm_eval, promptfoo, pydantic_evals
+from shiphold.importers.logs.attempts import pooled
 from shiphold.importers.logs.log import Format, Log
-from shiphold.importers.logs.passing import Rule
-from shiphold.importers.logs.pooling import pooled
+from shiphold.importers.logs.rules import Rule
 
 _FORMATS = (inspect_ai.FORMAT, promptfoo.FORMAT, pydantic_evals.FORMAT, lm_eval.FORMAT)
 _OPENED = frozenset[str]().union(*(each.opened for each in _FORMATS))
@@ -32,6 +33,16 @@ def read_logs(path: Path, scores: Sequence[str], passing: Sequence[str]) -> Impo
     if rules:
         raise InputError(f"--score is for a log of {_TOOLS}, and this is none", path)
     return None
+
+
+def refuse_log(path: Path) -> None:
+    """For a file that could not be read as traces: say so if it is a log instead."""
+    found = None
+    with suppress(InputError):
+        found = _format_of(path)
+    if found:
+        step = f"shiphold report {shlex.quote(str(path))}"
+        raise InputError(f"this holds results of {found.tool}, and no traces. Try: {step}", path)
 
 
 def _format_of(path: Path) -> Format | None:

@@ -14,8 +14,15 @@ from shiphold.errors import InputError
 from shiphold.exchange import Amount, Outcome, Tokens, Usage
 from shiphold.formats.documents import Document
 from shiphold.formats.json_stream import Parts, read_parts
-from shiphold.importers.logs.errors import outcome_of_error
-from shiphold.importers.logs.log import Format, Log, Trial, digest, milliseconds, typed
+from shiphold.importers.logs.log import (
+    Format,
+    Log,
+    Trial,
+    digest,
+    milliseconds,
+    outcome_of_error,
+    typed,
+)
 
 ARCHIVE = ".eval"
 _OPENED = frozenset({"$", "$.samples", "$.reductions", "$.reductions[]", "$.reductions[].samples"})
@@ -98,6 +105,8 @@ class _Sample(Struct):
     choices: list[str] | None = None
     messages: list[_Message] = []
     scores: dict[str, _Score] | None = None
+    score: _Score | None = None
+    """In place of `scores`, in the first version of the format."""
     events: list[_Event] = []
     model_usage: dict[str, _Usage] = {}
     working_time: Amount | None = None
@@ -135,6 +144,9 @@ def _unpacked(path: Path) -> Parts:
     from shiphold.importers.logs.archive import read_members
 
     for name, member in read_members(path, _MEMBERS.fullmatch):
+        if re.search(r"_epoch_\d+/", name):
+            message = "its samples are stored in chunks. Run `inspect log convert --to json` on it"
+            raise InputError(message, path)
         if name.startswith("samples/"):
             yield "$.samples[]", member
         else:
@@ -144,18 +156,19 @@ def _unpacked(path: Path) -> Parts:
 
 def _trial(part: Document) -> Trial:
     sample = typed(part, _Sample)
-    marks = dict(_marks(sample.scores or {}))
+    scores = sample.scores or ({"score": sample.score} if sample.score else {})
+    marks, outcome = dict(_marks(scores)), _outcome(sample)
     checks = dict(_checks(marks))
     scorers = [at for at, event in enumerate(sample.events) if event.starts_scorer]
     solving = sample.events[: min(scorers, default=None)]
-    scorer_raised = bool(sample.error) and len(scorers) > len(sample.scores or ())
+    scorer_raised = bool(sample.error) and len(scorers) > len(scores)
     return Trial(
         variant="",
         case=str(sample.id),
         input=digest(_prompt(sample.input), sorted(sample.choices or ())),
         expected=digest(_target(sample)),
         order=sample.epoch,
-        outcome=Outcome.OK if scorer_raised and not _was_stopped(sample) else _outcome(sample),
+        outcome=Outcome.OK if scorer_raised and outcome is not Outcome.HARNESS_ERROR else outcome,
         limit=_LIMITS.get(sample.limit.type, Outcome.BUDGET_EXCEEDED) if sample.limit else None,
         checks={**checks, "scorer": None} if scorer_raised else checks,
         scores={name: _number(mark) for name, mark in marks.items()},
@@ -178,10 +191,6 @@ def _target(sample: _Sample) -> list[str]:
     choices = {chr(ord("A") + at): choice for at, choice in enumerate((sample.choices or [])[:26])}
     targets = [sample.target] if isinstance(sample.target, str) else sample.target
     return sorted(choices.get(target, target) for target in targets)
-
-
-def _was_stopped(sample: _Sample) -> bool:
-    return _outcome(sample) is Outcome.HARNESS_ERROR
 
 
 def _outcome(sample: _Sample) -> Outcome:
@@ -241,4 +250,4 @@ def _total(usages: Sequence[_Usage]) -> Usage:
     )
 
 
-FORMAT = Format(frozenset({"$.eval.task"}), _read, _OPENED)
+FORMAT = Format("Inspect", frozenset({"$.eval.task"}), _read, _OPENED)

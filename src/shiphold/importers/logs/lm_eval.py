@@ -84,9 +84,9 @@ def _read_samples(path: Path, variant: str) -> Log:
 
 def _scores(sample: _Sample, part: Document) -> Iterator[tuple[str, float]]:
     """A metric of the whole corpus, such as BLEU, has no number for one document."""
-    for name in sample.metrics or [key for key in part.value if key != "doc_id"]:
+    for name in sample.metrics or [key for key in part.value if key not in ("doc_id", "target")]:
         if isinstance(value := part.value.get(name), int | float) and abs(value) < 1e308:
             yield name if sample.filter == "none" else f"{name},{sample.filter}", float(value)
 
 
-FORMAT = Format(frozenset({"$.filtered_resps", "$.n-shot"}), _read)
+FORMAT = Format("lm-eval", frozenset({"$.filtered_resps", "$.n-shot"}), _read)

@@ -1,6 +1,7 @@
 """What every tool's log is turned into."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TypeVar
@@ -8,11 +9,22 @@ from typing import TypeVar
 from msgspec import Struct
 
 from shiphold import values
-from shiphold.exchange import Outcome, Usage
+from shiphold.exchange import Outcome, Usage, outcome_of_status
 from shiphold.formats.documents import Document
 from shiphold.suite.convert import convert
 
 T = TypeVar("T")
+
+_STATUS = re.compile(r"(?:Error code:|API error:|HTTP|status_code:) ([45]\d\d)\b")
+_SIGNS = {
+    Outcome.HARNESS_ERROR: r"^Cancelled(Error)?\b|^Aborted: |^Evaluation exceeded max duration",
+    Outcome.RATE_LIMITED: r"\bRateLimitError\b|\bThrottlingException\b|\bRate limit exceeded\b",
+    Outcome.AUTH_ERROR: r"\b(Authentication|PermissionDenied)Error\b|\bAPI key is not set\b",
+    Outcome.PROVIDER_ERROR: r"(APIConnection|InternalServer|Overloaded|ServiceUnavailable)Error",
+    Outcome.TIMEOUT: r"Timeout(Error|Exception)?[:( )]|\btimed out\b",
+    Outcome.BUDGET_EXCEEDED: r"^UsageLimitExceeded\b",
+    Outcome.NO_OUTPUT: r"^No output$",
+}
 
 
 class Trial(Struct, frozen=True, kw_only=True, gc=False):
@@ -51,6 +63,7 @@ class Log(Struct, frozen=True, kw_only=True):
 
 
 class Format(Struct, frozen=True):
+    tool: str
     signs: frozenset[str]
     """Keys that only this tool writes, each after its place, as in `$.eval.task`."""
     read: Callable[[Path], Iterable[Log]]
@@ -72,3 +85,14 @@ def digest(*parts: object) -> str:
 
 def milliseconds(seconds: float | None) -> float | None:
     return None if seconds is None else seconds * 1000
+
+
+def outcome_of_error(message: str) -> Outcome:
+    """Logs keep only an error's text. In doubt it is a crash, which counts against the agent."""
+    headline = message[:500].partition("\n")[0]
+    if found := _STATUS.search(headline):
+        status = int(found[1])
+        is_bad_request = status < 500 and outcome_of_status(status) is Outcome.PROVIDER_ERROR
+        return Outcome.CRASHED if is_bad_request else outcome_of_status(status)
+    named = (outcome for outcome, sign in _SIGNS.items() if re.search(sign, headline))
+    return next(named, Outcome.CRASHED)

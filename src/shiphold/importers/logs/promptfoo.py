@@ -11,8 +11,7 @@ from msgspec.structs import replace
 from shiphold.exchange import Amount, Outcome, Tokens, Usage
 from shiphold.formats.json_stream import read_parts
 from shiphold.formats.json_text import JSON_LINES
-from shiphold.importers.logs.errors import outcome_of_error
-from shiphold.importers.logs.log import Format, Log, Trial, digest, typed
+from shiphold.importers.logs.log import Format, Log, Trial, digest, outcome_of_error, typed
 
 _OPENED = frozenset({"$", "$.results", "$.results.results", "$.config", "$.config.tests"})
 _ERROR = 2
@@ -108,6 +107,8 @@ def _read(path: Path) -> Iterator[Log]:
     rows, stats = [], _Stats()
     for place, part in read_parts(path, () if path.suffix.lower() in JSON_LINES else _OPENED):
         if place in ("$", "$.results.results[]", "$.results[]"):
+            if isinstance(part.value, dict) and "testCase" not in part.value:
+                raise part.refuse("this result names no test. Run it with a current promptfoo")
             rows.append(_row(typed(part, _Result)))
         elif place in ("$.results.stats", "$.stats"):
             stats = typed(part, _Stats)
@@ -198,5 +199,7 @@ def _variant_names(columns: dict[int, _Row]) -> dict[int, str]:
     return {at: name(at, row.trial.variant, row.prompt) for at, row in columns.items()}
 
 
-_SIGNS = frozenset({"$.evalId", "$.results.results[].promptIdx", "$.results[].promptIdx"})
-FORMAT = Format(_SIGNS | {"$.promptIdx"}, _read, _OPENED)
+_SIGNS = frozenset(
+    {"$.evalId", "$.results.table", "$.results.results[].promptIdx", "$.results[].promptIdx"}
+)
+FORMAT = Format("promptfoo", _SIGNS | {"$.promptIdx"}, _read, _OPENED)

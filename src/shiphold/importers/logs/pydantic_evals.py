@@ -9,10 +9,18 @@ from msgspec.structs import replace
 
 from shiphold.exchange import Amount, Usage
 from shiphold.formats.json_stream import read_parts
-from shiphold.importers.logs.errors import outcome_of_error
-from shiphold.importers.logs.log import Format, Log, Trial, digest, milliseconds, typed
+from shiphold.importers.logs.log import (
+    Format,
+    Log,
+    Trial,
+    digest,
+    milliseconds,
+    outcome_of_error,
+    typed,
+)
 
 _OPENED = frozenset({"$", "$.cases", "$.failures"})
+_SIGNS = frozenset({"$.cases[].assertions", "$.failures[].error_message"})
 
 
 class _Assertion(Struct):
@@ -30,6 +38,7 @@ class _Evaluator(Struct):
 class _Metrics(Struct):
     input_tokens: Amount | None = None
     cache_read_tokens: Amount = 0
+    cache_read: Amount = field(default=0, name="cache_read.input_tokens")
     output_tokens: Amount | None = None
     cost: Amount | None = None
 
@@ -90,8 +99,8 @@ def _usage(metrics: _Metrics) -> Usage:
     output = None if metrics.output_tokens is None else int(metrics.output_tokens)
     if metrics.input_tokens is None:
         return Usage(tokens_output=output, cost_usd=metrics.cost)
-    cached = int(metrics.cache_read_tokens)
+    cached = int(metrics.cache_read or metrics.cache_read_tokens)
     return Usage(max(int(metrics.input_tokens) - cached, 0), cached, output, metrics.cost)
 
 
-FORMAT = Format(frozenset({"$.cases[].assertions", "$.failures[].error_message"}), _read, _OPENED)
+FORMAT = Format("pydantic-evals", _SIGNS, _read, _OPENED)

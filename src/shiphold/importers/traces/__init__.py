@@ -1,6 +1,8 @@
 """Other tools' traces and transcripts, read as `Trace`."""
 
+import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -9,7 +11,7 @@ from msgspec.structs import replace
 
 from shiphold.errors import InputError
 from shiphold.formats.table import column_name
-from shiphold.importers.traces import chat, langfuse, langsmith, otlp, table, tools
+from shiphold.importers.traces import langfuse, langsmith, messages, otlp, table
 from shiphold.importers.traces.assembly import LABELS, assemble
 from shiphold.importers.traces.columns import COLUMNS, FIELDS
 from shiphold.importers.traces.rows import Row, blaming, read_rows
@@ -30,8 +32,8 @@ FORMATS = {
     "otlp": Format(otlp.recognises, otlp.steps_in),
     "langsmith": Format(langsmith.recognises, langsmith.steps_in),
     "langfuse": Format(langfuse.recognises, langfuse.steps_in),
-    "tools": Format(tools.is_definition),
-    "chat": Format(chat.recognises),
+    "tools": Format(messages.is_definition),
+    "chat": Format(table.is_chat),
     "table": Format(lambda record: True),
 }
 """A file is in the first format that recognises its first record."""
@@ -42,6 +44,17 @@ def read_traces(
 ) -> Iterator[Trace]:
     """The traces in these files. The parts of one trace may be in several."""
     return iter(Export(paths, format, map))
+
+
+def refuse_export(path: Path) -> None:
+    """For a file that could not be read as results: say so if it holds traces instead."""
+    found = None
+    with suppress(InputError, StopIteration):
+        if "passed" not in next(read_rows(path, ())).value:
+            found = Export([path]).formats[path]
+    if found in ("otlp", "langsmith", "langfuse", "chat"):
+        step = f"shiphold import {shlex.quote(str(path))}"
+        raise InputError(f"this holds traces ({found}), and no results. Try: {step}", path)
 
 
 class Export:
@@ -62,7 +75,7 @@ class Export:
 
     def __iter__(self) -> Iterator[Trace]:
         rows = (row.value for path in self._files("tools") for row in self._rows(path))
-        defined = tools.definitions_in(list(rows))
+        defined = messages.definitions_in(list(rows))
         for trace in self._traces():
             yield replace(trace, tools=defined) if defined and not trace.tools else trace
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
+from msgspec.structs import asdict
+
 from shiphold.exchange import Usage
 from shiphold.importers.traces.conversation import conversation_of
 from shiphold.importers.traces.scalars import first, text, utc
@@ -30,11 +32,11 @@ def assemble(steps: Iterable[Step], origin: Origin, keys: Mapping[str, str] = {}
         return None
     work = _work(tree)
     trunk = tree.trunk(work)
-    talk = conversation_of(work, trunk)
+    talk, first_reply = conversation_of(work, trunk)
     start = tree.in_time[0].start
     usage, is_list_price = _usage(tree)
     metadata = _metadata(tree)
-    name = _name([*trunk, *tree.top_down])
+    name = text(metadata.get("trace_name")) or _name([*trunk, *tree.top_down])
     known = {"name": name, **metadata}
     label = {
         field: first(known, *([keys[field]] if field in keys else defaults))
@@ -49,12 +51,8 @@ def assemble(steps: Iterable[Step], origin: Origin, keys: Mapping[str, str] = {}
         category=text(label["category"]),
         started=utc(start),
         latency_ms=_milliseconds(start, _end(tree, trunk)),
-        first_reply_ms=_milliseconds(start, talk.first_reply),
-        system=talk.system,
-        history=talk.history,
-        messages=talk.messages,
-        input=talk.input,
-        output=talk.output,
+        first_reply_ms=_milliseconds(start, first_reply),
+        **asdict(talk),
         tools=tuple({tool.name: tool for step in tree.in_time for tool in step.tools}.values()),
         models=_models(tree),
         usage=usage,
@@ -99,7 +97,8 @@ def _models(tree: Tree) -> tuple[str, ...]:
 
 def _usage(tree: Tree) -> tuple[Usage, bool]:
     counts = _counted_once(tree, lambda step: step.tokens)
-    recorded = known_sum(_counted_once(tree, lambda step: step.cost_usd))
+    has_costs = any(step.cost_usd is not None for step in tree.in_time)
+    recorded = known_sum(_counted_once(tree, lambda step: step.cost_usd)) if has_costs else None
     cost = known_sum(_counted_once(tree, _cost)) if recorded is None else recorded
     tokens = [] if None in counts else list(filter(None, counts))
     return usage_of(tokens, cost), recorded is None and cost is not None

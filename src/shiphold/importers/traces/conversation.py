@@ -13,29 +13,33 @@ from shiphold.importers.traces.steps import NOTHING, Step
 from shiphold.importers.traces.transcript import Transcript, without_system
 from shiphold.records.traffic.trace import Message, RecordedCall, Role
 
+_TURNS = ("user", "assistant", "tool")
+
 
 class Conversation(Struct, frozen=True, kw_only=True):
+    """These fields of a `Trace`."""
+
     system: str | None
     history: tuple[Message, ...]
     messages: tuple[Message, ...]
     input: Any
     output: Any
-    first_reply: float | None
 
 
 class _ModelCall(Struct, frozen=True):
     step: Step
     system: str | None
     prompt: list[Said]
+    """At least from the model's last message on."""
     reply: list[Said]
-
-    @property
-    def text(self) -> str:
-        return _last_text(self.reply)
+    text: str
 
 
-def conversation_of(work: list[Step], trunk: list[Step]) -> Conversation:
-    """`work` is the calls of models and tools, in time. `trunk` is the steps around them all."""
+def conversation_of(work: list[Step], trunk: list[Step]) -> tuple[Conversation, float | None]:
+    """With the time of the first reply.
+
+    `work` is the calls of models and tools, in time. `trunk` is the steps around them all.
+    """
     calls = {step.id: _model_call(step) for step in work if step.kind == "model"}
     thread = _main_thread(list(calls.values()))
     outer = [step for step in trunk if step.kind not in ("model", "tool")]
@@ -52,28 +56,34 @@ def conversation_of(work: list[Step], trunk: list[Step]) -> Conversation:
         else:
             transcript.ran(_tool_call(step))
     transcript.add(_ending(answered, asked, transcript.messages()))
-    messages = transcript.messages()
-    spoke = next((call.step for call in thread if call.text), None)
-    return Conversation(
+    talk = Conversation(
         system=system,
         history=history,
-        messages=messages,
+        messages=transcript.messages(),
         input=None if asked else given,
         output=None if answered else returned,
-        first_reply=(spoke.first_token or spoke.end) if spoke else None,
     )
+    return talk, next((c.step.first_token or c.step.end for c in thread if c.text), None)
 
 
 def _model_call(step: Step) -> _ModelCall:
-    prompt = said_by("user", values.decode(step.input))
+    prompt = said_by("user", _without_earlier_turns(values.decode(step.input)))
     reply = said_by("assistant", values.decode(step.output))
     systems = dict.fromkeys(each.text for each in (*prompt, *reply) if _is(each, "system"))
-    return _ModelCall(
-        step,
-        "\n\n".join(systems) or None,
-        [each for each in prompt if not _is(each, "system")],
-        [each for each in reply if not (_is(each, "system") or _is(each, "user"))],
-    )
+    prompt = [each for each in prompt if not _is(each, "system")]
+    reply = [each for each in reply if not (_is(each, "system") or _is(each, "user"))]
+    return _ModelCall(step, "\n\n".join(systems) or None, prompt, reply, _last_text(reply))
+
+
+def _without_earlier_turns(prompt: Any) -> Any:
+    """Each prompt repeats the conversation, so to read them all whole takes quadratic time."""
+    if type(prompt) is dict and "messages" in prompt:
+        return prompt | {"messages": _without_earlier_turns(prompt["messages"])}
+    if type(prompt) is not list or len(prompt) < 5:
+        return prompt
+    roles = [each.get("role") if type(each) is dict else None for each in prompt]
+    last = max((at for at, role in enumerate(roles) if role == "assistant"), default=0)
+    return [each for at, each in enumerate(prompt) if at >= last or roles[at] not in _TURNS]
 
 
 def _is(said: Said, role: str) -> TypeGuard[Message]:
@@ -96,7 +106,7 @@ def _opening(
     asked: list[Said], thread: list[_ModelCall], calls: list[_ModelCall]
 ) -> tuple[str | None, tuple[Message, ...], tuple[Message, ...]]:
     """The system prompt, the earlier turns, and the user's message that began this trace."""
-    own_system, given = without_system(Transcript(asked).messages())
+    own_system, given = without_system(asked)
     shown = Transcript(_before_own_words(thread[0], calls) if thread else ()).messages()
     history, opening = split_off_last(shown)
     if given:
@@ -112,7 +122,11 @@ def _before_own_words(call: _ModelCall, calls: list[_ModelCall]) -> list[Said]:
     def is_older(said: Said) -> bool:
         return not (_is(said, "assistant") and any(text in said.text for text in earlier))
 
-    return list(takewhile(is_older, call.prompt))
+    prompt = call.prompt
+    if any(_is(said, "assistant") for said in prompt):  # Its earlier turns were left out.
+        whole = said_by("user", values.decode(call.step.input))
+        prompt = [said for said in whole if not _is(said, "system")]
+    return list(takewhile(is_older, prompt))
 
 
 def split_off_last(

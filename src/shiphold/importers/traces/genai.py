@@ -2,12 +2,10 @@
 
 from typing import Any
 
-from shiphold.importers.traces.flattened import listed
-from shiphold.importers.traces.scalars import Json, amount, first, mapping, text, unpacked
+from shiphold.importers.traces.messages import definitions_in
+from shiphold.importers.traces.scalars import Json, amount, first, listed, mapping, text, unpacked
 from shiphold.importers.traces.spending import split_tokens
 from shiphold.importers.traces.steps import Kind, Step, packed
-from shiphold.importers.traces.tools import definitions_in
-from shiphold.llm.wire import TokenCounts
 
 Events = list[tuple[str, Json]]
 
@@ -16,7 +14,21 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("embeddings", "embedding"), "embedding"),
     "execute_tool": "tool",
     **dict.fromkeys(("invoke_agent", "invoke_workflow"), "agent"),
+    **dict.fromkeys(("create_agent", "retrieval"), "other"),  # They name a model, and call none.
 }
+_ARGUMENTS = ("gen_ai.tool.call.arguments", "tool_arguments", "gcp.vertex.agent.tool_call_args")
+_RESULTS = ("gen_ai.tool.call.result", "tool_response", "gcp.vertex.agent.tool_response")
+_PROMPTS = ("gen_ai.input.messages", "gen_ai.prompt", "gcp.vertex.agent.llm_request")
+_COUNTS = [
+    [f"gen_ai.usage.{name}" for name in names.split()]
+    for names in (
+        "input_tokens prompt_tokens",
+        "output_tokens completion_tokens",
+        "cache_read.input_tokens cache_read_input_tokens details.cache_read_tokens",
+        "cache_creation.input_tokens cache_write.input_tokens cache_creation_input_tokens "
+        "details.cache_write_tokens",
+    )
+]
 _MESSAGE_EVENTS = {
     f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")
 }
@@ -36,6 +48,7 @@ def fields(step: Step, attributes: Json, events: Events) -> Json:
         return {}
     wait = amount(attributes.get("gen_ai.response.time_to_first_chunk"))
     tools = attributes.get("gen_ai.tool.definitions") or listed(attributes, "llm.request.functions")
+    prompt, output, cached, written = [first(attributes, *names) for names in _COUNTS]
     return {
         "kind": kind,
         "model": model,
@@ -43,42 +56,26 @@ def fields(step: Step, attributes: Json, events: Events) -> Json:
         "output": packed(_output(attributes, events)),
         "first_token": step.start + wait if step.start and wait else None,
         "tools": definitions_in(tools),
-        "tokens": _tokens(attributes, kind),
-        "cost_usd": amount(attributes.get("gen_ai.usage.cost")) or None,
+        "tokens": split_tokens(prompt, 0 if kind == "embedding" else output, cached, written),
+        "cost_usd": amount(first(attributes, "gen_ai.usage.cost", "operation.cost")) or None,
     }
 
 
 def _tool(step: Step, attributes: Json) -> Json:
-    name = attributes.get("gen_ai.tool.name") or step.name
-    args = first(
-        attributes,
-        *("gen_ai.tool.call.arguments", "tool_arguments"),
-        "gcp.vertex.agent.tool_call_args",
-    )
-    result = first(
-        attributes,
-        *("gen_ai.tool.call.result", "tool_response"),
-        "gcp.vertex.agent.tool_response",
-    )
-    if name == "(merged tools)":  # Google's agent kit adds this to the spans of parallel calls.
-        return {}
+    if (name := attributes.get("gen_ai.tool.name") or step.name) == "(merged tools)":
+        return {}  # Google's agent kit adds this to the spans of parallel calls.
     return {
         "kind": "tool",
         "name": text(name),
         "call_id": text(attributes.get("gen_ai.tool.call.id")),
-        "input": packed(unpacked(args)),
-        "output": packed(result),
+        "input": packed(unpacked(first(attributes, *_ARGUMENTS))),
+        "output": packed(first(attributes, *_RESULTS)),
     }
 
 
 def _input(attributes: Json, events: Events) -> Any:
-    whole = first(
-        attributes,
-        *("gen_ai.input.messages", "gen_ai.prompt"),
-        "gcp.vertex.agent.llm_request",
-    )
     messages = (
-        unpacked(whole)
+        unpacked(first(attributes, *_PROMPTS))
         or _numbered(attributes, "gen_ai.prompt")
         or [_event(_MESSAGE_EVENTS[name], held) for name, held in events if name in _MESSAGE_EVENTS]
     )
@@ -118,16 +115,3 @@ def _with_parts(message: Json) -> Json:
     content = message.get("content")
     has_parts = type(content) is str and content.startswith(('[{"type"', '[{"text"'))
     return {**message, "content": unpacked(content)} if has_parts else message
-
-
-def _tokens(attributes: Json, kind: Kind) -> TokenCounts | None:
-    def count(*names: str) -> Any:
-        return first(attributes, *(f"gen_ai.usage.{name}" for name in names))
-
-    return split_tokens(
-        count("input_tokens", "prompt_tokens"),
-        0 if kind == "embedding" else count("output_tokens", "completion_tokens"),
-        count("cache_read.input_tokens", "cache_read_input_tokens", "details.cache_read_tokens"),
-        count("cache_creation.input_tokens", "cache_write.input_tokens")
-        or count("cache_creation_input_tokens", "details.cache_write_tokens"),
-    )

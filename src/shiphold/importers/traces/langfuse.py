@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
+from shiphold.importers.traces.messages import definitions_in
 from shiphold.importers.traces.scalars import (
     Json,
     amount,
@@ -19,25 +20,18 @@ from shiphold.importers.traces.scalars import (
 )
 from shiphold.importers.traces.spending import split_tokens
 from shiphold.importers.traces.steps import Kind, Step, packed
-from shiphold.importers.traces.tools import definitions_in
 from shiphold.llm.wire import TokenCounts
 
-COLUMNS = (
-    "traceid",
-    "trace_id",
-    "starttime",
-    "start_time",
-    "projectid",
-    "project_id",
-    "usagedetails",
-)
+COLUMNS = ("traceid", "trace_id", "starttime", "start_time", "projectid", "project_id")
 _KINDS: dict[str, Kind] = {"GENERATION": "model", "TOOL": "tool", "EMBEDDING": "embedding"}
 _TYPES = {*_KINDS, "SPAN", "EVENT", "AGENT", "CHAIN", "RETRIEVER", "EVALUATOR", "GUARDRAIL"}
+_LABELS = {"sessionid": "session_id", "userid": "user_id", "tracename": "trace_name"}
+_LABELS |= {key: key for key in ("version", "release", "environment")}
 
 
 def recognises(record: Json) -> bool:
     record = _spelt_alike(record)
-    if "traceid" in record:
+    if "traceid" in record or "datatype" in record:
         return str(record.get("type")) in _TYPES or {"value", "name", "source"} <= record.keys()
     is_trace = "timestamp" in record and bool(record.keys() & {"bookmarked", "htmlpath"})
     return is_trace or "observations" in record or {"projectid", "release"} <= record.keys()
@@ -61,15 +55,16 @@ def steps_in(record: Json) -> Iterator[Step]:
 
 def _spelt_alike(record: Json) -> Json:
     """The API writes `traceId`, and the scheduled export `trace_id`."""
-    return {_plain_name(key): value for key, value in record.items()}
+    return dict(zip(_plain_names(tuple(record)), record.values(), strict=True))
 
 
-@lru_cache(maxsize=1024)
-def _plain_name(key: str) -> str:
-    return key.replace("_", "").lower()
+@lru_cache(maxsize=256)
+def _plain_names(keys: tuple[str, ...]) -> list[str]:
+    return [key.replace("_", "").lower() for key in keys]
 
 
 def _summary(trace: Json) -> Step:
+    trace = {key: value for key, value in trace.items() if value != -1}  # Not asked for in a list.
     start, seconds = moment(trace.get("timestamp")), amount(trace.get("latency"))
     return Step(
         trace=str(trace["id"]),
@@ -126,21 +121,23 @@ def _tools(given: Any, output: Any, attributes: Json) -> Any:
 
 def _score(score: Json) -> Iterator[Step]:
     """A category has no number, and a score of a whole session has no trace."""
-    trace, value = text(score.get("traceid")), first(score, "value")
+    subject, value = _spelt_alike(mapping(score.get("subject"))), first(score, "value")
+    named = subject.get("id" if subject.get("kind") == "trace" else "traceid")
+    trace = text(score.get("traceid") or named)
     if trace and value is not None and score.get("datatype") in (None, "NUMERIC", "BOOLEAN"):
         scores = {str(score["name"]): float(value)}
         yield Step(trace=trace, id=f"score {score.get('id') or score['name']}", scores=scores)
 
 
 def _labels(record: Json) -> Json:
-    own = {key: record.get(_plain_name(key)) for key in ("session_id", "user_id", "trace_name")}
-    own |= {key: record.get(key) for key in ("version", "release", "environment")}
+    own = {label: record.get(key) for key, label in _LABELS.items()}
     return labels(mapping(record.get("metadata"))) | labels(own)
 
 
 def _tokens(record: Json) -> TokenCounts | None:
     """Buckets named for the input or the output add up, unless the total shows that they do not."""
-    usage = mapping(record.get("usagedetails")) or mapping(record.get("usage"))
+    if not (usage := mapping(record.get("usagedetails")) or mapping(record.get("usage"))):
+        return None
     counts = {
         key: whole(value) or 0
         for key, value in usage.items()

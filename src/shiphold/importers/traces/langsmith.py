@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from shiphold import values
+from shiphold.importers.traces.messages import definitions_in
 from shiphold.importers.traces.scalars import (
     Json,
     amount,
@@ -19,7 +20,6 @@ from shiphold.importers.traces.scalars import (
 )
 from shiphold.importers.traces.spending import tokens_in
 from shiphold.importers.traces.steps import Kind, Step, packed
-from shiphold.importers.traces.tools import definitions_in
 
 COLUMNS = ("run_type", "dotted_order", "parent_run_id")
 _KINDS: dict[str, Kind] = {"llm": "model", "tool": "tool", "embedding": "embedding"}
@@ -81,10 +81,11 @@ def _trace_id(run: Json) -> str:
 
 
 def _at(value: Any, paths: tuple[str, ...]) -> Any:
-    for path in paths:
-        with suppress(LookupError):
-            if found := values.pick(value, path):
-                return found
+    for path in paths if type(value) is dict else ():
+        if path.partition(".")[0] in value:
+            with suppress(LookupError):
+                if found := values.pick(value, path):
+                    return found
     return None
 
 

@@ -1,4 +1,4 @@
-"""Messages in the forms of OpenAI, Anthropic, Gemini, LangChain and OpenTelemetry."""
+"""Messages and tools in the forms of OpenAI, Anthropic, Gemini, LangChain and OpenTelemetry."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from shiphold import values
 from shiphold.importers.traces.scalars import Json, first, mapping, sequence, text, unpacked
-from shiphold.records.traffic.trace import Message, RecordedCall, Role
+from shiphold.records.traffic.trace import Message, RecordedCall, Role, ToolDefinition
 
 _ROLES: dict[str, Role] = {
     **dict.fromkeys(("system", "developer"), "system"),
@@ -15,14 +15,14 @@ _ROLES: dict[str, Role] = {
     **dict.fromkeys(("assistant", "ai", "model", "agent", "bot"), "assistant"),
 }
 _TOOL_ROLES = ("tool", "function")
-_CALLS = {"tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "tool-call"}
-_CALLS |= {"function_call", "custom_tool_call"}
-_RESULTS = {"tool_result", "mcp_tool_result", "web_search_tool_result", "tool-result"}
-_RESULTS |= {"tool_call_response", "function_call_output", "custom_tool_call_output"}
+_CALLS = ("tool_use", "tool_call", "tool-call", "function_call")
+_RESULTS = ("tool_result", "tool-result", "_call_response", "_call_output")
+"""How the type of a part ends, as `mcp_tool_use` and `web_fetch_tool_result` do."""
 _UNSPOKEN = {"thinking", "redacted_thinking", "reasoning"}
 _SYSTEM_KEYS = ("system", "instructions", "system_instruction", "systemInstruction")
 _PART_KEYS = {"type", "text", "inline_data", "inlineData", "file_data", "fileData"}
 _PART_KEYS |= {"function_call", "functionCall", "function_response", "functionResponse"}
+_SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema", "parameters_json_schema")
 _ENVELOPES = ("messages", "contents", "input", "message", "output", "content")
 
 
@@ -64,6 +64,25 @@ def call_in(call: Json) -> RecordedCall:
     )
 
 
+def is_definition(record: Json) -> bool:
+    tool = mapping(record.get("function")) or record
+    is_small = tool.keys() <= {"name", "description", "type", "strict", "title", *_SCHEMA_KEYS}
+    return (
+        "name" in tool and is_small and ("function" in record or bool(tool.keys() & _SCHEMA_KEYS))
+    )
+
+
+def definitions_in(listed: Any) -> tuple[ToolDefinition, ...]:
+    tools = (mapping(entry.get("function")) or entry for entry in map(mapping, sequence(listed)))
+    return tuple(
+        ToolDefinition(
+            name, text(tool.get("description")) or "", mapping(first(tool, *_SCHEMA_KEYS)) or None
+        )
+        for tool in tools
+        if (name := text(tool.get("name")))
+    )
+
+
 def _said(value: Any) -> Iterator[Said]:
     if type(value) is list:
         if len(value) == 2 and type(value[0]) is str and value[0] in _ROLES:
@@ -74,7 +93,7 @@ def _said(value: Any) -> Iterator[Said]:
         kind = str(value.get("type"))
         if role := _role_of(value):
             yield from _message(role, value)
-        elif kind in _CALLS or kind in _RESULTS:
+        elif kind.endswith(_CALLS + _RESULTS):
             yield from _message("assistant", {"content": [value]})
         elif kind == "constructor":  # LangChain names the class, such as AIMessageChunk.
             yield from _said({"type": value["id"][-1], **mapping(value.get("kwargs"))})
@@ -83,6 +102,8 @@ def _said(value: Any) -> Iterator[Said]:
 
 
 def _role_of(message: Json) -> str | None:
+    if (role := message.get("role")) in ("user", "assistant", "system") and "content" in message:
+        return str(role)
     role = str(first(message, "role", "type")).lower().removesuffix("chunk").removesuffix("message")
     has_body = not message.keys().isdisjoint(("content", "parts", "contents", "tool_calls", "text"))
     if role in _ROLES or role in _TOOL_ROLES:
@@ -112,7 +133,7 @@ def _enveloped(body: Json) -> Iterator[Said]:
 def _message(role: str, message: Json) -> Iterator[Said]:
     content = first(message, "content", "parts", "contents", "text", "refusal")
     parts = content if type(content) is list else ()
-    results = [result for part in parts if type(part) is dict and (result := _result_in(part))]
+    results = parts and [r for part in parts if type(part) is dict and (r := _result_in(part))]
     if role in _TOOL_ROLES:
         yield from results or [_result(message, message.get("content"))]
         return
@@ -138,13 +159,14 @@ def _calls_in(message: Json, parts: Any) -> tuple[RecordedCall, ...]:
 
 
 def _called_in(part: Json) -> Any:
-    return part if str(part.get("type")) in _CALLS else first(part, "function_call", "functionCall")
+    is_call = str(part.get("type")).endswith(_CALLS)
+    return part if is_call else first(part, "function_call", "functionCall")
 
 
 def _result_in(part: Json) -> Result | None:
     if answer := first(part, "function_response", "functionResponse"):
         return _result(answer, answer.get("response"))
-    if str(part.get("type")) in _RESULTS:
+    if str(part.get("type")).endswith(_RESULTS):
         return _result(part, first(part, "content", "response", "result", "output"))
     return None
 

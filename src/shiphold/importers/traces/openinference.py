@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from shiphold.importers.traces.flattened import listed
-from shiphold.importers.traces.scalars import Json, amount, first, text, texts, unpacked
+from shiphold.importers.traces.messages import definitions_in
+from shiphold.importers.traces.scalars import Json, amount, first, listed, text, texts, unpacked
 from shiphold.importers.traces.spending import split_tokens
 from shiphold.importers.traces.steps import Kind, Step, packed
-from shiphold.importers.traces.tools import definitions_in
 
 _KINDS: dict[str, Kind] = {"LLM": "model", "TOOL": "tool", "EMBEDDING": "embedding"}
+_MODELS = [f"{of}.model_name" for of in ("llm.response", "llm", "llm.request", "embedding")]
+_COMPLETIONS = {"input": ("llm.prompts", "user"), "output": ("llm.choices", "assistant")}
 
 
 def fields(step: Step, attributes: Json) -> Json:
@@ -25,7 +26,7 @@ def fields(step: Step, attributes: Json) -> Json:
             output if kind == "tool" else _messages(attributes, "output") or unpacked(output)
         ),
         "tools": definitions_in([tool.get("json_schema", tool) for tool in tools]),
-        "model": text(first(attributes, "llm.model_name", "embedding.model_name")),
+        "model": text(first(attributes, *_MODELS)),
         "tokens": split_tokens(
             attributes.get("llm.token_count.prompt"),
             0 if kind == "embedding" else attributes.get("llm.token_count.completion"),
@@ -39,7 +40,12 @@ def fields(step: Step, attributes: Json) -> Json:
 
 
 def _messages(attributes: Json, side: str) -> list[Json]:
-    return list(map(_message, listed(attributes, f"llm.{side}_messages", "message.")))
+    """Those of a chat, or else the first text of a plain completion."""
+    if chat := listed(attributes, f"llm.{side}_messages", "message."):
+        return list(map(_message, chat))
+    name, role = _COMPLETIONS[side]
+    said = first(attributes, f"{name}.0.prompt.text", f"{name}.0.completion.text")
+    return [{"role": role, "content": said}] if said else []
 
 
 def _message(flat: Json) -> Json:

@@ -28,9 +28,9 @@ def recognises(record: Json) -> bool:
 
 
 def steps_in(record: Json) -> Iterator[Step]:
-    if not recognises(record):
+    if (resources := first(_document(record), *_ENVELOPES)) is None and not recognises(record):
         raise KeyError("resourceSpans")
-    for resource in first(_document(record), *_ENVELOPES) or ():
+    for resource in resources or ():
         shared = _labels(_attributes(resource.get("resource") or {}))
         for scope in first(resource, *_SCOPES) or ():
             for span in scope.get("spans") or ():
@@ -75,7 +75,7 @@ def _error(status: Json, attributes: Json, exception: Json) -> str | None:
 
 def _labels(attributes: Json) -> Json:
     own = {key: value for key, value in attributes.items() if not key.startswith(_PLUMBING)}
-    return labels(own | mapping(attributes.get("metadata")))
+    return labels(own | mapping(attributes.get("metadata"))) if attributes else {}
 
 
 def _attributes(holder: Json, key: str = "attributes") -> Json:

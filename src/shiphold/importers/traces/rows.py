@@ -1,5 +1,6 @@
 """The records of an export, one at a time, whether it is JSON Lines, JSON or CSV."""
 
+import json
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from msgspec import Struct
 
 from shiphold import values
 from shiphold.errors import InputError
+from shiphold.formats.json_stream import read_parts
 from shiphold.formats.json_text import JSON_LINES, parse_json
 from shiphold.formats.table import open_table
 from shiphold.formats.text import open_text
@@ -23,10 +25,8 @@ _TOO_LARGE = (
     f"one record is over {MAX_RECORD >> 20} MiB. "
     "Export JSON Lines, with a span or a conversation on each line"
 )
-_HALF_A_PAIR = re.compile(
-    r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f][0-9a-f]{2}",
-    re.IGNORECASE,
-)
+_HALF_A_PAIR = re.compile(r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f][0-9a-f]{2}")
+_BARE_NAN = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|NaN')
 
 
 class Row(Struct, frozen=True):
@@ -95,8 +95,7 @@ def _json_values(path: Path) -> Iterator[tuple[int | None, Any]]:
             yield None, _parse(whole, path, 1)
         elif whole.lstrip().startswith("["):
             del whole
-            stream.seek(0)
-            yield from _items(stream, path)
+            yield from _items(path)
         else:
             raise InputError(_TOO_LARGE, path)
 
@@ -118,23 +117,19 @@ def _lines(stream: TextIO, path: Path) -> Iterator[tuple[int, Any]]:
             yield number, _parse(line, path, number)
 
 
-def _items(stream: TextIO, path: Path) -> Iterator[tuple[None, Any]]:
-    import ijson  # type: ignore[import-untyped]
-
-    class Utf8:
-        def read(self, size: int) -> bytes:
-            return stream.read(size).encode()
-
-    try:
-        for item in ijson.items(Utf8(), "item", use_float=True):
-            yield None, values.copy(item)
-    except (ijson.JSONError, *values.NOT_JSON) as error:
-        cause = str(error).partition("\n")[0]
-        raise InputError(f"this is not valid JSON ({cause}). Export it again", path) from None
+def _items(path: Path) -> Iterator[tuple[int | None, Any]]:
+    for _, item in read_parts(path, {"$"}):
+        line = item.line_of(())
+        try:
+            yield line, values.copy(item.value)
+        except values.NOT_JSON:
+            yield line, _parse(json.dumps(item.value), path, line or 1)
 
 
 def _parse(text: str, path: Path, line: int) -> Any:
+    """pandas writes NaN for an empty cell, and a tracer that cuts a text may halve an emoji."""
     try:
         return parse_json(text, path, line)
-    except InputError:  # Tracers that cut long texts short leave half of an emoji behind.
+    except InputError:
+        text = _BARE_NAN.sub(lambda found: found[1] or "null", text)
         return parse_json(_HALF_A_PAIR.sub(lambda found: found[1] or "\ufffd", text), path, line)

@@ -1,4 +1,4 @@
-"""Single values as exports write them. Each reader raises ValueError for what is not its kind."""
+"""Values as exports write them. Each reader raises ValueError for what is not its kind."""
 
 import re
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ _FIRST_SECOND, _LAST_SECOND = 2**28, 2**33
 """From 1978 to 2242: so narrow that a count of ticks fits in only one unit."""
 _SHEET_DATE = re.compile(r"\d\d?[./ ]\w{1,3}[./ ]\d{4}")
 _SHEET_FORMS = ("%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d %b %Y")
-_LONGEST_LABEL = 200
+_LONGEST_LABEL, _MOST = 200, 1e15
 
 
 def first(record: Mapping[str, Any], *keys: str) -> Any:
@@ -44,7 +44,19 @@ def mapping(value: Any) -> Json:
 
 
 def sequence(value: Any) -> list[Any]:
-    return found if type(found := unpacked(value)) is list else []
+    return found if value and type(found := unpacked(value)) is list else []
+
+
+def listed(attributes: Json, name: str, inner: str = "") -> list[Json]:
+    """A list that was flattened into keys such as `name.0.role`. A prefix `inner` is dropped."""
+    prefix = f"{name}."
+    items: dict[int, Json] = {}
+    for key, value in attributes.items():
+        if key.startswith(prefix):
+            index, _, rest = key[len(prefix) :].partition(".")
+            if index.isdecimal():
+                items.setdefault(int(index), {})[rest.removeprefix(inner)] = value
+    return [items[index] for index in sorted(items)]
 
 
 def text(value: Any) -> str | None:
@@ -53,8 +65,9 @@ def text(value: Any) -> str | None:
 
 def texts(value: Any) -> tuple[str, ...]:
     """A list, or words with commas between them."""
-    found = unpacked(value)
-    return tuple(filter(None, map(text, found.split(",") if type(found) is str else found or ())))
+    if not (found := unpacked(value)):
+        return ()
+    return tuple(filter(None, map(text, found.split(",") if type(found) is str else found)))
 
 
 def labels(record: Mapping[str, Any]) -> dict[str, Scalar]:
@@ -70,14 +83,16 @@ def labels(record: Mapping[str, Any]) -> dict[str, Scalar]:
 def amount(value: Any) -> float | None:
     if value is None or value == "":
         return None
+    if type(value) in (int, float) and 0 <= value <= _MOST:  # the usual, without the guard's cost
+        return float(value)
     with suppress(TypeError, ValueError, OverflowError):
-        if 0 <= (number := float(value)) <= 1e15:
+        if 0 <= (number := float(value)) <= _MOST:
             return number
     raise ValueError(f"{_shown(value)} is not a number of 0 or more")
 
 
 def whole(value: Any) -> int | None:
-    return None if (number := amount(value)) is None else int(number)
+    return None if value is None or (number := amount(value)) is None else int(number)
 
 
 def moment(value: Any) -> float | None:

@@ -3,11 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from msgspec.structs import asdict
+
 from shiphold import values
 from shiphold.exchange import Usage
 from shiphold.formats.numbers import Notation
-from shiphold.importers.traces import chat
 from shiphold.importers.traces.columns import Columns
+from shiphold.importers.traces.conversation import Conversation, split_off_last
+from shiphold.importers.traces.messages import call_in, definitions_in, said_by, said_in, text_in
 from shiphold.importers.traces.rows import Row, blaming
 from shiphold.importers.traces.scalars import (
     Json,
@@ -16,26 +19,42 @@ from shiphold.importers.traces.scalars import (
     labels,
     mapping,
     moment,
+    sequence,
     text,
     texts,
     unpacked,
     utc,
     whole,
 )
-from shiphold.importers.traces.spending import known_sum, list_price, split_tokens, usage_of
+from shiphold.importers.traces.spending import (
+    known_sum,
+    list_price,
+    split_tokens,
+    tokens_in,
+    usage_of,
+)
+from shiphold.importers.traces.transcript import without_system
 from shiphold.llm.wire import TokenCounts
-from shiphold.records.traffic.trace import Origin, RecordedCall, Trace
+from shiphold.records.traffic.trace import Message, Origin, RecordedCall, Trace
 from shiphold.wording import clip, some, suggest
 
 _COUNTS = ("tokens_prompt", "tokens_input", "tokens_cached", "tokens_output")
 _NUMBERS = (*_COUNTS, "latency_ms", "latency_s", "first_reply_ms", "cost_usd")
 _MISSING = {"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-"}
 _NO_ERROR = _MISSING | {"false", "no", "0", "0.0", "ok", "success", "{}", "[]"}
+_TALK = frozenset({"messages", "input", "output"})
 _NO_TALK = (
     "this is in no known format, and has no `messages`, `input` or `output`. "
     "Name its columns, as in --map input=COLUMN."
 )
 _VERDICTS = {"true": 1.0, "pass": 1.0, "yes": 1.0, "false": 0.0, "fail": 0.0, "no": 0.0}
+
+Messages = tuple[Message, ...]
+_ModelCall = tuple[str | None, TokenCounts | None]
+
+
+def is_chat(record: Json) -> bool:
+    return "messages" in record or bool(said_in(first(record, "request", "conversation")))
 
 
 def traces_in(rows: Iterable[Row], format: str, mapped: Mapping[str, str]) -> Iterator[Trace]:
@@ -45,7 +64,7 @@ def traces_in(rows: Iterable[Row], format: str, mapped: Mapping[str, str]) -> It
         fields, others = columns.read(row.value)
         if unseen:  # A row of JSON may lack a key that later rows have.
             unseen = {field: name for field, name in unseen.items() if field not in fields}
-        if unseen and not chat.has_talk(fields):
+        if unseen and _TALK.isdisjoint(fields):
             break
         _refuse_strays(row, fields)
         with blaming(row.path, row.line, "a conversation"):
@@ -58,7 +77,7 @@ def traces_in(rows: Iterable[Row], format: str, mapped: Mapping[str, str]) -> It
 
 
 def _refuse_strays(row: Row, fields: Json) -> None:
-    if not chat.has_talk(fields):
+    if _TALK.isdisjoint(fields):
         raise row.refuse(f"{_NO_TALK} It has: {some(list(row.value), 20)}")
     if row.delimiter and not (fields.get("output") or fields.get("messages")):
         lead = next(filter(None, row.value.values()), "")
@@ -83,10 +102,9 @@ def _numbers(fields: Json, notation: Notation, delimiter: str | None) -> Json:
 
 
 def _trace(id: str, fields: Json, others: Json, origin: Origin) -> Trace:
-    talk = chat.read(fields)
     metadata = labels(others | mapping(fields.get("metadata")))
     start, error = moment(fields.get("started")), text(fields.get("error"))
-    calls = chat.model_calls(fields)
+    calls, expected = _model_calls(fields), fields.get("expected_calls")
     usage, is_list_price = _usage(fields, calls)
     return Trace(
         id=id,
@@ -98,24 +116,80 @@ def _trace(id: str, fields: Json, others: Json, origin: Origin) -> Trace:
         started=utc(start),
         latency_ms=_latency(fields, start),
         first_reply_ms=amount(fields.get("first_reply_ms")),
-        system=talk.system,
-        history=talk.history,
-        messages=talk.messages,
-        input=talk.input,
-        output=talk.output,
-        tools=chat.tools(fields),
+        **asdict(_conversation(fields)),
+        tools=definitions_in(fields.get("tools") or mapping(fields.get("input")).get("tools")),
         models=tuple(dict.fromkeys(model for model, _ in calls if model)),
         usage=usage,
         is_list_price=is_list_price,
         error=error if error and error.lower() not in _NO_ERROR else None,
         records_errors="error" in fields,
         expected=unpacked(fields.get("expected")),
-        expected_calls=_expected_calls(fields.get("expected_calls")),
+        expected_calls=None if expected is None else _calls_in(expected),
         scores=_scores(fields.get("score")),
         version=text(fields.get("version")),
         release=text(fields.get("release")),
         tags=texts(fields.get("tags")),
         metadata=metadata,
+    )
+
+
+def _conversation(fields: Json) -> Conversation:
+    given, returned = _value(first(fields, "messages", "input")), _value(fields.get("output"))
+    asked, answered = said_in(given), said_in(returned)
+    if fields.get("messages") and given and not asked:
+        raise ValueError('`messages` must be a list like [{"role": "user", "content": "Hello"}]')
+    system, shown = without_system(asked or said_by("user", given or None))
+    _, reply = without_system(answered or said_by("assistant", returned))
+    history, messages = _joined(shown, _calls_in(fields.get("tool_calls")), reply)
+    return Conversation(
+        system=text_in(fields["system"]) if fields.get("system") else system,
+        history=history,
+        messages=messages,
+        input=None if asked or type(given) is str else given or None,
+        output=None if answered or type(returned) is str else returned,
+    )
+
+
+def _joined(
+    shown: Messages, calls: tuple[RecordedCall, ...], reply: Messages
+) -> tuple[Messages, Messages]:
+    """Where the response is given apart, the messages before the last are only its context."""
+    is_whole = shown and shown[-1].role == "assistant" and not shown[-1].calls
+    history, opening = split_off_last(shown) if reply and not is_whole else ((), shown)
+    if is_whole:
+        opening, reply = opening[:-1], opening[-1:]
+    is_news = calls and not any(message.calls for message in (*opening, *reply))
+    acted = (Message("assistant", calls=calls),) if is_news else ()
+    return history, opening + acted + reply
+
+
+def _value(cell: Any) -> Any:
+    """JSON in a cell is data, but a text that is only in quotes keeps them."""
+    return cell if type(found := unpacked(cell)) is str else found
+
+
+def _calls_in(listed: Any) -> tuple[RecordedCall, ...]:
+    """Calls, or only their names. A count of calls names none."""
+    return tuple(
+        call_in(call) if type(call) is dict else RecordedCall(name=str(call))
+        for call in sequence(listed)
+    )
+
+
+def _model_calls(fields: Json) -> list[_ModelCall]:
+    """The model and the tokens: of the whole row, or else of each response that it holds."""
+    response = mapping(fields.get("output"))
+    asked_for = text(fields.get("model") or mapping(fields.get("input")).get("model"))
+    if usage := fields.get("usage"):
+        return [(asked_for, tokens_in(usage))]
+    replies = [each for each in sequence(fields.get("messages")) if type(each) is dict]
+    replies = [each for each in replies if each.get("role") == "assistant"]
+    calls = [
+        (text(reply.get("model")) or asked_for, tokens_in(reply.get("usage")))
+        for reply in ([response] if "usage" in response else replies)
+    ]
+    return (
+        calls if any(model != asked_for or used for model, used in calls) else [(asked_for, None)]
     )
 
 
@@ -128,22 +202,15 @@ def _latency(fields: Json, start: float | None) -> float | None:
     return None if seconds is None else round(seconds * 1000, 3)
 
 
-def _usage(fields: Json, calls: list[chat.ModelCall]) -> tuple[Usage, bool]:
-    prompt, fresh, cached, output = (whole(fields.get(name)) for name in _COUNTS)
-    own: TokenCounts | None = split_tokens(
-        prompt if fresh is None else fresh + (cached or 0), output, cached
-    )
-    if own:
+def _usage(fields: Json, calls: list[_ModelCall]) -> tuple[Usage, bool]:
+    prompt, fresh, cached, output = map(whole, map(fields.get, _COUNTS))
+    if own := split_tokens(prompt if fresh is None else fresh + (cached or 0), output, cached):
         calls = [(calls[0][0], own)]
     recorded = amount(fields.get("cost_usd"))
     cost = known_sum([list_price(*call) for call in calls]) if recorded is None else recorded
     counts = [tokens for _, tokens in calls if tokens]
     usage = usage_of(counts if len(counts) == len(calls) else [], cost)
     return usage, recorded is None and cost is not None
-
-
-def _expected_calls(listed: Any) -> tuple[RecordedCall, ...] | None:
-    return None if listed is None else chat.calls_in(listed)
 
 
 def _scores(value: Any) -> dict[str, float]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import cast
 
 from msgspec.structs import replace
 
@@ -47,8 +48,8 @@ class Transcript:
     def _say(self, message: Message) -> None:
         own = range(len(self._calls), len(self._calls) + len(message.calls))
         self._messages.append((message, own))
-        self._calls += message.calls
-        for at, call in zip(own, message.calls, strict=True):
+        for at, call in enumerate(message.calls, own.start):
+            self._calls.append(call)
             self._not_run[call.name].append(at)
             if call.id:
                 self._by_id[call.id] = at
@@ -70,8 +71,10 @@ class Transcript:
         self._calls[at] = replace(call, result=value, error=call.error or result.error)
 
 
-def without_system(messages: tuple[Message, ...]) -> tuple[str | None, tuple[Message, ...]]:
-    """The system prompt that opens a conversation, and the rest."""
+def without_system(said: list[Said]) -> tuple[str | None, tuple[Message, ...]]:
+    """The system prompt that opens a conversation, and its other messages."""
+    is_plain = all(type(each) is Message for each in said)
+    messages = cast(tuple[Message, ...], tuple(said)) if is_plain else Transcript(said).messages()
     if not messages or messages[0].role != "system":
         return None, messages
     start = next((at for at, each in enumerate(messages) if each.role != "system"), len(messages))

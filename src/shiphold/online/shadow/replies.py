@@ -12,7 +12,7 @@ from referencing import Registry
 
 from shiphold import values
 from shiphold.exchange import ToolCall
-from shiphold.importers.traces.tools import definitions_in
+from shiphold.importers.traces.messages import definitions_in
 from shiphold.llm.provider import WIRES
 from shiphold.llm.streams import whole_body
 from shiphold.llm.wire import Answer

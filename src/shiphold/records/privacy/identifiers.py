@@ -295,7 +295,7 @@ _SEARCHES = [
         ("name is|m[rs]|dr|i am|i.m ", [_PERSON]),
     )
 ]
-"""A clue is quick to look for, and is in the lower case of every text that has one of its shapes."""
+"""A clue is quick to look for, and is in the lower case of any text with one of its shapes."""
 
 
 def shapes_for(text: str) -> list[Shape]:

@@ -1,6 +1,6 @@
 """A recorded conversation, whichever tool recorded it. Unknown is None, or empty."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import Any, Literal
 
@@ -94,7 +94,9 @@ class Trace(Stored, frozen=True, kw_only=True, omit_defaults=True, tag="shiphold
     def calls(self) -> Iterator[RecordedCall]:
         return (call for message in self.messages for call in message.calls)
 
-    def turns(self) -> list[Turn]:
+    def turns(
+        self, as_call: Callable[[RecordedCall], ToolCall] = RecordedCall.as_tool_call
+    ) -> list[Turn]:
         """What the user said each time, with the agent's last text and all its calls in answer."""
         turns: list[Turn] = []
         for message in self.messages:
@@ -102,6 +104,6 @@ class Trace(Stored, frozen=True, kw_only=True, omit_defaults=True, tag="shiphold
                 turns.append(Turn(message.text, None, ()))
             elif message.role == "assistant":
                 last = turns.pop() if turns else Turn(None, None, ())
-                calls = (*(last.tool_calls or ()), *(call.as_tool_call() for call in message.calls))
+                calls = (*(last.tool_calls or ()), *map(as_call, message.calls))
                 turns.append(Turn(last.input, message.text or last.output, calls))
         return turns

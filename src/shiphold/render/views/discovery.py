@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from shiphold.drafting.discovery import Timeline
-from shiphold.drafting.starting import Discovery
+from shiphold.drafting.discovery import Discovery, Timeline
 from shiphold.render import inert
 from shiphold.render.sheet import Block, Grid, Panel, Statement
 from shiphold.render.views import drafts, sweep

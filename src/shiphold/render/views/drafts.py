@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from shiphold.drafting.traffic import Drafts, NewCase
+from shiphold.drafting.drafts import Drafts, NewCase
 from shiphold.render.sheet import Block, Grid, Panel, Sheet, Statement
 from shiphold.wording import clip, count, dollars, some
 
 if TYPE_CHECKING:
-    from shiphold.drafting.varying import Variations
+    from shiphold.drafting.variations import Variations
 
 _LEFT_OUT = {
     "failed": "known to have failed, with no expected outcome",

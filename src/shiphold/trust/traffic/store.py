@@ -23,20 +23,69 @@ from shiphold.records.ledger import Ledger, locked
 from shiphold.records.privacy.redact import redact
 from shiphold.records.privacy.secrets import Secrets
 from shiphold.records.traffic.trace import Trace
+from shiphold.trust.traffic.sweep import Sweep, sweep
 from shiphold.wording import count
 
 
-def store_import(
-    folder: TrustFolder,
-    paths: Sequence[Path],
+def import_exports(
+    suite: Path,
+    exports: Sequence[Path],
     *,
     source: str | None = None,
     query: str | None = None,
     format: str | None = None,
-    map: Mapping[str, str] = {},
+    pairs: Sequence[str] = (),
+) -> Sweep:
+    """Store the exports and sweep them. The suite need not exist. A refusal stores nothing."""
+    folder = _folder_of(suite)
+    try:
+        entry, is_new = _store(folder, _digests(exports), source, query, format, _parse_map(pairs))
+    except InputError as error:
+        from shiphold.importers.logs import refuse_log
+
+        if error.file:
+            refuse_log(error.file)
+        raise
+    return replace(sweep(stored_traces(folder, [entry]), [entry]), is_new=is_new)
+
+
+def sweep_imports(suite: Path) -> Sweep:
+    imports = imports_of(suite)
+    return sweep(stored_traces(TrustFolder.of(suite), imports), imports)
+
+
+def imports_of(suite: Path) -> list[Import]:
+    if imports := current_imports(_folder_of(suite)):
+        return imports
+    raise InputError(f"nothing has been imported. Try: shiphold import EXPORT --suite {suite}")
+
+
+def _parse_map(pairs: Sequence[str]) -> dict[str, str]:
+    mapped: dict[str, str] = {}
+    for pair in pairs:
+        field, _, column = (part.strip() for part in pair.partition("="))
+        if not (field and column):
+            raise InputError(f"--map {pair} is not FIELD=COLUMN, such as --map input=question")
+        if mapped.setdefault(field, column) != column:
+            raise InputError(f"--map gives two columns for `{field}`. Keep one")
+    return mapped
+
+
+def _folder_of(suite: Path) -> TrustFolder:
+    if suite.is_dir():
+        raise InputError(f"this is a folder. Name a suite, such as {suite / 'suite.yaml'}", suite)
+    return TrustFolder.of(suite)
+
+
+def _store(
+    folder: TrustFolder,
+    digests: dict[Path, str],
+    source: str | None,
+    query: str | None,
+    format: str | None,
+    map: Mapping[str, str],
 ) -> tuple[Import, bool]:
-    """The import of these files, and whether it is new. A refusal leaves nothing behind."""
-    digests = _digests(paths)
+    """The import of these files, and whether it is new."""
     export = Export(list(digests), format, map)
     files = [
         ExportFile(_shown(path), export.formats[path], path.stat().st_size, digest)
@@ -117,7 +166,10 @@ def _digests(paths: Sequence[Path]) -> dict[Path, str]:
 def files_at(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    return sorted(each for each in path.rglob("[!.]*") if each.is_file())
+    shown = (
+        each for each in path.rglob("*") if "/." not in f"/{each.relative_to(path).as_posix()}"
+    )
+    return sorted(each for each in shown if each.is_file())
 
 
 def _joint_hash(digests: list[str]) -> str:
@@ -156,10 +208,9 @@ def _scrubbed(trace: Trace, secrets: Secrets) -> bytes:
 
 
 def _widened(window: Window | None, time: datetime | None) -> Window | None:
-    if time is None:
+    if time is None or (window and window.first <= time <= window.last):
         return window
-    window = window or Window(time, time)
-    return Window(min(window.first, time), max(window.last, time))
+    return Window(min(window.first, time), max(window.last, time)) if window else Window(time, time)
 
 
 def _nothing_in(export: Export) -> InputError:

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import shiphold
 from shiphold.errors import InputError
 from shiphold.exchange import Usage
 from shiphold.records.evidence.imports import imports_ledger
 from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.records.traffic.trace import Origin, Trace
-from shiphold.trust.traffic.importing import parse_map
-from shiphold.trust.traffic.store import store_import, stored_traces
+from shiphold.trust.traffic.store import import_exports, stored_traces
 from shiphold.trust.traffic.sweep import sweep
 
 LOG = """\
@@ -26,6 +26,11 @@ id,timestamp,input,output,kind,latency_ms,error
 @pytest.fixture
 def folder(tmp_path):
     return TrustFolder.of(tmp_path / "suite.yaml")
+
+
+def store_import(folder, paths, *pairs):
+    swept = import_exports(folder.path.with_suffix(".yaml"), paths, pairs=pairs)
+    return swept.imports[0], swept.is_new
 
 
 def contents(folder):
@@ -76,8 +81,8 @@ def test_a_fresh_clone_is_told_how_to_get_its_data_back(project, folder):
 
 def test_the_last_way_of_reading_a_file_holds(project, folder):
     path = project.write("a.csv", LOG)
-    for map, category in (({}, None), ({"category": "kind"}, "greeting"), ({}, None)):
-        store_import(folder, [path], map=map)
+    for pairs, category in (([], None), (["category=kind"], "greeting"), ([], None)):
+        store_import(folder, [path], *pairs)
         first, _ = stored_traces(folder)
         assert first.category == category
 
@@ -104,9 +109,25 @@ def test_a_secret_of_the_environment_is_not_stored(project, folder, monkeypatch)
 
 
 @pytest.mark.parametrize("pairs", [["input"], ["=a"], ["input=a", "input=b"]])
-def test_a_malformed_map_is_refused(pairs):
+def test_a_malformed_map_is_refused(project, folder, pairs):
     with pytest.raises(InputError, match="--map"):
-        parse_map(pairs)
+        store_import(folder, [project.write("a.csv", LOG)], *pairs)
+
+
+def test_a_folder_stands_for_its_files_but_not_the_hidden_ones(project, folder):
+    path = project.write("export/day/a.csv", LOG)
+    project.write("export/.ipynb_checkpoints/a.csv", LOG + "3,,Old,,,,\n")
+    assert store_import(folder, [path.parents[1]])[0].rows == 2
+
+
+def test_a_log_and_an_export_each_point_to_the_command_that_reads_them(folder, shared_data):
+    for path in (shared_data / "exports").iterdir():
+        if path.name.startswith(("otlp", "lang")):
+            with pytest.raises(InputError, match="holds traces .* Try: shiphold import /"):
+                shiphold.report(path)
+        else:
+            with pytest.raises(InputError, match="holds results of .* Try: shiphold report /"):
+                store_import(folder, [path])
 
 
 def test_shares_and_costs_have_the_textbook_intervals():

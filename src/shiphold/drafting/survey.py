@@ -1,44 +1,52 @@
 """Chooses tasks from any amount of traffic, holding only those that it chooses."""
 
 import heapq
-from bisect import insort
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
+
+from msgspec.structs import replace
 
 from shiphold import values
 from shiphold.drafting.conversation import Conversation, conversation_of
 from shiphold.drafting.tools import Tools
+from shiphold.errors import InputError
 from shiphold.records.evidence.imports import Import
 from shiphold.records.traffic.trace import Trace
+from shiphold.suite.schema.declared import Category
+from shiphold.wording import count, suggest
 
 MOST_CATEGORIES, MOST_TOOLS, MOST_RECORDINGS = 200, 1000, 20
 NO_CHANGE, OTHER = "no_change", "other"
 
 Traffic = Callable[[], Iterable[tuple[Import, Trace]]]
-Task = list[tuple[Import, Conversation]]
+Task = list[Conversation]
 
 
 class Survey:
     """One reading of the traffic. In each category it keeps the `size` tasks with the lowest lots.
 
-    A lot depends only on the seed and the task, so the order of the traffic does not matter.
+    A lot is a hash of the seed and the task, so the order of the traffic does not matter.
     """
 
-    def __init__(self, traffic: Traffic, tools: Tools, size: int, seed: str) -> None:
-        self._traffic, self.tools, self._size, self._seed = traffic, tools, size, seed
+    def __init__(self, traffic: Traffic, changes: Sequence[str], size: int, seed: object) -> None:
+        self._traffic, self.tools, self._size, self._seed = traffic, Tools(changes), size, str(seed)
         self.traces: Counter[str] = Counter()
         """In each category."""
-        self.observed: set[str] = set()
+        self._observed: set[str] = set()
         """The categories that the export names."""
         self.tool_names: dict[str, None] = {}
         self.unusable: Counter[str] = Counter()
         self._tops: dict[str, float] = {}
         self._lots: dict[str, list[str]] = defaultdict(list)
-        for _, trace in traffic():
-            self._add(trace, conversation_of(trace, self._tops))
+        for entry, trace in traffic():
+            self._add(trace, conversation_of(entry, trace, self._tops))
+        for unknown in (name for name in changes if name not in self.tool_names):
+            hint = suggest(unknown, self.tool_names)
+            raise InputError(f"--changes {unknown} names no tool of this traffic. {hint}")
 
-    def category_of(self, conversation: Conversation) -> str:
+    def _category_of(self, conversation: Conversation) -> str:
         """That of the export, or else the first thing that is done."""
         expected = conversation.expected_calls
         calls = conversation.calls if expected is None else expected
@@ -47,21 +55,38 @@ class Survey:
         return name if name in self.traces or len(self.traces) < MOST_CATEGORIES else OTHER
 
     def _add(self, trace: Trace, conversation: Conversation) -> None:
-        self.traces[category := self.category_of(conversation)] += 1
+        self.traces[category := self._category_of(conversation)] += 1
         if conversation.category:
-            self.observed.add(category)
+            self._observed.add(category)
         if len(self.tool_names) < MOST_TOOLS:
             calls = (*conversation.calls, *(conversation.expected_calls or ()))
             self.tool_names |= {tool.name: None for tool in trace.tools}
             self.tool_names |= {call.name: None for call in calls}
-        if flaw := flaw_of(conversation):
+        if flaw := conversation.flaw:
             self.unusable[flaw] += 1
-        elif (lot := self._lot(conversation)) not in (lots := self._lots[category]):
-            insort(lots, lot)
+            return
+        lot, lots = self._lot(conversation), self._lots[category]
+        if (at := bisect_left(lots, lot)) < self._size and lots[at : at + 1] != [lot]:
+            lots.insert(at, lot)
             del lots[self._size :]
 
     def _lot(self, conversation: Conversation) -> str:
         return values.fingerprint((self._seed, conversation.key))
+
+    def categories(self, redact: Callable[[str], str]) -> dict[str, Category]:
+        """Shares are rounded down, so that they add up to no more than all."""
+        total, traces = self.traces.total(), Counter[str]()
+        for name, number in self.traces.items():
+            traces[redact(name)] += number
+        observed = set(map(redact, self._observed))
+        return {
+            name: Category(
+                share=number * 10_000 // total / 10_000,
+                share_source=f"{number:,} of {count(total, 'imported trace')}",
+                draft=name not in observed,
+            )
+            for name, number in traces.most_common()
+        }
 
     def choose(self, *, by_share: bool) -> list[Task]:
         """As many of each category as of any other, or else in proportion to its traffic."""
@@ -69,9 +94,9 @@ class Survey:
         drawn = dict.fromkeys(lot for _, lot in heapq.merge(*queues))
         tasks: dict[str, Task] = {lot: [] for lot in islice(drawn, self._size)}
         for entry, trace in self._traffic():
-            conversation = conversation_of(trace, self._tops)
+            conversation = conversation_of(entry, trace, self._tops)
             if (task := tasks.get(self._lot(conversation))) is not None:
-                _join(task, entry, conversation)
+                _join(task, replace(conversation, category=self._category_of(conversation)))
         return list(tasks.values())
 
     def _queue(self, category: str, by_share: bool) -> Iterator[tuple[float, str]]:
@@ -80,21 +105,8 @@ class Survey:
         return (((place + 0.5) / weight, lot) for place, lot in enumerate(self._lots[category]))
 
 
-def flaw_of(conversation: Conversation) -> str | None:
-    """Why no case can be modelled on it."""
-    if conversation.input is None:
-        return "no_request"
-    if conversation.has_expectation:
-        return None
-    if conversation.has_failed:
-        return "failed"
-    return None if conversation.output is not None or conversation.calls else "no_answer"
-
-
-def _join(task: Task, entry: Import, conversation: Conversation) -> None:
-    """A row that is there twice is one recording. A full task still takes its first model."""
-    if any(conversation == other for _, other in task):
-        return
-    is_needed = not flaw_of(conversation) and all(flaw_of(other) for _, other in task)
-    if len(task) < MOST_RECORDINGS or is_needed:
-        task.append((entry, conversation))
+def _join(task: Task, talk: Conversation) -> None:
+    """A row that is there twice is one recording. A full task still takes its first usable one."""
+    has_room = len(task) < MOST_RECORDINGS or (not talk.flaw and all(each.flaw for each in task))
+    if has_room and talk not in task:
+        task.append(talk)

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from shiphold import InputError
-from shiphold.drafting.varying import vary_cases
+from shiphold.drafting.variations import vary_cases
 from shiphold.suite.load import load_suite
-from shiphold.trust.cases.accepting import accept_cases
+from shiphold.trust.cases.acceptance import accept_cases
 from tests.llm.loopback import serving
 
 CASES = [

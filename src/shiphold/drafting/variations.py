@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from shiphold import values
-from shiphold.drafting.shelf import Shelf, open_shelf
+from shiphold.drafting.folder import DraftsFolder, open_drafts
 from shiphold.errors import InputError
 from shiphold.exchange import UNMEASURED, Outcome, Reply, failed
 from shiphold.judges.answers import parse
@@ -61,9 +61,9 @@ class Variations(Struct, kw_only=True):
 
 def vary_cases(path: Path, ids: Sequence[str], count: int, **endpoint: str | None) -> Variations:
     """`endpoint` has keys of a judge's backend. Without any, the suite's `judge` is asked."""
-    with open_shelf(path) as shelf:
-        cases = _golden(select(shelf.suite, Selection(cases=tuple(ids))))
-        varier = _Varier(shelf, _backend(shelf.suite, endpoint))
+    with open_drafts(path) as drafts:
+        cases = _golden(select(drafts.suite, Selection(cases=tuple(ids))))
+        varier = _Varier(drafts, _backend(drafts.suite, endpoint))
         if not run_to_end(lambda ended: unless_interrupted(varier.vary(cases, count), ended)):
             varier.result.stopped = "the command was interrupted"
     return varier.result
@@ -93,9 +93,9 @@ def _backend(suite: Suite, endpoint: dict[str, str | None]) -> Backend:
 
 
 class _Varier:
-    def __init__(self, shelf: Shelf, backend: Backend) -> None:
-        self._shelf, self._backend, self._settings = shelf, backend, shelf.suite.settings
-        names = [*shelf.suite.secret_names(), *backend.secret_names]
+    def __init__(self, drafts: DraftsFolder, backend: Backend) -> None:
+        self._drafts, self._backend, self._settings = drafts, backend, drafts.suite.settings
+        names = [*drafts.suite.secret_names(), *backend.secret_names]
         self._secrets, self._redact = Secrets(names), Redactor(None, names).redact
         self._pace = Pace(self._settings.max_calls_per_minute)
         assert backend.endpoint is not None, "it has a url"
@@ -103,7 +103,7 @@ class _Varier:
             self._provider = Provider(backend.endpoint, backend.wire)
         except ValueError as error:
             raise InputError(str(error)) from None
-        path, folder = str(shelf.suite.path), str(shelf.cases_folder)
+        path, folder = str(drafts.suite.path), str(drafts.path)
         self.result = Variations(path=path, folder=folder, model=str(backend.model))
 
     async def vary(self, cases: Sequence[Case], count: int) -> bool:
@@ -117,7 +117,7 @@ class _Varier:
 
     async def _vary(self, case: Case, count: int) -> None:
         styles = {f"{case.id}-v{n}": style for n, style in enumerate(STYLES[:count], 1)}
-        wanted = {id: style for id, style in styles.items() if not self._shelf.has(id)}
+        wanted = {id: style for id, style in styles.items() if not self._drafts.has(id)}
         self.result.known += count - len(wanted)
         asked = self._secrets.scrub([case.input, case.followups])
         seen = [list(_prose(asked))]
@@ -130,7 +130,7 @@ class _Varier:
             except ValueError as error:
                 self.result.rejected[id] = self._secrets.scrub_text(str(error))
                 continue
-            self._shelf.add(self._variation(case, id, _reworded(asked, texts)))
+            self._drafts.add(self._variation(case, id, _reworded(asked, texts)))
             self.result.added.append(id)
 
     def _over_cap(self) -> str | None:

@@ -4,7 +4,7 @@ import pytest
 
 import shiphold
 from shiphold import InputError
-from shiphold.drafting.starting import start_from
+from shiphold.drafting.discovery import start_from
 from shiphold.drafting.weekly import draft_week
 from shiphold.render.views.discovery import page
 from tests.drafting.shop import cases_of, export, refund, talk

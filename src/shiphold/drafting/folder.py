@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+import yaml
 
 from shiphold import values
-from shiphold.drafting.yaml_text import to_yaml
 from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.records.ledger import Ledger, Stored, locked, write_whole
 from shiphold.records.traffic.recordings import Recording, recordings_folder
@@ -16,6 +18,7 @@ from shiphold.suite.schema.suite_file import Case
 
 PLAIN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}")
 """Safe as the name of a file."""
+_WORDS = re.compile(r"(?!(?i:inf|infinity|nan)$)[A-Za-z_][A-Za-z0-9_ .,'?!/-]*")
 
 
 class Drafted(Stored, frozen=True, omit_defaults=True, tag="shiphold/drafted@1"):
@@ -26,10 +29,10 @@ class Drafted(Stored, frozen=True, omit_defaults=True, tag="shiphold/drafted@1")
     """As `IMPORT/TRACE`."""
 
 
-class Shelf:
+class DraftsFolder:
     def __init__(self, suite_file: Path, ledger: Ledger[Drafted]) -> None:
         self.suite = load_as_written(suite_file, may_be_empty=True)
-        self.cases_folder = drafts_folder(suite_file)
+        self.path = drafts_folder(suite_file)
         self._ledger = ledger
         self._ids = {str(case.id) for case in (*self.suite.cases, *self.suite.unaccepted)}
         self._ids |= {line.case for line in ledger}
@@ -52,15 +55,29 @@ class Shelf:
         self._ids.add(id)
 
     def _file(self, id: str) -> Path:
-        return (
-            self.cases_folder / f"{id if PLAIN_ID.fullmatch(id) else values.fingerprint(id)}.yaml"
-        )
+        return self.path / f"{id if PLAIN_ID.fullmatch(id) else values.fingerprint(id)}.yaml"
 
 
 @contextmanager
-def open_shelf(suite_file: Path) -> Iterator[Shelf]:
+def open_drafts(suite_file: Path) -> Iterator[DraftsFolder]:
     """One drafter at a time."""
     read_suite_file(suite_file)  # so that a refusal leaves no folder behind
     ledger = Ledger(TrustFolder.of(suite_file).path / "drafted.jsonl", Drafted)
     with locked(ledger.path):
-        yield Shelf(suite_file, ledger)
+        yield DraftsFolder(suite_file, ledger)
+
+
+def to_yaml(value: Any) -> str:
+    """Quoted wherever some version of YAML would read anything but text."""
+
+    class Dumper(yaml.CSafeDumper):
+        pass
+
+    def quote(dumper: Any, text: str) -> Any:
+        style = None if _WORDS.fullmatch(text) else '"'
+        return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+    Dumper.add_representer(str, quote)
+    return yaml.dump(
+        values.copy(value), None, Dumper, sort_keys=False, allow_unicode=True, width=100
+    )

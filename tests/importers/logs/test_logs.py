@@ -1,5 +1,6 @@
 import json
 import math
+import random
 import zipfile
 from collections import Counter
 
@@ -7,8 +8,9 @@ import pytest
 
 import shiphold
 from shiphold.errors import InputError
-from shiphold.importers.logs.errors import outcome_of_error
+from shiphold.importers.logs.log import outcome_of_error
 from shiphold.importers.results import read_results
+from tests.importers.damage import damaging
 
 STAMP = "2027-01-02T03-04-05.678901"
 
@@ -104,13 +106,11 @@ def test_real_logs_give_their_own_counts(shared_data, name, cases, counts):
     assert {variant.cases for variant in shiphold.report(path).variants.values()} == {cases}
 
 
-def test_one_command_compares_the_providers_of_a_promptfoo_file(project, shared_data):
-    ran = project.shiphold(
-        "compare", shared_data / "exports" / "promptfoo_repeats_with_errors.json", "--json"
-    )
-    assert (ran.status, ran.card["comparisons"][0]["baseline"]) == (4, "main")
-    assert ran.card["variants"]["main"]["pass_rate"]["value"] == 0.75
-    assert ran.card["variants"]["throttled"]["outcomes"] == {"ok": 9, "rate_limited": 3}
+def test_the_providers_of_a_promptfoo_file_are_compared(shared_data):
+    card = shiphold.compare(shared_data / "exports" / "promptfoo_repeats_with_errors.json")
+    assert (card.exit_status(), card.comparisons[0].baseline) == (4, "main")
+    assert card.variants["main"].pass_rate.value == 0.75
+    assert card.variants["throttled"].outcomes == {"ok": 9, "rate_limited": 3}
 
 
 def test_the_score_option_reaches_the_verdict_and_the_page(project, write):
@@ -197,6 +197,7 @@ SCORER = {"event": "span_begin", "type": "scorer"}
         ({"scores": {"match": "no"}}, False),
         ({"scores": {"match": "maybe"}}, None),
         ({"scores": {}}, None),
+        ({"scores": {}, "score": {"value": "I"}}, False),
         ({"limit": {"type": "message"}}, True),
         ({"limit": {"type": "token"}, "scores": {"match": "I"}}, "budget_exceeded"),
         ({"limit": {"type": "time"}, "scores": {"match": "I"}}, "timeout"),
@@ -265,6 +266,41 @@ def test_an_archive_that_claims_to_unpack_a_thousandfold_is_refused(tmp_path):
     path.write_bytes(b"PK\x01\x02".join([head, *grown]))
     with pytest.raises(InputError, match="1,000 times its size"):
         read_results(path)
+
+
+def test_samples_in_chunks_and_an_old_promptfoo_file_are_refused_with_the_fix(tmp_path, write):
+    with pytest.raises(InputError, match="in chunks"):
+        read_results(archive(tmp_path / "a.eval", ("samples/1_epoch_1/sample.json", sample(1))))
+    with pytest.raises(InputError, match="a current promptfoo"):
+        read_results(write("a.json", promptfoo_log({"success": True, "vars": {}})))
+
+
+def test_a_damaged_log_is_read_or_refused_and_never_crashes(shared_data, write):
+    names = ["inspect_arc_qwen", "promptfoo_repeats_with_errors", "pydantic_evals_with_errors"]
+    logs = [json.loads((shared_data / f"exports/{name}.json").read_text()) for name in names]
+    logs[0]["samples"][1:], logs[1]["results"]["results"][2:], logs[2]["cases"][2:] = [], [], []
+    files = [*(("a.json", log) for log in logs), ("samples.jsonl", document(0, acc=1))]
+    refused = 0
+    for name, log in files:
+        for _ in damaging(log, times=60):
+            try:
+                attempts(write(name, log))
+            except InputError:
+                refused += 1
+    assert 0 < refused < 120
+
+
+def test_a_damaged_archive_is_read_or_refused_and_never_crashes(shared_data, tmp_path):
+    whole = (shared_data / "exports/inspect_zstd_with_errors.eval").read_bytes()
+    chance, path, refused = random.Random(0), tmp_path / "a.eval", 0
+    for _ in range(40):
+        at = len(whole) - 1 - int(len(whole) * chance.random() ** 3)  # The index is at the end.
+        path.write_bytes(whole[:at] + chance.randbytes(1) + whole[at + 1 :])
+        try:
+            attempts(path)
+        except InputError:
+            refused += 1
+    assert 0 < refused < 40
 
 
 def test_a_log_without_samples_or_with_a_bad_one_says_why(write):
@@ -372,7 +408,9 @@ def test_cached_tokens_are_counted_once_and_a_cost_of_0_is_unknown(write):
     row = result({}, response={"output": "x", "tokenUsage": tokens}, cost=0)
     metrics = {"input_tokens": 100, "cache_read_tokens": 80, "output_tokens": 5}
     report = {"cases": [report_case("a", {"ok": True}, metrics=metrics)]}
-    for log in (promptfoo_log(row), report):
+    metrics = {"input_tokens": 100, "cache_read.input_tokens": 80, "output_tokens": 5}
+    newer = {"cases": [report_case("a", {"ok": True}, metrics=metrics)]}
+    for log in (promptfoo_log(row), report, newer):
         (a,) = attempts(write("a.json", log))
         assert (a.tokens_input, a.tokens_cached, a.tokens_output, a.cost_usd) == (20, 80, 5, None)
 
@@ -401,6 +439,11 @@ def test_lm_eval_filters_are_scores_of_one_trial(write):
         endings(path)
     with pytest.raises(InputError, match=":5: document 0 is here twice"):
         endings(write("samples.jsonl", *lines, *lines))
+
+
+def test_the_target_of_an_older_lm_eval_is_no_score(write):
+    line = document(0, acc=1.0) | {"target": 2, "metrics": None}
+    assert endings(write("samples.jsonl", line)) == [True]
 
 
 def test_lm_eval_results_find_the_samples_of_their_own_run(write):

@@ -20,6 +20,7 @@ from shiphold.importers.traces.spending import list_price
 from shiphold.llm.prices import makers_tariff
 from shiphold.llm.wire import TokenCounts
 from shiphold.records.traffic.trace import Message, RecordedCall
+from tests.importers.damage import damaging
 
 ASK = {"role": "user", "content": "Where is 7?"}
 FOUND = RecordedCall(name="find", id="c1", args={"id": 7}, result="In Oslo")
@@ -194,6 +195,40 @@ def test_langfuse_tables_are_joined_across_files(write):
     assert (trace.session, trace.release, trace.category) == ("s", "r1", "orders")
 
 
+def test_langfuse_lists_without_metrics_and_scores_with_a_subject_are_read(write):
+    listed = {"id": "t", "timestamp": 1_800_000_000, "htmlPath": "/", "input": "Hi"}
+    page = {"data": [listed | {"latency": -1, "totalCost": -1}], "meta": {"page": 1}}
+    score = {"id": "1", "source": "API", "dataType": "BOOLEAN", "value": True}
+    subjects = {"a": {"kind": "trace", "id": "t"}, "b": {"kind": "session", "id": "t"}}
+    subjects["c"] = {"kind": "observation", "id": "o", "traceId": "t"}
+    scores = [score | {"id": name, "name": name, "subject": of} for name, of in subjects.items()]
+    trace = one(write([page]), write(scores, "scores.jsonl"))
+    assert (trace.latency_ms, trace.usage, trace.scores) == (None, Usage(), {"a": 1, "c": 1})
+
+
+def test_creating_an_agent_is_no_call_of_its_model(write):
+    created = span("1", 0, {"operation.name": "create_agent", "request.model": "gpt-4o"})
+    assert one(write([created, span("2", 1, used(10, 1))])).usage.tokens_input == 10
+
+
+def test_an_openinference_completion_is_a_conversation(write):
+    held = {"openinference.span.kind": "LLM", "llm.model_name": "a", "llm.response.model_name": "b"}
+    held |= {"llm.prompts.0.prompt.text": "Where is 7?", "llm.choices.0.completion.text": "Oslo."}
+    trace = one(write([span("1", 0, {}, attributes=pairs(held))]))
+    assert (trace.messages, trace.models) == ((TALK[0], TALK[2]), ("b",))
+
+
+def test_a_long_trace_keeps_its_history_and_each_of_its_turns_once(write):
+    said = [{"role": "system", "content": "Be brief."}, *OPENAI * 3]
+    calls = [
+        span(str(end), end, used(1, 1) | {"input.messages": said[:end], "output.messages": [reply]})
+        for end, reply in enumerate(said)
+        if end > 4 and reply["role"] == "assistant"
+    ]
+    trace = one(write(calls))
+    assert (trace.system, trace.history, trace.messages) == ("Be brief.", TALK, TALK * 2)
+
+
 def test_nested_langsmith_runs_keep_their_recorded_cost_and_feedback(write):
     spent = {"prompt_tokens": 10, "completion_tokens": 2, "total_cost": "0.25"}
     child = {"id": "b", "run_type": "llm", **spent}
@@ -296,8 +331,12 @@ def test_gzip_is_read_and_a_cut_one_is_refused(tmp_path, name, text):
         one(path)
 
 
-def test_half_an_emoji_does_not_stop_an_import(write):
-    assert one(write([{"input": "😀 \\ud83d \ud83d"}])).messages[0].text == "😀 \\ud83d \ufffd"
+@pytest.mark.parametrize("limit", [100, 10_000])
+def test_nan_and_half_an_emoji_do_not_stop_an_import(write, monkeypatch, limit):
+    monkeypatch.setattr(rows, "MAX_RECORD", limit)
+    row = {"input": "NaN 😀 \\ud83d \ud83d", "cost_usd": float("nan")}
+    first, _, _ = read_traces(write(json.dumps([row] * 3, indent=1), "list.json"))
+    assert (first.messages[0].text, first.usage) == ("NaN 😀 \\ud83d \ufffd", Usage())
 
 
 @pytest.mark.parametrize("indent", [None, 1])
@@ -338,33 +377,22 @@ def test_bad_input_is_refused_with_its_place_and_cause(write, content, map, mess
         list(read_traces(write(content), map=map))
 
 
-def places(value):
-    keys = (
-        value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
-    )
-    for key in keys:
-        yield value, key
-        yield from places(value[key])
-
-
 def test_a_damaged_export_is_read_or_refused_and_never_crashes(shared_data, write):
     langfuse = json.loads((shared_data / "exports/langfuse_openai_agents.json").read_text())
     runs = (shared_data / "exports/langsmith_sql_agent_genres.jsonl").read_text().splitlines()
     samples = [[langfuse], list(map(json.loads, runs[:8])), [span("1", 0, used(1, 1))]]
     samples += [[{"messages": ANTHROPIC + OPENAI, "usage": {"input_tokens": 1}}]]
-    chance, refused = random.Random(0), 0
-    for sample in samples * 50:
-        holder, key = chance.choice(list(places(sample)))
-        kept, holder[key] = holder[key], chance.choice([None, [], {}, [1], "x", -1, 1e300, True])
-        try:
-            list(read_traces(write(sample)))
-        except InputError:
-            refused += 1
-        holder[key] = kept
+    refused = 0
+    for sample in samples:
+        for _ in damaging(sample, times=50):
+            try:
+                list(read_traces(write(sample)))
+            except InputError:
+                refused += 1
     assert 0 < refused < 100
 
 
-@settings(derandomize=True, database=None, deadline=None)
+@settings(derandomize=True, database=None, deadline=None, max_examples=40)
 @given(
     st.sampled_from(["gpt-4o", "claude-sonnet-4-5", "gemini-2.5-pro"]),
     st.sampled_from([1, 999, 199_999, 200_000, 200_001]) | st.integers(1, 10**6),

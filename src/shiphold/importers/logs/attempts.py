@@ -1,4 +1,4 @@
-"""Logs as results: their repeats numbered and graded, and all that casts doubt on them."""
+"""Logs as attempts: their repeats numbered and graded, and all that casts doubt on them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,7 @@ from shiphold.errors import InputError
 from shiphold.exchange import Outcome, Usage
 from shiphold.importers.imported import Imported
 from shiphold.importers.logs.log import Log, Trial, digest
-from shiphold.importers.logs.passing import Passing, Rule, Verdicts, check_names, score_names
+from shiphold.importers.logs.rules import Passing, Rule, Verdicts, check_names, score_names
 from shiphold.records.attempt import Attempt, CheckVerdict
 from shiphold.records.block import blocks_of
 from shiphold.records.caveat import Caveat
