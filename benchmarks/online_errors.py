@@ -1,8 +1,8 @@
-"""Coverage and false alarms: python -m benchmarks.online_errors shadow|monitor [RUNS]"""
+"""Coverage and false alarms: python -m benchmarks.online_errors shadow|worse|monitor [RUNS]"""
 
 import sys
 
-from tests.online.shadow.simulated import DAYS, SESSIONS, alarm_rate, coverage
+from tests.online.simulated import DAYS, SESSIONS, alarm_rate, called_worse, coverage
 
 runs = int(sys.argv[2]) if sys.argv[2:] else 400
 if sys.argv[1] == "shadow":
@@ -13,6 +13,12 @@ if sys.argv[1] == "shadow":
                 f"{coverage(kind, sessions, spread, runs):7.1%}" for sessions in (3, 8, 30, 150)
             )
             print(f"{kind:18} sizes spread by {spread}", *covered, flush=True)
+elif sys.argv[1] == "worse":
+    print("called worse by one measure, with 10, 44, 200 and 2,000 sessions")
+    for rates in ((0.2, 0.2), (0.01, 0.01), (0, 0.26), (0.1, 0.15)):
+        for spread in (0.5, 1.5):
+            called = (f"{called_worse(n, spread, *rates, runs):7.1%}" for n in (10, 44, 200, 2000))
+            print(f"faults {rates!s:12} sizes spread by {spread}", *called, flush=True)
 else:
     print("false alarms where days differ by 0, 10% and 25%, and the last with a reference of 7")
     for days in DAYS:

@@ -121,7 +121,7 @@ def test_bad_measurements_are_counted_and_spoil_no_others(client_of, site):
     assert (client.dropped, site.points) == (8, [("ok", "chat", "baseline", "a", 2)])
 
 
-@pytest.mark.parametrize("status", [302, 401, 503])
+@pytest.mark.parametrize("status", [429, 503])
 def test_a_failed_batch_is_sent_again_unchanged_and_the_buffer_is_bounded(client_of, site, status):
     client, site.status = client_of(signed(), buffer=3), status
     client.record("a", "baseline", {"first": 1})
@@ -131,6 +131,22 @@ def test_a_failed_batch_is_sent_again_unchanged_and_the_buffer_is_bounded(client
     assert client.flush()
     assert site.posts[0] == site.posts[1]
     assert ([point[0] for point in site.points][-4:], client.dropped) == (["first", *"vwx"], 2)
+
+
+@pytest.mark.parametrize(
+    ("status", "answer", "lost"),
+    [
+        (302, b"", 2),
+        (401, b"", 2),
+        (500, b"", 2),
+        (200, b'{"partialSuccess": {"rejectedDataPoints": "1"}}', 1),
+    ],
+)
+def test_what_is_refused_is_counted_and_not_sent_again(client_of, site, status, answer, lost):
+    client, site.status, site.answer = client_of(signed()), status, answer
+    client.record("a", "baseline", {"first": 1, "second": 1})
+    assert (client.flush(), client.flush()) == (False, True)
+    assert (client.dropped, len(site.posts)) == (lost, 1)
 
 
 @pytest.mark.parametrize(

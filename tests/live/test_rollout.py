@@ -14,10 +14,10 @@ from opentelemetry.sdk.metrics.export import AggregationTemporality, PeriodicExp
 from shiphold.client import Rollout
 from shiphold.vcs.forge import Forge
 from shiphold.vcs.pull_requests import Branch, Change
-from tests.forge.simulated_runner import bare_environment
 from tests.live.gitea import serving
 from tests.live.llama import free_port
 from tests.online.rollout.control.stage import eventually
+from tests.vcs.simulated_runner import bare_environment
 
 pytestmark = pytest.mark.live
 

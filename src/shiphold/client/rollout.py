@@ -42,7 +42,7 @@ class Rollout:
         url = url.rstrip("/")
         self.name, self._poll_seconds = name, poll_seconds
         self._switch = Switch(name, candidate, list_url or f"{url}/v1/list", public_key)
-        self._recorder = Recorder(name, f"{url}/v1/metrics", token, buffer)
+        self._recorder = Recorder(name, url, token, buffer)
         self._troubles: dict[str, str] = {}
         self._start()
 
@@ -96,12 +96,13 @@ class Rollout:
     def _start(self) -> None:
         self._closed = Event()
         _open.add(self)
-        for job in (self.refresh, self.flush):  # apart, so that a slow receiver delays no kill
-            Thread(target=self._repeat, args=[job], name="shiphold.client", daemon=True).start()
+        # Apart, so that a slow receiver delays no kill.
+        for job in (self.refresh, lambda: 0), (self.flush, lambda: self._recorder.pause):
+            Thread(target=self._repeat, args=job, name="shiphold.client", daemon=True).start()
 
-    def _repeat(self, job: Callable[[], bool]) -> None:
+    def _repeat(self, job: Callable[[], bool], pause: Callable[[], float]) -> None:
         job()
-        while not self._closed.wait(self._poll_seconds):
+        while not self._closed.wait(max(self._poll_seconds, pause())):
             job()
 
     def _add(self, metric: str, variant: str, unit: str, value: float) -> None:

@@ -9,8 +9,8 @@ from threading import Lock
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
+from shiphold.client.address import Address
 from shiphold.client.listing import FORMAT, Listing
-from shiphold.client.web import Address
 from shiphold.errors import InputError, ShipholdError
 
 _CLOCK_SKEW = 60
@@ -38,7 +38,7 @@ class Switch:
         return None
 
     def poll(self) -> None:
-        status, body = self._address.ask()
+        status, body, _ = self._address.ask()
         if status != 200:
             raise Rejected(f"its address answers HTTP {status}")
         self._accept(listing := _verified(body, self._key))

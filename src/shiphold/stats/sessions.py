@@ -11,7 +11,7 @@ import numpy as np
 
 from shiphold.stats.types import Z_95, Counts, Estimate, Floats
 
-_DRAWS = 2000
+_DRAWS, _FLIPS = 2000, 4000
 _MOST_KINDS = 500
 _FEWEST_UNBOUNDED = 5
 
@@ -62,3 +62,16 @@ def _resampled(totals: Floats, sizes: Floats, alike: Counts) -> tuple[float, flo
     weights = np.random.default_rng(0).standard_gamma(alike, (_DRAWS, len(alike)))
     low, high = np.quantile((weights @ totals) / (weights @ sizes), [0.025, 0.975])
     return float(low), float(high)
+
+
+def chance_of_lead(totals: Floats) -> float:
+    """How often sessions' differences sum to this much or more, if the two sides are alike.
+
+    Each difference is then as likely with its other sign (Fisher's randomisation test). So this
+    holds for sessions of any length, and need not allow for an unseen one.
+    """
+    totals = np.sort(totals[totals != 0])
+    if len(totals) > _MOST_KINDS:
+        return math.erfc(totals.sum() / math.sqrt(2 * totals @ totals)) / 2
+    flipped = np.random.default_rng(0).integers(0, 2, (_FLIPS, len(totals))) @ totals
+    return (1 + int((flipped <= 1e-9 * np.abs(totals).sum()).sum())) / (1 + _FLIPS)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from shiphold.online.judging import Judging
-from shiphold.online.shadow.grading import grade
+from shiphold.online.judges import Judging
+from shiphold.online.shadow.grade import grade
 
 WIRES = ("openai-chat", "openai-responses", "anthropic-messages")
 SCHEMA = {"type": "object", "properties": {"order": {"type": "integer"}}, "required": ["order"]}

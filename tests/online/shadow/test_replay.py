@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from shiphold.errors import InputError
-from shiphold.online.judging import Judging
-from shiphold.online.shadow.grading import grade
-from shiphold.online.shadow.replaying import replay
+from shiphold.online.judges import Judging
+from shiphold.online.shadow.grade import grade
+from shiphold.online.shadow.replay import replay
 from tests.online.shadow.pairs import TOOLS, blocks, calls, conversation, key_file, says, write
 
 SUITE, EXPORTS = Path("suite.yaml"), [Path("talks.jsonl")]
@@ -53,6 +53,7 @@ def test_imported_talks_are_replayed_out_of_gits_sight_and_graded(project, suite
     assert f"shiphold shadow grade {path}" in ran.stdout
     assert subprocess.run(["git", "check-ignore", "-q", path], check=False).returncode == 0
     row = project.lines(path)[0]
+    assert row["format"] == "shiphold/pair@1"
     assert row.keys() >= {"id", "time", "experiment", "session_id", "protocol", "request"}
     assert [*row["candidate"]] == [
         "status",

@@ -125,6 +125,28 @@ def test_equal_sides_are_indistinguishable_with_no_interval_of_zero_width():
     assert (latency.value, latency.low) == (0, None)
 
 
+def test_a_fault_in_a_quarter_of_the_steps_is_worse_though_one_session_is_long():
+    long = [
+        row | {"session_id": "long"} if int(row["id"].split("-")[0]) > 29 else row
+        for row in rows(50)
+    ]
+    for row in long[:75:3]:
+        row["candidate"] = side(says("Done."))
+    found = findings(long)
+    assert found.measures["premature_stops"].difference.low < 0
+    assert (found.change, "premature_stops" in found.because) == ("worse", True)
+
+
+def test_a_gain_is_not_called_better_beside_a_doubtful_loss():
+    lines = rows(30)
+    for row in lines[::3]:
+        row["baseline"] = side(says("No."))
+    assert findings(lines).change == "better"
+    for row in lines[2:18:3]:
+        row["candidate"] = side(says(""))
+    assert findings(lines).change == "indistinguishable"
+
+
 def test_a_candidate_that_keeps_to_production_where_the_baseline_stops_is_better():
     lines = rows(10, candidate=lambda _: says("No."))
     swapped = [row | {"baseline": row["candidate"], "candidate": row["baseline"]} for row in lines]

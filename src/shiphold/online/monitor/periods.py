@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from shiphold.online.monitor.charts import Layout
-from shiphold.online.monitor.signals import Reading
+from shiphold.online.monitor.readings import Reading
 from shiphold.stats.control import FEWEST_PERIODS
 
 _SECONDS = {"hour": 3600, "day": 86400, "week": 7 * 86400}

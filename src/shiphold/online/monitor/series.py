@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct
 
-from shiphold.online.monitor.signals import Reading
+from shiphold.online.monitor.readings import Reading
 from shiphold.stats.types import Floats
 
 Kind = Literal["share", "count", "amount"]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from msgspec import Struct
 
-from shiphold.online.shadow.grades import Grade, Graded
+from shiphold.online.shadow.judge_scores import Grade, Graded
 from shiphold.online.shadow.measures import (
     MEASURES,
     SHARE,
@@ -24,6 +24,8 @@ from shiphold.stats.types import Floats
 from shiphold.wording import count
 
 _DEPTHS = {"0": 0, "1": 1, "2–3": 2, "4–7": 4, "8–15": 8, "16–31": 16, "32+": 32}
+_DOUBT = 0.025
+"""A loss that is this unlikely by chance keeps a gain elsewhere from being called better."""
 
 
 class Judged(Struct, frozen=True, kw_only=True):
@@ -148,6 +150,7 @@ def _verdict(
         return "worse", worse
     if unmeasured:
         return None, []
-    if better := [name for name, each in deciding.items() if each.change == "better"]:
+    better = [name for name, each in deciding.items() if each.change == "better"]
+    if better and all(each.p_worse > _DOUBT for each in deciding.values()):
         return "better", better
     return "indistinguishable", [name for name, each in deciding.items() if each.change]

@@ -7,13 +7,15 @@ import numpy as np
 from msgspec import Struct
 
 from shiphold.online.shadow.steps import Action, Move, Step
-from shiphold.stats.sessions import session_mean
+from shiphold.stats.sessions import chance_of_lead, session_mean
 from shiphold.stats.types import Estimate, Floats
 
 Change = Literal["better", "worse", "indistinguishable"]
 Ends = tuple[float, float] | None
 
 SHARE = (0.0, 1.0)
+_FALSE_WORSE = 0.01
+"""For each measure. Five usually decide, which makes 5% for an unchanged candidate."""
 
 
 class Figure(Struct, frozen=True):
@@ -33,6 +35,8 @@ class Contrast(Struct, frozen=True):
     candidate: Figure
     difference: Figure
     """The candidate's value less the baseline's, on the steps that have both."""
+    p_worse: float
+    """How often an unchanged candidate would look at least this much worse."""
     change: Change | None
 
 
@@ -101,8 +105,9 @@ class Sessions:
 
     def contrast(self, old: Floats, new: Floats, more_is_better: bool, ends: Ends) -> Contrast:
         difference = self.figure(new - old, ends and (ends[0] - ends[1], ends[1] - ends[0]))
-        change = _change(difference, more_is_better)
-        return Contrast(self.figure(old, ends), self.figure(new, ends), difference, change)
+        p_worse = chance_of_lead(self._sums(old - new if more_is_better else new - old)[0])
+        change = _change(difference, p_worse, more_is_better)
+        return Contrast(self.figure(old, ends), self.figure(new, ends), difference, p_worse, change)
 
     def means(self, values: Floats) -> dict[str, float]:
         sums = zip(self.ids, *self._sums(values), strict=True)
@@ -115,9 +120,11 @@ class Sessions:
         return totals.astype(float), sizes.astype(float)
 
 
-def _change(difference: Figure, more_is_better: bool) -> Change | None:
+def _change(difference: Figure, p_worse: float, more_is_better: bool) -> Change | None:
+    """The interval allows for a long session that was not seen, which must not excuse a fault."""
     if difference.low is None or difference.high is None:
         return None
-    if difference.low <= 0 <= difference.high:
-        return "indistinguishable"
-    return "better" if (difference.low > 0) == more_is_better else "worse"
+    if p_worse <= _FALSE_WORSE:
+        return "worse"
+    is_better = difference.low > 0 if more_is_better else difference.high < 0
+    return "better" if is_better else "indistinguishable"

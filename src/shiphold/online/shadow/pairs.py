@@ -1,4 +1,4 @@
-"""The file of pairs, which gateways write too: its rows, and reading them one at a time."""
+"""The file of pairs, which gateways write too: its rows, and reading and adding them."""
 
 import re
 from codecs import BOM_UTF8
@@ -17,11 +17,14 @@ from shiphold.exchange import Amount, ToolCall
 from shiphold.formats.text import MAX_BYTES, open_text
 from shiphold.importers.traces.scalars import moment
 from shiphold.llm.provider import WIRES
-from shiphold.online.shadow.keys import Keys
+from shiphold.llm.wire import Json
+from shiphold.online.shadow.encryption import Keys
 from shiphold.online.shadow.prompts import MEND, NULL, Body, Place, Prompt, read_prompt
+from shiphold.records.ledger import Ledger, is_torn
+from shiphold.records.privacy.secrets import Secrets
 from shiphold.wording import clip, suggest
 
-SIDES = ("baseline", "candidate")
+FORMAT = "shiphold/pair@1"
 
 R = TypeVar("R")
 
@@ -64,6 +67,8 @@ class Row(Struct, Generic[R], frozen=True, kw_only=True, omit_defaults=True):
     """The calls that production made at this step. Empty where it only spoke."""
     conditions: str | None = None
     """A hash of the two variants."""
+    format: Any = None
+    """Missing in a gateway's rows, which are of the first version."""
 
 
 class Pair(Struct, frozen=True, kw_only=True):
@@ -87,12 +92,12 @@ def read_pairs(
     paths: Sequence[Path], keys: Keys, only: Container[Place] | None = None
 ) -> Iterator[Pair]:
     for path in paths:
-        for place, line in lines_of(path):
+        for place, line in _lines_of(path):
             if only is None or place in only:
-                yield pair_on(line, place, keys)
+                yield _pair_on(line, place, keys)
 
 
-def lines_of(path: Path) -> Iterator[tuple[Place, bytes]]:
+def _lines_of(path: Path) -> Iterator[tuple[Place, bytes]]:
     """As bytes, which are read ten times as fast as text."""
     with open_text(path) as text:
         stream = BufferedReader(cast(Any, text.buffer), _BUFFER)
@@ -105,7 +110,7 @@ def lines_of(path: Path) -> Iterator[tuple[Place, bytes]]:
                 yield (path, number), row
 
 
-def pair_on(line: bytes, place: Place, keys: Keys) -> Pair:
+def _pair_on(line: bytes, place: Place, keys: Keys) -> Pair:
     try:
         row = outer = _decode(line)
         if outer.enc is not None:
@@ -118,6 +123,8 @@ def pair_on(line: bytes, place: Place, keys: Keys) -> Pair:
 
 
 def _pair(row: Row[Body | str], outer: Row[Any], place: Place) -> Pair:
+    if str(row.format).startswith("shiphold/") and row.format != FORMAT:
+        raise ValueError(f"this row is {clip(str(row.format), 60)}, not {FORMAT}. Upgrade shiphold")
     baseline, candidate = row.baseline or row.control, row.candidate
     if baseline is None or candidate is None:
         raise ValueError(f"a pair needs `baseline` (or `control`) and `candidate`. {MEND}")
@@ -153,3 +160,36 @@ def _wire_named(protocol: str) -> str:
     raise ValueError(
         f"the `protocol` is not known: `{clip(protocol, 60)}`. {suggest(protocol, WIRES)}"
     )
+
+
+class PairFile:
+    def __init__(self, path: Path, keys: Keys, secrets: Secrets) -> None:
+        if path.suffix.lower() == ".gz":
+            raise InputError("a replay adds plain lines to its file. Leave out the .gz", path)
+        self.path, self._keys, self._secrets = path, keys, secrets
+        self._ledger = Ledger(path, msgspec.Struct)
+
+    def __iter__(self) -> Iterator[Pair]:
+        """Less a row that a crash cut short, which the next one takes the place of."""
+        for place, line in _lines_of(self.path) if self.path.exists() else ():
+            if _is_torn(line):
+                continue
+            pair = _pair_on(line, place, self._keys)
+            if self._keys and not pair.is_encrypted:
+                cause = "this row is not encrypted, and --key-file would leave it so"
+                raise InputError(f"{cause}. Delete the file, or name another with --out", *place)
+            yield pair
+
+    def add(self, row: Row[Json]) -> None:
+        data = values.encode(row)
+        if self._secrets.occur_in(data):
+            data = values.encode(self._secrets.scrub(row))
+        if self._keys:
+            kid, enc = self._keys.seal(str(row.id), data)
+            self._ledger.append(Row(id=row.id, time=row.time, kid=kid, enc=enc, format=FORMAT))
+        else:
+            self._ledger.append(msgspec.json.decode(data, type=Row))
+
+
+def _is_torn(line: bytes) -> bool:
+    return b'{"id":"'.startswith(line[:7]) and not line.endswith(b"\n") and is_torn(line)

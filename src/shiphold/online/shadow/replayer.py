@@ -11,8 +11,7 @@ from shiphold.exchange import UNMEASURED, ToolCall
 from shiphold.judges.purse import Purse
 from shiphold.llm.wire import Json
 from shiphold.online.shadow.callers import LASTING, REFUSALS, Called, Caller
-from shiphold.online.shadow.pair_file import PairFile
-from shiphold.online.shadow.pairs import Row
+from shiphold.online.shadow.pairs import FORMAT, PairFile, Row
 from shiphold.online.shadow.prompts import with_parsed_args
 from shiphold.records.traffic.trace import Message, Trace
 from shiphold.suite.schema.suite_file import Settings
@@ -102,6 +101,7 @@ class Replayer:
             ),
             production=[with_parsed_args(ToolCall(c.name, c.args)) for c in step.done.calls],
             conditions=self.conditions,
+            format=FORMAT,
         )
 
     def _may_be_outage(self, called: Called) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from shiphold.online.monitor.charts import ControlChart, Dot
-from shiphold.online.monitor.watching import Monitoring
+from shiphold.online.monitor.report import Monitoring
 from shiphold.render.sheet import UNKNOWN, Chart, Grid, Line, Panel, Row, Sheet, Statement
 from shiphold.stats.types import Estimate
 from shiphold.wording import count, percent, quantity, some

@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Iterator
 
 from shiphold.online.shadow.findings import Findings, Judged
-from shiphold.online.shadow.grading import ShadowGrade
+from shiphold.online.shadow.grade import ShadowGrade
 from shiphold.online.shadow.measures import MEASURES, Contrast, Figure
-from shiphold.online.shadow.replaying import ShadowReplay
+from shiphold.online.shadow.replay import ShadowReplay
 from shiphold.render.sheet import (
     UNKNOWN,
     Block,
@@ -38,8 +38,10 @@ _AMOUNTS = {"better": "lower", "worse": "higher"}
 """A side that fails or says less is quicker too, and no better for it."""
 _HEADER = ("", "baseline", "candidate", "difference", "change", "steps")
 _CAPTION = (
-    "95% intervals over sessions, approximate for latency and tokens. Fidelity is to what "
-    "production did next: the baseline's is the noise floor."
+    "95% intervals over sessions, approximate for latency and tokens. Worse means that an "
+    "unchanged candidate would look so bad at most 1% of the time, even where the interval, which "
+    "allows for unseen sessions, holds 0. Fidelity is to what production did next: the baseline's "
+    "is the noise floor."
 )
 
 

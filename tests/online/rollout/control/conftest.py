@@ -17,7 +17,7 @@ class Desk(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
         self.server.posts.append(body)
-        self.reply(self.server.status, b"{}")
+        self.reply(self.server.status, self.server.answer)
 
     def reply(self, status, body):
         self.send_response(status)
@@ -36,7 +36,7 @@ class Site(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Desk)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.listing, self.posts, self.status = bytes, [], 200
+        self.listing, self.posts, self.status, self.answer = bytes, [], 200, b"{}"
 
     @property
     def points(self):

@@ -6,7 +6,7 @@ from hashlib import sha1
 from http.server import ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from tests.forge.simulated_forge import TOKEN, Handler
+from tests.vcs.simulated_forge import TOKEN, Handler
 
 MISSING, DUPLICATE = (404, {"message": "Not Found"}), (422, {"message": "It already exists"})
 

@@ -5,12 +5,11 @@ from collections.abc import Iterable
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
+from shiphold.client.otlp import EXPERIMENT, LARGEST, LONGEST_NAME, UNIT, VARIANT
 from shiphold.online.rollout.schema import Source
 from shiphold.wording import clip
 
-EXPERIMENT, VARIANT, UNIT = "shiphold.experiment", "shiphold.variant", "shiphold.unit"
-MOST_AHEAD_NANOS = 600 * 10**9
-LARGEST, MOST_COUNTED, LONGEST_NAME = 1e100, 2**40, 256
+MOST_AHEAD_NANOS, MOST_COUNTED = 600 * 10**9, 2**40
 _VARIANTS = {"baseline": "baseline", "control": "baseline", "candidate": "candidate"}
 _DELTA, _CUMULATIVE = 1, 2
 _NO_RECORDED_VALUE = 1

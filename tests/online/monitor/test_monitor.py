@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from shiphold.online.judging import Judging
+from shiphold.online.judges import Judging
 from shiphold.online.monitor.periods import Window
-from shiphold.online.monitor.watching import monitor
+from shiphold.online.monitor.report import monitor
 from tests.judges.bench import chat, ruling
 from tests.online.shadow.pairs import write
 

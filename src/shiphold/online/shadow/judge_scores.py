@@ -8,7 +8,7 @@ from msgspec import Struct
 from shiphold import values
 from shiphold.judges.judgement import Judgement
 from shiphold.judges.parts import Parts
-from shiphold.online.judging import Judging, chosen_judges, info_of, is_calibrated, shown
+from shiphold.online.judges import Judging, chosen_judges, info_of, is_calibrated, shown
 from shiphold.online.shadow.pairs import Pair
 from shiphold.online.shadow.prompts import Place
 from shiphold.online.shadow.replies import answers_of

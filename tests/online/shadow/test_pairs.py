@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from shiphold.errors import InputError
-from shiphold.online.judging import Judging
-from shiphold.online.shadow.grading import grade
-from shiphold.online.shadow.keys import Keys
+from shiphold.online.judges import Judging
+from shiphold.online.shadow.encryption import Keys
+from shiphold.online.shadow.grade import grade
 from shiphold.online.shadow.pairs import read_pairs
 from tests.online.shadow.pairs import findings, graded, key_file, rows, sealed, write
 
@@ -49,6 +49,7 @@ def test_what_is_no_key_is_refused_and_not_shown(text):
         {"candidate": None},
         {"experiment": None},
         {"protocol": "gemini"},
+        {"format": "shiphold/pair@2"},
         {"time": "soon"},
         {"request": {}},
         {"request": {"messages": [3]}},

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from shiphold import values
 from shiphold.exchange import Reply, Turn
-from shiphold.online.shadow.grades import Graded
+from shiphold.online.shadow.judge_scores import Graded
 from shiphold.online.shadow.measures import MEASURES
 from shiphold.online.shadow.pairs import Pair
 from shiphold.online.shadow.replies import answers_of

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from shiphold.online.exporting import Collector, Exported
-from shiphold.online.judging import Judging
+from shiphold.client.otlp import Collector
+from shiphold.online.judges import Judging
+from shiphold.online.shadow.bad_steps import Saver, bad_steps, save_case
+from shiphold.online.shadow.encryption import Keys
+from shiphold.online.shadow.export import Exported, export, points_of
 from shiphold.online.shadow.findings import Findings, findings_of
-from shiphold.online.shadow.grades import Grades
-from shiphold.online.shadow.keys import Keys
+from shiphold.online.shadow.judge_scores import Grades
 from shiphold.online.shadow.pairs import read_pairs
-from shiphold.online.shadow.points import points_of
-from shiphold.online.shadow.saving import Saver, bad_steps, save_case
 from shiphold.online.shadow.steps import read_steps
 from shiphold.online.traffic import USUAL_SUITE, lot, suite_at
 from shiphold.records.audit import AuditLog
@@ -39,6 +39,8 @@ class ShadowGrade(Struct, frozen=True, kw_only=True):
     exported: Exported | None
 
     def exit_status(self) -> int:
+        if any(each.change == "worse" for each in self.experiments.values()):
+            return 3
         if not self.experiments or any(each.unmeasured for each in self.experiments.values()):
             return 4
         return 1 if self.exported and self.exported.error else 0
@@ -78,7 +80,7 @@ def grade(
         judge_cost_usd=spend.spent_usd,
         bad_steps=len(bad),
         saved_cases=saved,
-        exported=collector.send(points) if collector else None,
+        exported=export(points, collector) if collector else None,
     )
 
 

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from shiphold.exchange import Turn
 from shiphold.judges.parts import Parts
-from shiphold.online.judging import is_calibrated, shown
+from shiphold.online.judges import is_calibrated, shown
+from shiphold.online.monitor.readings import Reading
 from shiphold.online.monitor.series import Series
-from shiphold.online.monitor.signals import Reading
 from shiphold.online.traffic import traces_of
 from shiphold.records.manifest import JudgeInfo
 from shiphold.records.traffic.trace import Trace

@@ -12,8 +12,8 @@ from msgspec import Struct
 from shiphold.errors import InputError
 from shiphold.llm.pace import Paces
 from shiphold.online.shadow.callers import Caller
-from shiphold.online.shadow.keys import Keys
-from shiphold.online.shadow.pair_file import PairFile
+from shiphold.online.shadow.encryption import Keys
+from shiphold.online.shadow.pairs import PairFile
 from shiphold.online.shadow.replayer import Recorded, Replayer, steps_in
 from shiphold.online.traffic import lot, traces_of
 from shiphold.records.evidence.trust_folder import TrustFolder

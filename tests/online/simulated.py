@@ -4,7 +4,7 @@ import numpy as np
 
 from shiphold.online.monitor.charts import Layout, charts_of
 from shiphold.online.monitor.series import Series
-from shiphold.stats.sessions import session_mean
+from shiphold.stats.sessions import chance_of_lead, session_mean
 
 SHARE = (0, 1)
 SESSIONS = {
@@ -42,6 +42,19 @@ def coverage(kind, sessions, spread, runs):
     truth = np.divide(*map(np.sum, sample(300_000)))
     means = (session_mean(*sample(sessions), ends) for _ in range(runs))
     return np.mean([mean.low is None or mean.low <= truth <= mean.high for mean in means])
+
+
+def called_worse(sessions, spread, baseline, candidate, runs):
+    """By one measure. Sessions differ in hardness, and each side has its rate of faults."""
+    dice = np.random.default_rng(3)
+
+    def is_worse():
+        sizes = np.ceil(dice.lognormal(1.5, spread, sessions)).astype(int)
+        hardness = dice.uniform(0, 2, sessions)
+        old, new = (dice.binomial(sizes, rate * hardness) for rate in (baseline, candidate))
+        return chance_of_lead(1.0 * (new - old)) <= 0.01
+
+    return np.mean([is_worse() for _ in range(runs)])
 
 
 def alarm_rate(days, wobble, runs, reference=14, watched=14, shift=None):
