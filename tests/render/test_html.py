@@ -16,11 +16,11 @@ from shiphold.render.html.chart import plot
 from shiphold.render.html.scale import Scale
 from shiphold.render.sheet import Chart, Line, Panel, Sheet
 from shiphold.stats.types import Estimate
-from shiphold.trust.judges.naming import open_suite
-from shiphold.trust.judges.reliability import reliability
+from shiphold.trust.judges.backends import reliability
+from shiphold.trust.runs import open_suite
 from tests.browser.shop import CASES, RIGHT, gate, write_suite
-from tests.importers.test_logs import inspect_log, sample
-from tests.people.clinic import Clinic
+from tests.importers.logs.test_logs import inspect_log, sample
+from tests.trust.people.clinic import Clinic
 
 JUDGE = """
     def judge(request):

@@ -123,10 +123,10 @@ def test_a_folder_stands_for_its_files_but_not_the_hidden_ones(project, folder):
 def test_a_log_and_an_export_each_point_to_the_command_that_reads_them(folder, shared_data):
     for path in (shared_data / "exports").iterdir():
         if path.name.startswith(("otlp", "lang")):
-            with pytest.raises(InputError, match="holds traces .* Try: shiphold import /"):
+            with pytest.raises(InputError, match=r"holds traces .* Try: shiphold import /"):
                 shiphold.report(path)
         else:
-            with pytest.raises(InputError, match="holds results of .* Try: shiphold report /"):
+            with pytest.raises(InputError, match=r"holds results of .* Try: shiphold report /"):
                 store_import(folder, [path])
 
 
