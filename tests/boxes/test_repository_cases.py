@@ -7,7 +7,7 @@ import shiphold
 from shiphold.errors import InputError
 from shiphold.gating.existing.regrade import regrade
 from shiphold.suite.load import load_suite
-from shiphold.trust.cases.screening import screen_suite
+from shiphold.trust.cases.screens import screen_suite
 from tests.boxes.scratch import after, detail, ended, said, write_boxed
 from tests.conftest import Project
 from tests.runner.scratch import attempts, commit_all, git, resume, run

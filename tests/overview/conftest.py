@@ -1,6 +1,6 @@
 import pytest
 
-from tests.people.clinic import Clinic
+from tests.trust.people.clinic import Clinic
 
 
 @pytest.fixture(autouse=True)

@@ -39,8 +39,8 @@ _SECTIONS = {
         "import": "importing:import_",
         "cases": "cases:cases",
         "judge": "judges:judge",
-        "review": "reviewing:review",
-        "agreement": "agreeing:agreement",
+        "review": "people:review",
+        "agreement": "people:agreement",
         "status": "status:status",
         "note": "status:note",
     },
@@ -52,9 +52,9 @@ _SECTIONS = {
         "drift": "watching:drift",
     },
     "Watch": {
-        "rollout": "rollouts:rollout",
-        "shadow": "shadowing:shadow",
-        "monitor": "shadowing:monitor",
+        "rollout": "rollout:rollout",
+        "shadow": "shadow:shadow",
+        "monitor": "shadow:monitor",
     },
 }
 _HOMES = {name: home for section in _SECTIONS.values() for name, home in section.items()}
