@@ -35,6 +35,11 @@ def read_parts(path: Path, opened: Collection[str] = ()) -> Parts:
             yield from _parts(cursor, "$", opened)
 
 
+def is_crowded(text: str, most: int) -> bool:
+    """Whether it has so many tiny values that they would take gigabytes, within `most` bytes."""
+    return len(text) > most // 8 and sum(map(text.count, "[{,")) > max(most // 8, _CHUNK)
+
+
 def _parts(cursor: "_Cursor", place: str, opened: Collection[str]) -> Parts:
     start = cursor.peek()
     if place not in opened or start not in ("{", "["):

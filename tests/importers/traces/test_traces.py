@@ -360,6 +360,8 @@ def test_a_record_or_a_trace_over_the_limit_is_refused(write, monkeypatch):
     [
         ('{"input": "a"}\n{"input": ', {}, ":2: this is not valid JSON"),
         ([{"input": "a"}, 3], {}, ":2: a record must be an object"),
+        pytest.param("[" * 800 + "{}" + "]" * 800, {}, "a record must be", id="deep"),
+        pytest.param('{"input": [' + "[]," * 2**22 + "1]}", {}, "too many values", id="crowded"),
         ([{"q": "a"}], {}, "--map input=COLUMN. It has: q"),
         ([{"query": "a"}], {"input": "qurey"}, "Did you mean `query`"),
         ([{"input": "a", "kind": 1}], {"category": "knd"}, "Did you mean `kind`"),
@@ -409,6 +411,17 @@ def test_remembered_rates_give_the_tables_own_price(model, fresh, cached, writte
 def test_a_date_that_has_one_reading_is_read(write, day):
     trace = one(write(f"input,timestamp\na,{day} 10:30\n", "a.csv"))
     assert trace.started == datetime(2027, 1, 14, 10, 30, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    "times", [("2/1/2027 0:05", "14/1/2027 21:30"), ("1/2/2027 12:05 AM", "1/14/2027 9:30:00 PM")]
+)
+def test_a_later_row_settles_whether_the_day_comes_first(write, times):
+    path = write("input,timestamp\n" + "".join(f"a,{time}\n" for time in times), "a.csv")
+    assert [f"{t.started:%b %d %H:%M}" for t in read_traces(path)] == [
+        "Jan 02 00:05",
+        "Jan 14 21:30",
+    ]
 
 
 def test_a_row_of_totals_is_refused(write):

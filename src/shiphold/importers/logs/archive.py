@@ -9,7 +9,7 @@ from pathlib import Path
 
 from shiphold.errors import InputError
 from shiphold.formats.documents import Document
-from shiphold.formats.json_stream import MAX_PART, TOO_LARGE
+from shiphold.formats.json_stream import MAX_PART, TOO_LARGE, is_crowded
 
 if sys.version_info >= (3, 14):
     import zipfile
@@ -33,8 +33,10 @@ def read_members(path: Path, wanted: Callable[[str], object]) -> Iterator[tuple[
             _refuse_bombs(list(members.values()), path)
             for name, member in members.items():
                 with archive.open(member) as stream:
-                    value = json.loads(b"".join(iter(partial(stream.read, _STEP), b"")))
-                yield name, Document(path / name, value, lambda _: None)
+                    text = b"".join(iter(partial(stream.read, _STEP), b"")).decode()
+                if is_crowded(text, MAX_PART):
+                    raise InputError("this holds too many values to be a sample", path / name)
+                yield name, Document(path / name, json.loads(text), lambda _: None)
     except _DAMAGE as error:
         message = f"this archive cannot be read ({error}). Copy it again once the run has ended"
         raise InputError(message, path) from None

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -85,7 +86,7 @@ class Export:
                 yield from self._assembled(name, format.steps_in)
             elif name != "tools":
                 for path in self._files(name):
-                    yield from table.traces_in(self._rows(path), name, self._map)
+                    yield from table.traces_in(partial(self._rows, path), name, self._map)
 
     def _assembled(self, name: str, steps_in: Callable[[Json], Iterable[Step]]) -> Iterator[Trace]:
         unseen, keys = dict(self._map), {"name"}

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from shiphold import values
 from shiphold.errors import InputError
-from shiphold.formats.json_stream import read_parts
+from shiphold.formats.json_stream import is_crowded, read_parts
 from shiphold.formats.json_text import JSON_LINES, parse_json
 from shiphold.formats.table import open_table
 from shiphold.formats.text import open_text
@@ -22,7 +22,7 @@ from shiphold.importers.traces.scalars import Json
 MAX_RECORD = 32 * 2**20
 _PAGES = ("data", "runs", "post", "patch", "traces", "conversations")
 _TOO_LARGE = (
-    f"one record is over {MAX_RECORD >> 20} MiB. "
+    f"one record is over {MAX_RECORD >> 20} MiB, or holds too many values. "
     "Export JSON Lines, with a span or a conversation on each line"
 )
 _HALF_A_PAIR = re.compile(r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f][0-9a-f]{2}")
@@ -61,7 +61,8 @@ def read_rows(path: Path, columns: Collection[str]) -> Iterator[Row]:
         yield from _table_rows(path, columns)
         return
     for line, value in _json_values(path):
-        for record in _records(value):
+        items = value if type(value) is list and not _is_chat(value) else [value]
+        for record in (record for item in items for record in _records(item)):
             if type(record) is not dict:
                 raise InputError('a record must be an object such as {"input": ...}', path, line)
             yield Row(record, path, line)
@@ -73,12 +74,16 @@ def _table_rows(path: Path, columns: Collection[str]) -> Iterator[Row]:
         yield Row(dict(zip(table.columns, cells, strict=True)), path, line, table.delimiter)
 
 
+def _is_chat(value: Any) -> bool:
+    return type(value) is list and any(
+        type(first) is dict and "role" in first for first in value[:1]
+    )
+
+
 def _records(value: Any) -> list[Any]:
     """A list, or a page of an API's answer, holds many records. A list of messages is one."""
-    if type(value) is list:
-        if value and type(value[0]) is dict and "role" in value[0]:
-            return [{"messages": value}]
-        return [record for item in value for record in (_records(item) if item else [item])]
+    if type(value) is list and value:
+        return [{"messages": value}] if _is_chat(value) else value
     if type(value) is dict and len(value) <= 4 and not value.keys() & {"id", "input", "messages"}:
         pages = [value[key] for key in _PAGES if type(value.get(key)) is list]
         return [record for page in pages for record in page] if pages else [value]
@@ -128,6 +133,8 @@ def _items(path: Path) -> Iterator[tuple[int | None, Any]]:
 
 def _parse(text: str, path: Path, line: int) -> Any:
     """pandas writes NaN for an empty cell, and a tracer that cuts a text may halve an emoji."""
+    if is_crowded(text, MAX_RECORD):
+        raise InputError(_TOO_LARGE, path, line)
     try:
         return parse_json(text, path, line)
     except InputError:

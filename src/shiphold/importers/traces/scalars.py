@@ -1,6 +1,5 @@
 """Values as exports write them. Each reader raises ValueError for what is not its kind."""
 
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -14,8 +13,6 @@ Json = dict[str, Any]
 
 _FIRST_SECOND, _LAST_SECOND = 2**28, 2**33
 """From 1978 to 2242: so narrow that a count of ticks fits in only one unit."""
-_SHEET_DATE = re.compile(r"\d\d?[./ ]\w{1,3}[./ ]\d{4}")
-_SHEET_FORMS = ("%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d %b %Y")
 _LONGEST_LABEL, _MOST = 200, 1e15
 
 
@@ -101,7 +98,7 @@ def moment(value: Any) -> float | None:
         return None
     with suppress(TypeError, ValueError, OverflowError):
         if type(value) is str and not value.replace(".", "", 1).isdecimal():
-            when = datetime.fromisoformat(_as_iso(value.strip().removesuffix(" UTC")))
+            when = datetime.fromisoformat(value.strip().removesuffix(" UTC").replace("/", "-"))
             return (when if when.tzinfo else when.replace(tzinfo=UTC)).timestamp()
         if not (ticks := float(value)):
             return None
@@ -111,18 +108,6 @@ def moment(value: Any) -> float | None:
     raise ValueError(
         f"{_shown(value)} is not a time, or could be two. Write it like 2027-01-31T09:30:00Z"
     )
-
-
-def _as_iso(written: str) -> str:
-    """A spreadsheet's date, where it can be read in only one way."""
-    if not (date := _SHEET_DATE.match(written)):
-        return written.replace("/", "-")
-    days = set()
-    for form in _SHEET_FORMS:
-        with suppress(ValueError):
-            days.add(datetime.strptime(date[0], form).date())
-    (day,) = days
-    return f"{day}{written[date.end() :]}"
 
 
 def utc(seconds: float | None) -> datetime | None:

@@ -1,6 +1,6 @@
 """A conversation on each row: a chat transcript, or the columns of an application's own log."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from msgspec.structs import asdict
@@ -10,6 +10,7 @@ from shiphold.exchange import Usage
 from shiphold.formats.numbers import Notation
 from shiphold.importers.traces.columns import Columns
 from shiphold.importers.traces.conversation import Conversation, split_off_last
+from shiphold.importers.traces.dates import SheetDates
 from shiphold.importers.traces.messages import call_in, definitions_in, said_by, said_in, text_in
 from shiphold.importers.traces.rows import Row, blaming
 from shiphold.importers.traces.scalars import (
@@ -40,6 +41,7 @@ from shiphold.wording import clip, some, suggest
 
 _COUNTS = ("tokens_prompt", "tokens_input", "tokens_cached", "tokens_output")
 _NUMBERS = (*_COUNTS, "latency_ms", "latency_s", "first_reply_ms", "cost_usd")
+_TIMES = ("started", "ended")
 _MISSING = {"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-"}
 _NO_ERROR = _MISSING | {"false", "no", "0", "0.0", "ok", "success", "{}", "[]"}
 _TALK = frozenset({"messages", "input", "output"})
@@ -57,10 +59,13 @@ def is_chat(record: Json) -> bool:
     return "messages" in record or bool(said_in(first(record, "request", "conversation")))
 
 
-def traces_in(rows: Iterable[Row], format: str, mapped: Mapping[str, str]) -> Iterator[Trace]:
+def traces_in(
+    rows: Callable[[], Iterable[Row]], format: str, mapped: Mapping[str, str]
+) -> Iterator[Trace]:
     columns, notation = Columns(mapped), Notation()
+    dates = SheetDates(columns.read(row.value)[0].get("started") for row in rows())
     unseen, row = dict(mapped), None
-    for position, row in enumerate(rows):
+    for position, row in enumerate(rows()):
         fields, others = columns.read(row.value)
         if unseen:  # A row of JSON may lack a key that later rows have.
             unseen = {field: name for field, name in unseen.items() if field not in fields}
@@ -70,6 +75,7 @@ def traces_in(rows: Iterable[Row], format: str, mapped: Mapping[str, str]) -> It
         with blaming(row.path, row.line, "a conversation"):
             id = text(fields.get("id")) or values.fingerprint([position, row.value])
             fields |= _numbers(fields, notation, row.delimiter)
+            fields |= {name: dates.as_iso(fields[name]) for name in _TIMES if name in fields}
             yield _trace(id, fields, others, Origin(format, row.path.name, row.line))
     if unseen and row:
         field, name = next(iter(unseen.items()))
