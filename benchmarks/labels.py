@@ -14,7 +14,8 @@ N = int(sys.argv[1]) if sys.argv[1:] else 100_000
 CODE = """
 def answer(text): return text
 def judge(request):
-    return {"answers": {"q": 0.9 if "good" in request["state"]["output"] else 0.2}, "rationale": ""}
+    chance = 0.9 if "good" in request["state"]["output"] else 0.2
+    return {"answers": {"q": chance}, "rationale": "simulated"}
 """
 COMMANDS = [
     "run suite.json",

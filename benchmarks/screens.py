@@ -7,7 +7,8 @@ from pathlib import Path
 from time import perf_counter, process_time
 
 from shiphold.suite.load import load_suite
-from shiphold.trust.cases.screens import free_screens, with_checks
+from shiphold.trust.cases.screens import free_screens
+from shiphold.trust.grading import with_checks
 
 CASES = int(sys.argv[1]) if sys.argv[1:] else 100_000
 SUITES = {

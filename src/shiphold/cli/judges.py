@@ -32,8 +32,8 @@ def judge() -> None:
 @prints_sheet("calibration:sample_sheet")
 def sample(suite: Path, runs: tuple[Path, ...], out: Path, name: str | None, items: int) -> object:
     """Write items from runs to a file, for a person to label."""
-    from shiphold.trust.judges.names import open_suite
     from shiphold.trust.judges.sample import sample
+    from shiphold.trust.runs import open_suite
 
     return sample(open_suite(suite, runs), runs, out, name, items)
 
@@ -74,7 +74,7 @@ def calibrate(
     Without one, --labels is a bare table with the columns item, labeller and label.
     """
     from shiphold.trust.judges import calibration, table
-    from shiphold.trust.judges.names import open_suite
+    from shiphold.trust.runs import open_suite
 
     if pass_at is not None and not math.isfinite(pass_at):
         raise click.UsageError("--pass-at must be a number")
@@ -107,7 +107,7 @@ def calibrate(
 def compare(suite: Path, backends: tuple[Path, ...], name: str | None) -> object:
     """Name the cheapest backend that clears a judge's floors."""
     from shiphold.trust.judges.backends import compare_backends
-    from shiphold.trust.judges.names import open_suite
+    from shiphold.trust.runs import open_suite
 
     return compare_backends(open_suite(suite), name, backends)
 
@@ -137,6 +137,6 @@ def reliability(
 ) -> object:
     """Say how often a judge agrees with itself and other models."""
     from shiphold.trust.judges.backends import reliability
-    from shiphold.trust.judges.names import open_suite
+    from shiphold.trust.runs import open_suite
 
     return reliability(open_suite(suite, runs), name, backends, runs, sessions=sessions, most=items)

@@ -1,7 +1,7 @@
-"""A table of labels: a row for what one person or judge said of one item."""
+"""Reads the rows of any file of labels: on trials, on a judge's items, or a bare table."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -13,57 +13,49 @@ from shiphold.importers.columns import Batch, read_batches
 from shiphold.wording import clip, some
 
 HUMAN, JUDGE = "human", "judge"
-_REQUIRED = ("item", "labeller", "label")
-_COLUMNS = frozenset((*_REQUIRED, "category"))
+MAX_ROWS = 1_000_000
 _LARGEST = 1e15
 
 Label = bool | float | str | None
 """A word for pass or fail, a number, any other word in lower case, or nothing."""
 
 
-class LabelRow(Struct, frozen=True):
-    item: str
-    is_human: bool
-    name: str
-    """The labeller, without `human:` or `judge:`."""
+class LabelRow(Struct, frozen=True, gc=False):
+    batch: Batch
+    index: int
     label: Label
-    category: str | None
-    refuse: Callable[[str], InputError]
+    kind: str | None
+    """`HUMAN` or `JUDGE`, where the labeller is written with that in front."""
+    labeller: str
+    score: Label
+
+    def __getitem__(self, column: str) -> str:
+        """The cell as text. A missing one is empty."""
+        cells = self.batch.columns.get(column)
+        return "" if cells is None or cells[self.index] is None else str(cells[self.index]).strip()
+
+    def refuse(self, message: str) -> InputError:
+        return self.batch.refuse(message, self.index)
 
 
-def read_labels(path: Path) -> list[LabelRow]:
-    """A row for each item and labeller. A row that repeats an earlier one is left out."""
-    rows: dict[tuple[str, bool, str], LabelRow] = {}
-    for row in _rows(path):
-        if rows.setdefault((row.item, row.is_human, row.name), row).label != row.label:
-            raise row.refuse(
-                f"`{clip(row.name, 60)}` gave `{clip(row.item, 60)}` another label above. "
-                "Keep one, or name the labellers apart"
-            )
+def read_labels(
+    path: Path, required: Sequence[str], important: Sequence[str], others: Sequence[str] = ()
+) -> list[LabelRow]:
+    """The columns besides `label`. One that is nearly spelt like an `important` one is refused."""
+    rows: list[LabelRow] = []
+    notation = Notation()
+    for batch in read_batches(path, {"label", *required, *important, *others}):
+        if len(rows) + batch.size > MAX_ROWS:
+            raise InputError(f"a file of labels may have {MAX_ROWS:,} rows. Split it", path)
+        _require_columns(batch, (*required, "label"))
+        batch.refuse_near_misses(important)
+        labellers = map(cache(split_labeller), batch.text("labeller"))
+        labels, scores = (_column(batch, name, notation) for name in ("label", "score"))
+        for row, (label, who, score) in enumerate(zip(labels, labellers, scores, strict=True)):
+            rows.append(LabelRow(batch, row, label, *who, score))
     if not rows:
         raise InputError("the file has no labels", path, 1)
-    return list(rows.values())
-
-
-def _rows(path: Path) -> Iterator[LabelRow]:
-    notation = Notation()
-    for batch in read_batches(path, _COLUMNS):
-        require_columns(batch, _REQUIRED)
-        batch.refuse_near_misses(["category"])
-        items, labellers, categories = map(batch.text, ("item", "labeller", "category"))
-        for row, label in enumerate(label_column(batch, notation)):
-            refuse = partial(batch.refuse, row=row)
-            if not (item := items[row].strip()):
-                raise refuse("`item` is empty. Fill it in on every row")
-            kind, name = split_labeller(labellers[row])
-            if not (kind and name):
-                raise refuse(
-                    f'the labeller "{clip(labellers[row], 60)}" is neither a person nor a judge. '
-                    "Write it as `human:NAME` or `judge:NAME`"
-                )
-            yield LabelRow(
-                item, kind == HUMAN, name, label, categories[row].strip() or None, refuse
-            )
+    return rows
 
 
 def split_labeller(labeller: str) -> tuple[str | None, str]:
@@ -73,7 +65,7 @@ def split_labeller(labeller: str) -> tuple[str | None, str]:
     return (kind, name.strip()) if kind in (HUMAN, JUDGE) else (None, labeller.strip())
 
 
-def require_columns(batch: Batch, names: Sequence[str]) -> None:
+def _require_columns(batch: Batch, names: Sequence[str]) -> None:
     for name in names:
         if name not in batch.columns:
             found = some([*filter(None, batch.names)], 12) or "none"
@@ -83,14 +75,16 @@ def require_columns(batch: Batch, names: Sequence[str]) -> None:
             )
 
 
-def label_column(batch: Batch, notation: Notation, name: str = "label") -> Iterator[Label]:
+def _column(batch: Batch, name: str, notation: Notation) -> list[Label]:
     cells = [cell.strip().lower() for cell in batch.text(name)]
-    notation.learn({signed(cell)[1] for cell in cells})
-    for row, cell in enumerate(cells):
+    meanings: dict[str, Label] = dict.fromkeys(cells)
+    notation.learn({signed(cell)[1] for cell in meanings})
+    for cell in meanings:
         try:
-            yield _label(cell, notation, batch.delimiter)
+            meanings[cell] = _label(cell, notation, batch.delimiter)
         except ValueError as error:
-            raise batch.refuse(f'`{name}` "{clip(cell, 60)}" {error}', row) from None
+            raise batch.refuse(f'`{name}` "{clip(cell, 60)}" {error}', cells.index(cell)) from None
+    return [meanings[cell] for cell in cells]
 
 
 def _label(cell: str, notation: Notation, delimiter: str | None) -> Label:

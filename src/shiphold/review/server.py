@@ -1,6 +1,7 @@
 """Serves the review page on this machine alone."""
 
 import asyncio
+import inspect
 import os
 import secrets
 import socket
@@ -12,13 +13,14 @@ from urllib.parse import urlencode
 
 import msgspec
 from aiohttp import web
+from msgspec.structs import asdict
 
 from shiphold import values
 from shiphold.errors import InputError, ShipholdError
 from shiphold.render.html.page import asset
 from shiphold.review.guard import guard, seal
-from shiphold.review.requests import REQUESTS
-from shiphold.review.session import Session
+from shiphold.review.session import QUICK, Session
+from shiphold.trust.people.review import person
 
 HOST = "127.0.0.1"
 USUAL_PORTS = range(7420, 7520)
@@ -27,9 +29,19 @@ MAX_BODY = 2**20
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 
 
+def _body_of(method: Callable[..., object]) -> type[msgspec.Struct]:
+    fields = [
+        (p.name, p.annotation, msgspec.NODEFAULT if p.default is p.empty else p.default)
+        for p in inspect.signature(method).parameters.values()
+    ]
+    return msgspec.defstruct(method.__name__, fields, forbid_unknown_fields=True)
+
+
 class _Routes:
     def __init__(self, session: Session) -> None:
         self._session = session
+        methods = inspect.getmembers(session, inspect.ismethod)
+        self._bodies = {name: _body_of(m) for name, m in methods if not name.startswith("_")}
         own = (files(__package__) / "static").iterdir()
         self._assets = {file.name: file.read_text(encoding="utf-8") for file in own}
         self._assets |= {name: asset(name) for name in ("base.css", "theme.js")}
@@ -43,20 +55,19 @@ class _Routes:
         return web.Response(text=self._assets[name], content_type=_TYPES[PurePath(name).suffix])
 
     async def answer(self, request: web.Request) -> web.Response:
-        if (kind := REQUESTS.get(request.match_info["name"])) is None:
+        if (name := request.match_info["name"]) not in self._bodies:
             raise web.HTTPNotFound
         try:
-            asked = msgspec.json.decode(await request.read(), type=kind)
+            asked = asdict(msgspec.json.decode(await request.read(), type=self._bodies[name]))
         except values.NOT_JSON as error:
             raise web.HTTPBadRequest(text=f"This request cannot be read: {error}") from None
-        lane = self._quick if asked.IS_QUICK else self._slow
+        lane = self._quick if name in QUICK else self._slow
         try:
-            answer = await asyncio.wrap_future(lane.submit(asked.answer, self._session))
+            asked["by"] = person(asked["by"])
+            answer = await asyncio.wrap_future(lane.submit(getattr(self._session, name), **asked))
         except (ShipholdError, OSError) as error:
-            status = 422 if isinstance(error, InputError) else 503
-            return web.Response(
-                status=status, text=self._session.review.secrets.scrub_text(str(error))
-            )
+            text = self._session.review.secrets.scrub_text(str(error))
+            return web.Response(status=422 if isinstance(error, InputError) else 503, text=text)
         return web.Response(body=values.encode(answer), content_type="application/json")
 
 

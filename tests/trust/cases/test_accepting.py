@@ -17,7 +17,7 @@ def test_an_accepted_wording_passes_and_changes_the_hash_of_the_checks(suite_of,
 
     suite = suite_of({"input": "It is Paris", "expect": "Paris"})
     before = run("before")
-    assert accept_wording(suite, "c0", "It is Paris", "a").is_accepted
+    assert not accept_wording(suite, "c0", "It is Paris", "a")
     after = run("after")
     assert (before[0], after[0]) == (0, 1)
     assert before[1] != after[1] == project.lines("suite.trust/screens.jsonl")[0]["checks"]
@@ -41,7 +41,7 @@ def test_a_wording_lapses_when_the_right_answer_changes(suite_of):
 def test_an_unfit_wording_is_not_stored(suite_of, project, monkeypatch, keys, wording, fault):
     monkeypatch.setenv("SHOP_LOGIN", "hunter2-hunter2")
     suite = suite_of({"expect": "Paris", **keys}, secrets_env=["SHOP_LOGIN"])
-    assert fault in accept_wording(suite, "c0", wording, "a").faults[0]
+    assert fault in accept_wording(suite, "c0", wording, "a")[0]
     assert not (project.folder / "suite.trust").exists()
 
 

@@ -4,7 +4,8 @@ import pytest
 
 from shiphold.errors import InputError
 from shiphold.suite.load import load_suite
-from shiphold.trust.cases.screens import free_screens, screen_suite, with_checks
+from shiphold.trust.cases.screens import free_screens, screen_suite
+from shiphold.trust.grading import with_checks
 
 REFUNDED = {"order": "refunded"}
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from shiphold.trust.judges.calibration import calibrate
-from shiphold.trust.judges.names import open_suite
+from shiphold.trust.runs import open_suite
 
 
 class Desk:

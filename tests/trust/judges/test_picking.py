@@ -14,13 +14,12 @@ from shiphold.errors import InputError
 from shiphold.formats.safe_cells import from_cell, to_cell
 from shiphold.trust.judges.calibration import calibrate
 from shiphold.trust.judges.consensus import consensus
-from shiphold.trust.judges.labels import add_label
-from shiphold.trust.judges.names import open_suite
+from shiphold.trust.judges.labels import add_labels
 from shiphold.trust.judges.queue import Candidate, Picker, blind_order, queue
 from shiphold.trust.judges.rates import Marked
 from shiphold.trust.judges.sample import sample
 from shiphold.trust.judges.validity import Floors, validity
-from shiphold.trust.people.trials import find_runs
+from shiphold.trust.runs import find_runs, open_suite
 
 AWKWARD = ["=1+1", "-2", "007", "March 3", "true", "'a", " é\r\nb ", '{"a": 1}', "to a@example.com"]
 
@@ -99,7 +98,7 @@ def test_once_there_is_a_threshold_items_near_it_are_offered_and_enter_no_rate(d
 
     def label(items):
         for item in items.values():
-            add_label(desk.suite, item, "a", passed="good" in item.parts.output)
+            add_labels(desk.suite, [item.labelled("a", passed="good" in item.parts.output)])
         return sum(item.for_threshold for item in items.values())
 
     assert label(picker.next_items(12)) == 0

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import shiphold
 from shiphold.trust.people.agreement import measure
-from shiphold.trust.people.queue import Pick, Queues, add_label
+from shiphold.trust.people.labels import add_label
+from shiphold.trust.people.queue import Pick, Queues
 from shiphold.trust.people.review import Review
 
 MESSAGES = {

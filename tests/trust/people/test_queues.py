@@ -5,7 +5,8 @@ import pytest
 
 import shiphold
 from shiphold.errors import InputError
-from shiphold.trust.people.queue import Pick, Queues, add_label
+from shiphold.trust.people.labels import add_label
+from shiphold.trust.people.queue import Pick, Queues
 from shiphold.trust.people.review import person
 from tests.trust.people.clinic import case
 

@@ -1,8 +1,8 @@
 """What people said of whole trials. `trial` is a hash of the trial's content, and no text of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Protocol, TypeVar
 
 from msgspec import Meta, Struct
 
@@ -36,13 +36,13 @@ class Label(Stored, frozen=True, kw_only=True, tag="shiphold/label@1"):
     note: str = ""
     chosen_by: str
     """How the trial came to be labelled."""
-    standard: str | None = None
+    standard: str
     """A hash of the rules that the labeller was shown."""
     at: datetime
 
     def predates(self, standard_of: Callable[[str], str]) -> bool:
         """Whether the rules for this case have changed since."""
-        return self.standard not in (None, standard_of(self.case))
+        return self.standard != standard_of(self.case)
 
 
 class Ruling(Stored, frozen=True, kw_only=True, tag="shiphold/ruling@1"):
@@ -119,3 +119,16 @@ class Ledgers:
         self.proposals = Ledger(folder.path / "proposals.jsonl", Proposal)
         self.drafts = Ledger(folder.path / "drafts.jsonl", Draft)
         self.kept = Ledger(folder.private / "trials.jsonl", KeptTrial)
+
+
+class _Dated(Protocol):
+    @property
+    def at(self) -> datetime: ...
+
+
+Line = TypeVar("Line", bound=_Dated)
+
+
+def in_time(lines: Iterable[Line]) -> list[Line]:
+    """A merge of two branches may put a later line first."""
+    return sorted(lines, key=lambda line: line.at.timestamp())

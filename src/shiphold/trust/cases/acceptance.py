@@ -23,19 +23,9 @@ from shiphold.suite.schema.suite_file import Case
 from shiphold.suite.select import Selection, select
 from shiphold.trust.cases.probe import Probe, Scene
 from shiphold.trust.cases.screener import Screener
-from shiphold.trust.cases.screens import store, with_checks
-from shiphold.trust.cases.worlds import Starts
+from shiphold.trust.cases.screens import store
+from shiphold.trust.grading import with_checks
 from shiphold.wording import suggest
-
-
-class Accepted(Struct, frozen=True):
-    """What became of a wording."""
-
-    faults: tuple[str, ...] = ()
-
-    @property
-    def is_accepted(self) -> bool:
-        return not self.faults
 
 
 class Acceptance(Struct, frozen=True, kw_only=True):
@@ -80,30 +70,28 @@ def accept_wording(
     tool_calls: Sequence[ToolCall] | None = None,
     before: Any = None,
     after: Any = None,
-) -> Accepted:
-    """Store another right answer, with the case's new screen, if the case is sound with it.
+) -> Sequence[str]:
+    """Store another right answer and the case's new screen, or else return the faults found.
 
     The tool calls and worlds are those of the trial that gave it. No agent, judge or hook runs.
     """
-    case, signed = select(suite, Selection(cases=(case_id,))).cases[0], _signed(by)
+    case, signed = next(case for case in suite.cases if str(case.id) == case_id), _signed(by)
     if refusal := _unfit(wording, case, suite):
-        return Accepted((refusal,))
+        return [refusal]
     is_new = wording not in case.wordings
     amended = replace(case, wordings=(*case.wordings, wording)) if is_new else case
     alone = replace(suite, cases=(amended,))
 
-    async def try_out(grader: Grader, _: Starts, watchdog: Watchdog) -> Accepted:
+    async def try_out(grader: Grader, _: object, watchdog: Watchdog) -> Sequence[str]:
         scene = Scene(wording, tool_calls, before, after)
         if failed := (await Probe(amended, grader, watchdog, False).ask(scene)).failed:
-            return Accepted(
-                tuple(f"the check `{name}` still fails this wording" for name in failed)
-            )
+            return [f"the check `{name}` still fails this wording" for name in failed]
         screen = await Screener(alone, amended, grader, watchdog, start=before).screen()
         if is_new and not screen.faults:
             line = AcceptedWording(case=str(case.id), gist=gist(case), wording=wording, **signed)
             _append(suite.path, line)
             store(suite, [screen])
-        return Accepted(screen.faults)
+        return screen.faults
 
     return with_checks(alone, try_out)
 

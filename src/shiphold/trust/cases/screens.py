@@ -1,18 +1,17 @@
 """Screens a suite: for free before a gate, or in full and on record."""
 
-import asyncio
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from typing import TypeVar
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Sequence
+from itertools import product
 
 from msgspec import UNSET, Struct
 from msgspec.structs import astuple, replace
 
 from shiphold.checks.grader import Grader
 from shiphold.checks.trial import Trial
-from shiphold.errors import ShipholdError
 from shiphold.records.evidence.screens import Screen, screen_ledger
 from shiphold.records.evidence.trust_folder import TrustFolder
-from shiphold.sandbox.loop import for_each, run_to_end, unless_interrupted
+from shiphold.sandbox.loop import for_each
 from shiphold.sandbox.watchdog import Watchdog
 from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.gaps import omissions
@@ -21,8 +20,7 @@ from shiphold.suite.schema.suite_file import Case
 from shiphold.trust.cases.probe import JUDGES, USER_CODE, Probe
 from shiphold.trust.cases.screener import Screener
 from shiphold.trust.cases.worlds import Starts
-
-T = TypeVar("T")
+from shiphold.trust.grading import with_checks
 
 
 class Screening(Struct, frozen=True, kw_only=True):
@@ -73,7 +71,9 @@ async def _at_odds(plain: Sequence[Case], grader: Grader, watchdog: Watchdog) ->
 def screen_suite(suite: Suite, *, read_by: Sequence[str] = (), judges: bool = False) -> Screening:
     """Run every screen and store what is new. Judges, which cost money, are asked on request."""
 
-    async def screen_all(grader: Grader, starts: Starts, watchdog: Watchdog) -> list[Screen]:
+    async def screen_all(grader: Grader, workspace: Workspace, watchdog: Watchdog) -> list[Screen]:
+        starts = Starts(suite, workspace, watchdog)
+
         async def screen(case: Case) -> Screen:
             start, solved = await starts.of(case), await starts.solved(case)
             return await Screener(
@@ -91,31 +91,9 @@ def screen_suite(suite: Suite, *, read_by: Sequence[str] = (), judges: bool = Fa
         screens=screens,
         failed=failed,
         drop_rate=len(failed) / len(screens),
-        unmet_rules={rule: cases for rule, cases in _unmet_rules(suite) if cases},
+        unmet_rules=unmet_rules(suite),
         omissions=omissions(suite),
     )
-
-
-def with_checks(
-    suite: Suite, work: Callable[[Grader, Starts, Watchdog], Awaitable[T]], *, judges: bool = False
-) -> T:
-    """Do the work on a loop of its own, with the suite's checks and hooks loaded."""
-    with Workspace(suite.folder) as workspace:
-        grader = Grader(suite, workspace, "ask" if judges else "cached")
-
-        async def whole(watchdog: Watchdog) -> T:
-            try:
-                return await work(grader, Starts(suite, workspace, watchdog), watchdog)
-            finally:
-                await grader.panel.close()
-
-        async def main(interrupts: asyncio.Event) -> T | None:
-            with Watchdog() as watchdog:
-                return await unless_interrupted(whole(watchdog), interrupts)
-
-        if (result := run_to_end(main)) is None:
-            raise ShipholdError("interrupted; nothing was stored")
-        return result
 
 
 def store(suite: Suite, screens: Sequence[Screen], read_by: Sequence[str] = ()) -> list[Screen]:
@@ -147,12 +125,11 @@ async def _each(
     return [found[case.id] for case in cases]
 
 
-def _unmet_rules(suite: Suite) -> Iterator[tuple[str, list[str]]]:
-    for rule in suite.standard:
-        bound = (case for case in suite.cases if rule.applies_to(case.category))
-        yield rule.id, [str(case.id) for case in bound if not _answers_to(rule.id, case)]
-
-
-def _answers_to(rule: str, case: Case) -> bool:
-    is_cited = any(requirement.rule == rule for requirement in case.requirements)
-    return is_cited or rule in (case.rules_not_applicable or ())
+def unmet_rules(suite: Suite) -> dict[str, list[str]]:
+    """For each rule, the cases that it applies to and that neither cite nor excuse it."""
+    unmet = defaultdict(list)
+    for rule, case in product(suite.standard, suite.cases):
+        known = {*(each.rule for each in case.requirements), *(case.rules_not_applicable or ())}
+        if rule.applies_to(case.category) and rule.id not in known:
+            unmet[rule.id].append(str(case.id))
+    return dict(unmet)

@@ -21,7 +21,7 @@ from shiphold.trust.judges.labels import Labels, item_id, labels_of
 from shiphold.trust.judges.names import command, one_judge
 from shiphold.trust.judges.queue import Picker
 from shiphold.trust.judges.rates import accuracy
-from shiphold.trust.people.trials import find_runs
+from shiphold.trust.runs import find_runs
 
 
 class BackendComparison(Struct, frozen=True, kw_only=True):

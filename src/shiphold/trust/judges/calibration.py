@@ -17,8 +17,8 @@ from shiphold.suite.judges import Judge, judges_of
 from shiphold.suite.loaded import Suite
 from shiphold.trust.judges.asking import Replies, Task, ask, spend_of
 from shiphold.trust.judges.consensus import People
-from shiphold.trust.judges.label_file import Intake, read_opinions
-from shiphold.trust.judges.labels import Labels, add_labels, labels_of
+from shiphold.trust.judges.label_file import Intake, import_labels
+from shiphold.trust.judges.labels import Labels, labels_of
 from shiphold.trust.judges.names import command, named_judges
 from shiphold.trust.judges.rates import Marked
 from shiphold.trust.judges.validity import (
@@ -38,6 +38,8 @@ class Mistake(Struct, frozen=True):
 
 
 class Worth(Validity, frozen=True, kw_only=True):
+    """What a judge of a suite is worth on one backend."""
+
     judge: JudgeInfo
     models: tuple[str, ...]
     """Those that answered."""
@@ -91,9 +93,6 @@ def worth_of(judge: Judge, labels: Labels, replies: Replies) -> Worth:
     )
 
 
-_UNNAMED = "unnamed"
-
-
 class SuiteCalibration(Struct, frozen=True, kw_only=True):
     schema: str = "shiphold/judge-calibration@1"
     suite: str
@@ -114,7 +113,8 @@ def calibrate(
 ) -> SuiteCalibration:
     """The labels in `file` are added to the suite's own first."""
     judges = named_judges(suite, names)
-    imported = _import(suite, file, list(judges), labeller or _UNNAMED) if file else None
+    only = next(iter(judges)) if len(judges) == 1 else None
+    imported = import_labels(suite, file, only, labeller or "unnamed") if file else None
     folder = TrustFolder.of(suite.path)
     hashes = label_hashes(folder)  # first, so that a label added meanwhile makes the result stale
     labels = {name: labels_of(suite, name, judge) for name, judge in judges.items()}
@@ -130,12 +130,6 @@ def calibrate(
         imported=imported,
         orphaned_labels={name: named[name] for name in sorted(named.keys() - judges_of(suite))},
     )
-
-
-def _import(suite: Suite, file: Path, names: Sequence[str], labeller: str) -> Intake:
-    default = names[0] if len(names) == 1 else None
-    opinions, intake = read_opinions(file, judges_of(suite), default, labeller)
-    return replace(intake, new=add_labels(suite, opinions))
 
 
 def _store(folder: TrustFolder, calibrations: Sequence[Calibration]) -> None:

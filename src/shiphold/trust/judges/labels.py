@@ -3,8 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 from statistics import fmean
-from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -15,11 +15,11 @@ from shiphold.errors import InputError
 from shiphold.importers.labels import JUDGE, split_labeller
 from shiphold.judges.parts import Parts, shown_to
 from shiphold.records.evidence.judge_labels import JudgeLabel, judge_label_ledger
+from shiphold.records.evidence.labels import in_time
 from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.records.ledger import locked
 from shiphold.records.manifest import now
 from shiphold.records.privacy.redact import Redactor
-from shiphold.records.privacy.secrets import Secrets
 from shiphold.suite.judges import Judge
 from shiphold.suite.loaded import Suite
 from shiphold.trust.judges.consensus import People, consensus
@@ -38,13 +38,17 @@ class Item(Struct, frozen=True, kw_only=True):
     category: str | None = None
     for_threshold: bool = False
 
-
-class Opinion(Struct, frozen=True, kw_only=True):
-    item: Item
-    labeller: str
-    passed: bool
-    score: float | None = None
-    note: str | None = None
+    def labelled(
+        self, by: str, *, passed: bool, note: str | None = None, score: float | None = None
+    ) -> JudgeLabel:
+        """It may still hold secrets, which `add_labels` takes out."""
+        kind, labeller = split_labeller(by)
+        if kind == JUDGE or not labeller:
+            raise InputError("a label needs the name of the person who gave it")
+        item = msgspec.to_builtins(self)
+        return JudgeLabel(
+            at=now(), labeller=labeller, passed=passed, score=score, note=note, **item
+        )
 
 
 class Labelled(Struct, frozen=True):
@@ -72,57 +76,33 @@ def item_id(judge: Judge, parts: Parts) -> str:
     return f"item-{values.fingerprint(bare)}"
 
 
-class Scrubber:
-    """Makes a value fit to be committed."""
-
-    def __init__(self, suite: Suite) -> None:
-        self._secrets = Secrets(suite.secret_names())
-        self._redactor = Redactor(TrustFolder.of(suite.path))
-
-    def value(self, value: Any) -> Any:
-        return self._redactor.redact(self._secrets.scrub(value))
-
-    def parts(self, parts: Parts, judge: Judge) -> Parts:
-        return Parts(**self.value(parts.seen_by(judge)))
+def redactor_of(suite: Suite) -> Redactor:
+    return Redactor(TrustFolder.of(suite.path), suite.secret_names())
 
 
-def add_label(suite: Suite, item: Item, labeller: str, *, passed: bool, note: str = "") -> None:
-    add_labels(suite, [Opinion(item=item, labeller=labeller, passed=passed, note=note or None)])
-
-
-def add_labels(suite: Suite, opinions: Iterable[Opinion]) -> int:
+def add_labels(suite: Suite, given: Iterable[JudgeLabel]) -> int:
     """Store all or none, and say how many were new."""
-    judges, scrubber = named_judges(suite), Scrubber(suite)
-    labels = [_stored(each, judges[each.item.judge], scrubber) for each in opinions]
+    judges, redact = named_judges(suite), redactor_of(suite).redact
+    redact_text = cache(redact)
+
+    def redacted(label: JudgeLabel) -> JudgeLabel:
+        texts = {
+            n: redact_text(getattr(label, n)) for n in ("labeller", "note", "case", "category")
+        }
+        return replace(
+            label, parts=redact(Parts(**label.parts).seen_by(judges[label.judge])), **texts
+        )
+
+    def key(label: JudgeLabel) -> tuple[str, str | None, str]:
+        return label.judge, _id_of(label, judges[label.judge]), label.labeller.casefold()
+
+    latest = {key(label): label for label in map(redacted, given)}
     ledger = judge_label_ledger(TrustFolder.of(suite.path))
     with locked(ledger.path):
-        known = {_key(label, judges): label for label in _in_time(ledger) if label.judge in judges}
-        latest = {_key(label, judges): label for label in labels}
-        if new := [label for key, label in latest.items() if _is_news(label, known.get(key))]:
+        known = {key(label): label for label in in_time(ledger) if label.judge in judges}
+        if new := [label for at, label in latest.items() if _is_news(label, known.get(at))]:
             ledger.append(*new)
     return len(new)
-
-
-def _stored(opinion: Opinion, judge: Judge, scrubber: Scrubber) -> JudgeLabel:
-    item, (kind, labeller) = opinion.item, split_labeller(opinion.labeller)
-    if kind == JUDGE or not labeller:
-        raise InputError("a label needs the name of the person who gave it")
-    return JudgeLabel(
-        at=now(),
-        judge=item.judge,
-        labeller=scrubber.value(labeller),
-        passed=opinion.passed,
-        score=opinion.score,
-        note=scrubber.value(opinion.note),
-        case=scrubber.value(item.case),
-        category=scrubber.value(item.category),
-        for_threshold=item.for_threshold,
-        parts=msgspec.to_builtins(scrubber.parts(item.parts, judge)),
-    )
-
-
-def _key(label: JudgeLabel, judges: dict[str, Judge]) -> tuple[str, str | None, str]:
-    return label.judge, _id_of(label, judges[label.judge]), label.labeller
 
 
 def _is_news(label: JudgeLabel, known: JudgeLabel | None) -> bool:
@@ -131,7 +111,7 @@ def _is_news(label: JudgeLabel, known: JudgeLabel | None) -> bool:
 
 def labels_of(suite: Suite, name: str, judge: Judge) -> Labels:
     lines: dict[str | None, list[JudgeLabel]] = defaultdict(list)
-    for label in _in_time(judge_label_ledger(TrustFolder.of(suite.path))):
+    for label in in_time(judge_label_ledger(TrustFolder.of(suite.path))):
         if label.judge == name:
             lines[_id_of(label, judge)].append(label)
     usable = {item: given for item, given in lines.items() if item}
@@ -162,8 +142,3 @@ def _id_of(label: JudgeLabel, judge: Judge) -> str | None:
         return item_id(judge, msgspec.convert(label.parts, Parts))
     except ValueError:
         return None
-
-
-def _in_time(labels: Iterable[JudgeLabel]) -> list[JudgeLabel]:
-    """A merge of two branches may put a later line first."""
-    return sorted(labels, key=lambda label: label.at.timestamp())

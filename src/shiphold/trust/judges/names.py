@@ -1,30 +1,17 @@
-"""The suite that a command names, and the judges that it is about."""
+"""Finds the judges that a command or a file names."""
 
 import shlex
 from collections.abc import Sequence
-from pathlib import Path
 
 from msgspec import UNSET
 
 from shiphold import values
 from shiphold.errors import InputError
-from shiphold.records.folder import RunFolder
-from shiphold.records.privacy.secrets import Secrets
 from shiphold.suite.judges import Judge, check_name, judges_of, load_judge
-from shiphold.suite.load import load_suite, read_suite_file, suite_for_outputs
 from shiphold.suite.loaded import Suite
 from shiphold.suite.schema.check import Check
 from shiphold.suite.schema.suite_file import Case
 from shiphold.wording import some, suggest
-
-
-def open_suite(path: Path, runs: Sequence[Path] = ()) -> Suite:
-    """A suite for `grade` has no agent, and its cases are kept in the run."""
-    written = read_suite_file(path)
-    if graded := [run for run in map(RunFolder.require, runs) if not run.manifest().has_agent]:
-        return suite_for_outputs(path, written, graded[-1].cases(Secrets(written.secrets_env)))
-    has_agent = written.agent or written.variants or written.matrix
-    return load_suite(path) if has_agent else suite_for_outputs(path, written, ())
 
 
 def named_judges(suite: Suite, names: Sequence[str] = ()) -> dict[str, Judge]:

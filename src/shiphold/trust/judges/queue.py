@@ -17,13 +17,13 @@ from shiphold.judges.parts import Parts
 from shiphold.records.attempt import Attempt, Transcript
 from shiphold.records.evidence.calibration import calibration_ledger
 from shiphold.records.evidence.trust_folder import TrustFolder
-from shiphold.records.marks import FIRST_RERUN
+from shiphold.runner.conditions import input_hash
 from shiphold.suite.loaded import Suite
-from shiphold.trust.judges.labels import Item, Scrubber, item_id, labels_of
+from shiphold.trust.judges.labels import Item, item_id, labels_of, redactor_of
 from shiphold.trust.judges.names import cases_judged_by, one_judge
 from shiphold.trust.judges.rates import is_held_out
 from shiphold.trust.judges.validity import USABLE_LABELS
-from shiphold.trust.people.trials import Run, inputs_of
+from shiphold.trust.runs import Run
 
 T = TypeVar("T")
 
@@ -80,7 +80,7 @@ class Picker:
         self.name, self.judge = one_judge(suite, judge)
         self._suite, self._runs = suite, runs
         self._cases = {str(c.id): c for c in cases_judged_by(self.name, suite) if not c.holdout}
-        self._scrubber = Scrubber(suite)
+        self._redactor = redactor_of(suite)
         self._places: dict[str, tuple[Run, Attempt]] = {}
         self._candidates = [each for run in runs for each in self._find(run)]
 
@@ -115,8 +115,8 @@ class Picker:
         return [None, *(each.threshold for each in ledger if each.fingerprint in prints)][-1]
 
     def _find(self, run: Run) -> Iterator[Candidate]:
-        answers = run.answers(inputs_of(self._suite))
-        for attempt, said in run.folder.transcripts(filter(self._is_fit, answers), None):
+        inputs = {id: input_hash(case) for id, case in self._cases.items()}
+        for attempt, said in run.folder.transcripts(run.answers(inputs), None):
             try:
                 key = item_id(self.judge, self._parts(said))
             except ValueError:  # the judge refuses it too, so there is nothing to measure
@@ -126,11 +126,6 @@ class Picker:
                 category = self._cases[attempt.case].category
                 yield Candidate(key, attempt.case, category, judged.score if judged else None)
 
-    def _is_fit(self, attempt: Attempt) -> bool:
-        """A rerun is of a case that was picked for failing."""
-        is_drawn = attempt.trial < FIRST_RERUN and attempt.raw is not None
-        return is_drawn and attempt.case in self._cases
-
     def _parts(self, said: Transcript) -> Parts:
         return parts_of(Trial.of(self._cases[said.case], said))
 
@@ -139,7 +134,7 @@ class Picker:
         [(_, said)] = run.folder.transcripts([attempt], None)
         return Item(
             judge=self.name,
-            parts=self._scrubber.parts(self._parts(said), self.judge),
+            parts=Parts(**self._redactor.redact(self._parts(said).seen_by(self.judge))),
             case=candidate.case,
             category=candidate.category,
             for_threshold=for_threshold,

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 from msgspec import Struct
@@ -30,11 +31,13 @@ class Marked(Struct, frozen=True):
     """Whether the item was picked without regard to the judge. No other enters a rate."""
 
 
+@cache
 def is_held_out(item: str) -> bool:
     """By a hash, so that an item never changes sides as labels are added."""
     return int(fingerprint(["holdout", item]), 16) % _HOLDOUT_ONE_IN == 0
 
 
+@cache
 def _fold(item: str) -> int:
     return int(fingerprint(["fold", item]), 16) % FOLDS
 

@@ -19,7 +19,7 @@ from shiphold.suite.loaded import Suite
 from shiphold.trust.judges.labels import Item, item_id
 from shiphold.trust.judges.names import command
 from shiphold.trust.judges.queue import Picker
-from shiphold.trust.people.trials import find_runs
+from shiphold.trust.runs import find_runs
 
 
 class Sample(Struct, frozen=True, kw_only=True):

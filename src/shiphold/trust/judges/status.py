@@ -9,10 +9,10 @@ from shiphold.judges.panel import Panel
 from shiphold.records.evidence.calibration import Calibration, calibration_of, read_calibrations
 from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.sandbox.workspace import Workspace
+from shiphold.suite.judges import judges_of
 from shiphold.suite.loaded import Suite
 from shiphold.trust.judges.asking import bind, spend_of
 from shiphold.trust.judges.labels import Labels, labels_of
-from shiphold.trust.judges.names import named_judges
 
 
 class Status(Struct, frozen=True, kw_only=True):
@@ -32,7 +32,7 @@ def statuses(suite: Suite) -> dict[str, Status]:
         panel = Panel(workspace, suite.settings, suite.secret_names(), cache_only=True)
         return {
             name: _status(bind(panel, judge), labels_of(suite, name, judge), stored)
-            for name, judge in named_judges(suite).items()
+            for name, judge in judges_of(suite).items()
         }
 
 

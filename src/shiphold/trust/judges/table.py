@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from shiphold.errors import InputError
-from shiphold.importers.labels import Label, LabelRow, read_labels
+from shiphold.importers.labels import HUMAN, Label, LabelRow, read_labels
 from shiphold.stats.agreement import mean_absolute_error
 from shiphold.stats.types import Estimate
 from shiphold.trust.judges.consensus import People, Votes, consensus, majority
@@ -31,6 +31,8 @@ Kind = Literal["verdicts", "choices", "scores"]
 
 
 class Scale(Struct, frozen=True):
+    """What the labels of a table mean. Those of people decide."""
+
     kind: Kind
     options: tuple[Answer, ...] = ()
     pass_at: float | None = None
@@ -55,7 +57,7 @@ class Scale(Struct, frozen=True):
         return float(label) if line is None else label >= line
 
 
-def scale_of(people: Sequence[LabelRow], pass_at: float | None) -> Scale:
+def _scale_of(people: Sequence[LabelRow], pass_at: float | None) -> Scale:
     labels = {row.label for row in people if row.label is not None}
     numbers = {label for label in labels if not isinstance(label, str)}
     if pass_at is not None:
@@ -88,10 +90,12 @@ class OrderRates(Struct, frozen=True, kw_only=True):
 
 
 class Orders(OrderRates, frozen=True, kw_only=True):
+    """A pairwise judge that saw each pair both ways, as the labellers `NAME/ab` and `NAME/ba`."""
+
     categories: dict[str, OrderRates]
 
 
-def both_orders(judges: Mapping[str, Sequence[Marked]]) -> dict[str, Orders]:
+def _both_orders(judges: Mapping[str, Sequence[Marked]]) -> dict[str, Orders]:
     names = [name.removesuffix("/ab") for name in judges if name.endswith("/ab")]
     return {n: _orders(judges[f"{n}/ab"], judges[f"{n}/ba"]) for n in names if f"{n}/ba" in judges}
 
@@ -137,8 +141,8 @@ def calibrate_table(
     categories: Sequence[str] = (),
     pass_at: float | None = None,
 ) -> TableCalibration:
-    rows = read_labels(path)
-    scale = scale_of(_by_people(rows, path), pass_at)
+    rows = _read(path)
+    scale = _scale_of(_by_people(rows, path), pass_at)
     category_of = _categories(rows)
     rows = _in_categories(rows, category_of, categories, path)
     truths, people = consensus(_votes(rows), scale.settle)
@@ -156,13 +160,32 @@ def calibrate_table(
         positive=spelt(scale.sides[0]) if scale.sides else None,
         people=people,
         judges=measured,
-        orders=both_orders(marks),
+        orders=_both_orders(marks),
         unjudged={n: gap for n, said in answers.items() if (gap := len(truths) - len(said))},
     )
 
 
+def _read(path: Path) -> list[LabelRow]:
+    """A row for each item and labeller. A row that repeats an earlier one is left out."""
+    rows: dict[tuple[str, str | None, str], LabelRow] = {}
+    for row in read_labels(path, ("item", "labeller"), ("category",)):
+        if not (item := row["item"]):
+            raise row.refuse("`item` is empty. Fill it in on every row")
+        if not (row.kind and row.labeller):
+            raise row.refuse(
+                f'the labeller "{clip(row["labeller"], 60)}" is neither a person nor a judge. '
+                "Write it as `human:NAME` or `judge:NAME`"
+            )
+        if rows.setdefault((item, row.kind, row.labeller), row).label != row.label:
+            raise row.refuse(
+                f"`{clip(row.labeller, 60)}` gave `{clip(item, 60)}` another label above. "
+                "Keep one, or name the labellers apart"
+            )
+    return list(rows.values())
+
+
 def _by_people(rows: Sequence[LabelRow], path: Path) -> list[LabelRow]:
-    if people := [row for row in rows if row.is_human and row.label is not None]:
+    if people := [row for row in rows if row.kind == HUMAN and row.label is not None]:
         return people
     message = "no person has labelled anything here. Add rows whose labeller is `human:NAME`"
     raise InputError(message, path)
@@ -171,10 +194,10 @@ def _by_people(rows: Sequence[LabelRow], path: Path) -> list[LabelRow]:
 def _categories(rows: Sequence[LabelRow]) -> dict[str, str]:
     known: dict[str, str] = {}
     for row in rows:
-        if row.category and known.setdefault(row.item, row.category) != row.category:
+        if row["category"] and known.setdefault(row["item"], row["category"]) != row["category"]:
             raise row.refuse(
-                f"the item `{row.item}` is in the category `{row.category}` here, and in "
-                f"`{known[row.item]}` above. Give it one category"
+                f"the item `{row['item']}` is in the category `{row['category']}` here, and in "
+                f"`{known[row['item']]}` above. Give it one category"
             )
     return known
 
@@ -186,14 +209,14 @@ def _in_categories(
     for name in wanted:
         if name not in known:
             raise InputError(f"there is no category `{name}`. {suggest(name, known)}", path)
-    return [row for row in rows if not wanted or category_of.get(row.item) in wanted]
+    return [row for row in rows if not wanted or category_of.get(row["item"]) in wanted]
 
 
 def _votes(rows: Sequence[LabelRow]) -> Votes:
     votes = defaultdict(list)
     for row in rows:
-        if row.is_human and row.label is not None:
-            votes[row.item].append(row.label)
+        if row.kind == HUMAN and row.label is not None:
+            votes[row["item"]].append(row.label)
     return votes
 
 
@@ -202,8 +225,8 @@ def _answers(
 ) -> dict[str, _Said]:
     said: dict[str, dict[str, Label]] = defaultdict(dict)
     for row in rows:
-        if not row.is_human and row.item in truths:
-            said[row.name][row.item] = row.label
+        if row.kind != HUMAN and row["item"] in truths:
+            said[row.labeller][row["item"]] = row.label
     if not said:
         raise InputError(
             "no item has both a person's label and a judge's. Add rows whose labeller is "

@@ -150,12 +150,12 @@ def _store(review: Review, comparison: Comparison, measured: Measured) -> None:
     record = agreement_record(review.folder)
     found = Agreement(
         at=now(),
-        checks=comparison.regraded.checks,
-        inputs={case: review.inputs[case] for case in comparison.regraded.checks},
-        judges=comparison.regraded.judges,
+        checks=comparison.checks,
+        inputs={case: review.inputs[case] for case in comparison.checks},
+        judges=comparison.judges,
         floors=measured.floors,
         standard=review.suite.standard_hash,
-        categories={case: review.cases[case].category for case in comparison.regraded.checks},
+        categories={case: review.cases[case].category for case in comparison.checks},
         labels=comparison.labels,
         labelled=measured.labelled,
         catch_rate=measured.dev.catch_rate,

@@ -8,7 +8,6 @@ from shiphold.errors import InputError
 from shiphold.records.attempt import CheckVerdict
 from shiphold.records.evidence.labels import Cause, CauseKind, Ruling
 from shiphold.records.manifest import now
-from shiphold.records.privacy.redact import redact
 from shiphold.trust.cases.acceptance import accept_wording
 from shiphold.trust.people.display import Shown, Text, show, text_of
 from shiphold.trust.people.opinions import Opinion
@@ -43,32 +42,32 @@ class Disputes(Struct, frozen=True):
     open: int
 
 
-def words_of(said: Opinion) -> list[Word]:
+def _words_of(said: Opinion) -> list[Word]:
     words = [Word(name, label.passed, label.note) for name, label in sorted(said.labels.items())]
     ruling = said.ruling
     return [*words, Word(ruling.by, ruling.passed, ruling.note, True)] if ruling else words
 
 
 def disputes(review: Review) -> Disputes:
-    found = [
-        (kept, said)
+    found = {
+        trial: said
         for trial, said in review.book().opinions.items()
         if said.is_disputed and review.may_show(said.first.case, said.first.input)
-        if (kept := review.pool.get(trial))
-    ]
-    found.sort(key=lambda each: -each[1].ruling.at.timestamp() if each[1].ruling else -inf)
-    items = [Dispute(show(review, kept), words_of(said)) for kept, said in found[:PAGE]]
-    return Disputes(items, sum(said.ruling is None for _, said in found))
+    }
+    listed = [(kept, found[trial]) for trial, kept in review.pool.find(found).items()]
+    listed.sort(key=lambda each: -each[1].ruling.at.timestamp() if each[1].ruling else -inf)
+    items = [Dispute(show(review, kept), _words_of(said)) for kept, said in listed[:PAGE]]
+    return Disputes(items, sum(said.ruling is None for _, said in listed))
 
 
-def opinion_on(review: Review, trial: str) -> Opinion:
+def _opinion_on(review: Review, trial: str) -> Opinion:
     if said := review.book().opinions.get(trial):
         return said
     raise InputError("nobody has labelled this trial. Label it first")
 
 
 def add_ruling(review: Review, trial: str, by: str, *, passed: bool, note: str) -> None:
-    if not opinion_on(review, trial).is_disputed:
+    if not _opinion_on(review, trial).is_disputed:
         raise InputError("the labellers agree on this trial, so it needs no ruling")
     ruling = Ruling(trial=trial, by=by, passed=passed, note=review.fit_to_commit(note), at=now())
     review.ledgers.rulings.append(ruling)
@@ -107,7 +106,7 @@ def _mismatch(review: Review, trial: Compared) -> Mismatch:
     return Mismatch(
         shown=show(review, review.trial(trial.id)),
         case=str(trial.case.id),
-        words=words_of(trial.opinion),
+        words=_words_of(trial.opinion),
         people_passed=trial.opinion.passed,
         suite_passed=trial.suite_passed,
         checks=list(trial.grading.checks.items()),
@@ -118,7 +117,7 @@ def _mismatch(review: Review, trial: Compared) -> Mismatch:
 
 
 def add_cause(review: Review, trial: str, by: str, kind: CauseKind, note: str) -> None:
-    if (passed := opinion_on(review, trial).passed) is None:
+    if (passed := _opinion_on(review, trial).passed) is None:
         raise InputError("the labellers differ on this trial. Rule on it first")
     note = review.fit_to_commit(note)
     cause = Cause(trial=trial, by=by, people_passed=passed, kind=kind, note=note, at=now())
@@ -129,15 +128,15 @@ def accept_answer(review: Review, trial: str, by: str) -> list[str]:
     """The faults that its screen found. With any, a check is at fault, and an engineer is told."""
     if not review.suite.variants:
         raise InputError("this case is in a file of outputs, which takes no wordings. Give a cause")
-    if not opinion_on(review, trial).passed:
+    if not _opinion_on(review, trial).passed:
         raise InputError("people have not passed this trial, so its answer is no right wording")
     t = review.trial(trial).transcript
-    if redact(t.output, review.folder) != t.output or "[secret:" in as_text(t.output):
+    if review.redactor.redact(t.output) != t.output or "[secret:" in as_text(t.output):
         raise InputError(
             "this answer holds a secret or a personal detail, and a wording is committed. "
             "Give a cause instead"
         )
-    found = accept_wording(review.suite, t.case, t.output, by, t.tool_calls, t.before, t.after)
-    if not found.is_accepted:  # the faults may quote the agent, so the committed note has none
+    faults = accept_wording(review.suite, t.case, t.output, by, t.tool_calls, t.before, t.after)
+    if faults:  # they may quote the agent, so the committed note has none
         add_cause(review, trial, by, "check", "A check rejects this answer even as a wording.")
-    return [clip(review.secrets.scrub_text(fault), 300) for fault in found.faults]
+    return [clip(review.secrets.scrub_text(fault), 300) for fault in faults]

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from shiphold import values
 from shiphold.records.evidence.labels import CauseKind, Draft
+from shiphold.trust.cases.screens import unmet_rules
 from shiphold.trust.people.proposals import open_drafts
 from shiphold.trust.people.regrade import Compared, compare
 from shiphold.trust.people.review import Review
@@ -67,14 +68,10 @@ def _finish(draft: Draft) -> Entry:
 def _uncited_rules(review: Review) -> Iterator[Entry]:
     """Those that came from review: no check knows of them yet."""
     accepted = {line.id for line in review.ledgers.proposals if line.status == "accepted"}
-    for rule in (rule for rule in review.suite.standard if rule.id in accepted):
-        if silent := [
-            name
-            for name, case in review.cases.items()
-            if rule.applies_to(case.category) and rule.id not in (case.rules_not_applicable or ())
-            if all(requirement.rule != rule.id for requirement in case.requirements)
-        ]:
-            why = f"{rule.text} Cite it in the requirements of {count(len(silent), 'case')}."
+    unmet = unmet_rules(review.suite)
+    for rule in review.suite.standard:
+        if rule.id in accepted and (cases := unmet.get(rule.id)):
+            why = f"{rule.text} Cite it in the requirements of {count(len(cases), 'case')}."
             yield Entry(task="Check a new rule", subject=rule.id, why=why)
 
 

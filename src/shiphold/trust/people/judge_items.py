@@ -1,15 +1,16 @@
 """Labelling items for a judge on the review page, and calibrating it again."""
 
 import sys
+from collections.abc import Sequence
 from time import monotonic
 
 import msgspec
 from msgspec import Struct
 
 from shiphold.errors import InputError
-from shiphold.suite.judges import Judge, judges_of
+from shiphold.suite.judges import judges_of
 from shiphold.trust.judges.calibration import calibrate
-from shiphold.trust.judges.labels import Item, add_label, labels_of
+from shiphold.trust.judges.labels import Item, add_labels, labels_of
 from shiphold.trust.judges.names import one_judge
 from shiphold.trust.judges.queue import Picker
 from shiphold.trust.judges.sample import asked_of_people
@@ -45,16 +46,11 @@ class JudgeOffers(Struct, frozen=True):
 
 
 def judge_cards(review: Review) -> list[JudgeCard]:
-    judges = judges_of(review.suite)
+    found = statuses(review.suite)
     return [
-        _card(name, judges[name], status)
-        for name, status in (statuses(review.suite) if judges else {}).items()
+        JudgeCard(name, asked_of_people(j), j.guidance, found[name], j.min_tpr, j.min_tnr)
+        for name, j in judges_of(review.suite).items()
     ]
-
-
-def _card(name: str, judge: Judge, status: Status) -> JudgeCard:
-    question = asked_of_people(judge)
-    return JudgeCard(name, question, judge.guidance, status, judge.min_tpr, judge.min_tnr)
 
 
 def recalibrate(review: Review, judge: str, confirmed_calls: int) -> None:
@@ -74,7 +70,7 @@ class JudgeQueue:
         self._offered: dict[str, Item] = {}
         self._loans: dict[str, tuple[str, float]] = {}
 
-    def next(self, labeller: str, held: list[str], most: int) -> JudgeOffers:
+    def next(self, labeller: str, held: Sequence[str], most: int) -> JudgeOffers:
         since = monotonic() - _LOAN_SECONDS
         lent = (id for id, (to, at) in self._loans.items() if to != labeller and at > since)
         labelled = labels_of(self._suite, self._picker.name, self.judge).items
@@ -88,7 +84,7 @@ class JudgeQueue:
             self._offered = self._as_offered_before() | self._offered
         if id not in self._offered:
             raise InputError("this item is in no run here. Name the run that has it")
-        add_label(self._suite, self._offered[id], by, passed=passed, note=note)
+        add_labels(self._suite, [self._offered[id].labelled(by, passed=passed, note=note or None)])
 
     def _as_offered_before(self) -> dict[str, Item]:
         """By an earlier server. An item that was picked for its score must not turn blind."""

@@ -1,18 +1,15 @@
-"""From the lines that people wrote to what stands on each trial."""
+"""What people have said of each trial: their labels, a ruling and a cause."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TypeVar
 
-from shiphold.records.evidence.labels import Cause, Label, Ledgers, Ruling
+from shiphold.records.evidence.labels import Cause, Label, Ledgers, Ruling, in_time
 
 WARM_UP, SHARED, EACH_CASE, RANDOM = "warm_up", "shared", "each_case", "random"
 CHANGED, RECHECK, IMPORTED = "changed", "recheck", "imported"
 
 DRAWN = frozenset({EACH_CASE, RANDOM, IMPORTED})
 """The ways of choosing a trial that cannot depend on a verdict. Only these enter a rate."""
-
-Line = TypeVar("Line", Label, Ruling, Cause)
 
 
 @dataclass
@@ -66,22 +63,17 @@ class Book:
 
 def read_book(ledgers: Ledgers) -> Book:
     book = Book({}, [])
-    for label in _in_time(ledgers.labels):
+    for label in in_time(ledgers.labels):
         if label.chosen_by == WARM_UP:
             book.practice.append(label)
             continue
         opinion = book.opinions.setdefault(label.trial, Opinion(label))
         opinion.labels[label.labeller] = label
         opinion.is_drawn |= label.chosen_by in DRAWN
-    for ruling in _in_time(ledgers.rulings):
+    for ruling in in_time(ledgers.rulings):
         if ruling.trial in book.opinions:
             book.opinions[ruling.trial].ruling = ruling
-    for cause in _in_time(ledgers.causes):
+    for cause in in_time(ledgers.causes):
         if cause.trial in book.opinions:
             book.opinions[cause.trial].last_cause = cause
     return book
-
-
-def _in_time(lines: Iterable[Line]) -> list[Line]:
-    """A merge of two branches may put a later line first."""
-    return sorted(lines, key=lambda line: line.at.timestamp())

@@ -10,7 +10,6 @@ from shiphold.errors import InputError
 from shiphold.records.evidence.labels import Draft, Proposal
 from shiphold.records.ledger import locked
 from shiphold.records.manifest import now
-from shiphold.records.privacy.redact import redact
 from shiphold.suite.schema.declared import Rule
 from shiphold.suite.schema.suite_file import Case
 from shiphold.trust.cases.acceptance import accept_rule
@@ -62,7 +61,7 @@ def add_draft(review: Review, trial: str, by: str, id: str, fields: list[str], s
     draft = Draft(
         id=id,
         category=case.category,
-        input=redact(review.secrets.scrub(_filled(case.input, fields)), review.folder),
+        input=review.redactor.redact(_filled(case.input, fields)),
         should=review.fit_to_commit(should),
         based_on=str(case.id),
         by=by,

@@ -9,8 +9,6 @@ from typing import Literal
 from msgspec import Struct
 
 from shiphold.errors import InputError
-from shiphold.records.evidence.labels import KeptTrial, Label
-from shiphold.records.manifest import now
 from shiphold.trust.people.display import Shown, show
 from shiphold.trust.people.opinions import (
     CHANGED,
@@ -25,6 +23,9 @@ from shiphold.trust.people.opinions import (
 from shiphold.trust.people.review import Review
 from shiphold.trust.people.trials import Pool, Sighting
 
+Scope = Literal["all", "changed", "recheck"]
+Side = list[Sighting]
+
 WARM_UPS = 5
 SHARE_EVERY = 4
 
@@ -34,13 +35,13 @@ class Pick(Struct, frozen=True):
     chosen_by: str
 
 
-def shuffled(trials: Collection[str], labeller: str) -> list[str]:
+def _shuffled(trials: Collection[str], labeller: str) -> list[str]:
     """Each labeller has an order of their own, so people at several servers seldom collide."""
     return sorted(trials, key=lambda trial: blake2b(f"{labeller} {trial}".encode()).digest())
 
 
 class Queue:
-    """`case_of` has every trial that may be offered, and `order` those that may be drawn.
+    """`case_of` has every trial that may be offered, and `order` the order of the draw.
 
     `held` are the picks that the labeller has in hand or has skipped. `revealed` are the trials
     whose verdicts they have been shown, so that a second label would not be blind.
@@ -52,8 +53,8 @@ class Queue:
         labeller: str,
         case_of: Mapping[str, str],
         order: Sequence[str],
-        held: Sequence[Pick] = (),
-        revealed: Collection[str] = (),
+        held: Sequence[Pick],
+        revealed: Collection[str],
     ) -> None:
         self._opinions, self._labeller = book.opinions, labeller
         self._case_of, self._order, self._revealed = case_of, order, revealed
@@ -102,8 +103,8 @@ class Queue:
 
     def _undrawn(self) -> Iterator[str]:
         """A trial that was labelled for its verdict stays in, or the draw would lack its kind."""
-        said = self._opinions
-        return (trial for trial in self._order if trial not in said or not said[trial].is_drawn)
+        said, order = self._opinions, filter(self._case_of.__contains__, self._order)
+        return (trial for trial in order if trial not in said or not said[trial].is_drawn)
 
     def _others(self, wanted: Callable[[Opinion], bool], among: Collection[str]) -> list[str]:
         """Trials that others have labelled, and of which this labeller knows nothing."""
@@ -113,16 +114,13 @@ class Queue:
             if trial in among and trial not in self._revealed
             if wanted(said) and self._labeller not in said.people
         ]
-        return shuffled(found, self._labeller)
+        return _shuffled(found, self._labeller)
 
     def _take(self, trials: Iterable[str], way: str) -> Iterator[Pick]:
         for trial in trials:
             if trial not in self._taken:
                 self._taken.add(trial)
                 yield Pick(trial, way)
-
-
-Scope = Literal["all", "changed", "recheck"]
 
 
 class Offer(Struct, frozen=True):
@@ -136,19 +134,12 @@ class Offers(Struct, frozen=True):
     """By this labeller, warm-up aside."""
 
 
-class Answer(Struct, frozen=True):
-    """The settled verdict, which follows a warm-up label."""
-
-    passed: bool
-    notes: list[str]
-
-
 class Queues:
     """The queues of everyone at one server."""
 
     def __init__(self, pool: Pool, scope: Scope) -> None:
         self._scope = scope
-        self._moved = moved_trials(pool) if scope == "changed" else set()
+        self._moved = _moved_trials(pool) if scope == "changed" else set()
         self._orders: dict[str, list[str]] = {}
         self._revealed: dict[str, set[str]] = defaultdict(set)
 
@@ -165,72 +156,25 @@ class Queues:
         self, review: Review, book: Book, labeller: str, held: Sequence[Pick]
     ) -> Iterator[Pick]:
         if labeller not in self._orders:
-            self._orders[labeller] = shuffled(review.pool.trials, labeller)
-        case_of = _open_trials(review)
-        order = [trial for trial in self._orders[labeller] if trial in case_of]
-        queue = Queue(book, labeller, case_of, order, held, self._revealed[labeller])
+            self._orders[labeller] = _shuffled(review.pool.trials, labeller)
+        labelled = {
+            id: kept.transcript.case
+            for id, kept in review.pool.copies.read().items()
+            if review.may_show(kept.transcript.case, kept.input)
+        }
+        case_of = review.open_trials | labelled
+        queue = Queue(
+            book, labeller, case_of, self._orders[labeller], held, self._revealed[labeller]
+        )
         if self._scope == "recheck":
             return queue.recheck(review.standard_of)
-        return (
-            queue.changed(self._moved & case_of.keys())
-            if self._scope == "changed"
-            else queue.usual()
-        )
+        if self._scope == "changed":
+            return queue.changed(self._moved & case_of.keys())
+        return queue.usual()
 
 
-def _open_trials(review: Review) -> dict[str, str]:
-    """The case of each trial that may be shown."""
-    shown = {case for case, given in review.pool.inputs.items() if review.may_show(case, given)}
-    case_of = {id: seen.attempt.case for id, seen in review.pool.trials.items()}
-    copies = review.pool.copies.read().items()
-    kept = {
-        id: k.transcript.case for id, k in copies if review.may_show(k.transcript.case, k.input)
-    }
-    return {id: case for id, case in case_of.items() if case in shown} | kept
-
-
-def new_label(
-    review: Review, kept: KeptTrial, labeller: str, *, passed: bool, note: str, chosen_by: str
-) -> Label:
-    case = kept.transcript.case
-    return Label(
-        trial=kept.id,
-        case=case,
-        input=kept.input,
-        origin=kept.origin,
-        labeller=labeller,
-        passed=passed,
-        note=review.fit_to_commit(note),
-        chosen_by=chosen_by,
-        standard=review.standard_of(case),
-        at=now(),
-    )
-
-
-def add_label(
-    review: Review, pick: Pick, labeller: str, *, passed: bool, note: str
-) -> Answer | None:
-    """The trial's copy and then the label are on the disk when this returns."""
-    kept = review.trial(pick.trial)
-    label = new_label(review, kept, labeller, passed=passed, note=note, chosen_by=pick.chosen_by)
-    review.pool.copies.keep([kept])
-    review.ledgers.labels.append(label)
-    return _settled_answer(review, pick.trial) if pick.chosen_by == WARM_UP else None
-
-
-def _settled_answer(review: Review, trial: str) -> Answer | None:
-    said = review.book().opinions.get(trial)
-    if said is None or said.passed is None or not said.is_settled:
-        return None
-    lines = [said.ruling] if said.ruling else said.labels.values()
-    return Answer(said.passed, [line.note for line in lines if line.note])
-
-
-Side = list[Sighting]
-
-
-def moved_trials(pool: Pool) -> set[str]:
-    """Between the newest run's baseline and its candidates, or else between the last two runs."""
+def _moved_trials(pool: Pool) -> set[str]:
+    """The trials of cases whose verdict moved from one version of the agent to another."""
     baseline, *candidates = _sides(pool)
     before = _verdicts(baseline)
     moved = set()
@@ -242,6 +186,7 @@ def moved_trials(pool: Pool) -> set[str]:
 
 
 def _sides(pool: Pool) -> list[Side]:
+    """The newest run's baseline and its candidates, or else the last two runs."""
     newest = [_variants(pool, place) for place in range(len(pool.runs))[-2:]]
     if newest and len(newest[-1]) > 1:
         return newest[-1]

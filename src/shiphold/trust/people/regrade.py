@@ -1,8 +1,7 @@
-"""Each labelled trial, with the verdict of people beside that of today's suite."""
+"""Grades the labelled trials with today's checks. No agent and no judge is called."""
 
-import asyncio
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from functools import partial
 
 import msgspec
 from msgspec import Struct
@@ -10,94 +9,24 @@ from msgspec import Struct
 from shiphold import values
 from shiphold.checks.grader import Grader, Grading
 from shiphold.checks.trial import Trial
-from shiphold.errors import InputError, ShipholdError
+from shiphold.errors import InputError
 from shiphold.judges.bound import NOT_CACHED
 from shiphold.records.attempt import Transcript
 from shiphold.records.evidence.agreement import labels_fingerprint
-from shiphold.records.evidence.calibration import Calibration
 from shiphold.records.evidence.labels import KeptTrial
 from shiphold.runner.conditions import case_info
-from shiphold.sandbox.loop import for_each, run_to_end, unless_interrupted
+from shiphold.sandbox.loop import for_each
 from shiphold.sandbox.watchdog import Watchdog
-from shiphold.sandbox.workspace import Workspace
 from shiphold.scorecard.standing import counts_provisionally
-from shiphold.suite.judges import judges_of
 from shiphold.suite.loaded import Suite
 from shiphold.suite.schema.suite_file import Case
+from shiphold.trust.grading import with_checks
 from shiphold.trust.judges.status import statuses
 from shiphold.trust.people.opinions import Opinion
 from shiphold.trust.people.review import Review
 
 
-class Regraded(Struct, frozen=True):
-    gradings: dict[str, Grading]
-    """By trial."""
-    checks: dict[str, str | None]
-    """The hash of each graded case's checks."""
-    judges: dict[str, float | None]
-    """The threshold of each judge that is calibrated, by its fingerprint."""
-
-
-def regrade(review: Review, trials: Sequence[KeptTrial]) -> Regraded:
-    gradings: dict[str, Grading] = {}
-    found, rules = _calibrations(review.suite), review.suite.settings.gate
-    earned = {name: each for name, each in found.items() if each and not each.shortfalls}
-    left_out = [n for n in found if n not in earned and not counts_provisionally(found[n], rules)]
-    with Workspace(review.suite.folder) as workspace:
-        grader = Grader(review.suite, workspace, "cached")
-
-        async def grade_all(interrupts: asyncio.Event) -> None:
-            async def grade(kept: KeptTrial) -> None:
-                grading = await _grade(review, kept, grader, watchdog, left_out)
-                gradings[kept.id] = _as_in_a_scorecard(grading, earned, left_out)
-
-            with Watchdog() as watchdog:
-                work = for_each(iter(trials), grade, review.suite.settings.concurrency)
-                await unless_interrupted(work, interrupts)
-            if interrupts.is_set():
-                raise ShipholdError("interrupted; the last measurement stands")
-
-        run_to_end(grade_all)
-    cases = sorted({kept.transcript.case for kept in trials})
-    return Regraded(
-        gradings,
-        {case: case_info(review.cases[case], grader).checks for case in cases},
-        {calibration.fingerprint: calibration.threshold for calibration in earned.values()},
-    )
-
-
-def _calibrations(suite: Suite) -> dict[str, Calibration | None]:
-    found = statuses(suite).items() if judges_of(suite) else ()
-    return {name: status.calibration for name, status in found}
-
-
-def _as_in_a_scorecard(
-    grading: Grading, earned: Mapping[str, Calibration], left_out: Collection[str]
-) -> Grading:
-    """Judges speak at their calibrated thresholds, and one that does not count is silent."""
-    checks = {name: said for name, said in grading.checks.items() if name not in left_out}
-    for name, judged in (grading.judged or {}).items():
-        threshold = earned[name].threshold if name in earned else None
-        if threshold is not None and judged.score is not None:
-            checks[name] = "pass" if judged.score >= threshold else "fail"
-    said = set(checks.values())
-    passed = False if "fail" in said else True if said == {"pass"} else None
-    return Grading(passed, checks, None if passed else grading.detail)
-
-
-async def _grade(
-    review: Review, kept: KeptTrial, grader: Grader, watchdog: Watchdog, left_out: Collection[str]
-) -> Grading:
-    try:
-        t = msgspec.convert(review.secrets.restore(values.copy(kept.transcript)), Transcript)
-    except InputError as error:
-        return Grading(None, {}, str(error))
-    trial = Trial.of(review.cases[t.case], t)
-    return await grader.grade(trial, watchdog, left_out)
-
-
-@dataclass(frozen=True)
-class Compared:
+class Compared(Struct, frozen=True):
     id: str
     case: Case
     opinion: Opinion
@@ -127,12 +56,14 @@ class Compared:
         return self.differs and self.grading is not None and not self.is_holdout
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(Struct, frozen=True):
     trials: list[Compared]
     outdated: list[Opinion]
     """On cases that the suite has rewritten or lacks."""
-    regraded: Regraded
+    checks: dict[str, str | None]
+    """The hash of each graded case's checks."""
+    judges: dict[str, float | None]
+    """The threshold of each judge that is calibrated, by its fingerprint."""
     labels: str
 
 
@@ -140,19 +71,70 @@ def compare(review: Review) -> Comparison:
     labels = labels_fingerprint(review.folder)  # first, so that a label added meanwhile stales it
     opinions = review.book().opinions
     current = {t: o for t, o in opinions.items() if review.is_current(o.first.case, o.first.input)}
-    records = [kept for trial in current if (kept := review.pool.get(trial))]
+    records = review.pool.find(current)
     review.pool.copies.keep(records)  # labels may have come through git, without their copies
-    regraded = regrade(review, records)
-    trials = []
-    for trial, opinion in current.items():
-        case = review.cases[opinion.first.case]
-        is_holdout = case.holdout or _place(trial) < review.suite.settings.agreement.holdout_share
-        grading, is_stale = regraded.gradings.get(trial), opinion.predates(review.standard_of)
-        trials.append(Compared(trial, case, opinion, grading, is_holdout, is_stale))
-    outdated = [opinion for trial, opinion in opinions.items() if trial not in current]
-    return Comparison(trials, outdated, regraded, labels)
+    judges = _Judges(review.suite)
+    gradings, checks = with_checks(review.suite, partial(_regrade, review, records, judges))
+    return Comparison(
+        [_compared(review, id, opinion, gradings.get(id)) for id, opinion in current.items()],
+        [opinion for trial, opinion in opinions.items() if trial not in current],
+        checks,
+        {each.fingerprint: each.threshold for each in judges.earned.values()},
+        labels,
+    )
 
 
-def _place(trial: str) -> float:
-    """A hash, as a number from 0 up to 1."""
-    return int(trial, 16) / 2**64
+def _compared(review: Review, id: str, opinion: Opinion, grading: Grading | None) -> Compared:
+    case, share = review.cases[opinion.first.case], review.suite.settings.agreement.holdout_share
+    is_holdout = case.holdout or int(id, 16) / 2**64 < share
+    return Compared(id, case, opinion, grading, is_holdout, opinion.predates(review.standard_of))
+
+
+class _Judges:
+    """As in a scorecard, a judge has its calibrated threshold, or no say if it does not count."""
+
+    def __init__(self, suite: Suite) -> None:
+        found = {name: status.calibration for name, status in statuses(suite).items()}
+        self.earned = {name: each for name, each in found.items() if each and not each.shortfalls}
+        unearned = found.keys() - self.earned.keys()
+        rules = suite.settings.gate
+        self.left_out = {name for name in unearned if not counts_provisionally(found[name], rules)}
+
+    def weigh(self, grading: Grading) -> Grading:
+        checks = {name: said for name, said in grading.checks.items() if name not in self.left_out}
+        for name, judged in (grading.judged or {}).items():
+            threshold = self.earned[name].threshold if name in self.earned else None
+            if threshold is not None and judged.score is not None:
+                checks[name] = "pass" if judged.score >= threshold else "fail"
+        said = set(checks.values())
+        passed = False if "fail" in said else True if said == {"pass"} else None
+        return Grading(passed, checks, None if passed else grading.detail)
+
+
+async def _regrade(
+    review: Review,
+    records: Mapping[str, KeptTrial],
+    judges: _Judges,
+    grader: Grader,
+    _: object,
+    watchdog: Watchdog,
+) -> tuple[dict[str, Grading], dict[str, str | None]]:
+    gradings: dict[str, Grading] = {}
+
+    async def grade(id: str) -> None:
+        try:
+            trial = _trial(review, records[id].transcript)
+        except InputError as error:  # a secret that the output held is not set here
+            gradings[id] = Grading(None, {}, str(error))
+        else:
+            gradings[id] = judges.weigh(await grader.grade(trial, watchdog, judges.left_out))
+
+    await for_each(iter(records), grade, review.suite.settings.concurrency)
+    cases = sorted({kept.transcript.case for kept in records.values()})
+    return gradings, {case: case_info(review.cases[case], grader).checks for case in cases}
+
+
+def _trial(review: Review, said: Transcript) -> Trial:
+    if b"[secret:" in values.encode(said):
+        said = msgspec.convert(review.secrets.restore(values.copy(said)), Transcript)
+    return Trial.of(review.cases[said.case], said)

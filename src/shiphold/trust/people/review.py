@@ -1,6 +1,7 @@
-"""A suite with its trials and its ledgers: all that reviewing reads from."""
+"""A suite under review: its cases, their trials, and what people have said of them."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -8,13 +9,13 @@ from shiphold import values
 from shiphold.errors import InputError
 from shiphold.records.evidence.labels import KeptTrial, Ledgers
 from shiphold.records.evidence.trust_folder import TrustFolder
-from shiphold.records.privacy.redact import redact
+from shiphold.records.privacy.redact import Redactor
 from shiphold.records.privacy.secrets import Secrets
 from shiphold.suite.loaded import Suite
 from shiphold.suite.schema.declared import Rule
-from shiphold.trust.judges.names import open_suite
 from shiphold.trust.people.opinions import Book, read_book
-from shiphold.trust.people.trials import Pool, find_runs, inputs_of
+from shiphold.trust.people.trials import Pool
+from shiphold.trust.runs import find_runs, inputs_of, open_suite
 
 MAX_NAME, MAX_NOTE = 60, 4000
 
@@ -28,6 +29,7 @@ class Review:
         self.folder = TrustFolder.of(suite.path)
         self.ledgers = Ledgers(self.folder)
         self.secrets = Secrets(suite.secret_names())
+        self._standards: dict[str | None, str] = {}
 
     @classmethod
     def open(cls, suite_file: Path, runs: Sequence[Path] = ()) -> Self:
@@ -52,23 +54,39 @@ class Review:
         return self.is_current(case, given) and not self.cases[case].holdout
 
     def trial(self, id: str) -> KeptTrial:
-        kept = self.pool.get(id)
+        return self.current(self.pool.find([id]).get(id))
+
+    def current(self, kept: KeptTrial | None) -> KeptTrial:
         if kept is None or not self.is_current(kept.transcript.case, kept.input):
             raise InputError("this trial is in no run of today's cases. Name the run that has it")
         return kept
+
+    @cached_property
+    def open_trials(self) -> dict[str, str]:
+        """The case of each trial of the runs that may be shown."""
+        shown = {case for case, given in self.pool.inputs.items() if self.may_show(case, given)}
+        return {id: s.attempt.case for id, s in self.pool.trials.items() if s.attempt.case in shown}
 
     def rules_for(self, case: str) -> list[Rule]:
         category = self.cases[case].category
         return [rule for rule in self.suite.standard if rule.applies_to(category)]
 
     def standard_of(self, case: str) -> str:
-        return values.fingerprint(sorted(rule.text for rule in self.rules_for(case)))
+        """A hash of the rules for this case."""
+        if (category := self.cases[case].category) not in self._standards:
+            texts = sorted(rule.text for rule in self.rules_for(case))
+            self._standards[category] = values.fingerprint(texts)
+        return self._standards[category]
+
+    @cached_property
+    def redactor(self) -> Redactor:
+        return Redactor(self.folder, self.suite.secret_names())
 
     def fit_to_commit(self, text: str) -> str:
         """What a person typed, with no secret or personal detail in it."""
         if len(text) > MAX_NOTE:
             raise InputError(f"the text is over {MAX_NOTE:,} characters. Shorten it")
-        return str(redact(self.secrets.scrub_text(text.strip()), self.folder)) if text else ""
+        return str(self.redactor.redact(text.strip())) if text else ""
 
 
 def person(name: str) -> str:

@@ -1,46 +1,15 @@
-"""The distinct trials of today's cases, from runs and from the copies that labelling keeps."""
+"""The distinct trials of today's cases, from runs and from the copies kept of labelled ones."""
 
-import os
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from pathlib import Path
-from typing import Self
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
-from shiphold.errors import InputError
-from shiphold.exchange import Outcome
 from shiphold.records.attempt import Attempt
 from shiphold.records.evidence.labels import KeptTrial, Ledgers
 from shiphold.records.evidence.trust_folder import TrustFolder
-from shiphold.records.folder import RUNS, RunFolder
 from shiphold.records.ledger import locked
-from shiphold.records.manifest import Manifest
-from shiphold.records.marks import FIRST_RERUN
-from shiphold.runner.conditions import input_hash
 from shiphold.suite.loaded import Suite
-
-
-class Run(Struct, frozen=True):
-    folder: RunFolder
-    manifest: Manifest
-    name: str
-
-    @classmethod
-    def of(cls, folder: RunFolder) -> Self:
-        return cls(folder, folder.manifest(), folder.path.resolve().name)
-
-    def answers(self, inputs: dict[str, str]) -> Iterator[Attempt]:
-        """The finished attempts at cases whose input is still as it was.
-
-        Reruns are left out, since a gate makes them of the cases that it saw fail.
-        """
-        then = self.manifest.conditions.cases
-        same = {
-            case for case, given in inputs.items() if case in then and then[case].input == given
-        }
-        attempts = (a for a in self.folder.attempts(self.manifest) if a.trial < FIRST_RERUN)
-        return (a for a in attempts if a.outcome is Outcome.OK and a.case in same)
+from shiphold.trust.runs import Run, inputs_of
 
 
 class Sighting(Struct, frozen=True, gc=False):
@@ -49,37 +18,6 @@ class Sighting(Struct, frozen=True, gc=False):
     id: str
     run: Run
     attempt: Attempt
-
-
-def inputs_of(suite: Suite) -> dict[str, str]:
-    return {str(case.id): input_hash(case) for case in suite.cases}
-
-
-def find_runs(suite: Suite, named: Sequence[Path]) -> list[Run]:
-    """The named runs, or else the suite's own that have their outputs. The oldest is first."""
-    runs = [_named(path) for path in named] if named else list(_own(suite))
-    return sorted(runs, key=lambda run: (run.manifest.started, _born(run)))
-
-
-def _born(run: Run) -> int:
-    """Tells apart runs that started in the same second."""
-    return run.folder.transcripts_file.stat().st_mtime_ns
-
-
-def _named(path: Path) -> Run:
-    folder = RunFolder.require(path)
-    if not folder.transcripts_file.exists():
-        raise InputError("the agent's outputs are not here. Name a run that has `raw/`", path)
-    return Run.of(folder)
-
-
-def _own(suite: Suite) -> Iterator[Run]:
-    own = os.path.realpath(suite.path)
-    for file in RUNS.glob("**/raw/transcripts.jsonl"):
-        with suppress(InputError, FileNotFoundError):  # whose run it is cannot be told
-            run = Run.of(RunFolder(file.parents[1]))
-            if os.path.realpath(run.folder.path / run.manifest.suite_file) == own:
-                yield run
 
 
 class Copies:
@@ -96,9 +34,9 @@ class Copies:
             self._by_id, self._size = {trial.id: trial for trial in self._ledger}, size
         return self._by_id
 
-    def keep(self, trials: Sequence[KeptTrial]) -> None:
+    def keep(self, trials: Mapping[str, KeptTrial]) -> None:
         known = self.read()
-        if new := {trial.id: trial for trial in trials if trial.id not in known}:
+        if new := {id: trial for id, trial in trials.items() if id not in known}:
             self._folder.make_private()
             with locked(self._ledger.path):  # so that the size is that of what is known
                 known = self.read()
@@ -116,14 +54,18 @@ class Pool:
         self.trials = {sighting.id: sighting for sighting in reversed(self.sightings)}
         self.copies = Copies(TrustFolder.of(suite.path))
 
-    def get(self, trial: str) -> KeptTrial | None:
-        if kept := self.copies.read().get(trial):
-            return kept
-        seen = self.trials.get(trial)
-        return next(self._read(seen.run, [seen.attempt])) if seen else None
+    def find(self, ids: Collection[str]) -> dict[str, KeptTrial]:
+        """Those of these trials that have a record here."""
+        copies = self.copies.read()
+        found = {id: copies[id] for id in ids if id in copies}
+        unread = [self.trials[id] for id in ids if id in self.trials and id not in copies]
+        for run in self.runs:
+            if own := {seen.id: seen.attempt for seen in unread if seen.run is run}:
+                found |= zip(own, self._read(run, [*own.values()]), strict=True)
+        return found
 
     def _sight(self, run: Run) -> Iterator[Sighting]:
-        attempts = [attempt for attempt in run.answers(self.inputs) if attempt.raw is not None]
+        attempts = list(run.answers(self.inputs))
         for attempt, trial in zip(attempts, self._read(run, attempts), strict=True):
             yield Sighting(trial.id, run, attempt)
 
