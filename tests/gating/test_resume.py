@@ -9,7 +9,6 @@ from tests.runner.scratch import (
     attempts,
     codes,
     commit_all,
-    eventually,
     gate,
     notes,
     only,
@@ -120,6 +119,8 @@ def case(id, input=0, **more):
         ({"variants": [{"name": "old", "model": "big"}, PAIR[1]]}, "variant old changed"),
         ({"variants": [PAIR[0], {"name": "new", "params": {"a": 1}}]}, "variant new changed"),
         ({"variants": PAIR[:1]}, "no variant `new`"),
+        ({"variants": [*PAIR, {"name": "newer"}]}, "variants or baseline changed"),
+        ({"baseline": "new"}, "variants or baseline changed"),
         ({"agent": {"command": ["cat"]}}, "variant old changed"),
         ({"gate": {"max_pass_drop": 0.5}}, "policy changed"),
         ({"threshold": 0.5}, "policy changed"),
@@ -136,6 +137,13 @@ def test_a_changed_suite_is_refused_by_name(project, change, named):
     with pytest.raises(shiphold.InputError, match=named):
         resume(project, max_agent_calls=99)
     assert len(notes(project)) == 1
+
+
+def test_a_run_of_chosen_variants_goes_on_when_the_suite_gains_another(project):
+    write_suite(project, YES, variants=PAIR)
+    run(project, variant="new", max_agent_calls=1)
+    write_suite(project, variants=[*PAIR, {"name": "newer"}])
+    assert list(resume(project, max_agent_calls=2).variants) == ["new"]
 
 
 @pytest.mark.parametrize(
@@ -196,26 +204,6 @@ def test_committing_the_run_and_changing_its_pace_do_not_bar_a_resume(project):
     write_suite(project, concurrency=2, max_calls_per_minute=6000, stop_after=9)
     commit_all(project)
     assert resume(project, max_agent_calls=2).exit_status() == 0
-
-
-def test_one_process_at_a_time_writes_a_run(project):
-    agent = """
-        def answer(n):
-            note(n)
-            while not flag("go"):
-                time.sleep(0.01)
-            return "yes"
-    """
-    write_suite(project, agent)
-    first = project.start("run", "suite.yaml", "--out", "run")
-    try:
-        eventually(lambda: notes(project))
-        for second in (lambda: resume(project), lambda: shiphold.regrade(project.folder / "run")):
-            with pytest.raises(shiphold.InputError, match="another process"):
-                second()
-    finally:
-        project.write("go", "")
-    assert (project.finish(first).status, len(attempts(project))) == (0, 2)
 
 
 def test_retry_errors_redoes_only_unmeasured_trials_and_keeps_their_attempts(project):

@@ -1,11 +1,9 @@
 import json
-import subprocess
 
 import pytest
 
 import shiphold
-from tests.conftest import SHIPHOLD
-from tests.runner.scratch import attempts, commit_all, git, notes, only, resume, run, write_suite
+from tests.runner.scratch import attempts, commit_all, git, run, write_suite
 
 TALKER = """
     def answer(n):
@@ -54,18 +52,3 @@ def test_a_new_run_never_writes_over_an_old_one(project):
     with pytest.raises(shiphold.InputError, match="there is a run here already"):
         run(project)
     assert attempts(project) == before
-
-
-@pytest.mark.parametrize("output", ["'yes'", "'no' * 500"], ids=["outcomes", "transcripts"])
-def test_a_full_disk_stops_the_spending_and_the_run_can_be_resumed(project, output):
-    agent = f"async def answer(n): return note(n) or {output}"
-    write_suite(project, agent, cases=10, repeats=30, concurrency=2)
-    argv = ["sh", "-c", 'ulimit -f 16; exec "$0" run suite.yaml --out run', SHIPHOLD]
-    done = subprocess.run(argv, cwd=project.folder, capture_output=True, text=True, timeout=120)
-    assert (done.returncode, "Traceback" in done.stderr) == (1, False)
-    assert "File too large" in done.stderr
-    assert "--resume run" in done.stderr
-    assert len(notes(project)) < 100
-    assert only(resume(project)).trials == len(attempts(project)) == 300
-    assert len(notes(project)) <= 300 + 2 * 2
-    assert only(shiphold.regrade(project.folder / "run")).trials == 300

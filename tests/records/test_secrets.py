@@ -3,15 +3,22 @@ import pytest
 import shiphold
 from shiphold.records.privacy.secrets import Secrets
 from tests.llm.loopback import serving
-from tests.runner.scratch import only, run, write_suite
+from tests.runner.scratch import PAIR, only, run, write_suite
 
 SECRET = 'zq7Xw9/"Lm+4 Rv8Tk2Yp5Hd'
 LEAKY = """
     from urllib.parse import quote, quote_plus
+    import shiphold
     KEY = os.environ["SHOP_LOGIN"]
 
     def observe(request):
         return {KEY: KEY}
+
+    def tell(trial):
+        return shiphold.Checked(trial.input == 0, f"it lacks {KEY}", scores={f"of {KEY}": 1})
+
+    def choke(trial):
+        raise ValueError(KEY)
 
     def answer(n):
         if n == 0:
@@ -24,17 +31,24 @@ LEAKY = """
 
 
 def written(project):
-    files = (file for file in (project.folder / "run").rglob("*") if file.is_file())
-    return "".join(file.read_text() for file in files)
+    files = (file for file in project.folder.rglob("*") if file.is_file())
+    return "".join(file.read_text() for file in files if file.name != "suite.yaml")
 
 
-def test_a_planted_secret_reaches_no_file_and_no_output(project):
+def test_a_planted_secret_reaches_no_file_and_no_form_of_output(project):
     project.env["SHOP_LOGIN"] = SECRET
-    hooks = {"observe": {"python": "agent:observe"}}
-    cases = [{"id": n, "input": n, "followups": [n], "expect": "yes"} for n in range(3)]
-    write_suite(project, LEAKY, cases=cases, hooks=hooks, secrets_env=["SHOP_LOGIN"])
+    write_suite(
+        project,
+        LEAKY,
+        cases=[{"id": n, "input": n, "followups": [n], "expect": "yes"} for n in range(3)],
+        checks=[{"python": "agent:tell"}, {"python": "agent:choke"}],
+        variants=PAIR,
+        hooks={"observe": {"python": "agent:observe"}},
+        secrets_env=["SHOP_LOGIN"],
+    )
+    reports = [f"--{form}=result.{form}" for form in ("html", "markdown", "junit")]
     shown = [
-        project.shiphold("run", "suite.yaml", "--out", "run", "--markdown", "run/result.md"),
+        project.shiphold("gate", "suite.yaml", "--out", "run", *reports),
         project.shiphold("regrade", "run", "--json"),
     ]
     assert "[secret:SHOP_LOGIN]" in written(project)
@@ -80,9 +94,35 @@ def test_a_secret_in_a_failing_setup_is_not_stored(project, monkeypatch):
 
 
 def test_a_secret_in_a_refusal_is_not_printed(project):
-    project.env["SHOP_TOKEN"] = SECRET
-    write_suite(project, "raise ValueError('bad key ' + os.environ['SHOP_TOKEN'])")
-    assert "bad key [secret:SHOP_TOKEN]" in project.shiphold("check", "suite.yaml").stderr
+    project.env |= {"SHOP_TOKEN": SECRET, "SHOP_LOGIN": "zq7X"}
+    source = "raise ValueError('bad key ' + os.environ['SHOP_TOKEN'] + os.environ['SHOP_LOGIN'])"
+    write_suite(project, source, secrets_env=["SHOP_LOGIN"])
+    ran = project.shiphold("run", "suite.yaml", "--junit", "result.xml")
+    assert "bad key [secret:SHOP_TOKEN][secret:SHOP_LOGIN]" in ran.stderr
+    assert "zq7X" not in written(project)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "shown"),
+    [
+        ("SHOP_URL", "postgres://app:zq7X%2F1234@db/shop", "cannot reach {value}"),
+        ("SHOP_URL", "postgres://app:zq7X%2F1234@db/shop", "wrong password zq7X/1234"),
+        ("SHOP_URL", "redis://:zq7X@db", "cannot reach redis://:zq7X@db/0"),
+        ("SHOP_TOKEN", "Bearer zq7X-1234", "unknown token zq7X-1234"),
+        ("SHOP_KEY", "-----BEGIN KEY-----\nAAAA1111\nzq7X2222\n-----END KEY-----", "zq7X2222"),
+        ("SHOP_PASSWORD", "zq7Xpässwort", r'{{"said": "zq7Xp\u00e4sswort"}}'),
+    ],
+)
+def test_a_part_of_a_secret_or_another_spelling_is_scrubbed(monkeypatch, name, value, shown):
+    monkeypatch.setenv(name, value)
+    assert "zq7X" not in Secrets().scrub_text(shown.format(value=value))
+
+
+def test_a_plain_word_that_is_a_password_in_a_url_is_left_elsewhere(monkeypatch):
+    monkeypatch.setenv("SHOP_URL", "postgres://app:password@db/shop")
+    secrets, said = Secrets(), "Reset your password at postgres://app:password@db"
+    assert secrets.scrub(said) == "Reset your password at postgres://app[secret:SHOP_URL.1]db"
+    assert secrets.restore(secrets.scrub(said)) == said
 
 
 def test_a_regrade_sees_the_secret_that_the_first_grading_saw(project, monkeypatch):

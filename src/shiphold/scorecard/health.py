@@ -5,10 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec.structs import replace
 
+from shiphold.exchange import Outcome
 from shiphold.records.marks import Mark, Tally
+from shiphold.records.packing import OUTCOME_CODES
 from shiphold.records.table import count_outcomes
 from shiphold.scorecard.model import Reason
 from shiphold.scorecard.subject import Subject
+from shiphold.stats.rates import wilson
 from shiphold.suite.schema.policy import Rules
 from shiphold.wording import count, percent, some
 
@@ -61,6 +64,28 @@ def room_for(subject: Subject, rounds: int) -> str:
         "max_agent_calls": f"--max-agent-calls {calls}",
         "max_cost_usd": f"--max-cost-usd {spent * calls / max(1, made) + 0.01:.2f}",
     }.get(subject.stop.code, "")
+
+
+def retry_reasons(subject: Subject, baseline: str, candidate: str) -> Iterator[Reason]:
+    """A provider's faults meet both variants alike, so an excess may be the candidate's own."""
+    (before, n), (after, m) = (_retried_share(subject, name) for name in (baseline, candidate))
+    if after - before < subject.rules.max_pass_drop or not (n and m):
+        return
+    if (wilson(after, m).low or 0.0) > (wilson(before, n).high or 1.0):
+        message = (
+            f"{percent(after)} of {candidate}'s trials needed a retry and {percent(before)} of "
+            f"{baseline}'s, so the retries may hide a fault of its own"
+        )
+        step = "fix the cause, or retry inside the agent as production would, and start a new run"
+        yield Reason("unmeasured", "retried_more", message, step)
+
+
+def _retried_share(subject: Subject, variant: str) -> tuple[float, int]:
+    """With the number of trials. A rate limit is the run's own doing, and does not count."""
+    column = subject.table.variants[variant]
+    first = column.retried[column.retried["attempt"] == 1]
+    faults = int((first["outcome"] != OUTCOME_CODES[Outcome.RATE_LIMITED]).sum())
+    return faults / max(1, len(column.trials)), len(column.trials)
 
 
 def health_reasons(subject: Subject, variant: str, tally: Tally) -> Iterator[Reason]:

@@ -10,10 +10,11 @@ from msgspec.structs import replace
 from shiphold.records.marks import Mark
 from shiphold.scorecard.bound_reasons import bound_reasons, result_of
 from shiphold.scorecard.coverage import coverage_reasons
-from shiphold.scorecard.finding import Finding, mostly_single
-from shiphold.scorecard.health import health_reasons, room_for, stop_reasons
+from shiphold.scorecard.finding import Finding
+from shiphold.scorecard.health import health_reasons, retry_reasons, room_for, stop_reasons
 from shiphold.scorecard.model import BoundResult, Change, Reason, Shortfall, gravest_first
 from shiphold.scorecard.subject import Subject
+from shiphold.scorecard.totals import mostly_single
 from shiphold.scorecard.weighing import Weighed
 from shiphold.stats.types import Estimate
 from shiphold.suite.schema.suite_file import MAX_REPEATS
@@ -79,6 +80,7 @@ class Wording:
         for name, tally in ((self.baseline, seen.before), (self.candidate, seen.after)):
             whole = tally if self._has_enough else subject.table.variants[name].tally()
             yield from health_reasons(subject, name, whole)
+        yield from retry_reasons(subject, self.baseline, self.candidate)
         yield from coverage_reasons(subject, self.candidate, self.weighed)
 
     def _on_cases(self) -> Iterator[Reason]:
@@ -108,6 +110,8 @@ class Wording:
             yield Reason(
                 "block", "worse", f"success fell by {_size(delta.value)}{_what_moved(finding)}"
             )
+            if finding.is_of_sample:
+                yield _sampled(self.subject, finding)
         elif finding.no_worse:
             yield Reason("ship", "no_worse", f"a drop of {margin} or more{scope} is ruled out")
         elif gaps:
@@ -162,6 +166,12 @@ def _what_moved(finding: Finding) -> str:
     if unfinished >= drop * 0.9:
         return ", from trials that the agent did not finish"
     return f": {_size(unfinished)} from trials not finished, the rest from wrong answers"
+
+
+def _sampled(subject: Subject, finding: Finding) -> Reason:
+    size = f"{int(finding.seen.shared.sum()):,} of the {len(subject.ids):,} cases"
+    step = "to see every case, start a new gate with --repeats 2"
+    return Reason("note", "sampled", f"a random {size} were enough to show it", step)
 
 
 def _supported(low: float) -> str:
