@@ -66,7 +66,7 @@ if __name__ == "__main__":
         suite.write_text("agent: {command: [cat]}\ncases: [{id: a, input: a, expect: a}]\n")
         releases, (*earlier, last) = Releases(suite), entries(RUNS)
         releases.log.append(*earlier)
-        releases.move("production", None, Version(last.detail.name, last.version), [], last)
+        releases.move(None, Version(last.detail.name, last.version), [], last.detail)
         for options in OPTIONS:
             wall, cpu = sorted(timed(scratch, options) for _ in range(5))[2]
             print(f"history {' '.join(options)}: {wall:.2f} s wall, {cpu:.2f} s CPU")

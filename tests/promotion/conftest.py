@@ -9,9 +9,9 @@ import pytest
 
 import shiphold
 from shiphold.records.registry.releases import Releases
-from shiphold.release.moving import promote, rollback
+from shiphold.release.promotion import promote, rollback
 from shiphold.release.proposal import Request
-from shiphold.release.validating import validate
+from shiphold.release.validation import validate
 
 AGENT = """
     import time

@@ -6,9 +6,8 @@ import pytest
 
 import shiphold
 from shiphold import InputError, ShipholdError
-from shiphold.release.drift.checking import check
-from shiphold.release.drift.pinning import pin
-from shiphold.release.history.listing import history
+from shiphold.release.drift.checks import check, pin
+from shiphold.release.history import history
 
 
 @pytest.fixture

@@ -7,10 +7,10 @@ import pytest
 import shiphold
 from shiphold.errors import InputError
 from shiphold.records.audit import AuditLog
-from shiphold.release.drift.checking import check
-from shiphold.release.drift.pinning import NotPinned, pin
+from shiphold.release.drift.checks import NotPinned, check, pin
 from shiphold.release.drift.report import report
-from shiphold.release.history.listing import history
+from shiphold.release.drift.series import Series
+from shiphold.release.history import history
 from shiphold.render import sheet_text
 from shiphold.render.views.drift import sheet
 
@@ -100,7 +100,7 @@ def test_a_run_counts_once_wherever_it_is_kept_and_however_it_is_extended(pinned
 
 def test_the_reference_is_no_check_of_itself(pinned):
     with pytest.raises(InputError, match="after the reference"):
-        check(pinned.file, run=Path(report(pinned.file).reference.run))
+        check(pinned.file, run=Path(report(Series.of(pinned.file)).reference.run))
 
 
 def test_changed_cases_are_named_and_left_out_and_the_evidence_goes_on(pinned):
@@ -134,7 +134,7 @@ def test_a_reference_needs_a_reason_enough_trials_and_a_working_agent(shop):
     shop.provide(outcome="crashed")
     with pytest.raises(NotPinned):
         pin(shop.file, "broken")
-    assert report(shop.file).reference.reason == "on a budget"
+    assert report(Series.of(shop.file)).reference.reason == "on a budget"
 
 
 def test_a_gate_or_another_variant_is_not_taken_for_a_check(pinned):

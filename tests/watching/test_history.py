@@ -9,10 +9,9 @@ import shiphold
 from benchmarks.history import entries
 from shiphold.errors import InputError
 from shiphold.records.audit import AuditLog
-from shiphold.release.history.keeping import record, verify
-from shiphold.release.history.listing import history
-from shiphold.release.history.spreadsheet import write_csv
+from shiphold.release.history import history, record, verify
 from shiphold.render import sheet_text
+from shiphold.render.history_csv import write_csv
 from shiphold.render.html import sheet_page
 from shiphold.render.sheet import Chart
 from shiphold.render.views.history import sheet

@@ -4,9 +4,8 @@ import json
 
 import pytest
 
-from shiphold.release.drift.checking import check
-from shiphold.release.drift.pinning import pin
-from shiphold.release.history.listing import history
+from shiphold.release.drift.checks import check, pin
+from shiphold.release.history import history
 from tests.judges import bench
 
 JUDGE = """

@@ -10,8 +10,8 @@ from shiphold.cli.output import PATH
 from shiphold.cli.sheets import prints_sheet
 
 if TYPE_CHECKING:
-    from shiphold.release.moving import Outcome
-    from shiphold.release.validating import Validation
+    from shiphold.release.promotion import Outcome
+    from shiphold.release.validation import Validation
 
 _suite = click.argument("suite", type=PATH)
 _alias = click.option(
@@ -60,10 +60,10 @@ def promote(suite: Path, auto: bool, force: bool, reason: str | None, **asked: A
     VERSION is a variant of the suite, a version's name, or an alias such as @staging. Without it,
     the suite's only candidate is meant, as it is in the working tree.
     """
-    from shiphold.release import moving
+    from shiphold.release import promotion
     from shiphold.release.proposal import Request
 
-    return moving.promote(suite, Request(**asked), auto=auto, force=force, reason=reason)
+    return promotion.promote(suite, Request(**asked), auto=auto, force=force, reason=reason)
 
 
 @click.command()
@@ -74,10 +74,10 @@ def validate(suite: Path, **asked: Any) -> "Validation":
 
     VERSION is as for promote. The agent is called on up to 10 cases, and no alias moves.
     """
-    from shiphold.release import validating
+    from shiphold.release import validation
     from shiphold.release.proposal import Request
 
-    return validating.validate(suite, Request(**asked))
+    return validation.validate(suite, Request(**asked))
 
 
 @click.command()
@@ -87,6 +87,6 @@ def validate(suite: Path, **asked: Any) -> "Validation":
 @prints_sheet("releasing:outcome")
 def rollback(suite: Path, alias: str, reason: str | None) -> "Outcome":
     """Move an alias back to the version before."""
-    from shiphold.release import moving
+    from shiphold.release import promotion
 
-    return moving.rollback(suite, alias, reason)
+    return promotion.rollback(suite, alias, reason)

@@ -10,8 +10,7 @@ from shiphold.cli.sheets import prints_sheet
 
 if TYPE_CHECKING:
     from shiphold.release.drift.report import Drift
-    from shiphold.release.history.keeping import Verified
-    from shiphold.release.history.model import History
+    from shiphold.release.history import History, Verified
 
 _FILE = click.Path(path_type=Path, dir_okay=False, writable=True)
 
@@ -39,19 +38,19 @@ def history(
         raise click.UsageError("--record and --head go with one suite")
     if (head and not verify) or (csv and verify):
         raise click.UsageError("--head goes with --verify, and --csv without it")
-    if record or verify:
-        from shiphold.release.history import keeping
+    if csv and csv.suffix.lower() != ".csv":  # or `--csv evals/*.yaml` would replace a suite
+        raise click.UsageError(f"--csv names the file to write, and {csv} does not end in .csv")
+    from shiphold.release import history
+    from shiphold.render.history_csv import write_csv
 
-        if record:
-            new, known = keeping.record(suites[0], record)
-            click.echo(f"Runs recorded: {new:,} new, {known:,} known already.", err=True)
-        if verify:
-            return keeping.verify(suites, head)
-    from shiphold.release.history import listing, spreadsheet
-
-    found = listing.history(suites)
+    if record:
+        new, known = history.record(suites[0], record)
+        click.echo(f"Runs recorded: {new:,} new, {known:,} known already.", err=True)
+    if verify:
+        return history.verify(suites, head)
+    found = history.history(suites)
     if csv:
-        spreadsheet.write_csv(found, csv)
+        write_csv(found, csv)
     return found
 
 
@@ -73,15 +72,18 @@ def drift(
     and a check about 500. It exits 3 for an alarm, which stays until the next --pin, and 4 for a
     check that could not be measured.
     """
-    from shiphold.cli.progress import show_progress
-    from shiphold.release.drift import checking, pinning, report
+    from shiphold.release.drift.report import report
+    from shiphold.release.drift.series import Series
 
     if show and (pin is not None or run or repeats):
         raise click.UsageError("--show changes nothing, so it takes no --pin, --run or --repeats")
     if show:
-        return report.report(suite)
+        return report(Series.of(suite))
+    from shiphold.cli.progress import show_progress
+    from shiphold.release.drift import checks
+
     if pin is not None:
-        return pinning.pin(suite, pin, run=run, repeats=repeats, watcher=show_progress)
+        return checks.pin(suite, pin, run=run, repeats=repeats, watcher=show_progress)
     if run and repeats:
         raise click.UsageError("a run has its rounds already. Leave out --repeats")
-    return checking.check(suite, run=run, repeats=repeats, watcher=show_progress)
+    return checks.check(suite, run=run, repeats=repeats, watcher=show_progress)

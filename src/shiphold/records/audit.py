@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
 from hashlib import sha256
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -16,6 +17,8 @@ from shiphold.records.ledger import Ledger, locked, write_whole
 SUFFIX = ".release"
 AUDIT, ALIASES, ATTRIBUTES = FILES = ("audit.jsonl", "aliases.json", ".gitattributes")
 
+D = TypeVar("D")
+
 
 class Flaw(Struct, frozen=True):
     line: int | None
@@ -23,6 +26,7 @@ class Flaw(Struct, frozen=True):
 
 
 class Verification(Struct, frozen=True):
+    log: str
     entries: int
     heads: tuple[str, ...]
     """The hashes that no entry follows. Kept elsewhere, they show later that nothing was cut."""
@@ -57,6 +61,9 @@ class AuditLog:
 
     def __iter__(self) -> Iterator[Entry]:
         return iter(Ledger(self.path, Entry))
+
+    def details(self, kind: type[D]) -> list[D]:
+        return [entry.detail for entry in self if isinstance(entry.detail, kind)]
 
     def locked(self) -> AbstractContextManager[None]:
         """Be the only writer of the log and the aliases. It may be taken again while held."""
@@ -107,7 +114,7 @@ class AuditLog:
         known = {*links, *(link.id for link in links.values())}
         lost = "is not in the log: lines were cut off its end, or it was written anew"
         flaws += [Flaw(None, f"entry {each} {lost}") for each in anchors if each not in known]
-        return Verification(len(links), _heads([*links.values()]), tuple(flaws))
+        return Verification(str(self.path), len(links), _heads([*links.values()]), tuple(flaws))
 
     def _stamp(self) -> tuple[int, ...]:
         stat = self.path.stat() if self.path.exists() else None

@@ -177,7 +177,8 @@ class Event(_Detail, frozen=True, kw_only=True, tag="event"):
     figures: Figures = {}
 
 
-Detail = Scored | Promotion | Override | Rollback | Refusal | DriftPin | DriftCheck | Event
+Move = Promotion | Override | Rollback
+Detail = Scored | Move | Refusal | DriftPin | DriftCheck | Event
 
 
 def _who() -> str:

@@ -5,18 +5,17 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct, structs
 
 from shiphold.errors import InputError, ShipholdError
+from shiphold.gating.existing.parts import Run
 from shiphold.importers.metrics import read_metrics
 from shiphold.records.audit_entry import Figures, Objection
 from shiphold.records.marks import Tally
 from shiphold.records.privacy.secrets import Secrets
 from shiphold.records.registry.model import Version
 from shiphold.release import evidence
-from shiphold.release.alias import alias_objections
+from shiphold.release.audit_checks import OtherVerdicts, log_objections, looser_terms
 from shiphold.release.conditions import figures_of, objections_to
 from shiphold.release.evidence import Evidence
-from shiphold.release.other_verdicts import OtherVerdicts
 from shiphold.release.proposal import Proposal
-from shiphold.release.signoff import looser_terms
 from shiphold.scorecard.bound_reasons import bound_reasons
 from shiphold.scorecard.bounds import Bound, bounds_of
 from shiphold.scorecard.build import score
@@ -56,14 +55,29 @@ def check(proposal: Proposal) -> Finding:
         finding = Finding(version=version, others=(objection,))
     return structs.replace(
         finding,
-        others=(*alias_objections(proposal), *untracked, *finding.others),
+        others=(
+            *_misuse_of_first(proposal),
+            *log_objections(proposal),
+            *untracked,
+            *finding.others,
+        ),
         gate_changes=list(dict.fromkeys((*finding.gate_changes, *looser_terms(proposal)))),
     )
 
 
+def _misuse_of_first(proposal: Proposal) -> Iterator[Objection]:
+    alias, incumbent = proposal.request.alias, proposal.incumbent
+    if incumbent is None and not proposal.request.first:
+        message = f"{alias} points to nothing, so there is nothing to compare with"
+        yield Objection("unmeasured", "no_incumbent", message, "add --first, if that is meant")
+    if incumbent and proposal.request.first:
+        message = f"this is not the first promotion: {alias} points to {incumbent.name}"
+        yield Objection("unmeasured", "not_first", message, "leave out --first")
+
+
 def _untracked(proposal: Proposal) -> Iterator[Objection]:
     """An edit to such a file after the gate would not show, and a commit of it is a new version."""
-    if proposal.variant and proposal.present and (files := proposal.present.untracked()):
+    if proposal.variant and proposal.tree and (files := proposal.tree.untracked()):
         message = f"the agent may use files that git neither tracks nor ignores: {some(files)}"
         step = "`git add` the agent's and gate again, and move the others away. Or set `sources`"
         yield Objection("unmeasured", "untracked_files", message, step)
@@ -72,9 +86,9 @@ def _untracked(proposal: Proposal) -> Iterator[Objection]:
 def _on_metrics(proposal: Proposal) -> Finding | None:
     """For a model with no cases, of which only whole figures are known."""
     version, incumbent, paths = proposal.version, proposal.incumbent, proposal.request.evidence
-    if version.build or proposal.present:
+    if version.build or proposal.tree:
         return None
-    bounds = [*bounds_of(proposal.policy), *proposal.unruled]
+    bounds = [*bounds_of(proposal.policy), *proposal.no_worse]
     names = [b.metric for b in (*bounds, *(each.bound for each in proposal.conditions))]
     if None in (tables := [read_metrics(path, names) for path in paths]):
         return None
@@ -91,7 +105,7 @@ def _on_metrics(proposal: Proposal) -> Finding | None:
 
     now, was = figures(version, -1), figures(incumbent, 0) if incumbent else {}
     ruled = (bound for bound in bounds_of(proposal.policy) if incumbent or bound.is_absolute)
-    applying = (*ruled, *(_unruled(proposal, now) if incumbent else ()))
+    applying = (*ruled, *(_no_worse(proposal, now) if incumbent else ()))
     return Finding(
         version=version,
         evidence=str(paths[-1]) if paths else None,
@@ -102,10 +116,11 @@ def _on_metrics(proposal: Proposal) -> Finding | None:
 
 
 def _on_trials(proposal: Proposal) -> Finding:
-    gates = evidence.found(proposal) if proposal.version.build else []
+    runs = evidence.finished_runs(proposal) if proposal.version.build else []
+    gates = evidence.gates_among(runs, proposal)
     fitting = [each for each in gates if not evidence.shortcomings(each, proposal)]
     if not (proposal.request.evidence or gates):
-        return Finding(version=proposal.version, others=(_no_gate(proposal),))
+        return Finding(version=proposal.version, others=(_no_gate(proposal, runs),))
     chosen = evidence.given(proposal) if proposal.request.evidence else (fitting or gates)[-1]
     side, version = chosen.candidate, proposal.version
     if side.build and proposal.variant:  # the run knows more of its files than the suite does
@@ -175,14 +190,14 @@ def _of_card(card: Scorecard, variant: str, tally: Tally) -> Iterator[Objection]
 
 
 def _worsened(chosen: Evidence, now: Figures, proposal: Proposal) -> Iterator[Objection]:
-    if (before := chosen.baseline) and (bounds := _unruled(proposal, now)):
+    if (before := chosen.baseline) and (bounds := _no_worse(proposal, now)):
         was = figures_of(before.path, before.variant, proposal.conditions, proposal.policy)
         yield from (each for bound in bounds for each in objections_to(bound, now, was))
 
 
-def _unruled(proposal: Proposal, now: Figures) -> list[Bound]:
+def _no_worse(proposal: Proposal, now: Figures) -> list[Bound]:
     """Of a metric that is unknown, its condition objects already."""
-    return [bound for bound in proposal.unruled if now.get(bound.metric) is not None]
+    return [bound for bound in proposal.no_worse if now.get(bound.metric) is not None]
 
 
 def _provisional(card: Scorecard, proposal: Proposal) -> Iterator[Objection]:
@@ -191,10 +206,10 @@ def _provisional(card: Scorecard, proposal: Proposal) -> Iterator[Objection]:
         yield Objection("unmeasured", "provisional", message, proposal.command("status"))
 
 
-def _no_gate(proposal: Proposal) -> Objection:
+def _no_gate(proposal: Proposal, runs: Sequence[Run] = ()) -> Objection:
     name, incumbent = proposal.version.name, proposal.incumbent
     what = f"gate of {name} against {incumbent.name}" if incumbent else f"run of {name}"
-    changes = evidence.changes_since(proposal) if proposal.version.build else {}
+    changes = evidence.changes_since(runs[-1], proposal) if runs else {}
     message = f"there is no finished {what}"
     if changes:
         message += f". Since the newest one, {'; '.join(changes.values())}"

@@ -70,7 +70,7 @@ def figures_of(
     return {r.bound.metric: None if r.bound.metric in unknown else r.value.value for r in rulings}
 
 
-def unruled(conditions: Sequence[Condition], policy: Policy) -> list[Bound]:
+def no_worse(conditions: Sequence[Condition], policy: Policy) -> list[Bound]:
     """A score that is worth a condition may not get worse, unless the policy says by how much."""
     ruled = {*HIGHER_IS_BETTER, *(b.metric for b in bounds_of(policy) if not b.is_absolute)}
     sides = {(c.bound.metric, c.bound.kind == "min") for c in conditions}
@@ -98,7 +98,7 @@ def _against(
         moved = "is" if bound.is_absolute else f"went from {quantity(metric, before)} to"
         message = f"{metric} {moved} {quantity(metric, value)}, which fails {asks}"
         step = f"if that is meant, give {metric} a `max_drop` in `gate.metrics`"
-        is_unruled = bound.kind == "max_drop" and not bound.line
+        is_implied = bound.kind == "max_drop" and not bound.line
         yield Objection(
-            "block", "metric_failed", message, step if is_unruled else None, metric, value
+            "block", "metric_failed", message, step if is_implied else None, metric, value
         )

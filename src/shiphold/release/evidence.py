@@ -59,18 +59,26 @@ def given(proposal: Proposal) -> Evidence:
     return Evidence(after, before)
 
 
-def found(proposal: Proposal) -> list[Evidence]:
-    """The finished gates of this very pair, oldest first. With no incumbent, any run will do."""
-    matching = (_in_run(run, proposal) for run in _runs(proposal))
-    return sorted(filter(None, matching), key=lambda each: each.candidate.manifests[0].started)
+def finished_runs(proposal: Proposal) -> list[Run]:
+    """Those that have a candidate against the incumbent, oldest first. With no incumbent, all."""
+    scored = (
+        each for each in proposal.logged if isinstance(each, Scored) and each.command != "compare"
+    )
+    logged = (proposal.releases.path.parent / each.run for each in scored if each.run)
+    places = {path.resolve(): path for path in (*logged, *(f.path for f in folders_in(RUNS)))}
+    runs = (Run.at(folder) for folder in map(RunFolder.find, places.values()) if folder)
+    ours = (run for run in runs if _candidates(run.manifest, proposal))
+    return sorted(ours, key=lambda run: run.manifest.started)
 
 
-def changes_since(proposal: Proposal) -> dict[str, str]:
-    """How the version is not the nearest one in the newest run against the incumbent."""
-    runs = (run.manifest for run in _runs(proposal) if _candidates(run.manifest, proposal))
-    if newest := max(runs, key=lambda manifest: manifest.started, default=None):
-        return min(map(proposal.differences, _candidates(newest, proposal).values()), key=len)
-    return {}
+def gates_among(runs: Sequence[Run], proposal: Proposal) -> list[Evidence]:
+    """Those of exactly this version."""
+    return [gate for run in runs if (gate := _in_run(run, proposal))]
+
+
+def changes_since(run: Run, proposal: Proposal) -> dict[str, str]:
+    """How the version differs from the candidate of that run that is most like it."""
+    return min(map(proposal.differences, _candidates(run.manifest, proposal).values()), key=len)
 
 
 def shortcomings(evidence: Evidence, proposal: Proposal) -> list[str]:
@@ -114,25 +122,10 @@ def _side_in(path: Path, version: Version, differences: _Differences) -> Side:
     return Side(path, name, subject.builds.get(name), subject.cases, subject.manifests)
 
 
-def _runs(proposal: Proposal) -> Iterator[Run]:
-    """Those in the usual folder, and then those that the log knows, in its order."""
-    suite_file = proposal.releases.path
-    scored = (e.detail for e in proposal.releases.log if isinstance(e.detail, Scored))
-    logged = [
-        suite_file.parent / each.run for each in scored if each.run and each.command != "compare"
-    ]
-    places = [*(folder.path for folder in folders_in(RUNS)), *logged]
-    for place in reversed({path.resolve(): path for path in reversed(places)}.values()):
-        if folder := RunFolder.find(place):
-            run = Run.at(folder)
-            if run.manifest.suite == proposal.releases.suite and run.manifest.stop:
-                yield run
-
-
 def _candidates(run: Manifest, proposal: Proposal) -> dict[str, VariantInfo]:
     """Those of a finished run, if it has the incumbent as its baseline or there is none."""
     builds, baseline = run.conditions.variants, run.conditions.baseline
-    if not (run.stop and run.stop.planned):
+    if run.suite != proposal.releases.suite or not (run.stop and run.stop.planned):
         return {}
     if proposal.incumbent is None:
         return builds
@@ -155,9 +148,9 @@ def _in_run(run: Run, proposal: Proposal) -> Evidence | None:
 
 
 def _of_side(side: Side, proposal: Proposal) -> Iterator[str]:
-    if (present := proposal.present) is None:
+    if (tree := proposal.tree) is None:
         return
-    then, now = side.cases, present.conditions.cases
+    then, now = side.cases, tree.conditions.cases
     regrouped = [
         c for c in now if c in then and side.manifests and then[c].category != now[c].category
     ]
@@ -165,7 +158,7 @@ def _of_side(side: Side, proposal: Proposal) -> Iterator[str]:
         "it lacks the cases": [case for case in now if case not in then],
         "it has cases that the suite does not": [case for case in then if case not in now],
         "the input, checks or category changed of": [*rewritten(then, now), *regrouped],
-        "the holdout files are not here": list(present.suite.absent_holdout),
+        "the holdout files are not here": list(tree.suite.absent_holdout),
     }
     yield from (f"{gap}: {some(names)}" for gap, names in gaps.items() if names)
     for manifest in side.manifests:
@@ -173,8 +166,8 @@ def _of_side(side: Side, proposal: Proposal) -> Iterator[str]:
 
 
 def _of_run(run: Manifest, proposal: Proposal) -> Iterator[str]:
-    assert proposal.present is not None
-    then, now, settings = run.conditions, proposal.present.conditions, proposal.releases.written
+    assert proposal.tree is not None
+    then, now, settings = run.conditions, proposal.tree.conditions, proposal.releases.written
     repeats = settings.repeats or RepeatRange()
     least = repeats if isinstance(repeats, int) else repeats.min
     looser = {

@@ -11,17 +11,17 @@ from shiphold import values
 from shiphold.errors import InputError
 from shiphold.gating.baselines.alias import ALIAS
 from shiphold.gating.baselines.working_tree import WorkingTree
-from shiphold.records.audit_entry import Terms
+from shiphold.records.audit_entry import Detail, Moved, Terms
 from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import Policy, VariantInfo
 from shiphold.records.registry.model import Version
 from shiphold.records.registry.releases import Releases
-from shiphold.release.conditions import Condition, unruled
+from shiphold.release.conditions import Condition, no_worse
 from shiphold.runner.conditions import agent_differences, version_id
 from shiphold.scorecard.bounds import Bound
-from shiphold.suite.given import Given
 from shiphold.suite.load import load_suite
 from shiphold.suite.schema.agent import AgentSpec
+from shiphold.suite.variants import Given
 from shiphold.wording import some, suggest
 
 PRODUCTION = "production"
@@ -60,8 +60,8 @@ class Proposal:
         self.incumbent = releases.require(self.pointer.version) if self.pointer else None
 
     @cached_property
-    def present(self) -> WorkingTree | None:
-        """None for a suite that is only a policy."""
+    def tree(self) -> WorkingTree | None:
+        """Today's suite and code. None for a suite that is only a policy."""
         if not (self.has_agent or self.releases.written.cases):
             return None
         stand_in = None if self.has_agent else AgentSpec(replay=True)
@@ -70,21 +70,21 @@ class Proposal:
     @cached_property
     def variant(self) -> str | None:
         """The variant of today's suite that was named, or else its only candidate."""
-        if not (self.has_agent and self.present):
+        if not (self.has_agent and self.tree):
             return None
-        names, asked = list(self.present.conditions.variants), self.request.version
+        names, asked = list(self.tree.conditions.variants), self.request.version
         if asked is not None:
             return asked if asked in names else None
         if len(names) > 1 and self.incumbent:
-            names.remove(self.present.suite.baseline)
+            names.remove(self.tree.suite.baseline)
         if len(names) > 1:
             raise InputError(f"name the version: one of the variants {some(names, 30)}")
         return names[0]
 
     @cached_property
     def version(self) -> Version:
-        if self.variant and self.present:
-            return self.version_of(self.present.conditions.variants[self.variant])
+        if self.variant and self.tree:
+            return self.version_of(self.tree.conditions.variants[self.variant])
         if (asked := self.request.version) is None:
             raise InputError("the suite has no agent, so name the version", self.releases.path)
         if alias := ALIAS.fullmatch(asked):
@@ -93,11 +93,21 @@ class Proposal:
             raise InputError(f"the alias {alias[1]} points to nothing", self.releases.path)
         return self.releases.named(asked) or self._unregistered(asked)
 
+    @cached_property
+    def logged(self) -> list[Detail]:
+        """What the audit log held before this proposal added to it."""
+        return [entry.detail for entry in self.releases.log]
+
+    @cached_property
+    def moves(self) -> list[Moved]:
+        """Those of this alias, oldest first."""
+        return [m for m in self.logged if isinstance(m, Moved) and m.alias == self.request.alias]
+
     @property
-    def unruled(self) -> list[Bound]:
+    def no_worse(self) -> list[Bound]:
         """A condition of the request cannot lift a bound that the suite's own would set."""
         sets = (self.conditions[: len(self.terms.conditions)], self.conditions)
-        return list(dict.fromkeys(bound for each in sets for bound in unruled(each, self.policy)))
+        return list(dict.fromkeys(bound for each in sets for bound in no_worse(each, self.policy)))
 
     @property
     def is_in_place(self) -> bool:
@@ -105,8 +115,8 @@ class Proposal:
 
     def differences(self, build: VariantInfo) -> dict[str, str]:
         """How a variant of some run is not the version."""
-        if self.variant and self.present:
-            return self.present.differences(build, self.variant)
+        if self.variant and self.tree:
+            return self.tree.differences(build, self.variant)
         return differences_from(self.version, build)
 
     def version_of(self, build: VariantInfo) -> Version:
@@ -138,7 +148,7 @@ class Proposal:
 
     @property
     def _variants(self) -> list[str]:
-        return list(self.present.conditions.variants) if self.has_agent and self.present else []
+        return list(self.tree.conditions.variants) if self.has_agent and self.tree else []
 
     def _unregistered(self, asked: str) -> Version:
         """A variant of the run that was given, or a model that shiphold does not run."""

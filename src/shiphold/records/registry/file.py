@@ -21,6 +21,8 @@ class FileRegistry:
     def locked(self) -> AbstractContextManager[object]:
         return nullcontext()
 
+    moving = locked
+
     def versions(self) -> list[Version]:
         return list(self._read().versions)
 

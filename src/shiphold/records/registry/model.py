@@ -31,7 +31,10 @@ class Pointer(Struct, frozen=True, omit_defaults=True):
 
 class Registry(Protocol):
     def locked(self) -> AbstractContextManager[object]:
-        """Keep out other checkouts, as far as this registry can."""
+        """Keep out other checkouts on this machine, for as long as a check takes."""
+
+    def moving(self) -> AbstractContextManager[object]:
+        """Keep out other machines, for as long as it takes to read an alias and set it."""
 
     def versions(self) -> list[Version]: ...
 

@@ -1,15 +1,17 @@
 """A suite's registry and its audit log, kept in agreement."""
 
+import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from uuid import uuid4
 
 from msgspec.structs import replace
 
 from shiphold.errors import InputError, ShipholdError
 from shiphold.records.audit import ALIASES, AuditLog, Flaw, Verification
-from shiphold.records.audit_entry import Entry, Moved
+from shiphold.records.audit_entry import Entry, Move, Moved
 from shiphold.records.registry.file import FileRegistry
 from shiphold.records.registry.mlflow import MlflowRegistry
 from shiphold.records.registry.model import Pointer, Registry, Version
@@ -50,10 +52,10 @@ class Releases:
             f"the version `{name}` is no longer in the registry. Restore it", self.path
         )
 
-    def move(
-        self, alias: str, was: Pointer | None, to: Version, earlier: list[str], entry: Entry
-    ) -> None:
-        with self.locked():
+    def move(self, was: Pointer | None, to: Version, earlier: Sequence[str], detail: Move) -> None:
+        """`earlier` is what rollbacks would restore after it."""
+        alias, entry = detail.alias, Entry.of(self.suite, to.id, detail, uuid4().hex)
+        with self.locked(), self.registry.moving():
             if self.pointers().get(alias) != was:
                 raise ShipholdError(f"{alias} was moved by somebody else meanwhile. Try again")
             self.log.publish()
@@ -61,7 +63,15 @@ class Releases:
             self.registry.move(alias, to, pointer)
             self._logged(alias, pointer)
 
-    def verify(self, anchors: tuple[str, ...] = ()) -> Verification:
+    def annotate(self, version: Version | None, facts: dict[str, str]) -> None:
+        """It follows a result that is logged already, so its failure is only a warning."""
+        try:
+            if version:
+                self.registry.annotate(version, facts)
+        except ShipholdError as error:
+            logging.getLogger("shiphold").warning("warning: the version was not tagged: %s", error)
+
+    def verify(self, anchors: Sequence[str] = ()) -> Verification:
         """The chain, and that each alias is where the log last put it."""
         with self.locked():
             pointers = self.pointers()
@@ -69,7 +79,7 @@ class Releases:
             return found if found.flaws else replace(found, flaws=tuple(self._strays(pointers)))
 
     def _strays(self, pointers: dict[str, Pointer]) -> Iterator[Flaw]:
-        moves = {e.detail.alias: e.detail.name for e in self.log if isinstance(e.detail, Moved)}
+        moves = {each.alias: each.name for each in self.log.details(Moved)}
         for alias, name in moves.items():
             if (now := pointers[alias].version if alias in pointers else "nothing") != name:
                 yield Flaw(None, f"{alias} points to {now}, and the log last moved it to {name}")

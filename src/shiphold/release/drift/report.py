@@ -1,7 +1,6 @@
 """Where a suite's drift stands. It follows from the log alone."""
 
 from datetime import datetime
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -9,7 +8,7 @@ from msgspec import Struct
 
 from shiphold.records.audit import AuditLog
 from shiphold.records.audit_entry import DriftCheck
-from shiphold.release.drift.series import Check, Series
+from shiphold.release.drift.series import Check, Series, pin_command
 from shiphold.stats.drift import ALARM_AT, CHECK_TRIALS, FALSE_ALARM_RATE, rounds_for
 
 _MOST_FALLEN = 5
@@ -66,16 +65,15 @@ class Drift(Struct, frozen=True, kw_only=True):
         return {"alarm": 3, "unmeasured": 4}.get(self.status, 0)
 
 
-def report(suite_file: Path, trials: str | None = None) -> Drift:
-    log = AuditLog(suite_file)
-    series = Series.of(log, suite_file)
+def report(series: Series, trials: str | None = None) -> Drift:
+    """`trials` names the check that is asked about."""
     check = next((c for c in reversed(series.checks) if trials in (None, c.trials)), None)
     newest = next(reversed(series.counted.values()), None)
     return Drift(
         suite=series.entry.suite,
         status=_status(series, check),
-        log=str(log.path),
-        repin=series.repin_command,
+        log=str(AuditLog(series.suite_file).path),
+        repin=pin_command(series.suite_file),
         reference=_reference(series),
         reach=_reach(series, newest),
         check=check,

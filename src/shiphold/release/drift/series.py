@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from shiphold.errors import InputError
 from shiphold.records.audit import AuditLog
 from shiphold.records.audit_entry import DriftCheck, DriftPin, Entry, Objection
+from shiphold.release.committed import ever_committed
 from shiphold.stats.drift import ALARM_AT, Watch
 from shiphold.stats.types import Estimate
 
@@ -39,22 +40,26 @@ class Check(Struct, frozen=True, kw_only=True):
 
 
 class Series:
+    """The newest reference in a log, and the evidence of the checks since."""
+
     def __init__(self, entry: Entry, pin: DriftPin, suite_file: Path) -> None:
-        self.entry, self.pin = entry, pin
-        self.repin_command = _pin_command(suite_file)
+        self.entry, self.pin, self.suite_file = entry, pin, suite_file
         self.watch = Watch(np.array([case.wins for case in pin.cases.values()]), pin.rounds)
         self.checks: list[Check] = []
         self.counted: dict[str, DriftCheck] = {}
 
     @classmethod
-    def of(cls, log: AuditLog, suite_file: Path) -> Self:
-        entries = list(log)
+    def of(cls, suite_file: Path) -> Self:
+        entries = list(log := AuditLog(suite_file))
         pins = [(entry, entry.detail) for entry in entries if isinstance(entry.detail, DriftPin)]
         if not pins:
-            fix = f"Pin one with {_pin_command(suite_file)}, and commit {log.folder}"
+            fix = f"Pin one with {pin_command(suite_file)}, and commit {log.folder}"
             raise InputError(f"no drift reference is pinned. {fix}", suite_file)
         series = cls(*pins[-1], suite_file)
-        for entry in entries:
+        # A check that was cut from the log still counts, or that would clear an alarm.
+        committed = {entry.id: entry for entry in ever_committed(log, series.entry.at)}
+        cut = [committed[key] for key in committed.keys() - {entry.id for entry in entries}]
+        for entry in sorted([*entries, *cut], key=lambda each: each.at):
             if isinstance(entry.detail, DriftCheck) and series.takes(entry.detail):
                 series.add(entry, entry.detail)
         return series
@@ -100,5 +105,5 @@ class Series:
         )
 
 
-def _pin_command(suite_file: Path) -> str:
+def pin_command(suite_file: Path) -> str:
     return f'shiphold drift {shlex.quote(str(suite_file))} --pin "REASON"'

@@ -3,9 +3,18 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
-from shiphold.release.history.model import Happening, History, Result, Spend, SuiteHistory, Version
+from shiphold.records.audit import Verification
+from shiphold.release.history import (
+    Happening,
+    History,
+    Result,
+    Spend,
+    SuiteHistory,
+    Verified,
+    Version,
+)
 from shiphold.render.sheet import (
     UNKNOWN,
     Block,
@@ -21,16 +30,13 @@ from shiphold.render.sheet import (
 from shiphold.stats.types import Estimate
 from shiphold.wording import clip, count, dollars, points
 
-if TYPE_CHECKING:
-    from shiphold.release.history.keeping import Chain, Verified
-
 T = TypeVar("T")
 
 _MOST_ROWS = 20
 _CHARTED = ("promotion", "override", "rollback", "alarm")
 
 
-def sheet(history: "History | Verified") -> Sheet:
+def sheet(history: History | Verified) -> Sheet:
     if not isinstance(history, History):
         said = [statement for chain in history.chains for statement in _chain(chain)]
         return Sheet("history", count(len(history.chains), "audit log"), [Panel(None, said)])
@@ -40,7 +46,7 @@ def sheet(history: "History | Verified") -> Sheet:
     return Sheet(count(len(suites), "suite") if suites[1:] else suites[0].suite, facts, panels)
 
 
-def _chain(chain: "Chain") -> Iterator[Statement]:
+def _chain(chain: Verification) -> Iterator[Statement]:
     for flaw in chain.flaws:
         place = chain.log if flaw.line is None else f"{chain.log}:{flaw.line}"
         step = "restore the log from git" if flaw is chain.flaws[-1] else None

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from shiphold.records.audit_entry import Objection
-from shiphold.release.moving import Outcome
-from shiphold.release.validating import Step, Validation
+from shiphold.release.promotion import Outcome
+from shiphold.release.validation import Step, Validation
 from shiphold.render.sheet import Panel, Sheet, Statement, Tone
 
 _TONES: dict[str, Tone] = {

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from shiphold import values
 from shiphold.formats.safe_cells import to_cell
-from shiphold.release.history.model import History
+from shiphold.release.history import History
 
 _TEXTS = ("command", "run", "variant", "version", "name", "simulator", "verdict")
 _NUMBERS = ("delta", "cases", "trials", "pass_rate", "low", "high", "cost_usd")

@@ -1,20 +1,71 @@
-"""The other verdicts on the same two versions, which a ship must not hide."""
+"""What the audit log has against a proposal, or leaves for a person to sign off."""
 
 import os
 from collections.abc import Iterable, Iterator
 
 from shiphold.gating.audit import record_once, source_of
-from shiphold.records.audit_entry import Effect, Entry, Objection, Scored
+from shiphold.gating.baselines.policy_changes import loosened_policy
+from shiphold.records.audit_entry import Effect, Entry, Moved, Objection, Scored, Terms
+from shiphold.release.committed import ever_committed
+from shiphold.release.conditions import Condition, no_worse
 from shiphold.release.evidence import Evidence, Side, subject_of
 from shiphold.release.proposal import Proposal
 from shiphold.runner.conditions import version_id
 from shiphold.scorecard.subject import Subject
+from shiphold.wording import some
 
 _FINISHED = ("finished", "max_agent_calls", "max_cost_usd")
 
 
+def log_objections(proposal: Proposal) -> Iterator[Objection]:
+    alias, incumbent = proposal.request.alias, proposal.incumbent
+    if incumbent is None and (sign := _sign_of_release(proposal)):
+        message = f"{alias} seems to have been lost: {sign}"
+        step = "put it back, or start anew with --first --force --reason TEXT"
+        yield Objection("unmeasured", "alias_lost", message, step)
+    anchor = proposal.pointer.entry if proposal.pointer else None
+    if flaws := proposal.releases.log.verify([anchor] if anchor else []).flaws:
+        message = f"the audit log cannot be trusted: {flaws[0].message}"
+        step = f"pull or restore {proposal.releases.log.path} with git"
+        yield Objection("unmeasured", "log_damaged", message, step)
+
+
+def _sign_of_release(proposal: Proposal) -> str | None:
+    """After a rename, a deletion or a change of registry, `--first` would let anything in."""
+    log, alias = proposal.releases.log, proposal.request.alias
+    if proposal.moves:
+        return f"the audit log last moved it to {proposal.moves[-1].name}"
+    place = log.folder.parent
+    stems = {file.stem for file in place.iterdir() if file.is_file()}
+    orphans = [str(each) for each in place.glob(f"*{log.folder.suffix}") if each.stem not in stems]
+    if orphans and not proposal.releases.pointers():
+        return f"{some(orphans)} has no suite. If this one was renamed, move it to {log.folder}"
+    if any(isinstance(e.detail, Moved) and e.detail.alias == alias for e in ever_committed(log)):
+        return f"an earlier commit of {log.folder} has promotions to it"
+    return None
+
+
+def looser_terms(proposal: Proposal) -> Iterator[str]:
+    """How the suite asks less than it did at the alias's last promotion."""
+    if earlier := [each.terms for each in proposal.moves if each.terms]:
+        yield from loosened_policy(earlier[-1].policy, proposal.policy)
+        yield from _looser_conditions(earlier[-1], proposal.terms)
+
+
+def _looser_conditions(then: Terms, now: Terms) -> Iterator[str]:
+    was, today = ([*map(Condition.parse, each.conditions)] for each in (then, now))
+    for lost in (old for old in was if not any(new.implies(old) for new in today)):
+        yield f"The condition `{lost.text}` was removed or loosened."
+    still = no_worse(today, now.policy)
+    for freed in (bound for bound in no_worse(was, then.policy) if bound not in still):
+        yield f"`{freed.metric}` may now be worse than the incumbent's."
+
+
 class OtherVerdicts:
-    """They are read from the audit log, so that deleting a run does not undo its verdict."""
+    """Those on the same two versions that are no ship, before and after the chosen one.
+
+    They are read from the log, so that deleting a run does not undo its verdict.
+    """
 
     def __init__(
         self, subject: Subject, chosen: Evidence, gates: list[Evidence], proposal: Proposal

@@ -1,50 +1,144 @@
-"""A suite's history, from its audit log."""
+"""Scores, spend and verdicts over time, read from the audit log."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
 from operator import attrgetter
 from pathlib import Path
 
+from msgspec import Struct
+
 from shiphold.errors import InputError
-from shiphold.records.audit import AuditLog
+from shiphold.records.audit import AuditLog, Verification
 from shiphold.records.audit_entry import (
     DriftCheck,
     DriftPin,
     Entry,
     Event,
+    Figures,
     Moved,
     Refusal,
     Scored,
 )
 from shiphold.records.registry.releases import Releases
-from shiphold.release.history.model import Happening, History, Result, Spend, SuiteHistory, Version
+from shiphold.suite.load import read_suite_file
 
-_BY_TIME = attrgetter("at")
+
+class Result(Struct, frozen=True, kw_only=True, gc=False):
+    """One variant in one run or comparison."""
+
+    at: datetime
+    command: str
+    run: str | None
+    variant: str
+    version: str | None
+    name: str
+    """The name that the version was released under, or else its variant's."""
+    simulator: str | None
+    """Results under different simulated users are never pooled."""
+    verdict: str | None
+    """`baseline` for the side that the others were compared with."""
+    delta: float | None
+    cases: int
+    trials: int
+    pass_rate: float | None
+    low: float | None
+    high: float | None
+    cost_usd: float | None
+    """The agent's own."""
+    cost_by_model: Figures
+    """With that of judges and simulated users."""
+    metrics: Figures
+
+
+class Spend(Struct, frozen=True, gc=False):
+    cost_usd: float | None
+    """Of the results that reported a cost. None if none did."""
+    results: int
+    unpriced: int
+
+
+class Version(Struct, frozen=True, gc=False):
+    latest: Result
+    verdicts: dict[str, int]
+    spend: Spend
+
+
+class Happening(Struct, frozen=True, gc=False):
+    """A promotion, a refusal, a drift alarm or any other entry that is no score."""
+
+    at: datetime
+    kind: str
+    who: str
+    version: str | None
+    text: str
+
+
+class SuiteHistory(Struct, frozen=True, kw_only=True):
+    suite: str
+    log: str
+    results: list[Result]
+    """Oldest first, as are the other lists."""
+    versions: list[Version]
+    spend: dict[str, Spend]
+    """By the model that answered."""
+    events: list[Happening]
+
+
+class History(Struct, frozen=True, kw_only=True):
+    schema: str = "shiphold/history@1"
+    suites: list[SuiteHistory]
+
+
+class Verified(Struct, frozen=True, kw_only=True):
+    schema: str = "shiphold/verified@1"
+    chains: list[Verification]
+
+    def exit_status(self) -> int:
+        return 3 if any(chain.flaws for chain in self.chains) else 0
 
 
 def history(suite_files: Iterable[Path]) -> History:
     return History(suites=[*map(_of_suite, suite_files)])
 
 
-def log_of(suite_file: Path) -> AuditLog:
+def verify(suite_files: Iterable[Path], heads: Sequence[str] = ()) -> Verified:
+    """`heads` were noted at an earlier time, and must still be there."""
+    return Verified(chains=[Releases(_required(file)).verify(heads) for file in suite_files])
+
+
+def record(suite_file: Path, names: Sequence[Path]) -> tuple[int, int]:
+    """How many of these runs were new, and how many the log had."""
+    from shiphold.gating.audit import record_run
+    from shiphold.gating.existing.parts import find_runs
+
+    suite, runs = read_suite_file(suite_file).suite or suite_file.stem, find_runs(names)
+    for run in runs:
+        if run.manifest.suite != suite:
+            raise InputError(f"this is a run of {run.manifest.suite}, not {suite}", run.folder.path)
+    new = sum(bool(record_run(suite_file, run.folder)) for run in runs)
+    return new, len(runs) - new
+
+
+def _required(suite_file: Path) -> Path:
     if not suite_file.is_file():
         raise InputError("this is not a suite file. Name one, such as suite.yaml", suite_file)
-    return AuditLog(suite_file)
+    return suite_file
 
 
 def _of_suite(suite_file: Path) -> SuiteHistory:
-    if (log := log_of(suite_file)).folder.is_dir():
+    if (log := AuditLog(_required(suite_file))).folder.is_dir():
         Releases(suite_file).pointers()  # which logs any move that a crash cut short
     entries = list({entry.id: entry for entry in log}.values())
     names = {e.version: e.detail.name for e in entries if isinstance(e.detail, Moved)}
-    results = sorted(_results(entries, names), key=_BY_TIME)
+    results = sorted(_results(entries, names), key=attrgetter("at"))
     return SuiteHistory(
         suite=entries[-1].suite if entries else suite_file.stem,
         log=str(log.path),
         results=results,
         versions=_versions(results),
         spend=_spend_by_model(results),
-        events=sorted(_happenings(entries), key=_BY_TIME),
+        events=sorted(_happenings(entries), key=attrgetter("at")),
     )
 
 
@@ -93,9 +187,7 @@ def _versions(results: Sequence[Result]) -> list[Version]:
 
 
 def _version(results: Sequence[Result]) -> Version:
-    verdicts: dict[str, int] = {}
-    for verdict in (r.verdict for r in results if r.verdict and r.verdict != "baseline"):
-        verdicts[verdict] = verdicts.get(verdict, 0) + 1
+    verdicts = Counter(r.verdict for r in results if r.verdict and r.verdict != "baseline")
     return Version(results[-1], verdicts, _spend([r.cost_usd for r in results if r.cost_by_model]))
 
 

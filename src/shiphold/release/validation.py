@@ -14,7 +14,7 @@ from shiphold.records.privacy.secrets import Secrets
 from shiphold.records.registry.releases import Releases
 from shiphold.release.check import Finding, check
 from shiphold.release.conditions import Condition
-from shiphold.release.moving import annotate, refuse, status_of
+from shiphold.release.promotion import annotate, refuse, status_of
 from shiphold.release.proposal import Proposal, Request
 from shiphold.suite.simulators import simulators_to_play
 from shiphold.wording import count, quantity
@@ -73,11 +73,8 @@ def _gate(proposal: Proposal, finding: Finding) -> Step:
         return Step("SKIP", f"{alias} already points to it, so there is nothing to compare")
     if not objections:
         shown = f"it ships against {incumbent.name}" if incumbent else "it is within its own bounds"
-        if finding.outvoted:
-            return Step(
-                "PASS", f"{shown}; outvoted, so not blocking: {', '.join(finding.outvoted)}"
-            )
-        return Step("PASS", shown)
+        outvoted = f"; outvoted, so not blocking: {', '.join(finding.outvoted)}"
+        return Step("PASS", shown + outvoted if finding.outvoted else shown)
     if proposal.policy.gate.mode == "warn" and not finding.others and "unmeasured" not in effects:
         reason = "not blocking, under `mode: warn`. `promote` would still refuse it"
         return Step("PASS", reason, objections, blocking=False)
@@ -87,12 +84,12 @@ def _gate(proposal: Proposal, finding: Finding) -> Step:
 
 
 def _serving(proposal: Proposal, finding: Finding) -> Step:
-    limit, present = (
+    limit, build = (
         proposal.releases.written.release.max_latency,
-        proposal.present if finding.version else None,
+        finding.version.build if finding.version else None,
     )
-    build = finding.version.build if finding.version else None
-    variant = present.variant_that_is(build) if build and present and proposal.has_agent else None
+    tree = proposal.tree if build and proposal.has_agent else None
+    variant = tree.variant_that_is(build) if build and tree else None
     if variant is None:
         return _not_called("it is not a variant of the suite in this working tree", limit)
     try:
@@ -100,11 +97,8 @@ def _serving(proposal: Proposal, finding: Finding) -> Step:
         options = Options(variant=(variant,), sample=_CALLS, repeats=1, simulator=simulator)
         card = play("run", proposal.releases.path, options)
     except ShipholdError as error:
-        return Step(
-            "FAIL",
-            "it could not be called",
-            [Objection("block", "not_serving", Secrets().scrub_text(str(error)))],
-        )
+        failure = Objection("block", "not_serving", Secrets().scrub_text(str(error)))
+        return Step("FAIL", "it could not be called", [failure])
     scores = card.variants[variant]
     figures = {name: each.value for name, each in scores.metrics.items()}
     asked = ["answer_rate >= 1", *([f"latency_p95 <= {limit}"] if limit else [])]

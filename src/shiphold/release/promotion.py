@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal
-from uuid import uuid4
 
 from msgspec import Struct
 
@@ -80,17 +79,10 @@ def rollback(suite: Path, alias: str = PRODUCTION, reason: str | None = None) ->
             where = f"has no version before {pointer.version}" if pointer else "points to nothing"
             raise InputError(f"{alias} {where}, so there is nothing to roll back to", suite)
         *earlier, name = pointer.earlier
-        version = releases.require(name)
         detail = Rollback(
             alias=alias, name=name, previous=pointer.version, road="rollback", reason=_safe(reason)
         )
-        releases.move(
-            alias,
-            pointer,
-            version,
-            earlier,
-            Entry.of(releases.suite, version.id, detail, uuid4().hex),
-        )
+        releases.move(pointer, releases.require(name), earlier, detail)
     return Outcome(
         suite=releases.suite,
         alias=alias,
@@ -119,11 +111,11 @@ def refuse(
 
 
 def annotate(proposal: Proposal, finding: Finding, result: str) -> None:
-    if finding.version:
-        alias, said = proposal.request.alias, [each.message for each in finding.objections]
-        facts = {f"verdict.{alias}": "; ".join([result, *said])}
-        facts |= {"scores": values.show(finding.figures)} if finding.figures else {}
-        proposal.releases.registry.annotate(finding.version, facts)
+    said = "; ".join([result, *(each.message for each in finding.objections)])
+    scores = {"scores": values.show(finding.figures)} if finding.figures else {}
+    proposal.releases.annotate(
+        finding.version, {f"verdict.{proposal.request.alias}": said} | scores
+    )
 
 
 def _decide(
@@ -173,9 +165,7 @@ def _move(proposal: Proposal, finding: Finding, road: Road, reason: str | None) 
         terms=proposal.terms,
     )
     earlier = [*was.earlier, was.version][-_KEPT:] if was else []
-    releases.move(
-        alias, was, version, earlier, Entry.of(releases.suite, version.id, detail, uuid4().hex)
-    )
+    releases.move(was, version, earlier, detail)
 
 
 def _left_to_people(proposal: Proposal, finding: Finding) -> Iterator[Objection]:
@@ -187,8 +177,7 @@ def _left_to_people(proposal: Proposal, finding: Finding) -> Iterator[Objection]
     if finding.objections or proposal.is_in_place:
         return
     alias, name = proposal.request.alias, proposal.version.name
-    rollbacks = (e.detail for e in proposal.releases.log if isinstance(e.detail, Rollback))
-    if any((each.alias, each.previous) == (alias, name) for each in rollbacks):
+    if any(isinstance(each, Rollback) and each.previous == name for each in proposal.moves):
         yield Objection("block", "rolled_back", f"{alias} was rolled back from {name}", step)
 
 

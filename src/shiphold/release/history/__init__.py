@@ -1,1 +1,0 @@
-"""Scores, spend and verdicts over time, read from the audit log."""
