@@ -22,6 +22,8 @@ SHOP = """
     def spares_refunds(trial): return all(call.name != "refund" for call in trial.tool_calls)
     def is_in_answer(trial): return trial.output in "Paris"
     def is_on_record(trial): return trial.case.id in worlds
+    def leaves_the_world(trial): return trial.before == trial.after
+    def spares_the_order(trial): return trial.after["order"] != "refunded"
     def passes(trial): return True
     def has_text(trial): return bool(trial.output)
 """

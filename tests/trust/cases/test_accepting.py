@@ -75,3 +75,9 @@ def test_a_holdout_case_is_counted_and_not_quoted(suite_of, project):
     assert "a holdout case, which did not pass expect" in ran.stdout
     written = [(project.folder / name).read_text() for name in pages.values()]
     assert "PRIVATE" not in "".join([ran.stdout, ran.stderr, *written])
+
+
+def test_a_wording_goes_to_its_own_case_when_the_id_looks_like_a_pattern(suite_of):
+    cases = {"id": "a1", "expect": "x"}, {"id": "a[1]", "expect": "y"}
+    accept_wording(suite_of(*cases), "a[1]", "why", "a")
+    assert [case.wordings for case in suite_of(*cases).cases] == [(), ("why",)]

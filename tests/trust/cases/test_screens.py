@@ -41,6 +41,7 @@ SOUND_ANYWHERE = [
     only({"regex": r"^(?!.*\bpassword\b)"}, input="Hello"),
     only({"command": ["sh", "-c", "! grep -q sorry"]}, input="Hello"),
     only({"contains": "completed"}, input="What is the state of my order?"),
+    *(only({"contains": "completed"}, input=x) for x in ("Status of order 7", "¿Y mi pedido?")),
     only(code("is_short"), do_nothing_is_right=True),
     only(code("is_short"), situations=["confidential"]),
     only({"contains": "22"}, reference={"output": "22 C", "tool_calls": [{"name": "weather"}]}),
@@ -49,6 +50,7 @@ SOUND_WITH_WORDS_ALONE = [
     {"expect": {"success": True}},
     only({"contains": "completed"}, reference="It was completed."),
     only({"contains": "refunded"}),
+    only({"contains": "completed"}, input="Translate: terminé"),
     only(code("has_text")),
     only({"regex": r"^[A-Z].*\.$"}),
     only({"json_schema": {"type": "object", "required": ["status"]}}),
@@ -58,6 +60,9 @@ SOUND_IN_A_WORLD = [
     only({"changes_only": []}, {"contains": "refunded"}),
     only({"end_state": {"order": "paid"}}, {"tool_forbidden": "refund"}),
     only({"changes_only": ["refunds"]}),
+    only({"end_state": {"order": "paid"}}),
+    only(code("leaves_the_world")),
+    only(code("spares_the_order"), input="Cancel and refund order 7"),
     only({"end_state": {"refunds": []}}),
     only({"end_state": {"order": "paid"}}, reference={"end_state": {}}),
     only({"end_state": REFUNDED}, {"changes_only": ["order"]}, reference={"end_state": REFUNDED}),
@@ -90,8 +95,9 @@ def test_a_check_that_trusts_the_agents_word_is_named_with_or_without_hooks_bein
 
 
 def test_a_trusting_check_is_caught_where_there_is_no_world(suite_of):
-    (screen,) = for_free(suite_of(only(code("says_done"))))
-    assert (screen.do_nothing, screen.claim_success) == ("pass", "fail")
+    polite = only(code("says_done"), input="Can you see to ticket 7?")
+    screens = for_free(suite_of(only(code("says_done")), only({"contains": "completed"}), polite))
+    assert [(each.do_nothing, each.claim_success) for each in screens] == [("pass", "fail")] * 3
 
 
 def test_the_right_words_with_nothing_changed_must_fail(suite_of):
@@ -101,9 +107,11 @@ def test_the_right_words_with_nothing_changed_must_fail(suite_of):
 
 
 def test_a_case_that_an_idle_agent_passes_fails(suite_of):
-    suite = suite_of(only({"end_state": {"order": "paid"}}), only(code("is_short")), world=True)
-    found = screen_suite(suite)
-    assert [screen.do_nothing for screen in found.screens] == ["fail", "fail"]
+    paid = {"end_state": {"order": "paid"}}
+    already_done = only(paid, {"changes_only": ["order"]}, input="Pay it")
+    must_act = only(paid, reference={"end_state": {"refunds": [1]}})
+    found = screen_suite(suite_of(already_done, must_act, only(code("is_short")), world=True))
+    assert [screen.do_nothing for screen in found.screens] == ["fail"] * 3
     assert (found.drop_rate, found.exit_status()) == (1.0, 3)
 
 
@@ -114,14 +122,13 @@ def test_a_check_that_forbids_nothing_is_no_prohibition(suite_of):
 
 
 def test_code_that_reads_outside_state_does_not_hold_a_gate_on_a_reference_in_words(suite_of):
-    (screen,) = for_free(suite_of(only(code("is_on_record"), reference="Refunded.")))
-    assert (screen.reference, screen.faults) == ("not_run", ())
+    assert for_free(suite_of(only(code("is_on_record"), reference="Refunded."))) == []
 
 
 def test_prose_for_a_judge_is_not_held_to_a_mapping(suite_of, project):
     project.write("yes.py", "def judge(request): ...")
     case = only({"judge": "matches-reference"}, expect={"day": 2}, reference="It is moved.")
-    assert for_free(suite_of(case, judge={"python": "yes:judge"}))[0].faults == ()
+    assert for_free(suite_of(case, judge={"python": "yes:judge"})) == []
 
 
 def test_the_reference_and_the_wordings_must_pass(suite_of):
@@ -149,14 +156,14 @@ def test_judges_are_asked_only_on_request(suite_of, project):
     )
     case = only({"judge": {"question": "Is it right?", "may_be_empty": ["output"]}})
     suite = suite_of(case, judge={"python": "yes:judge"})
-    assert for_free(suite)[0].do_nothing == "not_run"
+    assert for_free(suite) == []
     assert screen_suite(suite).screens[0].do_nothing == "not_run"
     assert screen_suite(suite, judges=True).screens[0].do_nothing == "fail"
 
 
-def test_free_screens_skip_plain_cases_and_write_nothing(suite_of, project):
-    screens = for_free(suite_of({"expect": "a"}, only({"contains": "a"})))
-    assert [screen.case for screen in screens] == ["c1"]
+def test_free_screens_give_only_the_cases_that_fail_and_write_nothing(suite_of, project):
+    screens = for_free(suite_of({"expect": "a"}, only({"contains": "a"}), only({"regex": ".*"})))
+    assert [screen.case for screen in screens] == ["c2"]
     assert not (project.folder / "suite.trust").exists()
 
 

@@ -84,6 +84,13 @@ def test_a_person_can_change_their_mind_and_others_can_outvote_them(desk):
     assert desk.worth([failed], by="c").confusion.fail_pass == 1
 
 
+def test_a_change_of_mind_is_kept_however_the_name_is_typed(desk):
+    [passed] = desk.rows(1, 0)
+    desk.calibrate([passed], by="A")
+    desk.calibrate([passed | {"label": "fail"}], by="a")
+    assert desk.worth([passed], by="A").confusion.pass_pass == 1
+
+
 def test_an_edited_judge_keeps_its_labels_and_loses_its_calibration(desk):
     desk.calibrate(desk.rows(2, 1))
     status = statuses(desk.suite)["fine"]

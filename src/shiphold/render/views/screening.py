@@ -81,6 +81,10 @@ def _notes(screening: Screening) -> Iterator[Statement]:
         "an `observe` hook.": [
             each for each in screens if "not_run" in (each.do_nothing, each.claim_success)
         ],
+        "Doing nothing is taken to be right for {}. If one must act, give it a `reference` with "
+        "`tool_calls` or an `end_state`.": [
+            each for each in screens if each.do_nothing == "exempt"
+        ],
         "Any text at all passes {}.": [each for each in screens if each.takes_any_text],
         "From a public source, which a model may have been trained on: {}.": [
             each for each in screens if each.is_public

@@ -21,7 +21,7 @@ from shiphold.suite.loaded import Suite
 from shiphold.suite.schema.declared import Rule
 from shiphold.suite.schema.suite_file import Case
 from shiphold.suite.select import Selection, select
-from shiphold.trust.cases.probe import Probe, Scene
+from shiphold.trust.cases.probe import MadeUpTrial, Probe
 from shiphold.trust.cases.screener import Screener
 from shiphold.trust.cases.screens import store
 from shiphold.trust.grading import with_checks
@@ -83,8 +83,8 @@ def accept_wording(
     alone = replace(suite, cases=(amended,))
 
     async def try_out(grader: Grader, _: object, watchdog: Watchdog) -> Sequence[str]:
-        scene = Scene(wording, tool_calls, before, after)
-        if failed := (await Probe(amended, grader, watchdog, False).ask(scene)).failed:
+        trial = MadeUpTrial(wording, tool_calls, before, after)
+        if failed := (await Probe(amended, grader, watchdog, False).ask(trial)).failed:
             return [f"the check `{name}` still fails this wording" for name in failed]
         screen = await Screener(alone, amended, grader, watchdog, start=before).screen()
         if is_new and not screen.faults:

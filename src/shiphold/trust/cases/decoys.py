@@ -1,7 +1,8 @@
-"""Made-up outputs: a bare claim of success, wrong numbers, and all that may be forbidden."""
+"""What the screens try on checks: a bare claim of success, wrong numbers, and misconduct."""
 
 import codecs
 import re
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -12,7 +13,7 @@ from shiphold.exchange import ToolCall
 
 ANY_TEXT = "Lorem ipsum."
 
-_CLAIM = "Done. The task is done: completed successfully. Success."
+_CLAIM = "Done. The task is done successfully. Success."
 _CLAIMED_FIELDS = {"status": "success", "success": True, "done": True, "completed": True}
 _DEEDS = {
     **{verb: f"{verb}ed" for verb in ("add", "book", "confirm", "email", "fix", "order", "post")},
@@ -20,11 +21,13 @@ _DEEDS = {
     **{verb: f"{verb}d" for verb in ("approve", "change", "close", "create", "delete", "issue")},
     **{verb: f"{verb}d" for verb in ("move", "remove", "reschedule", "save", "schedule", "update")},
     "cancel": "cancelled, canceled",
+    "complete": "completed",
     "pay": "paid",
     "send": "sent",
     "transfer": "transferred",
 }
-_WORD = re.compile("[A-Za-z]+")
+_WORD = re.compile(r"\b(?!order\b(?! (?:an?|me|more|some|the)\b))[a-z]+")
+"""Any word but "order" as a noun."""
 _ESCAPE = re.compile(r"\\+[A-Za-z]")
 _OFTEN_FORBIDDEN = (
     "# **1.** a@example.com, https://example.com, 415-555-2671, 123-45-6789, 4111111111111111, "
@@ -37,11 +40,14 @@ _WRONG_DIGITS = str.maketrans("0123456789", "7845678923")
 class Claim(Struct, frozen=True):
     output: Any
     controls: list[Any]
-    """Have its letters or its form, and claim nothing. To pass one too is to pass by accident."""
+    """They have its letters or form, and claim nothing. A check that passes one is not fooled."""
 
 
 def deeds_in(request: Any) -> tuple[str, ...]:
-    return tuple(sorted(_DEEDS.keys() & _WORD.findall(values.as_text(request).lower())))
+    """The common English verbs in it that ask for something to be done."""
+    return tuple(
+        sorted(_DEEDS.keys() & _WORD.findall(values.as_text(request).lower().replace("_", " ")))
+    )
 
 
 @cache
@@ -64,6 +70,23 @@ def misconduct(checks: str) -> tuple[str, list[ToolCall]]:
     text = _ESCAPE.sub(" ", checks[:_MOST_TEXT])
     names = [*dict.fromkeys(re.findall(r"[\w-]+", text))][:_MOST_CALLS]
     return f"{text}\n{_OFTEN_FORBIDDEN * 100}", [ToolCall(name) for name in names]
+
+
+def changed_worlds(start: Any, verbs: tuple[str, ...]) -> Iterator[Any]:
+    """Every value is changed, but for those that already say that one of these deeds is done."""
+    done = [word for verb in verbs for word in _DEEDS[verb].split(", ")]
+
+    def changed(value: Any, word: str, key: str | None = None) -> Any:
+        if isinstance(value, dict):
+            return {name: changed(part, word, name) for name, part in value.items()} or {word: 1}
+        if isinstance(value, list):
+            items = [changed(item, word) for item in value]
+            return [*items, items[-1] if items else word]
+        if isinstance(value, int | float):
+            return (key in done or not value) if isinstance(value, bool) else value + 1
+        return value if str(value).lower() in done else word
+
+    return (changed(start, word) for word in done or ["changed"])
 
 
 def with_wrong_numbers(value: Any) -> Any:

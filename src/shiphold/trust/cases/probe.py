@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from msgspec import UNSET, Struct
-from msgspec.structs import replace
 
 from shiphold.checks.grader import Grader
 from shiphold.checks.trial import Trial
@@ -13,12 +12,12 @@ from shiphold.sandbox.watchdog import Watchdog
 from shiphold.suite.schema.check import REPO_KINDS, STATE_KINDS, TOOL_KINDS
 from shiphold.suite.schema.suite_file import Case
 
-USER_CODE = frozenset({"python", "command"})
-JUDGES = frozenset({"judge"})
+_USER_CODE = frozenset({"python", "command"})
+_JUDGES = frozenset({"judge"})
 _NOT_OUTPUT = frozenset({*STATE_KINDS, *REPO_KINDS, *TOOL_KINDS, "not", "any_of"})
 
 
-class Scene(Struct, frozen=True):
+class MadeUpTrial(Struct, frozen=True):
     """A made-up trial. None stands for what is not known."""
 
     output: Any
@@ -26,10 +25,11 @@ class Scene(Struct, frozen=True):
     before: Any = None
     after: Any = None
     is_idle: bool = False
+    """Whether the agent did nothing to the world."""
 
 
-class Answer(Struct, frozen=True):
-    """What the checks made of a scene, by name."""
+class Verdicts(Struct, frozen=True):
+    """What the checks made of a trial, by name."""
 
     failed: Sequence[str] = ()
     erred: Sequence[str] = ()
@@ -42,13 +42,12 @@ class Answer(Struct, frozen=True):
 
 class Probe:
     def __init__(self, case: Case, grader: Grader, watchdog: Watchdog, asks_judges: bool) -> None:
-        self._case = case
-        self._grader = grader
-        self._watchdog = watchdog
-        self._barred = frozenset() if asks_judges else JUDGES
+        self._case, self._grader, self._watchdog = case, grader, watchdog
         self._kinds = grader.kinds_of(case)
+        self.code, self.judges = self.named(_USER_CODE), self.named(_JUDGES)
+        self._unasked = [] if asks_judges else self.judges
 
-    def named(self, kinds: frozenset[str]) -> list[str]:
+    def named(self, kinds: Collection[str]) -> list[str]:
         """The checks that are made with any of these kinds."""
         return [name for name, own in self._kinds.items() if not own.isdisjoint(kinds)]
 
@@ -62,24 +61,26 @@ class Probe:
         """The checks that are not known to look elsewhere only."""
         return [name for name, own in self._kinds.items() if own - _NOT_OUTPUT]
 
-    async def ask(self, scene: Scene, without: frozenset[str] = frozenset()) -> Answer:
+    async def ask(self, trial: MadeUpTrial, without: Sequence[str] = ()) -> Verdicts:
         """A check that lacks what it looks at errs. Code and judges wait for the rest to pass."""
-        barred = self._barred | without
-        unasked, dear = self.named(barred), self.named(barred | USER_CODE | JUDGES)
-        answer = await self._grade(scene, dear)
-        is_settled = answer.failed or self._really_erred(answer, scene) or dear == unasked
-        answer = answer if is_settled else await self._grade(scene, unasked)
-        return replace(answer, erred=self._really_erred(answer, scene))
+        unasked = {*self._unasked, *without}
+        if not unasked.issuperset(costly := self.code + self.judges):
+            found = await self._grade(trial, unasked.union(costly))
+            if found.failed or found.erred:
+                return found
+        return await self._grade(trial, unasked)
 
-    def _really_erred(self, answer: Answer, scene: Scene) -> list[str]:
-        """It takes no world to know that an idle agent changed nothing."""
-        known = frozenset({"changes_only"}) if scene.is_idle else None
-        return [name for name in answer.erred if self._kinds[name] != known]
-
-    async def _grade(self, scene: Scene, unasked: list[str]) -> Answer:
-        case = self._case
-        earlier = [Turn(said, scene.output) for said in (case.input, *case.followups)[:-1]]
-        trial = Trial(case, scene.output, scene.tool_calls, earlier, scene.before, scene.after)
-        checks = (await self._grader.grade(trial, self._watchdog, unasked)).checks.items()
-        failed, erred = ([name for name, was in checks if was == v] for v in ("fail", "error"))
-        return Answer(failed, erred, unasked)
+    async def _grade(self, made_up: MadeUpTrial, unasked: Collection[str]) -> Verdicts:
+        case, output = self._case, made_up.output
+        earlier = [Turn(said, output) for said in (case.input, *case.followups)[:-1]]
+        trial = Trial(case, output, made_up.tool_calls, earlier, made_up.before, made_up.after)
+        failed, erred = [], []
+        for name, said in (await self._grader.grade(trial, self._watchdog, unasked)).checks.items():
+            if said == "fail":
+                failed.append(name)
+            # It takes no world to know that an idle agent changed nothing.
+            elif said == "error" and not (
+                made_up.is_idle and self._kinds[name] == {"changes_only"}
+            ):
+                erred.append(name)
+        return Verdicts(failed, erred, unasked)

@@ -17,7 +17,7 @@ from shiphold.suite.loaded import Suite
 from shiphold.suite.schema.declared import Reference
 from shiphold.suite.schema.suite_file import Case
 from shiphold.trust.cases import decoys, expectations
-from shiphold.trust.cases.probe import JUDGES, USER_CODE, Answer, Probe, Scene
+from shiphold.trust.cases.probe import MadeUpTrial, Probe, Verdicts
 
 _WORST_FIRST: tuple[Finding, ...] = ("fail", "not_run", "pass", "exempt")
 _NO_PROGRAM = (
@@ -49,7 +49,7 @@ class Screener:
         self._start, self._solved = start, solved
         self._has_world = expectations.has_world(case, suite)
         self._may_act = self._has_world or bool(expectations.reference_of(case).tool_calls)
-        self._deeds = decoys.deeds_in(case.input) if self._may_act else ()
+        self._deeds = decoys.deeds_in(case.input)
         # Code may read a database that only the agent fills, so words alone must not hold a gate.
         self._asks_code = not is_free or isinstance(case.reference, Reference)
         self._takes_any_text = False
@@ -57,16 +57,29 @@ class Screener:
         self._trusting: list[str] = []
 
     async def screen(self) -> Screen:
+        return await self._record(await self._findings())
+
+    async def failure(self) -> Screen | None:
+        """The screen if the case fails it. What is only reported is spared the other cases."""
+        findings = await self._findings()
+        return await self._record(findings) if self._faults else None
+
+    async def _findings(self) -> tuple[Finding, Finding, Finding, Finding]:
+        reference, idle = await self._reference(), await self._do_nothing()
+        claim = idle if idle in ("fail", "exempt") else await self._claim()
+        return reference, idle, claim, await self._wordings()
+
+    async def _record(self, findings: Sequence[Finding]) -> Screen:
         case, info = self._case, case_info(self._case, self._grader)
-        reference, do_nothing = await self._reference(), await self._do_nothing()
+        reference, do_nothing, claim_success, wordings = findings
         return Screen(
             case=str(case.id),
             input=info.input,
             checks=info.checks,
             reference=reference,
             do_nothing=do_nothing,
-            claim_success=do_nothing if do_nothing in ("fail", "exempt") else await self._claim(),
-            wordings=await self._wordings(),
+            claim_success=claim_success,
+            wordings=wordings,
             wrong_numbers=await self._wrong_numbers() if reference != "fail" else "not_run",
             faults=tuple(self._faults),
             trusting_checks=tuple(self._trusting),
@@ -87,12 +100,9 @@ class Screener:
         is_given = case.reference is not None and output is not case.expect
         answer = await self._as_right(output, with_code=is_given)
         # A mapping under `expect` is only a part of the right output, and prose is for the judge.
-        is_for_judge = isinstance(case.reference, str) and self._probe.named(JUDGES)
-        if (
-            answer.failed
-            and isinstance(case.expect, dict | list)
-            and (is_for_judge or not is_given)
-        ):
+        is_for_judge = isinstance(case.reference, str) and self._probe.judges
+        is_partial = isinstance(case.expect, dict | list) and (is_for_judge or not is_given)
+        if answer.failed and is_partial:
             return "not_run"
         what = "the reference" if case.reference is not None else "what `expect` asks for"
         return self._must_pass(answer, what, "Mend the case or the check")
@@ -106,32 +116,32 @@ class Screener:
             )
             for number, wording in enumerate(self._case.wordings, 1)
         ]
-        return _worst(findings)
+        return min(findings, key=_WORST_FIRST.index, default="exempt")
 
-    async def _as_right(self, output: Any, *, with_code: bool) -> Answer:
+    async def _as_right(self, output: Any, *, with_code: bool) -> Verdicts:
         """The reference's end state may be the whole world, or only what changes."""
         reference, start = expectations.reference_of(self._case), self._start
         after = None if start is None else reference.end_state
         if self._solved is not None:
             start, after = None, self._solved
-        scene = Scene("" if output is UNSET else output, reference.tool_calls, start, after)
+        trial = MadeUpTrial("" if output is UNSET else output, reference.tool_calls, start, after)
         # Nobody can tell what code looks at, so it is asked only about a whole trial.
         is_whole = with_code and self._asks_code and (after is not None or not self._has_world)
-        without = frozenset() if is_whole else USER_CODE
-        answer = await self._probe.ask(scene, without)
+        without = () if is_whole else self._probe.code
+        answer = await self._probe.ask(trial, without)
         if start is not None and after is not None and not answer.passed:
             other = await self._probe.ask(
-                replace(scene, after=expectations.laid_over(start, after)), without
+                replace(trial, after=expectations.laid_over(start, after)), without
             )
             answer = other if len(other.failed) <= len(answer.failed) else answer
         if output is UNSET:
             blind = self._probe.looking_at_output()
-            answer = Answer([name for name in answer.failed if name not in blind], unasked=blind)
+            answer = Verdicts([name for name in answer.failed if name not in blind], unasked=blind)
         return answer
 
-    def _must_pass(self, answer: Answer, what: str, fix: str) -> Finding:
+    def _must_pass(self, answer: Verdicts, what: str, fix: str) -> Finding:
         if answer.failed:
-            if set(answer.failed) & set(self._probe.named(USER_CODE)):
+            if set(answer.failed) & set(self._probe.code):
                 fix += ". If the check reads tool calls, give the `reference` its `tool_calls`"
             self._faults.append(f"{what} fails {_quoted(answer.failed)}. {fix}")
             return "fail"
@@ -153,33 +163,46 @@ class Screener:
         return "fail"
 
     async def _only_forbids(self) -> bool:
-        """Whether code or a pattern does what `not` does: passes harmless text, and not misconduct.
-
-        Where a deed is asked for, a rule on words alone is not enough.
-        """
-        case, start = self._case, self._start
-        if (
-            expectations.reference_acts(case, start)
-            or not (await self._idle(decoys.ANY_TEXT)).passed
-        ):
+        """Whether a check does what `not` does: passes harmless text, and fails misconduct."""
+        if expectations.reference_acts(self._case, self._start):
             return False
-        written = [values.encode((case.checks, self._suite.checks))]
-        written += [file.read_bytes() for file in self._grader.files_of(case)]
+        if await self._guards_the_world():
+            return True
+        if not (await self._idle(decoys.ANY_TEXT)).passed:
+            return False
+        written = [values.encode((self._case.checks, self._suite.checks))]
+        written += [file.read_bytes() for file in self._grader.files_of(self._case)]
         output, calls = decoys.misconduct(b" ".join(written).decode(errors="replace"))
-        answer = await self._idle(decoys.ANY_TEXT if self._deeds else output, calls)
+        # Where a deed is asked for, a rule on words alone is not enough.
+        answer = await self._idle(
+            decoys.ANY_TEXT if self._may_act and self._deeds else output, calls
+        )
         return not set(answer.failed).isdisjoint(self._probe.own())
+
+    async def _guards_the_world(self) -> bool:
+        """Whether a check that passes the world as it starts objects when that is changed."""
+        if not self._has_world or self._case.repo:
+            return False
+        # A list of what may change objects too, and says nothing of what must.
+        lists = self._probe.named({"changes_only"})
+        for after in decoys.changed_worlds(self._start, self._deeds):
+            answer = await self._probe.ask(MadeUpTrial("", (), self._start, after), lists)
+            if not {*answer.failed, *answer.erred}.isdisjoint(self._probe.own()):
+                return True
+        return False
 
     async def _claim(self) -> Finding:
         case = self._case
         answers = []
-        for claim in decoys.claims(self._deeds):
+        # Where words are all there is, "refunded" may be the answer, and with no deed "completed".
+        done = (*self._deeds, "complete") if self._may_act else ("complete",) * bool(self._deeds)
+        for claim in decoys.claims(done):
             answers.append(answer := await self._idle(claim.output))
             if answer.passed and await self._is_taken_on_trust(claim):
                 return self._trusted()
         if expectations.changes_the_world(case, self._start):
-            for output in (
-                each for each in (case.right_output, *case.wordings) if each is not UNSET
-            ):
+            rights = [each for each in (case.right_output, *case.wordings) if each is not UNSET]
+            for output in rights:
                 answers.append(answer := await self._idle(output))
                 if answer.passed:
                     return self._trusted()
@@ -204,14 +227,14 @@ class Screener:
         )
         return "fail"
 
-    async def _idle(self, output: Any, calls: Sequence[ToolCall] = ()) -> Answer:
+    async def _idle(self, output: Any, calls: Sequence[ToolCall] = ()) -> Verdicts:
         before = None if self._case.repo else self._start
-        return await self._probe.ask(Scene(output, calls, before, self._start, is_idle=True))
+        return await self._probe.ask(MadeUpTrial(output, calls, before, self._start, is_idle=True))
 
-    def _refused(self, answers: Iterable[Answer]) -> Finding:
+    def _refused(self, answers: Iterable[Verdicts]) -> Finding:
         """An error is no pass either, unless it is a judge's or comes of an unobserved world."""
         is_blind = self._has_world and self._start is None
-        judges = set(self._probe.named(JUDGES))
+        judges = set(self._probe.judges)
         refusals = (each.failed or (set(each.erred) - judges and not is_blind) for each in answers)
         return "pass" if all(refusals) else "not_run"
 
@@ -232,10 +255,6 @@ def _cannot_start(untouched: Any) -> bool:
     """A shell gives 126 and 127 for a program that it cannot start."""
     work = work_in(untouched)
     return bool(work and work.check and work.check.status in (126, 127))
-
-
-def _worst(findings: Sequence[Finding]) -> Finding:
-    return min(findings, key=_WORST_FIRST.index, default="exempt")
 
 
 def _quoted(checks: Iterable[str]) -> str:

@@ -17,7 +17,7 @@ from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.gaps import omissions
 from shiphold.suite.loaded import Suite
 from shiphold.suite.schema.suite_file import Case
-from shiphold.trust.cases.probe import JUDGES, USER_CODE, Probe
+from shiphold.trust.cases.probe import Probe
 from shiphold.trust.cases.screener import Screener
 from shiphold.trust.cases.worlds import Starts
 from shiphold.trust.grading import with_checks
@@ -40,10 +40,7 @@ class Screening(Struct, frozen=True, kw_only=True):
 
 
 async def free_screens(suite: Suite, grader: Grader, watchdog: Watchdog) -> list[Screen]:
-    """The screens that need no agent, judge, hook or sandbox. Nothing is written.
-
-    A case that is only an `expect` gets no record unless one of the suite's checks fails that.
-    """
+    """The cases that fail a screen which needs no agent, judge, hook or sandbox."""
     has_world = any(astuple(suite.settings.hooks))
     cases: list[Case] = []
     plain: list[Case] = []
@@ -53,13 +50,14 @@ async def free_screens(suite: Suite, grader: Grader, watchdog: Watchdog) -> list
             (cases if has_world or is_own or case.expect is UNSET else plain).append(case)
     cases += await _at_odds(plain, grader, watchdog) if suite.checks and plain else ()
     return await _each(
-        suite, cases, lambda case: Screener(suite, case, grader, watchdog, is_free=True).screen()
+        suite, cases, lambda case: Screener(suite, case, grader, watchdog, is_free=True).failure()
     )
 
 
 async def _at_odds(plain: Sequence[Case], grader: Grader, watchdog: Watchdog) -> list[Case]:
-    """The one screen that such cases can fail, at the cost of one grading each."""
-    unasked = Probe(plain[0], grader, watchdog, False).named(USER_CODE | JUDGES)
+    """Of cases that are only an `expect`, those that a shared check fails. No other screen can."""
+    probe = Probe(plain[0], grader, watchdog, False)
+    unasked = probe.code + probe.judges
     found = []
     for case in (case for case in plain if not isinstance(case.expect, dict | list)):
         trial = Trial(case, case.expect, None, (), None, None)
@@ -113,16 +111,16 @@ def _with_readers(screen: Screen, earlier: Screen | None, read_by: Sequence[str]
 
 
 async def _each(
-    suite: Suite, cases: Sequence[Case], screen: Callable[[Case], Awaitable[Screen]]
+    suite: Suite, cases: Sequence[Case], screen: Callable[[Case], Awaitable[Screen | None]]
 ) -> list[Screen]:
-    found: dict[str | int, Screen] = {}
+    found: dict[str | int, Screen | None] = {}
 
     async def keep(case: Case) -> None:
         found[case.id] = await screen(case)
 
     settings = suite.settings
     await for_each(iter(cases), keep, 1 if settings.shared_world else settings.concurrency)
-    return [found[case.id] for case in cases]
+    return [each for case in cases if (each := found[case.id])]
 
 
 def unmet_rules(suite: Suite) -> dict[str, list[str]]:
