@@ -99,7 +99,7 @@ def require(holds: object, otherwise: str) -> None:
 
 
 def play_with_kills(project: Project, moments: list[float], tally: Tally) -> dict:
-    """Play a run to its end. Each of its commands takes a moment to be killed at, if one is left."""
+    """Play a run to its end, killing each command at the next moment that is left."""
     while True:
         before = project.attempts()
         card = project.play(moments[-1] if moments else None)

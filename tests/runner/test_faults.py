@@ -145,17 +145,15 @@ def test_a_forked_child_that_outlives_a_killed_run_does_not_keep_its_lock(projec
         async def answer(n):
             if flag("notes.jsonl"):
                 return "yes"
-            if child := os.fork():
-                note(child)
-                os.kill(os.getpid(), signal.SIGKILL)
-            os.closerange(1, 4)
+            if os.fork() == 0:
+                note(os.getpid())
+                os.kill(os.getppid(), signal.SIGKILL)
             time.sleep(60)
     """
     write_suite(project, agent, cases=1)
     with project.start("run", "suite.yaml", "--out", "run") as process:
         assert process.wait() == -signal.SIGKILL
     try:
-        eventually(lambda: not os.path.exists(f"/proc/{notes(project)[0]}/fd/1"))
         assert resume(project).exit_status() == 0
     finally:
         os.kill(notes(project)[0], signal.SIGKILL)

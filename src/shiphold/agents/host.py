@@ -6,27 +6,45 @@ It loads and vets first, with no event loop running, and from the first call on 
 import asyncio
 import os
 import sys
-import threading
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+
+from msgspec import Struct
 
 from shiphold import values
-from shiphold.agents.host_messages import Answer, Order
 from shiphold.agents.python import PythonAgent
 from shiphold.exchange import Request
 from shiphold.sandbox.loop import run_to_end
 from shiphold.sandbox.modules import loaded_from
-from shiphold.sandbox.orders import take_orders
+from shiphold.sandbox.orders import serve_orders, take_orders
 from shiphold.sandbox.startup.sitecustomize import TARGET
-from shiphold.sandbox.threads import notify
 from shiphold.sandbox.watchdog import TimedOut, Watchdog
 from shiphold.sandbox.workspace import FunctionFailed, Workspace
 from shiphold.suite.schema.agent import AgentSpec
 
 _EXIT_SECONDS = 1.0
+
+Verb = Literal["open", "load", "vet", "files", "agent", "hook", "observe", "cancel"]
+
+
+class Order(Struct, frozen=True, omit_defaults=True):
+    id: int
+    verb: Verb
+    function: str = ""
+    request: Request | None = None
+    seconds: float = 0.0
+    paths: tuple[str, ...] = ()
+    """For `open`: the suite's folder, and then where modules are looked for."""
+
+
+class Answer(Struct, frozen=True, omit_defaults=True):
+    id: int
+    value: Any = None
+    fault: Literal["refused", "failed", "timed_out"] | None = None
+    """With a fault, `value` is a sentence."""
 
 
 def main() -> None:
@@ -50,8 +68,7 @@ class _Host:
     def serve(self, orders: Iterator[Order]) -> None:
         for order in orders:
             if order.verb not in ("load", "vet", "files"):
-                calls = chain([order], orders)
-                return run_to_end(lambda ended: self._serve_calls(calls, ended))  # noqa: B023
+                return run_to_end(partial(self._serve_calls, chain([order], orders)))
             try:
                 self._send(Answer(order.id, self._prepare(order)))
             except ValueError as error:
@@ -69,16 +86,8 @@ class _Host:
         return home and str(home)
 
     async def _serve_calls(self, orders: Iterator[Order], ended: asyncio.Event) -> None:
-        loop = asyncio.get_running_loop()
-
-        def relay() -> None:
-            for order in orders:
-                notify(loop, self._start, order, watchdog)
-            notify(loop, ended.set)
-
         with Watchdog() as watchdog:
-            threading.Thread(target=relay, daemon=True).start()
-            await ended.wait()
+            await serve_orders(orders, partial(self._start, watchdog=watchdog), ended)
 
     def _start(self, order: Order, watchdog: Watchdog) -> None:
         if order.verb != "cancel":

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
@@ -78,7 +79,8 @@ def prints_scorecard(command: Callable[..., "Scorecard | Scorecards"]) -> Callab
         try:
             result = command(**options)
         except (ShipholdError, OSError) as error:  # or an earlier run's files would pass for ours
-            write([Unscored.of("shiphold", error)])
+            with suppress(OSError):  # on a full disk, the first error says how to carry on
+                write([Unscored.of("shiphold", error)])
             raise
         results = result.results if isinstance(result, Scorecards) else [result]
         click.echo(result.to_json() if as_json else _for_terminal(results, stdout), file=stdout)

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from shiphold import values
 from shiphold.records.folder import RUNS
-from shiphold.records.ledger import Record, Stored
+from shiphold.records.ledger import Record, Stored, ignored_by_git
 
 FOLDER = RUNS.with_name("judgements")
 
@@ -46,8 +46,8 @@ class Cache:
     def prepare(self) -> None:
         """Raises OSError, ahead of paying for a verdict that could not be kept."""
         if not self._folder.is_dir():
-            self._folder.mkdir(parents=True, exist_ok=True)
-            self._folder.with_name(".gitignore").write_text("*\n")
+            ignored_by_git(self._folder.parent)
+            self._folder.mkdir(exist_ok=True)
 
     def put(self, key: str, verdict: Verdict) -> None:
         (file := self._file(key, verdict.model)).parent.mkdir(parents=True, exist_ok=True)

@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
-from shiphold.records.ledger import Ledger, Stored
+from shiphold.records.ledger import Ledger, Stored, ignored_by_git
 from shiphold.records.privacy.secrets import Secrets
 
 LOG = Path(".shiphold", "activity", "log.jsonl")
@@ -41,9 +41,7 @@ def activity_log(path: Path = LOG) -> Ledger[Entry]:
 
 
 def append(entry: Entry, path: Path = LOG) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if not (ignore := path.with_name(".gitignore")).exists():
-        ignore.write_text("*\n")
+    ignored_by_git(path.parent)
     activity_log(path).append(entry)
 
 

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from shiphold.records.audit_entry import Entry
 from shiphold.records.folder import RUNS
-from shiphold.records.ledger import Ledger, locked, write_whole
+from shiphold.records.ledger import Ledger, ignored_by_git, locked, write_whole
 
 SUFFIX = ".release"
 AUDIT, ALIASES, ATTRIBUTES = FILES = ("audit.jsonl", "aliases.json", ".gitattributes")
@@ -67,9 +67,7 @@ class AuditLog:
 
     def locked(self) -> AbstractContextManager[None]:
         """Be the only writer of the log and the aliases. It may be taken again while held."""
-        self._local.parent.mkdir(parents=True, exist_ok=True)
-        if not (ignore := self._local.with_name(".gitignore")).exists():
-            ignore.write_text("*\n")
+        ignored_by_git(self._local.parent)
         return locked(self._local)
 
     def append(self, *entries: Entry) -> list[Entry]:

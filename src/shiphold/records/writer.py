@@ -15,8 +15,9 @@ import msgspec
 from msgspec.structs import replace
 
 from shiphold.errors import InputError, ShipholdError
-from shiphold.records.attempt import Attempt, Failure, Grade, Transcript
+from shiphold.records.attempt import Attempt, Failure, Grade, Transcript, key_of
 from shiphold.records.folder import RUNS, RunFolder
+from shiphold.records.ledger import ignored_by_git
 from shiphold.records.log import Log
 from shiphold.records.manifest import Manifest
 from shiphold.records.privacy.secrets import Secrets
@@ -34,7 +35,10 @@ Line = TypeVar("Line", Attempt, Transcript)
 
 
 class RunWriter(ExitStack):
-    """Holds the run's lock while open. The system frees it if the process is killed."""
+    """Holds the run's lock while open. The system frees it if the process is killed.
+
+    Enter it for a run that exists. A new one touches the disk only from `create` on.
+    """
 
     def __init__(self, folder: RunFolder, secrets: Secrets) -> None:
         super().__init__()
@@ -44,15 +48,18 @@ class RunWriter(ExitStack):
         self._flush_is_due = self._flush_failed = False
 
     def __enter__(self) -> Self:
-        self.folder.raw.mkdir(parents=True, exist_ok=True)
-        (self.folder.raw / ".gitignore").write_text("*\n")
         try:
-            self.enter_context(filelock.FileLock(self.folder.raw / "lock", blocking=False))
+            lock = filelock.FileLock(ignored_by_git(self.folder.raw) / "lock", blocking=False)
+            self.enter_context(lock)
         except filelock.Timeout:
             message = "another process is writing this run. Wait for it to end, or stop it"
             raise InputError(message, self.folder.path) from None
         self._outcomes = self._open(self.folder.outcomes_file)
         return self
+
+    def create(self) -> None:
+        self.__enter__()
+        _require_unused(self.folder)  # another process may have got there first
 
     def _open(self, path: Path) -> Log:
         log = Log(path)
@@ -77,10 +84,15 @@ class RunWriter(ExitStack):
             for log in self._logs:
                 log.flush()
         except OSError as error:
-            run = shlex.quote(str(self.folder.path))
-            message = f"cannot write {run}: {error.strerror}. What was written is kept"
-            raise ShipholdError(f"{message}: make room, then use --resume {run}") from None
+            raise self._cannot_write(error) from None
         self._flush_is_due = self._flush_failed = False
+
+    def _cannot_write(self, error: OSError) -> ShipholdError:
+        run = shlex.quote(str(self.folder.path))
+        step = f"use --resume {run}" if self.folder.manifest_file.exists() else "start again"
+        return ShipholdError(
+            f"cannot write {run}: {error.strerror}. What was written is kept: make room, then {step}"
+        )
 
     def _flush_soon(self) -> None:
         """Attempts that end in one turn of the loop share a write, ahead of the next calls."""
@@ -99,7 +111,13 @@ class RunWriter(ExitStack):
     def save_manifest(self, manifest: Manifest) -> None:
         self.flush()
         draft = self.folder.raw / "manifest.draft"
-        draft.write_bytes(msgspec.json.format(encode(manifest), indent=1) + b"\n")
+        try:
+            with draft.open("wb") as file:
+                file.write(msgspec.json.format(encode(manifest), indent=1) + b"\n")
+                file.flush()
+                os.fsync(file.fileno())  # or a power cut could leave the run an empty manifest
+        except OSError as error:
+            raise self._cannot_write(error) from None
         draft.replace(self.folder.manifest_file)
 
     def save_cases(self, cases: Iterable[Case]) -> None:
@@ -140,9 +158,7 @@ class RunWriter(ExitStack):
     def _add_failure(self, of: Attempt | Grade, grading: int | None, detail: str) -> None:
         # Scrub first: a secret that was clipped in half would no longer be found.
         text = clip(self.secrets.scrub_text(detail), MAX_DETAIL).encode(errors="replace").decode()
-        self._failures.append(
-            encode(Failure(of.variant, of.case, of.trial, of.attempt, grading, text))
-        )
+        self._failures.append(encode(Failure(*key_of(of), grading, text)))
 
 
 def scrubbed(line: Line, secrets: Secrets) -> Line:
@@ -158,10 +174,8 @@ def unused_folder(out: Path | None) -> RunFolder:
     return folder
 
 
-def start_run(folder: RunFolder, secrets: Secrets, exits: ExitStack) -> RunWriter:
-    writer = exits.enter_context(RunWriter(folder, secrets))
-    _require_unused(folder)  # another process may have got there first
-    return writer
+def new_writer(out: Path | None, secrets: Secrets, exits: ExitStack) -> RunWriter:
+    return exits.push(RunWriter(unused_folder(out), secrets))
 
 
 def _require_unused(folder: RunFolder) -> None:
@@ -169,6 +183,6 @@ def _require_unused(folder: RunFolder) -> None:
         message = "there is a run here already. Choose another --out, or carry it on with --resume"
         raise InputError(message, folder.path)
     results, raw = folder.outcomes_file, folder.raw
-    foreign_raw = raw.exists() and not (raw / ".gitignore").exists()
+    foreign_raw = not (raw / ".gitignore").exists() and (raw.is_file() or any(raw.glob("*")))
     if folder.path.is_file() or foreign_raw or (results.exists() and results.stat().st_size):
         raise InputError("a run here would mix with other files. Choose another --out", folder.path)

@@ -3,12 +3,12 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from hashlib import blake2b
 from pathlib import Path
 
 from shiphold.records import audit
 from shiphold.records.evidence.trust_folder import SUFFIX
 from shiphold.records.folder import RUNS, RunFolder
+from shiphold.sandbox.code_files import digest_of
 from shiphold.suite.judges import backends_of
 from shiphold.suite.loaded import Suite
 from shiphold.suite.schema.agent import AgentSpec, Hook
@@ -92,10 +92,7 @@ def normal(path: Path) -> Path:
 
 
 def hash_of(file: Path) -> str:
-    if not file.is_file():
-        return "missing"
-    # Git may check the same file out with either line ending.
-    return blake2b(file.read_bytes().replace(b"\r\n", b"\n"), digest_size=8).hexdigest()
+    return digest_of(file)[:16] if file.is_file() else "missing"
 
 
 def _named_by(spec: AgentSpec | Hook | Check | Backend, folder: Path) -> Iterator[Path]:

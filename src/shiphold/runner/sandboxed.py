@@ -10,15 +10,13 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
-from msgspec.structs import replace
-
 from shiphold import values
 from shiphold.agents.base import Agent
 from shiphold.exchange import Outcome, Reply, Request, failed
-from shiphold.runner.own_code import Project
 from shiphold.runner.recording import Exchange
 from shiphold.runner.repos.pristine import Pristine
 from shiphold.runner.repos.tree import Unreadable
+from shiphold.runner.sandboxed_files import Project
 from shiphold.sandbox.boxes.box import CURRENT_BOX, ENDPOINT, SOCKET, STAND_IN_KEY, Box, Boxes
 from shiphold.sandbox.boxes.bubblewrap import Bubblewrap
 from shiphold.sandbox.boxes.containers import Containers
@@ -49,7 +47,7 @@ class Sandboxed(Agent):
             from shiphold.agents.relay import Relay
 
             self._relay = Relay(settings.endpoint)
-        self._forget()
+        self._start_afresh()
 
     def vet(self, request: Request) -> None:
         self._agent.vet(request)
@@ -78,7 +76,7 @@ class Sandboxed(Agent):
     async def close(self) -> None:
         async with self._exits:
             await self._agent.close()
-        self._forget()
+        self._start_afresh()
 
     async def host(
         self, case: Case, exchange: Exchange, converse: Callable[[], Awaitable[None]]
@@ -88,17 +86,16 @@ class Sandboxed(Agent):
             async with self.box_for(case) as box:
                 await converse()
                 if exchange.reply.outcome is Outcome.TIMEOUT and (why := self._agent.excuse()):
-                    exchange.reply = replace(exchange.reply, outcome=why.outcome, error=why.error)
+                    exchange.fail(why.outcome, str(why.error))
                 if case.repo and exchange.reply.outcome is Outcome.OK:
                     await box.settle()
                     work = await (await self._pristine(case)).inspect(box.work)
                     exchange.after = values.copy(work)
         except Unreadable as error:
             cause = f"the repository cannot be checked as the agent left it: {error}"
-            exchange.reply = replace(exchange.reply, outcome=Outcome.UNPARSEABLE, error=cause)
+            exchange.fail(Outcome.UNPARSEABLE, cause)
         except (SandboxFailed, OSError) as error:
-            cause = str(error)
-            exchange.reply = replace(exchange.reply, outcome=Outcome.HARNESS_ERROR, error=cause)
+            exchange.fail(Outcome.HARNESS_ERROR, str(error))
 
     @asynccontextmanager
     async def box_for(self, case: Case) -> AsyncIterator[Box]:
@@ -117,7 +114,7 @@ class Sandboxed(Agent):
         """The `after` of an agent that writes the files of this folder, or does nothing."""
         return values.copy(await (await self._pristine(case)).rehearse(written))
 
-    def _forget(self) -> None:
+    def _start_afresh(self) -> None:
         self._exits = AsyncExitStack()
         self._boxes = cache(lambda: self._exits.push_async_exit(Boxes(self._engine)))
         self._shared: list[Mount] | None = None

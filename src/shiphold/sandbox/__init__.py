@@ -1,0 +1,1 @@
+"""Runs users' code so that it cannot hang or end a run: in threads, processes or containers."""

@@ -1,15 +1,18 @@
 """For a process of shiphold's own that runs users' code, and takes orders on its stdin."""
 
+import asyncio
 import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
+from contextvars import copy_context
 from queue import SimpleQueue
 from typing import TypeVar
 
 import msgspec
 
 from shiphold import values
+from shiphold.sandbox.threads import notify
 
 T = TypeVar("T")
 
@@ -41,3 +44,19 @@ def take_orders(kind: type[T], exit_seconds: float) -> tuple[Iterator[T], Callab
 
     threading.Thread(target=read, daemon=True).start()
     return iter(inbox.get, None), send
+
+
+async def serve_orders(
+    orders: Iterator[T], start: Callable[[T], None], ended: asyncio.Event
+) -> None:
+    """Start each order on the running loop, until there are no more or `ended` is set."""
+    loop = asyncio.get_running_loop()
+
+    def relay() -> None:
+        for order in orders:
+            notify(loop, start, order)
+        notify(loop, ended.set)
+
+    # Calls find the watchdog in their context, which a new thread would not pass on.
+    threading.Thread(target=copy_context().run, args=[relay], daemon=True).start()
+    await ended.wait()

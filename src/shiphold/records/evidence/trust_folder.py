@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Self
 
+from shiphold.records.ledger import ignored_by_git
 from shiphold.suite.additions import TRUST_SUFFIX
 
 SUFFIX = TRUST_SUFFIX
@@ -25,6 +26,4 @@ class TrustFolder:
 
     def make_private(self) -> Path:
         """`private`, ready to write in. It ignores itself in git."""
-        self.private.mkdir(parents=True, exist_ok=True)
-        (self.private / ".gitignore").write_text("*\n")
-        return self.private
+        return ignored_by_git(self.private)

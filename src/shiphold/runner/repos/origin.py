@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 import filelock
 
 from shiphold.records.folder import RUNS
+from shiphold.records.ledger import ignored_by_git
 from shiphold.sandbox.boxes.engine import SandboxFailed
 from shiphold.sandbox.process import Process
 from shiphold.sandbox.threads import Threads
@@ -44,8 +45,7 @@ async def source_of(repo: Repo, suite_folder: Path) -> Path:
         return Path(repo.path)
     assert repo.url is not None
     assert repo.commit is not None
-    (cache := suite_folder / CACHE).mkdir(parents=True, exist_ok=True)
-    (cache / ".gitignore").write_text("*\n")
+    cache = ignored_by_git(suite_folder / CACHE)
     async with filelock.AsyncFileLock(cache / f"{repo.commit}.lock", run_in_executor=False):
         if not (cache / repo.commit).is_dir():
             with TemporaryDirectory(dir=cache) as draft:

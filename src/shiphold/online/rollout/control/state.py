@@ -14,7 +14,7 @@ from shiphold.online.rollout.plan import Rollout
 from shiphold.online.rollout.schema import RolloutFile
 from shiphold.records.audit import AuditLog
 from shiphold.records.audit_entry import Entry, Event
-from shiphold.records.ledger import Record, Stored, locked
+from shiphold.records.ledger import Record, Stored, ignored_by_git, locked
 
 
 class Merged(Struct, frozen=True, kw_only=True):
@@ -96,7 +96,7 @@ class Home:
     def locked(self) -> Iterator[None]:
         """Never held across a request, so that a kill waits for neither forge nor database."""
         with locked(self._record.path):
-            (self.folder.parent / ".gitignore").write_text("*\n")
+            ignored_by_git(self.folder.parent)
             yield
 
     def rollout(self, merged: Merged | None) -> Rollout | None:

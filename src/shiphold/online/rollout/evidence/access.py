@@ -16,7 +16,7 @@ from shiphold.online.rollout.evidence.samples import Question, Samples
 from shiphold.online.rollout.evidence.store import Store, clickhouse_errors
 from shiphold.online.rollout.plan import Rollout
 from shiphold.online.rollout.schema import ClickHouse
-from shiphold.records.ledger import Record, Stored
+from shiphold.records.ledger import Record, Stored, ignored_by_git
 
 QUESTIONS = "/v1/shiphold/samples"
 _PATIENCE_SECONDS = 30
@@ -66,7 +66,7 @@ def _take_folder(rollout: Rollout, stack: ExitStack) -> Holder | None:
     """Hold the folder until the stack closes, or else give the `serve` that does."""
     folder, holder = _folder(rollout), holder_of(rollout)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    (folder / ".gitignore").write_text("*\n")
+    ignored_by_git(folder)
     lock, end = filelock.FileLock(folder / "lock"), time.monotonic() + _PATIENCE_SECONDS
     while time.monotonic() < end:
         try:

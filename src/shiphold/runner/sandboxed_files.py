@@ -1,24 +1,41 @@
 """What a sandboxed agent sees of the project: a copy of its own code, and what it asks for."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import product
 from pathlib import Path
 
+from shiphold.errors import InputError
 from shiphold.records.evidence.trust_folder import SUFFIX
-from shiphold.runner.eval_files import holds_runs, name_of, normal
-from shiphold.runner.giveaways import answers_of, giveaways
+from shiphold.runner.eval_files import (
+    eval_files,
+    holds_runs,
+    label_files,
+    name_of,
+    named_by_checks,
+    normal,
+)
 from shiphold.runner.identity import matching
 from shiphold.sandbox.boxes import files
 from shiphold.sandbox.boxes.engine import Mount, SandboxFailed
 from shiphold.sandbox.startup.sitecustomize import HERE, ORIGIN, REPORT, TARGET
 from shiphold.sandbox.workspace import Workspace
+from shiphold.suite.load import load_as_written, looks_like_a_suite
 from shiphold.suite.loaded import Suite
 from shiphold.suite.repo_cases import case_file_in
 from shiphold.suite.repo_files import walk
 
 MAX_BYTES = 2**30
 _STARTUP, _REPORT = "/shiphold/startup", "/shiphold/findings"
+_SUITES = (".yaml", ".yml", ".json")
+_REPORTS = (".html", ".json", ".md", ".xml")
+_OUR_MARK = re.compile(
+    rb'shiphold</title>|"schema": ?"shiphold/|<testsuites name="shiphold"'
+    rb"|\A## .*: (SHIP|HOLD|BLOCK|DONE|ERROR)\b"
+)
+_HEAD_BYTES, _MOST_SUITE_BYTES = 2**11, 2**24
 
 
 class Project:
@@ -26,7 +43,7 @@ class Project:
 
     def __init__(self, suite: Suite, site: Workspace) -> None:
         self._suite, self._site = suite, site
-        evals = answers_of(suite)
+        evals = _answers_of(suite)
         moved = {normal(site.folder / name_of(file, suite.folder)) for file in evals}
         self._evals = evals | moved | {file.resolve() for file in evals}
 
@@ -83,7 +100,7 @@ class Project:
         spelt_out = {normal(folder / pattern) for pattern in self._suite.settings.sources}
         # A commit's own suite is read too, since its case files may not be today's.
         near = {*found, *folder.iterdir()} - {self._suite.folder / self._suite.path.name}
-        hidden = {*giveaways(near)} - spelt_out
+        hidden = {*_private_files(near)} - spelt_out
         return ((found - hidden) | {*self._named_by(argv)}) - self._evals
 
     def _sources(self) -> Iterator[Path]:
@@ -113,6 +130,33 @@ class Project:
             or case_file_in(path) is not None
             or holds_runs(path, self._suite)
         )
+
+
+def _answers_of(suite: Suite) -> set[Path]:
+    return eval_files(suite, named_by_checks(suite)) | label_files(suite)
+
+
+def _private_files(files: Iterable[Path]) -> Iterator[Path]:
+    """Those that would give away keys or answers: `.env`, reports, any suite's eval files."""
+    for file in filter(Path.is_file, files):
+        if file.suffix == ".env" or _is_report(file):
+            yield file
+        elif _is_suite(file):
+            yield file
+            with suppress(InputError):  # another suite's mistake must not stop this one
+                yield from _answers_of(load_as_written(file, may_be_empty=True))
+
+
+def _is_report(file: Path) -> bool:
+    if file.suffix not in _REPORTS:
+        return False
+    with file.open("rb") as data:
+        return bool(_OUR_MARK.search(data.read(_HEAD_BYTES)))
+
+
+def _is_suite(file: Path) -> bool:
+    is_likely = file.suffix in _SUITES and file.stat().st_size <= _MOST_SUITE_BYTES
+    return is_likely and looks_like_a_suite(file)
 
 
 def _make_room(mount: Mount, place: Path) -> None:
