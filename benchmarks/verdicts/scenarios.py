@@ -67,6 +67,18 @@ def promise() -> dict[str, tuple[Scenario, ...]]:
             suites.offsetting(flat(40, 0.55), 0),
             rules=many_regress,
         ),
+        "the same on 400 cases": _pair(
+            flat(400, 0.55),
+            suites.offsetting,
+            suites.offsetting(flat(400, 0.55), 0),
+            rules=Rules(max_regressed_cases=400),
+            repeats=short,
+        ),
+        "80 cases, all pass": _pair(flat(80, 1)),
+        "80 cases, 4 of them broken": _pair(
+            flat(80, 1), lambda p, drop: p * (np.arange(80) >= 80 * drop), rules=many_regress
+        ),
+        "150 noisy cases": _pair(suites.noisy(150), repeats=short),
         "tolerated drop of 2 points": _pair(
             golden, same=suites.spread_drop(golden, 0.02), rules=tolerant
         ),

@@ -46,7 +46,8 @@ def simulate(scenario: Scenario, rng: np.random.Generator) -> Scorecard:
     agents, policy = scenario.cast(rng), Policy(scenario.rules)
     ids = [str(case) for case in range(len(scenario.baseline.success))]
     judge, panel = scenario.judge, {judges.NAME: judges.INFO} if scenario.judge else {}
-    table = Table(agents, ids, has_reruns=True, named=policy.named_metrics, judges=panel)
+    least = None if scenario.trials else scenario.repeats.min
+    table = Table(agents, ids, least_rounds=least, named=policy.named_metrics, judges=panel)
     subject = Subject(
         name="simulated",
         table=table,

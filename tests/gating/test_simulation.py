@@ -16,9 +16,10 @@ def at_most(rate, runs):
     ("suite", "change", "calls", "verdict"),
     [
         ("golden-20", "unchanged", 670, "ship"),
-        ("golden-100", "unchanged", 880, "ship"),
-        ("golden-100", "unchanged, 20 stored rounds", 440, "ship"),
+        ("golden-100", "unchanged", 550, "ship"),
+        ("golden-100", "unchanged, 20 stored rounds", 280, "ship"),
         ("noisy-50", "15 points worse", 440, "block"),
+        ("golden-500", "15 points worse", 560, "block"),
         ("golden-20", "one case broken", 90, "block"),
         ("golden-100", "one case broken", 420, "block"),
     ],

@@ -1,6 +1,5 @@
 """The rounds of a run: asks steering for the next trials, and has them run in a seeded order."""
 
-import random
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,6 +10,7 @@ from shiphold.records.manifest import Stop
 from shiphold.records.marks import Mark
 from shiphold.runner.runner import Job, Runner
 from shiphold.scorecard.subject import FINISHED, Subject
+from shiphold.stats.sampling import shuffled
 from shiphold.suite.loaded import Suite
 
 
@@ -56,8 +56,7 @@ class Rounds:
         for trial, sides in sorted(batch.trials.items()):
             wanted = [(variant, flags.tolist()) for variant, flags in sides.items()]
             due = np.flatnonzero(np.logical_or.reduce(list(sides.values())))
-            lots = np.frombuffer(random.Random(f"{seed}/{trial}").randbytes(8 * len(due)), "<u8")
-            for case in due[lots.argsort()].tolist():
+            for case in due[shuffled(len(due), f"{seed}/{trial}")].tolist():
                 for variant, flags in wanted:
                     if flags[case]:
                         yield Job(variant, cases[case], trial, attempts)

@@ -7,6 +7,7 @@ import numpy as np
 
 from shiphold.records.manifest import Repeats
 from shiphold.records.marks import FIRST_RERUN, FIRST_SCREEN, Grid, Mark, Marks
+from shiphold.scorecard.bets import sample_sizes
 from shiphold.scorecard.finding import FALSE_SHIP, Finding, success
 from shiphold.scorecard.health import too_many_check_errors
 from shiphold.scorecard.scope import SCREENS
@@ -31,23 +32,17 @@ class Batch:
     def __len__(self) -> int:
         return sum(int(cases.sum()) for sides in self.trials.values() for cases in sides.values())
 
-    def want(self, grids: Mapping[str, Grid], variant: str, trial: int, cases: Flags) -> None:
-        """Add those of the cases on which the variant has not run this trial."""
-        if (marks := grids[variant].column(trial)) is not None:
-            cases = cases & (marks == Mark.NOT_RUN)
-        if cases.any():
-            sides = self.trials.setdefault(trial, {})
-            sides[variant] = sides.get(variant, cases) | cases
-
 
 def first_batch(subject: Subject) -> Batch:
-    """What is missing of the rounds that are run whatever they show."""
+    """What is missing of the rounds that are run whatever they show. A large gate has none."""
     batch, grids = Batch(), subject.table.grids()
+    if subject.baseline and sample_sizes(len(subject.ids), subject.repeats, subject.rules):
+        return batch
     for trial in range(subject.repeats.min):
-        _want_round(batch, grids, grids, trial)
+        _want(batch, grids, grids, trial)
     if subject.baseline and subject.policy.gate.flaky == "exclude":
         for trial in range(FIRST_SCREEN, FIRST_SCREEN + SCREENS):
-            _want_round(batch, grids, [subject.baseline], trial)
+            _want(batch, grids, [subject.baseline], trial)
     return batch
 
 
@@ -80,11 +75,16 @@ def _want_next(
     done = _reruns_done(before.reruns, after.reruns)
     rerun = _to_rerun(finding, last) & (done < max(LEAST_RERUN_ALLOWANCE, repeats.max))
     for number in np.unique(done[rerun]).tolist():
-        for side in sides:
-            batch.want(grids, side, FIRST_RERUN + number, rerun & (done == number))
-    if not rerun.any() and not last and _worth_a_round(weighed, before, after, repeats):
-        for trial in range(finding.played, min(_next_look(finding.played), repeats.max)):
-            _want_round(batch, grids, sides, trial)
+        _want(batch, grids, sides, FIRST_RERUN + number, rerun & (done == number))
+    if rerun.any() or last or not _worth_a_round(weighed, before, after, repeats):
+        return
+    # An open bound needs whole rounds anyway, and they serve Δ as well.
+    ahead = finding.ahead if weighed.bounds_are_met or not finding.played else None
+    if ahead and ahead.round < repeats.max and _want(batch, grids, sides, ahead.round, ahead.cases):
+        return
+    end = min(max(_next_look(finding.played), repeats.min), repeats.max)
+    for trial in range(finding.played, end):
+        _want(batch, grids, sides, trial)
 
 
 def _next_look(played: int) -> int:
@@ -93,9 +93,20 @@ def _next_look(played: int) -> int:
     return (played // step + 1) * step
 
 
-def _want_round(batch: Batch, grids: Mapping[str, Grid], names: Iterable[str], trial: int) -> None:
-    for name in names:
-        batch.want(grids, name, trial, np.ones(len(grids[name].rounds), bool))
+def _want(
+    batch: Batch,
+    grids: Mapping[str, Grid],
+    variants: Iterable[str],
+    trial: int,
+    cases: Flags | bool = True,
+) -> bool:
+    """Add the cases on which these variants have not run this trial, and say if there are any."""
+    is_due = False
+    for variant in variants:
+        if (due := cases & (grids[variant].column(trial) == Mark.NOT_RUN)).any():
+            sides = batch.trials.setdefault(trial, {})
+            sides[variant], is_due = sides.get(variant, due) | due, True
+    return is_due
 
 
 def _to_rerun(finding: Finding, last: bool) -> Flags:

@@ -59,12 +59,21 @@ def endings(shape: Shape, trials: Trials, *, alone: bool = False) -> Endings:
 
 def _of_one_candidate(shape: Shape, trials: Trials) -> Endings:
     ended, going = Endings.held(trials.gates), np.ones(trials.gates, bool)
-    looks = trials.rounds(shape)
+    looks, first = trials.rounds(shape), trials.first_rounds(shape)
+    if first and (samples := first.samples(shape)).blocks.any():
+        ended.close(samples.blocks, End.BLOCK, 0, samples)
+        going &= ~samples.blocks
     for rounds, following in zip(looks, [*looks[1:], None], strict=True):
         look = trials.look(rounds, shape, going)
         ended.close(going & look.worse, End.BLOCK, rounds, trials.on_the_way(rounds - 1))
         going &= ~look.worse
         reruns = trials.on_the_way(rounds)
+        if first and rounds == shape.repeats.min and (wager := shape.bets.wager):
+            ahead = first.run_ahead(wager, shape, going & ~reruns.blocks)
+            closing = trials.closing(rounds).beside(ahead)
+            ships = ~ahead.open & ~closing.open & ~closing.blocks
+            ended.close(ships, End.SHIP, rounds, closing)
+            going &= ~ships
         last = going & (look.no_worse | reruns.blocks | ~_has_room(shape, following, reruns))
         if last.any():
             reruns = trials.closing(rounds)

@@ -157,7 +157,7 @@ def _of_run(
     def counts(attempt: Attempt) -> bool:  # a stored trial belongs to the run that made it
         return attempt.case in same and not attempt.stored
 
-    table = Table(then.variants, today.cases, has_reruns=True)
+    table = Table(then.variants, today.cases, least_rounds=manifest.repeats.min)
     table.extend(filter(counts, islice(folder.attempts(manifest), most if same else 0)))
     return _source(str(folder.path), table, [today.baseline, then.baseline])
 

@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from shiphold.planning.shape import Shape
-from shiphold.scorecard.finding import FALSE_BLOCK_ON_DELTA, FALSE_SHIP
 from shiphold.stats.betting import Betting
 from shiphold.stats.mixture import Mixture
 from shiphold.stats.one_look import OneLook
@@ -59,11 +58,10 @@ def look_at_population(changes: Floats, shape: Shape, among: Flags) -> Look:
 
 def _both_ways(shown: Callable[[int, float, float], Flags], shape: Shape) -> Look:
     """`shown` tells where Δ, times a sign, is above a line at an error rate."""
-    rules, candidates = shape.applied, shape.candidates
-    worse = shown(-1, rules.tolerated_drop, FALSE_BLOCK_ON_DELTA / candidates)
+    worse = shown(-1, shape.applied.tolerated_drop, shape.bets.block)
     if shape.cases < shape.fewest_cases:
         return Look(worse, np.zeros_like(worse))
-    return Look(worse, shown(1, -rules.max_pass_drop, FALSE_SHIP / candidates))
+    return Look(worse, shown(1, -shape.applied.max_pass_drop, shape.bets.ship))
 
 
 def _near(

@@ -32,6 +32,11 @@ class Reruns:
         calls, waves = self.calls + later.calls, self.waves + later.waves
         return Reruns(calls, waves, self.blocks | later.blocks, later.open)
 
+    def beside(self, other: "Reruns") -> "Reruns":
+        """With reruns of mostly the same cases, which serve both."""
+        calls, waves = np.maximum(self.calls, other.calls), np.maximum(self.waves, other.waves)
+        return Reruns(calls, waves, self.blocks, self.open)
+
 
 @dataclass(frozen=True)
 class Cases:

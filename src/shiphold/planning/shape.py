@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import msgspec
 import numpy as np
 
 from shiphold.records.manifest import Caps, Repeats
+from shiphold.scorecard.bets import Bets
 from shiphold.scorecard.finding import FALSE_SHIP
 from shiphold.scorecard.scope import SCREENS
 from shiphold.scorecard.standing import narrowed
@@ -34,6 +36,10 @@ class Shape:
     @property
     def applied(self) -> Rules:
         return narrowed(self.rules, self.shrinkage)
+
+    @cached_property
+    def bets(self) -> Bets:
+        return Bets.of(self.cases, self.repeats, self.applied, self.candidates)
 
     def at_margin(self, margin: float) -> Self:
         return replace(self, rules=msgspec.structs.replace(self.rules, max_pass_drop=margin))

@@ -7,6 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
+from shiphold.planning.first_rounds import FirstRounds
 from shiphold.planning.looks import Look, look_at_population, look_at_rounds, look_once
 from shiphold.planning.reruns import Cases, Reruns
 from shiphold.planning.shape import MOST_ROUNDS, Shape
@@ -31,6 +32,9 @@ class Trials(Protocol):
 
     def closing(self, rounds: int) -> Reruns:
         """All the reruns of a gate whose last round this is."""
+
+    def first_rounds(self, shape: Shape) -> FirstRounds | None:
+        """None where no part of a round can settle a gate."""
 
 
 def simulate(shape: Shape, chances: Floats, drop: float = 0.0) -> Trials:
@@ -65,6 +69,9 @@ class _Exact:
     def closing(self, rounds: int) -> Reruns:
         return self._reruns
 
+    def first_rounds(self, shape: Shape) -> None:
+        return None
+
 
 class _Sequential:
     def __init__(self, shape: Shape, before: Floats, after: Floats) -> None:
@@ -74,6 +81,7 @@ class _Sequential:
         self._cases = [Cases(before, after, *np.zeros((2, *before.shape), np.int8))]
         self._on_the_way = [Reruns.none(self.gates)]
         self._closing: dict[int, Reruns] = {}
+        self._leads: list[Counts] = []
         self._ups = self._downs = np.zeros((self.gates, 0), int)
 
     def rounds(self, shape: Shape) -> list[int]:
@@ -97,6 +105,12 @@ class _Sequential:
             self._closing[rounds] = self._on_the_way[rounds].then(last)
         return self._closing[rounds]
 
+    def first_rounds(self, shape: Shape) -> FirstRounds | None:
+        if shape.repeats.min > _ROUNDS_BY_CASE:
+            return None
+        self._play_to(shape.repeats.min)
+        return FirstRounds(self._cases[0].before, self._cases[0].after, np.stack(self._leads))
+
     def _play_to(self, rounds: int) -> None:
         while (played := self._ups.shape[1]) < rounds:
             ups, downs = self._by_case() if played < _ROUNDS_BY_CASE else self._totals(played)
@@ -107,6 +121,8 @@ class _Sequential:
         b, a = (rng.random(p.shape, np.float32) < p for p in (cases.before, cases.after))
         cases.lead[:] += b.view(np.int8) - a.view(np.int8)
         cases.pairs[:] += 1
+        if len(self._leads) < self._shape.repeats.min:
+            self._leads.append(a.view(np.int8) - b.view(np.int8))
         reruns = self._on_the_way[-1]
         if len(self._cases) >= self._shape.repeats.min:
             reruns = reruns.then(cases.rerun(1.0, self._shape, rng))

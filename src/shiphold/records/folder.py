@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from shiphold.errors import InputError
-from shiphold.records.attempt import Attempt, Failure, Grade, Transcript
+from shiphold.records.attempt import Attempt, Failure, Grade, Transcript, key_of
 from shiphold.records.log import read_log
 from shiphold.records.manifest import FORMAT, Manifest, Policy
 from shiphold.records.privacy.secrets import Secrets
@@ -66,21 +66,23 @@ class RunFolder:
         path = (self.path.resolve() / manifest.suite_file).resolve()
         return Path(os.path.relpath(path)) if manifest.suite_file else None
 
+    def require_suite_file(self, manifest: Manifest) -> Path:
+        if (path := self.suite_file(manifest)) is None or not path.is_file():
+            message = f"this run's suite is no longer at {path}. Name the suite file"
+            raise InputError(message, self.path)
+        return path
+
     def attempts(self, manifest: Manifest, grading: int | None = None) -> Iterator[Attempt]:
         """Every attempt, with its grade under the current grading or an earlier one."""
         grading = manifest.grading if grading is None else grading
-        grades = {
-            (g.variant, g.case, g.trial, g.attempt): g
-            for g in read_log(self.grades_file, Grade)
-            if g.grading == grading
-        }
+        grades = {key_of(g): g for g in read_log(self.grades_file, Grade) if g.grading == grading}
         known = manifest.conditions
         if not self.outcomes_file.exists():
             raise InputError("the run's results are missing", self.outcomes_file)
         for number, a in enumerate(read_log(self.outcomes_file, Attempt), 1):
             if a.case not in known.cases or a.variant not in known.variants:
                 raise InputError("this attempt belongs to another run", self.outcomes_file, number)
-            if grades and (g := grades.get((a.variant, a.case, a.trial, a.attempt))):
+            if grades and (g := grades.get(key_of(a))):
                 yield _regraded(a, g)
             elif a.grading <= grading:
                 yield a
@@ -94,7 +96,11 @@ class RunFolder:
         known = manifest.conditions
         named = (policy or known.policy).named_metrics
         table = Table(
-            known.variants, known.cases, has_reruns=True, named=named, judges=known.judges
+            known.variants,
+            known.cases,
+            least_rounds=manifest.repeats.min,
+            named=named,
+            judges=known.judges,
         )
         table.extend(self.attempts(manifest, grading))
         return table
@@ -120,15 +126,10 @@ class RunFolder:
     def _transcript(self, line: bytes, of: Attempt, secrets: Secrets | None) -> Transcript:
         try:
             stored = msgspec.json.decode(line)
-            t = msgspec.convert(
-                secrets.restore(stored) if secrets and b"[secret:" in line else stored, Transcript
-            )
-            if (t.variant, t.case, t.trial, t.attempt) == (
-                of.variant,
-                of.case,
-                of.trial,
-                of.attempt,
-            ):
+            if secrets and b"[secret:" in line:
+                stored = secrets.restore(stored)
+            t = msgspec.convert(stored, Transcript)
+            if key_of(t) == key_of(of):
                 return t
         except (msgspec.DecodeError, UnicodeDecodeError):
             pass

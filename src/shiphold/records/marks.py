@@ -17,6 +17,16 @@ FIRST_SCREEN = 2_000_000
 Marks = NDArray[np.int8]
 
 
+def counted_rounds(trials: Counts, cases: int, least: int) -> int:
+    """From the number of each of a variant's trials: the first number that is a rerun's.
+
+    Beyond the `least` rounds, a round counts once every case has run it. The cases that ran it
+    sooner were chosen for their results, so those trials stay out of every rate until then.
+    """
+    sizes = np.bincount(trials[trials < FIRST_RERUN])
+    return max(least, int(np.logical_and.accumulate(sizes == cases).sum()))
+
+
 class Mark(IntEnum):
     """Marks up to `UNFINISHED` tell whether the trial succeeded. Later ones leave it unknown."""
 
@@ -98,8 +108,10 @@ class Grid(Struct, frozen=True):
     reruns: Marks
     screens: Marks
 
-    def column(self, trial: int) -> Marks | None:
-        """The marks of this trial number, if any case has got that far."""
+    def column(self, trial: int) -> Marks:
+        """Each case's mark under this trial number."""
         parts = {FIRST_SCREEN: self.screens, FIRST_RERUN: self.reruns, 0: self.rounds}
         first = next(first for first in parts if trial >= first)
-        return parts[first][:, trial - first] if trial - first < parts[first].shape[1] else None
+        if trial - first < parts[first].shape[1]:
+            return parts[first][:, trial - first]
+        return np.full(len(self.rounds), Mark.NOT_RUN, np.int8)

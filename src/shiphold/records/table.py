@@ -12,7 +12,15 @@ from shiphold.exchange import Outcome
 from shiphold.records.attempt import Attempt
 from shiphold.records.block import BLOCK_SIZE, Block, blocks_of
 from shiphold.records.caveat import Caveat
-from shiphold.records.marks import FIRST_RERUN, FIRST_SCREEN, Grid, Mark, Marks, Tally
+from shiphold.records.marks import (
+    FIRST_RERUN,
+    FIRST_SCREEN,
+    Grid,
+    Mark,
+    Marks,
+    Tally,
+    counted_rounds,
+)
 from shiphold.records.overhead import Overhead
 from shiphold.records.packing import COUNTERS as COUNTERS
 from shiphold.records.packing import OUTCOME_CODES, Packing, coded
@@ -78,12 +86,12 @@ def _positions(cases: Sequence[str], known: dict[str, int]) -> NDArray[np.int32]
 class Column:
     """The attempts of one variant. Unknown counters are NaN."""
 
-    def __init__(self, cases: dict[str, int], has_reruns: bool, packing: Packing) -> None:
+    def __init__(self, cases: dict[str, int], least_rounds: int | None, packing: Packing) -> None:
         self.models: set[str] = set()
         self.overhead = Overhead()
         self.caveats: list[Caveat] = []
         self._cases = cases
-        self._has_reruns = has_reruns
+        self._least_rounds = least_rounds
         self._packing = packing
         self._chunks = [np.empty(0, packing.row)]
         self._pending: list[Attempt] = []
@@ -166,10 +174,15 @@ class Column:
         rows = self.attempts
         return rows[~rows["stored"]] if rows["stored"].any() else rows
 
+    def are_reruns(self, rows: Rows) -> Flags:
+        if self._least_rounds is None or rows["trial"].max(initial=0) < self._least_rounds:
+            return np.zeros(len(rows), bool)
+        rounds = counted_rounds(self.trials["trial"], len(self._cases), self._least_rounds)
+        return np.asarray(rows["trial"] >= rounds)
+
     def without_reruns(self, rows: Rows) -> Rows:
-        """Reruns were chosen for their results, so they stay out of every rate."""
-        reruns = rows["trial"] >= FIRST_RERUN
-        return rows[~reruns] if self._has_reruns and reruns.any() else rows
+        reruns = self.are_reruns(rows)
+        return rows[~reruns] if reruns.any() else rows
 
     def tally(self, rows: Rows | None = None) -> Tally:
         """Of these trials, or else of all but the reruns."""
@@ -200,19 +213,22 @@ class Table:
         variants: Iterable[str] = (),
         cases: Iterable[str] = (),
         *,
-        has_reruns: bool = False,
+        least_rounds: int | None = None,
         named: Sequence[str] = (),
         judges: Iterable[str] = (),
     ) -> None:
-        """Of the attempts' checks and scores, only the `named` ones and the `judges` are kept."""
+        """Of the attempts' checks and scores, only the `named` ones and the `judges` are kept.
+
+        `least_rounds` is that of a run. Results from elsewhere have no rounds and no reruns.
+        """
         self.judges = tuple(judges)
         self._cases = {case: index for index, case in enumerate(cases)}
-        self._has_reruns = has_reruns
+        self._least_rounds = least_rounds
         self._packing = Packing(named, self.judges)
         self.variants = {name: self._column() for name in variants}
 
     def _column(self) -> Column:
-        return Column(self._cases, self._has_reruns, self._packing)
+        return Column(self._cases, self._least_rounds, self._packing)
 
     def remarked(self, remark: Callable[[Rows], None]) -> "Table":
         """A table of the attempts so far, with copies of the rows that `remark` has changed."""

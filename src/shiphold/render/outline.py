@@ -99,8 +99,8 @@ def _facts(card: Scorecard) -> Iterator[str]:
     if card.conditions and (user := card.conditions.simulator):
         yield f"simulated user {user.name}"
     yield count(max(variant.cases for variant in variants), "case")
-    if card.run and card.comparisons:
-        yield count(max(each.rounds for each in card.comparisons), "round")
+    if card.run and (rounds := max((each.rounds for each in card.comparisons), default=0)):
+        yield count(rounds, "round")
     if card.run_calls is None:
         yield count(sum(variant.trials for variant in variants), "trial")
     else:

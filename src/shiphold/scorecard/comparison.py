@@ -21,7 +21,6 @@ from shiphold.scorecard.verdict import Wording, to_the_point
 from shiphold.scorecard.views import Views
 from shiphold.scorecard.weighing import Weighed, weigh
 from shiphold.stats import paired
-from shiphold.stats.betting import Betting
 from shiphold.stats.one_look import OneLook
 from shiphold.stats.types import Estimate, Flags, Floats
 
@@ -71,7 +70,7 @@ def compare_variants(views: Views, baseline: str, candidate: str) -> Comparison:
         else Estimate(),
         operations=_operations(before, after, len(subject.ids)),
         margin=finding.rules.max_pass_drop,
-        trail=_trail(finding),
+        trail=_trail(finding, delta),
     )
 
 
@@ -81,14 +80,15 @@ def _wording(subject: Subject, baseline: str, candidate: str) -> Wording:
     return Wording(subject, baseline, candidate, weighed, _delta(weighed.finding), lack)
 
 
-def _trail(finding: Finding) -> list[Look]:
-    rise, fall = (finding.bounds.rise, finding.bounds.fall) if finding.bounds else (None, None)
-    if not (isinstance(rise, Betting) and isinstance(fall, Betting)):
+def _trail(finding: Finding, last: Estimate) -> list[Look]:
+    if not (finding.bounds and finding.bounds.by_round):
         return []
+    rise, fall = finding.bounds.by_round
     rounds = np.linspace(1, finding.rounds, min(finding.rounds, MOST_LOOKS)).round().astype(int)
     (least, low), (most, high) = rise.history(rounds), fall.history(rounds)
     figures = np.stack([(least - most) / 2, low, -high], axis=1).tolist()
-    return [Look(n, Estimate(*each)) for n, each in zip(rounds.tolist(), figures, strict=True)]
+    deltas = [*(Estimate(*each) for each in figures[:-1]), last]
+    return list(map(Look, rounds.tolist(), deltas))
 
 
 def _delta(finding: Finding) -> Estimate:

@@ -101,7 +101,7 @@ class VariantScore(Struct, frozen=True, kw_only=True):
     cases: int
     trials: int
     reruns: int
-    """How many of `trials` were reruns of suspect cases, which stay out of every rate."""
+    """How many of `trials` were reruns of single cases, which stay out of every rate."""
     stored: int
     """How many of `trials` an earlier run made. Their cost is not in `cost_usd`."""
     outcomes: dict[str, int]

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 from shiphold.records.table import Column, Rows
-from shiphold.scorecard.finding import Finding, Terms, weigh_results, weigh_rounds
+from shiphold.scorecard.finding import Finding, Terms
+from shiphold.scorecard.rounds import weigh_rounds
 from shiphold.scorecard.rulings import Ruling, any_stands, rule_on
 from shiphold.scorecard.scope import Scope, scope_of
 from shiphold.scorecard.subject import Subject
+from shiphold.scorecard.totals import weigh_results
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,11 @@ class Weighed:
     @property
     def is_settled(self) -> bool:
         """Whether further rounds have nothing left to show before a ship."""
-        return self.finding.no_worse and not any_stands(self.rulings, "open", "beyond")
+        return self.finding.no_worse and self.bounds_are_met
+
+    @property
+    def bounds_are_met(self) -> bool:
+        return not any_stands(self.rulings, "open", "beyond")
 
     @property
     def shortfall(self) -> float:
@@ -36,7 +42,7 @@ class Weighed:
 def weigh(subject: Subject, baseline: str, candidate: str) -> Weighed:
     before, after = subject.table.variants[baseline], subject.table.variants[candidate]
     scope = scope_of(subject, before)
-    terms = Terms(subject.rules, subject.sharers, scope.kept, scope.watched)
+    terms = Terms(subject.rules, subject.sharers, scope.kept, scope.watched, subject.policy.seed)
     if subject.gated:
         finding = weigh_rounds(before.grid(), after.grid(), subject.repeats, terms)
     else:

@@ -29,12 +29,12 @@ class Betting:
     ) -> None:
         self._counts = np.stack([ups, size - ups - downs, downs], axis=1)
         self._means = np.cumsum(ups - downs) / (size * np.arange(1, len(ups) + 1))
-        self._mean = float(self._means[-1])
+        self.mean = float(self._means[-1])
         self._goal = -math.log(alpha)
         self._stakes = _stakes(ups, downs, size, line, gap)
 
     def exceeds(self, line: float) -> bool:
-        return self._mean > line and self._log_wealth(line) >= self._goal
+        return self.mean > line and self._log_wealth(line) >= self._goal
 
     def lower_bound(self) -> float:
         return float(self.history(np.array([len(self._means)]))[1][0])
@@ -52,10 +52,10 @@ class Betting:
         return means, low
 
     def shortfall(self, line: float) -> float:
-        if self._mean <= line:
+        if self.mean <= line:
             return math.inf
         counts = self._counts.sum(axis=0)
-        kelly = (self._mean - line) * counts.sum() / (counts @ (_DIFFERENCES - line) ** 2)
+        kelly = (self.mean - line) * counts.sum() / (counts @ (_DIFFERENCES - line) ** 2)
         growth = float(_log_factors(np.array([kelly]), line)[0] @ counts)
         return max(0.0, self._goal - self._log_wealth(line)) / growth if growth > 0 else math.inf
 
@@ -63,10 +63,14 @@ class Betting:
         return float((_log_factors(self._stakes, line) * self._counts).sum())
 
 
+def capped(stakes: Floats, line: float | Floats) -> Floats:
+    """The cap keeps the factor of D = −1 positive, at any line."""
+    return np.asarray(np.minimum(stakes, _MAX_STAKE / (1 + np.maximum(line, 0.0))))
+
+
 def _log_factors(stakes: Floats, line: float | Floats) -> Floats:
-    # The cap keeps the factor of D = −1 positive, at any line.
-    capped = np.minimum(stakes, _MAX_STAKE / (1 + np.maximum(line, 0.0)))
-    return np.asarray(np.log1p(capped[..., None] * (_DIFFERENCES - np.asarray(line)[..., None])))
+    returns = _DIFFERENCES - np.asarray(line)[..., None]
+    return np.asarray(np.log1p(capped(stakes, line)[..., None] * returns))
 
 
 def _stakes(ups: Counts, downs: Counts, size: int, line: float, gap: float) -> Floats:
@@ -75,8 +79,10 @@ def _stakes(ups: Counts, downs: Counts, size: int, line: float, gap: float) -> F
     square = (_PRIOR_SQUARE * _PRIOR_PAIRS + _total_before(ups + downs)) / pairs
     # Aim at the planned gap until the data shows that the true one is wider or narrower.
     seen, error = _total_before(ups - downs) / pairs - line, np.sqrt(square / pairs)
-    aim = np.maximum(np.clip(gap, seen - error, seen + 2 * error), gap / 4)
-    return np.asarray(aim / (square + aim**2))
+    aim = np.maximum(np.clip(gap, seen - error, seen + 3 * error), gap / 4)
+    # Kelly's stake where pairs go up and down alike. Until one has done either, a bolder one.
+    kelly = 2 * aim / (square + np.sqrt(square**2 + 4 * aim**2))
+    return np.where(_total_before(ups + downs) > 0, kelly, aim / (square + aim**2))
 
 
 def _total_before(counts: Counts) -> Counts:

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from shiphold.stats.types import Floats
+from shiphold.stats.types import Floats, highest_line
 
 _STAKES = 0.99 * (2 / 3) ** np.arange(12)
 _LOG_SHARES = -np.log(np.arange(1, 13)) - np.log((1 / np.arange(1, 13)).sum())
@@ -41,11 +41,7 @@ class Mixture:
         return self._mean > line and self._log_wealth(self._growth(line)) >= self._goal
 
     def lower_bound(self) -> float:
-        low, high = self._least, min(self._mean, 1e6)
-        while high - low > 1e-6 * max(abs(low), abs(high), 1e-6):
-            middle = (low + high) / 2
-            low, high = (middle, high) if self.exceeds(middle) else (low, middle)
-        return low
+        return highest_line(self.exceeds, self._least, min(self._mean, 1e6))
 
     def shortfall(self, line: float) -> float:
         growth = self._growth(line)

@@ -1,5 +1,6 @@
 """The shapes that the statistics take and give."""
 
+from collections.abc import Callable
 from statistics import NormalDist
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -35,6 +36,30 @@ class Evidence(Protocol):
 
     def shortfall(self, line: float) -> float:
         """How many times the present data it would take in addition, if it went on alike."""
+
+
+class Either(Struct, frozen=True):
+    """Two kinds of evidence on one mean, which share an error rate."""
+
+    first: Evidence
+    second: Evidence
+
+    def exceeds(self, line: float) -> bool:
+        return self.first.exceeds(line) or self.second.exceeds(line)
+
+    def lower_bound(self) -> float:
+        return max(self.first.lower_bound(), self.second.lower_bound())
+
+    def shortfall(self, line: float) -> float:
+        return min(self.first.shortfall(line), self.second.shortfall(line))
+
+
+def highest_line(exceeds: Callable[[float], bool], low: float, high: float) -> float:
+    """By bisection, to six digits."""
+    while high - low > 1e-6 * max(abs(low), abs(high), 1e-6):
+        middle = (low + high) / 2
+        low, high = (middle, high) if exceeds(middle) else (low, middle)
+    return low
 
 
 def critical_value(alpha: float) -> float:

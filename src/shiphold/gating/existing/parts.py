@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Self
 
+import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -14,7 +15,7 @@ from shiphold.gating.existing.builds import Build, listed
 from shiphold.records.attempt import Attempt
 from shiphold.records.folder import RUNS, RunFolder
 from shiphold.records.manifest import Manifest
-from shiphold.records.marks import FIRST_RERUN
+from shiphold.records.marks import counted_rounds
 from shiphold.records.results import CaseInfo
 from shiphold.wording import some
 
@@ -28,9 +29,15 @@ class Run(Struct, frozen=True):
         return cls(folder, folder.manifest())
 
     def rounds(self, variant: str) -> list[Attempt]:
-        """The variant's attempts, without the reruns, which were chosen for their results."""
         attempts = self.folder.attempts(self.manifest)
-        return [a for a in attempts if a.variant == variant and a.trial < FIRST_RERUN]
+        return self.without_reruns([a for a in attempts if a.variant == variant])
+
+    def without_reruns(self, attempts: list[Attempt]) -> list[Attempt]:
+        """Of one variant's attempts. Reruns were chosen for their results."""
+        trials = np.array([trial for _, trial in {(a.case, a.trial) for a in attempts}], int)
+        cases, least = len(self.manifest.conditions.cases), self.manifest.repeats.min
+        rounds = counted_rounds(trials, cases, least)
+        return [a for a in attempts if a.trial < rounds]
 
 
 def folders_in(folder: Path) -> list[RunFolder]:
