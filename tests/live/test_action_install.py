@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from tests.forge.simulated_forge import TOKEN, serving
-from tests.forge.simulated_runner import ROOT, Runner, bare_environment, commit, git
+from tests.vcs.simulated_forge import TOKEN, serving
+from tests.vcs.simulated_runner import ROOT, Runner, bare_environment, commit, git
 
 pytestmark = pytest.mark.live
 

@@ -5,8 +5,8 @@ from html import unescape
 
 import pytest
 
-from tests.forge.simulated_runner import ROOT, bare_environment, git
 from tests.live.gitea import installed, serving
+from tests.vcs.simulated_runner import ROOT, bare_environment, git
 
 pytestmark = pytest.mark.live
 

@@ -35,17 +35,12 @@ def suite(project):
 @pytest.fixture
 def run_pytest(project):
     def run(*args):
-        command = [
-            sys.executable,
-            "-m",
-            "pytest",
-            "-p",
-            "no:hypothesispytest",
-            "-p",
-            "no:anyio",
-            *args,
-        ]
-        ran = subprocess.run(command, cwd=project.folder, capture_output=True, encoding="utf-8")
+        plugins = ["-p", "shiphold", *(["-p", "xdist"] if "-n" in args else [])]
+        env = project.env | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}  # the others are slow to load
+        command = [sys.executable, "-m", "pytest", *plugins, *args]
+        ran = subprocess.run(
+            command, cwd=project.folder, env=env, capture_output=True, encoding="utf-8"
+        )
         assert not ran.stderr
         assert "site-packages" not in ran.stdout
         assert "src/shiphold" not in ran.stdout

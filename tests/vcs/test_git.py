@@ -60,6 +60,27 @@ def test_an_export_has_its_submodules_and_no_link_back(tmp_path):
     assert differing(outer.tracked_files(), outer.files_at("HEAD")) == {"agent", "inner"}
 
 
+def test_an_export_is_filtered_as_its_own_commit_says(tmp_path):
+    repository = create(tmp_path / "a", "data")
+    (repository.root / ".gitattributes").write_text("data filter=loud")
+    commit(repository.root)
+    git(repository.root, "config", "filter.loud.smudge", "tr a-z A-Z")
+    (repository.root / ".gitattributes").write_text("")
+    export(repository, "HEAD", tmp_path / "copy")
+    assert (tmp_path / "copy/data").read_text() == "DATA"
+
+
+def test_an_lfs_pointer_in_place_of_data_that_the_working_tree_has_is_refused(tmp_path):
+    repository = create(tmp_path / "a", "agent")
+    (repository.root / "data").write_text("version https://git-lfs.github.com/spec/v1\n")
+    commit(repository.root)
+    (repository.root / ".gitattributes").write_text("data filter=lfs")
+    export(repository, "HEAD", tmp_path / "neither has it")
+    (repository.root / "data").write_text("the data")
+    with pytest.raises(InputError, match="only the LFS pointer of data"):
+        export(repository, "HEAD", tmp_path / "copy")
+
+
 def test_a_shallow_clone_is_given_a_fetch_command_that_works(tmp_path):
     origin = create(tmp_path / "origin", "agent").root
     git(origin, "switch", "-c", "branch")

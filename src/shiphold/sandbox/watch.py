@@ -1,4 +1,4 @@
-"""What the Python processes in a copy of the project are to look out for, and what they have seen."""
+"""What the Python processes of one side are to look out for, and what they have seen."""
 
 import os
 from collections.abc import Mapping

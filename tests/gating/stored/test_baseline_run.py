@@ -99,7 +99,7 @@ def test_the_store_serves_the_first_rounds_of_the_baseline_and_no_rerun():
 
 def test_stored_trials_are_used_once_and_then_topped_up(project, suite):
     store()
-    ran = project.shiphold("gate", "suite.yaml", "--baseline-run=store", "--out=gate", "--json")
+    ran = project.installed("gate", "suite.yaml", "--baseline-run=store", "--out=gate", "--json")
     assert (ran.status, ran.codes) == (0, ["no_worse", "stored_baseline"])
     assert Counter(line["trial"] for line in adopted(project)) == {0: 10, 1: 10, 2: 10}
     assert ran.card["agent_calls"] == len(project.lines("gate/outcomes.jsonl")) - 30

@@ -55,7 +55,7 @@ class Runner:
 
     def __init__(self, folder, origin, api_url, token):
         self.folder, self.origin, self.token = folder, origin, token
-        self.action_path, self.caches = ROOT, {}
+        self.action_path, self.caches, self.can_upload = ROOT, {}, True
         self.env = bare_environment(folder) | {
             "GITHUB_API_URL": api_url,
             "GITHUB_SERVER_URL": api_url,
@@ -96,7 +96,7 @@ class Runner:
                 continue
             status = (self._run if "run" in step else self._use)(step, context, env, job)
             context[f"{name}.outcome"] = "failure" if status else "success"
-            job.status = job.status or status
+            job.status = job.status or (0 if step.get("continue-on-error") else status)
         return job
 
     def _run(self, step, context, env, job):
@@ -127,6 +127,8 @@ class Runner:
                 self.caches[given["key"]] = shutil.copytree(path, Path(env["RUNNER_TEMP"], "cache"))
         else:
             assert action == "actions/upload-artifact"
+            if not self.can_upload:
+                return 1
             job.artifact = sorted(f.name for f in path.rglob("*") if f.is_file())
         return 0
 

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.gating.git_project import CASES, GOOD, Repo, rates
+from tests.gating.baselines.git_project import CASES, GOOD, rates
 
 LOOKS = """
     from pathlib import Path
@@ -14,8 +14,7 @@ LOOKS = """
 
 
 @pytest.fixture
-def repo(project, tmp_path_factory):
-    repo = Repo(project, tmp_path_factory.mktemp("temporary"))
+def repo(repo):
     repo.write("cases.yaml", CASES)
     repo.write("judge.py", "def fine(trial): return True")
     repo.write("labels/gold.csv", "")
@@ -29,7 +28,7 @@ def configure(repo, agent, **keys):
 
 
 def run(repo, out="out"):
-    return repo.project.shiphold("run", "suite.yaml", "--json", "--out", out)
+    return repo.shiphold("run", "suite.yaml", "--json", "--out", out)
 
 
 @pytest.mark.parametrize("in_git", [True, False])

@@ -31,7 +31,7 @@ def graded(project):
 
 def test_outputs_become_a_run_with_no_agent_call(project):
     write(project, ROWS)
-    ran = project.shiphold("grade", "outputs.jsonl", "--out", "run", "--json")
+    ran = project.installed("grade", "outputs.jsonl", "--out", "run", "--json")
     variant = ran.card["variants"]["outputs"]
     assert (ran.status, ran.card["agent_calls"]) == (0, 0)
     assert (variant["cases"], variant["trials"], variant["pass_rate"]["value"]) == (2, 3, 0.75)

@@ -35,4 +35,4 @@ def test_a_regrade_takes_todays_checks_and_refuses_to_check_nothing(outputs):
     outputs.write("s.yaml", {"checks": [{"regex": "no"}]})
     assert regraded(outputs) == 1
     outputs.write("s.yaml", {"threshold": 0.5})
-    assert "nothing checks" in outputs.shiphold("regrade", "run").stderr
+    assert "nothing checks" in outputs.installed("regrade", "run").stderr

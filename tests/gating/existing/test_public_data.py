@@ -42,6 +42,6 @@ def test_openhands_pass_rates(project, shared_data):
 
 def test_axi_to_cli_is_blocked_by_name(project, shared_data):
     source = shared_data / "trials/axi_github.csv"
-    ran = project.shiphold("compare", source, "--baseline", "axi", "--candidate", "cli")
+    ran = project.installed("compare", source, "--baseline", "axi", "--candidate", "cli")
     assert ran.status == 3
     assert "2 cases regressed: list_labels, weekly_catchup" in ran.stdout

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.forge.simulated_forge import BOT, TOKEN, serving
+from tests.vcs.simulated_forge import BOT, TOKEN, serving
 
 MARKER = "<!-- shiphold:gate -->"
 
@@ -43,7 +43,7 @@ def test_runs_are_rendered_into_one_comment(post, project, forge):
     for name in ("one", "two"):
         project.shiphold("init", name)
     project.shiphold("gate", "one/suite.yaml", "two/suite.yaml", "--out", "both")
-    assert project.shiphold("comment", "both").status == 0
+    assert project.installed("comment", "both").status == 0
     (body,) = forge.bodies
     assert body.count("SHIP") >= 2
 
@@ -133,7 +133,7 @@ def test_refusals_name_their_cause(post, project, forge):
     forge.faults = {"GET": [lambda sent: (200, "a web page", {})]}
     assert "/api/v1" in post("ship").stderr
     forge.faults = {"GET": [lambda sent: (200, {"pull_request": None}, {})]}
-    assert "is an issue" in post("ship").stderr
+    assert "is an issue" in post("ship", "--api-url", f"{forge.url}/api/v1").stderr
     project.env["FORGE"] = "an-expired-one"
     ran = post("ship", "--token-env", "FORGE")
     assert "expired." in ran.stderr
@@ -161,10 +161,6 @@ def test_bad_input_makes_no_request(post, project, forge, environment, options, 
     ran = post("ship", *options)
     assert (ran.status, forge.requests) == (2, [])
     assert message in ran.stderr
-
-
-def test_update_only_creates_nothing(post, forge):
-    assert (post("ship", "--update-only").status, forge.comments) == (0, [])
 
 
 def test_a_long_text_is_cut_between_lines_and_holds_no_token(post, forge):

@@ -1,14 +1,19 @@
 import shutil
 import signal
 import time
+from base64 import b64encode
 
+import msgspec
 import pytest
 import yaml
 
-from tests.forge.simulated_forge import TOKEN
-from tests.forge.simulated_runner import ROOT, Runner, commit, git
+from shiphold.errors import InputError
+from shiphold.vcs.action_job import Inputs, Job
+from shiphold.vcs.event import Event
+from tests.vcs.simulated_forge import TOKEN
+from tests.vcs.simulated_runner import ROOT, Runner, commit, git
 
-AGENT = "def answer(n):\n    return {}\n"
+SAME, OTHER_WORDS, WRONG = "cat", "cat -", "tr 3 x"
 
 
 class Repository:
@@ -17,18 +22,18 @@ class Repository:
     def __init__(self, project, runner):
         self.project, self.runner, self.folder = project, runner, project.folder
         git(self.folder, "init", "--quiet", "--initial-branch=main")
-        cases = [{"id": f"case-{n}", "input": n, "expect": n} for n in range(5)]
+        cases = [{"id": f"case-{n}", "input": f"q{n}", "expect": f"q{n}"} for n in range(5)]
         suite = {
-            "agent": {"python": "agent:answer"},
+            "agent": {"command": ["sh", "agent.sh"], "io": "text"},
             "cases": cases,
-            "gate": {"max_pass_drop": 0.2},
+            "gate": {"max_pass_drop": 0.3},
         }
         for name in ("suite.yaml", "other suite.yaml"):
             project.write(name, suite)
-        self.base = self.push("n")
+        self.base = self.push("exec cat")
 
-    def push(self, expression):
-        self.project.write("agent.py", AGENT.format(expression))
+    def push(self, script):
+        self.project.write("agent.sh", script)
         self.head = commit(self.folder)
         return self.head
 
@@ -46,11 +51,11 @@ def repo(project, forge, tmp_path_factory):
 
 
 def test_a_harmless_push_ships_and_the_next_is_blocked_on_the_cached_baseline(repo, forge):
-    repo.push("n + 0")
+    repo.push(SAME)
     first = repo.job()
     assert (first.status, "SHIP" in forge.bodies[0]) == (0, True), first.log
     assert first.artifact == ["junit.xml", "manifest.json", "outcomes.jsonl", "result.md"]
-    repo.push("n if n != 3 else -1")
+    repo.push(WRONG)
     second = repo.job(run_id=2, upload="raw")
     (body,) = forge.bodies
     assert second.status == 3, second.log
@@ -61,9 +66,9 @@ def test_a_harmless_push_ships_and_the_next_is_blocked_on_the_cached_baseline(re
 
 
 def test_a_rerun_keeps_the_evidence_and_adds_to_it_only_as_the_inputs_allow(repo):
-    repo.push("n + 0")
+    repo.push(SAME)
     held = repo.job(max_agent_calls=20)
-    repo.push("n + 0")  # another commit of the same files
+    repo.push(SAME)  # another commit of the same files
     again = repo.job(run_id=2, max_agent_calls=20, calls_per_rerun=200)
     assert (held.status, again.status, again.attempts()) == (4, 4, held.attempts()), again.log
     more = repo.job(run_id=2, attempt=2, max_agent_calls=20, calls_per_rerun=200)
@@ -73,11 +78,8 @@ def test_a_rerun_keeps_the_evidence_and_adds_to_it_only_as_the_inputs_allow(repo
 
 def test_a_cancelled_job_saves_its_trials(repo, forge, tmp_path_factory):
     gone = tmp_path_factory.mktemp("flags") / "reached"
-    stall = f"open({str(gone)!r}, 'x') and __import__('time').sleep(60)"
-    third = (
-        f"__import__('shiphold').current_trial().trial == 3 and not os.path.exists({str(gone)!r})"
-    )
-    repo.push(f"({stall}) if n == 0 and {third} else n\nimport os")
+    is_late = f"echo >> {gone}.calls; [ $(wc -l < {gone}.calls) -gt 10 ]"
+    repo.push(f"{is_late} && mkdir {gone} && sleep 60; cat")
 
     def cancel(process):
         while not gone.exists() and process.poll() is None:
@@ -95,10 +97,10 @@ def test_a_cancelled_job_saves_its_trials(repo, forge, tmp_path_factory):
 @pytest.mark.parametrize(
     ("agent", "inputs", "status"),
     [
-        ("n", {"suites": "$(touch${IFS}ran).yaml"}, 2),
-        ("n", {"against": "no-such-branch"}, 2),
-        ("n", {"max_agent_calls": "many"}, 2),
-        ("__import__('os')._exit(0)", {"command": "run"}, 1),
+        (SAME, {"suites": "$(touch${IFS}ran).yaml"}, 2),
+        (SAME, {"against": "no-such-branch"}, 2),
+        (SAME, {"max_agent_calls": "many"}, 2),
+        ("kill -9 $PPID", {"command": "run"}, 1),
     ],
 )
 def test_an_error_replaces_an_older_ship(repo, forge, agent, inputs, status):
@@ -110,48 +112,63 @@ def test_an_error_replaces_an_older_ship(repo, forge, agent, inputs, status):
     assert not (job.workspace / "ran").exists()
 
 
-def test_several_suites_give_one_comment_and_reuse_their_baselines(repo, forge):
+def test_a_run_on_main_gives_each_suite_of_a_later_pull_request_its_baseline(repo, forge):
     suites = "suite.yaml\n'other suite.yaml'\n"
-    repo.push("n + 0")
-    assert repo.job(suites=suites).status == 0
-    repo.push("n * 1")
+    assert repo.job({"ref": "refs/heads/main"}, suites=suites, command="run").status == 0
+    repo.push(OTHER_WORDS)
     job = repo.job(run_id=2, suites=suites)
     assert (job.status, len(forge.bodies), job.artifact.count("manifest.json")) == (0, 1, 2)
     assert all(any(a.get("stored") for a in run) for run in job.attempts())
 
 
-def test_a_fork_keeps_its_status_and_the_agent_is_not_given_the_token(repo, forge):
+def test_a_refused_comment_or_upload_leaves_the_status_and_the_agent_has_no_token(repo, forge):
+    repo.runner.can_upload = False
     forge.read_only = True
-    repo.push(f"n if {TOKEN!r} not in str(__import__('os').environ) else -1")
+    repo.push(f"env | grep -q {TOKEN} || cat")
     job = repo.job()
     assert (job.status, forge.comments, "SHIP" in job.summary) == (0, [], True)
     assert "::warning::The comment was not written" in job.log
 
 
-def test_a_trial_merge_is_compared_with_its_own_first_parent(repo):
+@pytest.fixture
+def job_here(repo, monkeypatch):
+    """A job in the repository itself, of which no step is run."""
+    monkeypatch.chdir(repo.folder)
+
+    def make(event, run_id="1", **inputs):
+        return Job(Inputs("gate", **inputs), msgspec.convert(event, Event), run_id, 1, repo.folder)
+
+    return make
+
+
+def test_a_trial_merge_is_compared_with_its_own_first_parent(repo, job_here):
     git(repo.folder, "switch", "--quiet", "-c", "topic")
-    repo.push("n + 0")
+    pull = {"number": 7, "base": {"sha": repo.base}, "head": {"sha": repo.push(SAME)}}
     git(repo.folder, "switch", "--quiet", "main")
     newer = commit(repo.folder)
     git(repo.folder, "merge", "--quiet", "--no-ff", "-m", "Merge", "topic")
-    repo.job(max_agent_calls=20)
-    assert [newer in key for key in repo.runner.caches] == [True]
+    assert job_here({"pull_request": pull}).base == newer
 
 
-def test_a_merge_is_gated_and_each_night_is_measured_afresh(repo, forge):
-    repo.push("-1")
-    assert repo.job({"before": repo.base}).status == 3
-    nightly = {"event": {"schedule": "17 3 * * *"}, "command": "run", "args": "--repeats 1"}
-    first, second = repo.job(run_id=2, **nightly), repo.job(run_id=3, **nightly)
-    assert (first.status, second.status, forge.requests) == (0, 0, []), first.log
-    assert first.runs != second.runs
+def test_a_push_is_compared_with_the_commit_before_and_each_night_is_a_new_run(repo, job_here):
+    repo.push(WRONG)
+    assert job_here({"before": repo.base}).base == repo.base
+    with pytest.raises(InputError, match="no base commit"):
+        _ = job_here({"before": "0" * 40}).base
+    assert job_here({}, "2", command="run").out != job_here({}, "3", command="run").out
 
 
-def test_a_run_on_main_is_the_baseline_of_a_later_pull_request(repo):
-    repo.job({"ref": "refs/heads/main"}, command="run")
-    repo.push("n + 0")
-    job = repo.job(run_id=2)
-    assert any(attempt.get("stored") for attempt in job.attempts()[0]), job.log
+def test_the_base_is_fetched_with_the_jobs_token_alone(repo, forge, job_here, monkeypatch):
+    git(repo.folder, "remote", "add", "origin", f"{forge.url}/acme/agent")
+    git(repo.folder, "config", f"http.{forge.url}/.extraheader", "Authorization: kept")
+    settings = {"GITHUB_SERVER_URL": forge.url, "SHIPHOLD_TOKEN": TOKEN, "no_proxy": "*"}
+    for name, value in settings.items():
+        monkeypatch.setenv(name, value)
+    forge.faults = {"GET": [lambda sent: (404, None, {})]}
+    with pytest.raises(InputError, match="git fetch failed"):
+        _ = job_here({}, against="absent").base
+    login = b64encode(f"x-access-token:{TOKEN}".encode()).decode()
+    assert forge.authorizations == [f"Basic {login}"]
 
 
 @pytest.mark.parametrize("source", ["", "shiphold", "shiphold==1.0"])

@@ -6,12 +6,9 @@ import sys
 
 import pytest
 
-from shiphold.gating.baselines.policy_changes import changed, loosened_settings
 from shiphold.records.folder import RunFolder
 from shiphold.runner.conditions import agent_differences
-from shiphold.suite.schema.policy import Accepted, MetricRule, Rules
-from shiphold.suite.schema.suite_file import Settings
-from tests.gating.git_project import BROKEN, CASES, GOOD, Repo, rates, wait_until
+from tests.gating.baselines.git_project import BROKEN, CASES, GOOD, rates, wait_until
 
 ONCE = ("--repeats", 1)
 APART = {"main": 1, "working tree": pytest.approx(5 / 6)}
@@ -35,11 +32,6 @@ def fetch(world): return ORDERS[world].upper()
 SHOPPER = "import shiphold, shop\ndef run(text): return shop.fetch(shiphold.current_trial().world)"
 
 
-@pytest.fixture
-def repo(project, tmp_path_factory):
-    return Repo(project, tmp_path_factory.mktemp("temporary"))
-
-
 def git_state(repo):
     return {file: file.read_bytes() for file in (repo.folder / ".git").rglob("*") if file.is_file()}
 
@@ -57,7 +49,7 @@ def test_a_broken_case_is_blocked_by_name_and_the_repository_is_left_alone(repo)
     repo.write("agent.py", BROKEN)
     os.utime(repo.folder / "suite.yaml", (1, 1))
     before = git_state(repo)
-    ran = repo.gate()
+    ran = repo.project.installed("gate", "suite.yaml", "--against", "main", "--json")
     assert ran.status == 3
     assert ran.card["comparisons"][0]["regressed_cases"] == ["c3"]
     assert ran.card["gate_changes"] == []
@@ -66,8 +58,9 @@ def test_a_broken_case_is_blocked_by_name_and_the_repository_is_left_alone(repo)
 
 
 def test_a_harmless_change_ships(repo):
+    repo.shell_agent()
     repo.commit()
-    repo.write("agent.py", GOOD + "# tidied\n")
+    repo.write("agent.sh", "tr a-z A-Z # tidied")
     ran = repo.gate()
     assert (ran.status, rates(ran)) == (0, {"main": 1, "working tree": 1})
 
@@ -185,6 +178,22 @@ def test_settings_come_along_and_other_ignored_files_only_when_shared(repo):
     assert rates(repo.gate(*ONCE)) == {"main": 1, "working tree": 1}
 
 
+def test_a_submodule_that_the_candidate_removed_is_missed(repo):
+    repo.shell_agent("cat prompts/text && tr a-z A-Z")
+    repo.git("add", "-A")
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},prompts")
+    repo.git("commit", "-qm", "change")
+    repo.git("rm", "-q", "--cached", "prompts")
+    repo.write("agent.sh", "tr a-z A-Z")
+    assert "lacks `prompts`" in repo.gate().stderr
+
+
+def test_gits_own_reason_is_given_when_it_refuses_the_repository(repo):
+    repo.project.env["GIT_TEST_ASSUME_DIFFERENT_OWNER"] = "1"
+    repo.project.env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_SYSTEM": os.devnull}
+    assert "safe.directory" in repo.gate().stderr
+
+
 def test_a_workspace_package_in_node_modules_is_the_baselines_own(repo):
     repo.write(".gitignore", "node_modules\n")
     repo.write("packages/own/run.sh", "tr a-z A-Z")
@@ -239,6 +248,7 @@ def test_a_call_that_blocks_the_hosts_loop_times_out_alone(repo):
 
 
 def test_without_sources_any_file_is_a_change(repo):
+    repo.shell_agent()
     repo.commit()
     assert repo.gate("--out", "first").codes == repo.gate().codes == ["unchanged"]
     repo.write("README.md", "new")
@@ -247,13 +257,13 @@ def test_without_sources_any_file_is_a_change(repo):
 
 @pytest.mark.parametrize(
     ("file", "is_change"),
-    [("README.md", False), ("labels/a.csv", False), ("prompts/new.txt", True), ("agent.py", True)],
+    [("README.md", False), ("labels/a.csv", False), ("prompts/new.txt", True), ("agent.sh", True)],
 )
 def test_with_sources_only_they_and_the_entry_file_are_changes(repo, file, is_change):
     repo.write("prompts/old.txt", "")
-    repo.suite(sources=["prompts"])
+    repo.shell_agent(sources=["prompts"])
     repo.commit()
-    repo.write(file, GOOD + "\n")
+    repo.write(file, "cat")
     assert repo.gate(*ONCE).card["agent_calls"] == (12 if is_change else 0)
 
 
@@ -272,11 +282,11 @@ def test_every_variant_is_a_candidate_unless_some_are_chosen(repo):
     repo.write("README.md", "new")
     ran = repo.gate("--out", "runs/docs")
     assert (ran.status, set(ran.codes), ran.card["agent_calls"]) == (0, {"unchanged"}, 0)
-    assert repo.project.shiphold("gate", "--resume", "runs/docs", "--json").codes == ran.codes
+    assert repo.shiphold("gate", "--resume", "runs/docs", "--json").codes == ran.codes
     repo.write("next.py", BROKEN)
     assert repo.gate().status == 3
     assert rates(repo.gate("--candidate", "current", *ONCE)) == {"main": 1, "current": 1}
-    plan = repo.project.shiphold("plan", "suite.yaml", "--against", "main", "--json").card
+    plan = repo.shiphold("plan", "suite.yaml", "--against", "main", "--json").card
     assert plan["candidates"] == ["current", "candidate"]
 
 
@@ -293,7 +303,7 @@ def test_sources_are_followed_through_links(repo, links):
     for name, target in links.items():
         (repo.folder / name).parent.mkdir(parents=True, exist_ok=True)
         (repo.folder / name).symlink_to(target)
-    repo.suite(sources=["src"])
+    repo.shell_agent(sources=["src"])
     repo.commit()
     assert repo.gate("--out", "runs/same").codes == ["unchanged"]
     repo.write("texts/prompt", "new")
@@ -303,17 +313,16 @@ def test_sources_are_followed_through_links(repo, links):
         assert list(agent_differences(*sides.values())) == kinds
 
 
-@pytest.mark.parametrize(("sources", "calls"), [(["prompt"], 12), ([], 12), (["agent.py"], 0)])
+@pytest.mark.parametrize(("sources", "calls"), [(["prompt"], 12), ([], 12), (["agent.sh"], 0)])
 def test_a_source_that_leads_out_of_the_repository_may_have_changed(repo, sources, calls):
     (outside := repo.temporary / "prompt").write_text("")
     (repo.folder / "prompt").symlink_to(outside)
-    repo.suite(sources=sources)
+    repo.shell_agent(sources=sources)
     repo.commit()
     assert repo.gate(*ONCE).card["agent_calls"] == calls
 
 
-@pytest.mark.parametrize("is_added", [True, False])
-@pytest.mark.parametrize("folder", [".", "old"])
+@pytest.mark.parametrize(("is_added", "folder"), [(True, "."), (False, "old")])
 def test_a_renamed_suite_is_compared_with_what_it_was(repo, is_added, folder):
     def write(name, module, cases):
         rows = "".join(f"  - {json.dumps(case)}\n" for case in cases)
@@ -354,19 +363,12 @@ def test_a_new_suite_of_an_agent_without_code_is_refused(repo):
 
 
 def test_a_change_to_the_agent_is_no_change_to_the_matrix(repo):
-    repo.write("next.py", GOOD)
-    repo.suite(matrix={"models": ["m1", "m2"]})
+    repo.shell_agent(matrix={"models": ["m1", "m2"]})
     repo.commit()
-    repo.suite(matrix={"models": ["m1", "m2"]}, agent={"python": "next:run"})
+    repo.suite(matrix={"models": ["m1", "m2"]}, agent={"command": ["cat"], "io": "text"})
     assert repo.gate(*ONCE).card["gate_changes"] == []
-    repo.suite(matrix={"models": ["m1"]})
+    repo.shell_agent(matrix={"models": ["m1"]})
     assert "`matrix` went from" in repo.gate(*ONCE).card["gate_changes"][0]
-
-
-def test_long_values_are_shown_where_they_differ():
-    said = changed("key", ["x" * 500, "before"], ["x" * 500, "after"])
-    assert "before" in said
-    assert "after" in said
 
 
 def test_the_pull_request_that_adds_the_suite_says_so(repo):
@@ -397,48 +399,11 @@ def test_changes_to_the_gate_are_listed(repo):
     ]
 
 
-STRICT_AND_LOOSE = {
-    "max_pass_drop": (0.05, 0.1),
-    "tolerated_drop": (0, 0.01),
-    "case_regression": (0.5, 0.9),
-    "max_regressed_cases": (0, 1),
-    "min_cases": (5, 2),
-    "min_finished": (0.9, 0.5),
-    "max_check_errors": (0, 0.1),
-    "claim": ("population", "suite"),
-    "flaky": ("keep", "exclude"),
-    "accept": ((), (Accepted("c1", "intended"),)),
-    "max_cost_increase": (0.1, None),
-    "max_tokens_increase": (0, 0.1),
-    "max_latency_increase": (0.1, 0.2),
-    "max_tool_calls_increase": (0, None),
-    "trial_caps": ({"cost_usd": 1}, {"cost_usd": 2}),
-    "metrics": ((MetricRule("a", min=0.9),), (MetricRule("a", min=0.8),)),
-    "aggregate": ("all", "majority"),
-    "mode": ("block", "warn"),
-    "uncalibrated_judges": ("exclude", "count"),
-}
-
-
-@pytest.mark.parametrize("key", Rules.__struct_fields__)
-def test_every_rule_is_listed_when_loosened_and_not_when_tightened(key):
-    strict, loose = (Settings(gate=Rules(**{key: value})) for value in STRICT_AND_LOOSE[key])
-    assert len(list(loosened_settings(strict, loose))) == 1
-    assert not list(loosened_settings(loose, strict))
-
-
-def test_a_budget_is_loosened_in_the_direction_of_its_metric():
-    strict = Settings(budgets={"all": {"cost_usd": 1, "cache_hit_rate": 0.8}})
-    loose = Settings(budgets={"all": {"cost_usd": 2, "cache_hit_rate": 0.5}})
-    assert len(list(loosened_settings(strict, loose))) == 2
-    assert not list(loosened_settings(loose, strict))
-
-
 def test_a_run_at_a_commit_has_the_identity_of_that_commits_baseline(repo):
     repo.write("cases.yaml", CASES)
     repo.suite(cases="cases.yaml")
     repo.commit()
-    repo.project.shiphold("run", "suite.yaml", "--out", "runs/then", *ONCE)
+    repo.shiphold("run", "suite.yaml", "--out", "runs/then", *ONCE)
     repo.write("labels/batch.jsonl", "{}")
     repo.write("cases.yaml", CASES[1:])
     repo.commit()
@@ -452,13 +417,14 @@ def test_a_run_at_a_commit_has_the_identity_of_that_commits_baseline(repo):
 
 
 def test_a_resume_keeps_to_the_recorded_commit(repo):
+    repo.shell_agent()
     repo.commit()
-    repo.write("agent.py", BROKEN)
+    repo.write("agent.sh", "cat")
     assert repo.gate("--out", ".shiphold/run", "--max-agent-calls", 12).status == 4
     repo.git("commit", "-qam", "merged")
     resume = ("gate", "--resume", ".shiphold/run", "--json", "--max-agent-calls", 500)
-    assert "cannot change --against" in repo.project.shiphold(*resume, "--against", "HEAD").stderr
-    assert repo.project.shiphold(*resume).status == 3
+    assert "cannot change --against" in repo.shiphold(*resume, "--against", "HEAD").stderr
+    assert repo.shiphold(*resume).status == 3
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
@@ -481,7 +447,7 @@ def test_nothing_is_left_of_a_gate_that_is_stopped(repo, stop):
 
 
 def test_one_variant_is_shown_the_ways_to_give_a_baseline(repo):
-    said = repo.project.shiphold("gate", "suite.yaml").stderr
+    said = repo.shiphold("gate", "suite.yaml").stderr
     assert "--against" in said
     assert "--baseline-run" in said
 

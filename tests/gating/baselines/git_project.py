@@ -1,6 +1,7 @@
 """A scratch project that is a git repository."""
 
 import json
+import os
 import subprocess
 import time
 
@@ -34,7 +35,16 @@ class Repo:
         self.write("suite.yaml", usual | keys)
 
     def gate(self, *args):
-        return self.project.shiphold("gate", "suite.yaml", "--against", "main", "--json", *args)
+        return self.shiphold("gate", "suite.yaml", "--against", "main", "--json", *args)
+
+    def shiphold(self, *args):
+        has_own_path = self.project.env.get("PYTHONPATH") != os.environ.get("PYTHONPATH")
+        return (self.project.installed if has_own_path else self.project.shiphold)(*args)
+
+    def shell_agent(self, script="tr a-z A-Z", **keys):
+        """Quicker than a function, which gets an interpreter on each side."""
+        self.write("agent.sh", script)
+        self.suite(agent={"command": ["sh", "agent.sh"], "io": "text"}, **keys)
 
     def manifest(self, run):
         return json.loads((self.folder / run / "manifest.json").read_text())

@@ -35,7 +35,7 @@ class SimulatedForge(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.comments, self.requests, self.history = [], [], []
+        self.comments, self.requests, self.history, self.authorizations = [], [], [], []
         self.login, self.tells_login, self.read_only, self.pages = BOT, False, False, True
         self.faults = {}
         """For each method, functions that answer its next requests in the forge's place."""
@@ -54,6 +54,7 @@ class SimulatedForge(ThreadingHTTPServer):
 
     def answer(self, method, target, authorization, sent):
         self.requests.append((method, target))
+        self.authorizations.append(authorization)
         if self.faults.get(method) and (answer := self.faults[method].pop(0)(sent)):
             return answer
         if authorization != f"Bearer {TOKEN}":
@@ -63,8 +64,10 @@ class SimulatedForge(ThreadingHTTPServer):
             return 403, {"message": "Resource not accessible by integration"}, {}
         if url.path == "/user":
             return 200, {"login": self.login}, {}
-        if url.path == THREAD.removesuffix("/comments"):
-            return 200, {"pull_request": {}}, {}
+        if url.path == THREAD.removesuffix("/comments"):  # it needs the permission `issues`
+            return 403, {"message": "Resource not accessible by integration"}, {}
+        if url.path == "/repos/acme/agent/pulls/7":
+            return 200, {"number": 7}, {}
         if url.path == THREAD and method == "GET":
             return self._page(parse_qs(url.query))
         self.history.append(sent.get("body"))
