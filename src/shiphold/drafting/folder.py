@@ -1,4 +1,4 @@
-"""Where a suite keeps its drafts. Nothing there is ever written over."""
+"""The folder in which a suite keeps its drafted cases. Nothing there is ever written over."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ import yaml
 
 from shiphold import values
 from shiphold.records.evidence.trust_folder import TrustFolder
-from shiphold.records.ledger import Ledger, Stored, locked, write_whole
+from shiphold.records.ledger import Ledger, Stored, locked
 from shiphold.records.traffic.recordings import Recording, recordings_folder
 from shiphold.suite.additions import drafts_folder
 from shiphold.suite.load import load_as_written, read_suite_file
@@ -33,7 +33,7 @@ class DraftsFolder:
     def __init__(self, suite_file: Path, ledger: Ledger[Drafted]) -> None:
         self.suite = load_as_written(suite_file, may_be_empty=True)
         self.path = drafts_folder(suite_file)
-        self._ledger = ledger
+        self.added: list[Drafted] = []
         self._ids = {str(case.id) for case in (*self.suite.cases, *self.suite.unaccepted)}
         self._ids |= {line.case for line in ledger}
         # Only those of earlier commands, since an export may give two tasks one trace id.
@@ -49,9 +49,9 @@ class DraftsFolder:
         id = str(case.id)
         if recordings:
             file = recordings_folder(TrustFolder.of(self.suite.path)) / f"{id}.jsonl"
-            write_whole(file, b"".join(values.encode(each) + b"\n" for each in recordings))
-        write_whole(self._file(id), to_yaml(case).encode())
-        self._ledger.append(Drafted(id, tuple(traces)))
+            _write(file, b"".join(values.encode(each) + b"\n" for each in recordings))
+        _write(self._file(id), to_yaml(case).encode())
+        self.added.append(Drafted(id, tuple(traces)))
         self._ids.add(id)
 
     def _file(self, id: str) -> Path:
@@ -64,7 +64,19 @@ def open_drafts(suite_file: Path) -> Iterator[DraftsFolder]:
     read_suite_file(suite_file)  # so that a refusal leaves no folder behind
     ledger = Ledger(TrustFolder.of(suite_file).path / "drafted.jsonl", Drafted)
     with locked(ledger.path):
-        yield DraftsFolder(suite_file, ledger)
+        drafts = DraftsFolder(suite_file, ledger)
+        try:
+            yield drafts
+        finally:
+            if drafts.added:
+                ledger.append(*drafts.added)
+
+
+def _write(path: Path, content: bytes) -> None:
+    """Whole or not at all. The folder is locked already, and a sync for each case would be slow."""
+    path.parent.mkdir(exist_ok=True)
+    path.with_suffix(".part").write_bytes(content)
+    path.with_suffix(".part").replace(path)
 
 
 def to_yaml(value: Any) -> str:

@@ -1,6 +1,7 @@
 """Chooses tasks from any amount of traffic, holding only those that it chooses."""
 
 import heapq
+from array import array
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -39,7 +40,8 @@ class Survey:
         self.tool_names: dict[str, None] = {}
         self.unusable: Counter[str] = Counter()
         self._tops: dict[str, float] = {}
-        self._lots: dict[str, list[str]] = defaultdict(list)
+        self._lots: dict[str, list[int]] = defaultdict(list)
+        self._lot_of_each = array("Q")
         for entry, trace in traffic():
             self._add(trace, conversation_of(entry, trace, self._tops))
         for unknown in (name for name in changes if name not in self.tool_names):
@@ -62,16 +64,14 @@ class Survey:
             calls = (*conversation.calls, *(conversation.expected_calls or ()))
             self.tool_names |= {tool.name: None for tool in trace.tools}
             self.tool_names |= {call.name: None for call in calls}
+        self._lot_of_each.append(lot := int(values.fingerprint((self._seed, conversation.key)), 16))
         if flaw := conversation.flaw:
             self.unusable[flaw] += 1
             return
-        lot, lots = self._lot(conversation), self._lots[category]
+        lots = self._lots[category]
         if (at := bisect_left(lots, lot)) < self._size and lots[at : at + 1] != [lot]:
             lots.insert(at, lot)
             del lots[self._size :]
-
-    def _lot(self, conversation: Conversation) -> str:
-        return values.fingerprint((self._seed, conversation.key))
 
     def categories(self, redact: Callable[[str], str]) -> dict[str, Category]:
         """Shares are rounded down, so that they add up to no more than all."""
@@ -92,14 +92,14 @@ class Survey:
         """As many of each category as of any other, or else in proportion to its traffic."""
         queues = (self._queue(category, by_share) for category in self._lots)
         drawn = dict.fromkeys(lot for _, lot in heapq.merge(*queues))
-        tasks: dict[str, Task] = {lot: [] for lot in islice(drawn, self._size)}
-        for entry, trace in self._traffic():
-            conversation = conversation_of(entry, trace, self._tops)
-            if (task := tasks.get(self._lot(conversation))) is not None:
-                _join(task, replace(conversation, category=self._category_of(conversation)))
+        tasks: dict[int, Task] = {lot: [] for lot in islice(drawn, self._size)}
+        for lot, (entry, trace) in zip(self._lot_of_each, self._traffic(), strict=True):
+            if lot in tasks:
+                talk = conversation_of(entry, trace, self._tops)
+                _join(tasks[lot], replace(talk, category=self._category_of(talk)))
         return list(tasks.values())
 
-    def _queue(self, category: str, by_share: bool) -> Iterator[tuple[float, str]]:
+    def _queue(self, category: str, by_share: bool) -> Iterator[tuple[float, int]]:
         """Sainte-Laguë's order, in which a larger sample keeps all of a smaller one."""
         weight = self.traces[category] if by_share else 1
         return (((place + 0.5) / weight, lot) for place, lot in enumerate(self._lots[category]))

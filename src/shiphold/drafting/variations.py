@@ -15,7 +15,7 @@ from shiphold.drafting.folder import DraftsFolder, open_drafts
 from shiphold.errors import InputError
 from shiphold.exchange import UNMEASURED, Outcome, Reply, failed
 from shiphold.judges.answers import parse
-from shiphold.judges.calling import cost_of
+from shiphold.judges.retries import cost_of
 from shiphold.llm.pace import Pace
 from shiphold.llm.provider import WIRES, Provider
 from shiphold.llm.wire import Message, Query
