@@ -66,6 +66,14 @@ def test_a_proposal_that_the_checks_might_not_fit_is_dropped(
     assert reason in result.rejected["a/b-v1"]
 
 
+def test_an_id_may_lose_its_label(project, server):
+    says(server, "This is ann_1234, stop it")
+    cases = [{"id": "a", "input": "Stop it, my user id is ann_1234", "expect": "ok"}]
+    judge = {"url": server.url, "model": "writer-1"}
+    suite = project.write("s.yaml", {"agent": {"command": ["cat"]}, "judge": judge, "cases": cases})
+    assert vary_cases(suite, (), 1).added == ["a-v1"]
+
+
 @pytest.mark.parametrize("price", [None, {"input": 1000, "output": 0}])
 def test_the_cost_cap_stops_it_also_when_the_cost_is_unknown(project, server, price):
     says(server, "order 7, money back pls")

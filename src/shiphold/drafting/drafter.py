@@ -53,7 +53,9 @@ class Drafter:
         traces = [f"{each.import_hash[:16]}/{each.trace_id}" for each in talks if each.import_hash]
         if self._drafts.has(_id_of(model), traces):
             return None
-        case = replace(self._case(model, talks), set=set, tags=(TAG, *tags))
+        asked = replace(self._case(model, talks), set=set, tags=(TAG, *tags))
+        if not (case := self._expecter.checked(asked, model)):
+            raise LeftOut("nothing_to_check")
         self._drafts.add(case, [_recording(talk, case) for talk in talks], traces)
         return case
 
@@ -61,26 +63,23 @@ class Drafter:
         """The best one to write the case from. Of equals, the one that did the most usual thing."""
         if not (fit := [talk for talk in talks if not talk.flaw]):
             raise LeftOut(talks[0].flaw)
-        usual = Counter(map(self._deeds, fit))
-        return max(fit, key=lambda t: (t.has_expectation, not t.has_failed, usual[self._deeds(t)]))
+        usual = Counter(map(self._actions_of, fit))
+        return max(
+            fit, key=lambda t: (t.has_expectation, not t.has_failed, usual[self._actions_of(t)])
+        )
 
-    def _deeds(self, talk: Conversation) -> str:
+    def _actions_of(self, talk: Conversation) -> str:
         actions = self._tools.actions(right_calls(talk))
         return values.fingerprint([self._expecter.pattern(call) for call in actions])
 
     def _case(self, model: Conversation, talks: Sequence[Conversation]) -> Case:
-        if (right := self._expecter.expect(model)) is None:
-            raise LeftOut("nothing_to_check")
         is_draft, declared = not model.has_expectation, self._drafts.suite.categories
         return Case(
             id=_id_of(model),
             category=model.category if model.category in declared or not declared else None,
             input=model.input,
             followups=model.followups,
-            checks=right.checks,
             description=_TO_CONFIRM if is_draft else _OBSERVED,
-            reference=right.reference,
-            do_nothing_is_right=right.do_nothing_is_right,
             provenance=Provenance(
                 source=model.source,
                 import_hash=model.import_hash,

@@ -1,4 +1,4 @@
-"""The checks of a drafted case. They look at what was done, and at words only for want of deeds."""
+"""The checks of a drafted case. They look at tool calls, and at words only if there are none."""
 
 import re
 from collections import Counter
@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from msgspec import UNSET, Struct
+from msgspec.structs import replace
 
 from shiphold import values
 from shiphold.drafting.conversation import Conversation
@@ -13,6 +14,7 @@ from shiphold.drafting.tools import Tools
 from shiphold.exchange import ToolCall
 from shiphold.suite.schema.check import Check, ToolCount, ToolPattern
 from shiphold.suite.schema.declared import Reference
+from shiphold.suite.schema.suite_file import Case
 
 _MOST_WORDS, _MOST_FACTS = 5, 3
 _FREE_TEXT = re.compile(
@@ -22,24 +24,18 @@ _FACT = re.compile(r"(?<![\w.,:/-])\d+(?:[.,:/-]\d+)*\b(?![.)] +[A-Z*])|(?<=[a-z
 """A number that is not that of an item in a list, or a name."""
 
 
-class Expectation(Struct, frozen=True):
-    checks: tuple[Check, ...]
-    reference: Reference
-    do_nothing_is_right: bool
-
-
 class Expecter(Struct, frozen=True):
     tools: Tools
     changing: Sequence[str]
     """Every tool in the traffic that changes things."""
     has_judge: bool
 
-    def expect(self, model: Conversation) -> Expectation | None:
-        """None where nothing could be checked."""
+    def checked(self, case: Case, model: Conversation) -> Case | None:
+        """The case with checks and a reference, or None where nothing could be checked."""
         calls = right_calls(model)
         actions = self.tools.actions(calls)
         answer = model.expected if model.expected is not None or model.has_failed else model.output
-        wanted = [*self._deeds(actions)] if actions else [*self._lookups(model, calls)]
+        wanted = [*self._changes(actions)] if actions else [*self._lookups(model, calls)]
         if model.expected is not None or not (wanted or self.changing or model.has_expectation):
             wanted += self._words(answer)
             if not wanted:
@@ -47,9 +43,10 @@ class Expecter(Struct, frozen=True):
         checks = (*wanted, *self._limits(model, actions))
         made = tuple(ToolCall(call.name, call.args) for call in actions or self._reads(calls))
         reference = Reference(UNSET if answer is None else answer, made if wanted else ())
-        return Expectation(checks, reference, not wanted) if checks else None
+        case = replace(case, checks=checks, reference=reference, do_nothing_is_right=not wanted)
+        return case if checks else None
 
-    def _deeds(self, actions: list[ToolCall]) -> Iterator[Check]:
+    def _changes(self, actions: list[ToolCall]) -> Iterator[Check]:
         patterns: list[str | ToolPattern] = [self.pattern(call) for call in actions]
         yield Check(tool_called=patterns, ignore_failed=True)
         counts = Counter(call.name for call in actions)

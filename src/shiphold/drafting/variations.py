@@ -168,12 +168,10 @@ class _Varier:
             raise ValueError("it has another number of texts")
         if texts in seen:
             raise ValueError("it says nothing in a new way")
-        if self._facts(texts) != self._facts(seen[0]):
+        before, after = self._redact([seen[0], texts])  # together, as a label may be reworded
+        if _facts(before) != _facts(after):
             raise ValueError("it adds, drops or changes a number, an id or a personal identifier")
         return texts
-
-    def _facts(self, texts: list[str]) -> list[set[str]]:
-        return [set(_FACT.findall(text)) for text in self._redact(texts)]
 
     def _variation(self, case: Case, id: str, asked: list[Any]) -> Case:
         was = case.provenance or Provenance()
@@ -186,6 +184,10 @@ class _Varier:
         )
         case = replace(case, id=id, input=asked[0], followups=tuple(asked[1]))
         return replace(case, set="error_finding", description=None, provenance=origin)
+
+
+def _facts(texts: list[str]) -> list[set[str]]:
+    return [set(_FACT.findall(text)) for text in texts]
 
 
 def _prose(value: Any) -> Iterator[str]:

@@ -7,7 +7,6 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from shiphold.errors import InputError
@@ -22,22 +21,17 @@ from shiphold.importers.traces.steps import Step
 from shiphold.records.traffic.trace import Origin, Trace
 from shiphold.wording import suggest
 
-
-class Format(Struct, frozen=True):
-    recognises: Callable[[Json], bool]
-    steps_in: Callable[[Json], Iterator[Step]] | None = None
-    """Set where a record is a part of a trace. Otherwise it is the whole."""
-
-
 FORMATS = {
-    "otlp": Format(otlp.recognises, otlp.steps_in),
-    "langsmith": Format(langsmith.recognises, langsmith.steps_in),
-    "langfuse": Format(langfuse.recognises, langfuse.steps_in),
-    "tools": Format(messages.is_definition),
-    "chat": Format(table.is_chat),
-    "table": Format(lambda record: True),
+    "otlp": otlp.recognises,
+    "langsmith": langsmith.recognises,
+    "langfuse": langfuse.recognises,
+    "tools": messages.is_definition,
+    "chat": table.is_chat,
+    "table": lambda record: True,
 }
 """A file is in the first format that recognises its first record."""
+_STEPS = {"otlp": otlp.steps_in, "langsmith": langsmith.steps_in, "langfuse": langfuse.steps_in}
+"""The formats in which a record is a part of a trace. In the others it is the whole."""
 
 
 def read_traces(
@@ -53,7 +47,7 @@ def refuse_export(path: Path) -> None:
     with suppress(InputError, StopIteration):
         if "passed" not in next(read_rows(path, ())).value:
             found = Export([path]).formats[path]
-    if found in ("otlp", "langsmith", "langfuse", "chat"):
+    if found in (*_STEPS, "chat"):
         step = f"shiphold import {shlex.quote(str(path))}"
         raise InputError(f"this holds traces ({found}), and no results. Try: {step}", path)
 
@@ -81,16 +75,15 @@ class Export:
             yield replace(trace, tools=defined) if defined and not trace.tools else trace
 
     def _traces(self) -> Iterator[Trace]:
-        for name, format in FORMATS.items():
-            if format.steps_in and self._files(name):
-                yield from self._assembled(name, format.steps_in)
-            elif name != "tools":
-                for path in self._files(name):
-                    yield from table.traces_in(partial(self._rows, path), name, self._map)
+        for name in filter(self._files, _STEPS):
+            yield from self._assembled(name)
+        for path, name in self.formats.items():
+            if name in ("chat", "table"):
+                yield from table.traces_in(partial(self._rows, path), name, self._map)
 
-    def _assembled(self, name: str, steps_in: Callable[[Json], Iterable[Step]]) -> Iterator[Trace]:
+    def _assembled(self, name: str) -> Iterator[Trace]:
         unseen, keys = dict(self._map), {"name"}
-        for path, line, steps in by_trace(self._steps(name, steps_in)):
+        for path, line, steps in by_trace(self._steps(name)):
             with blaming(path, line, "a trace"):
                 trace = assemble(steps, Origin(name, path.name, line), self._map)
             if trace is None:
@@ -104,13 +97,11 @@ class Export:
                 f"no trace has `{key}` for --map {field}. {suggest(key, sorted(keys))}"
             )
 
-    def _steps(
-        self, name: str, steps_in: Callable[[Json], Iterable[Step]]
-    ) -> Iterator[tuple[Row, Step]]:
+    def _steps(self, name: str) -> Iterator[tuple[Row, Step]]:
         for path in self._files(name):
             for row in self._rows(path):
                 with blaming(row.path, row.line, name):
-                    steps = list(steps_in(row.value))
+                    steps = list(_STEPS[name](row.value))
                 yield from ((row, step) for step in steps)
 
     def _files(self, format: str) -> list[Path]:
@@ -126,12 +117,11 @@ class Export:
         if (row := next(self._rows(path), None)) is None:
             return "empty"
         with blaming(row.path, row.line, "a trace"):
-            found = next(name for name, each in FORMATS.items() if each.recognises(row.value))
+            found = next(name for name, fits in FORMATS.items() if fits(row.value))
         return found if stated is None or found == "tools" else stated
 
     def _refuse_unknown_fields(self) -> None:
-        has_steps = any(FORMATS[name].steps_in for name in FORMATS.keys() & self.formats.values())
-        known = LABELS if has_steps else FIELDS
+        known = LABELS if _STEPS.keys() & self.formats.values() else FIELDS
         for field in self._map.keys() - known.keys():
             advice = "Or read the file by its columns, with --format table" * (field in FIELDS)
             message = f"--map cannot set `{field}` here. {suggest(field, known)} {advice}"

@@ -10,7 +10,7 @@ from shiphold.importers.traces.conversation import conversation_of
 from shiphold.importers.traces.scalars import first, text, utc
 from shiphold.importers.traces.spending import known_sum, list_price, usage_of
 from shiphold.importers.traces.steps import NOTHING, Step, Tree
-from shiphold.records.traffic.trace import Origin, Scalar, Trace
+from shiphold.records.traffic.trace import Origin, Trace
 
 T = TypeVar("T")
 
@@ -35,7 +35,8 @@ def assemble(steps: Iterable[Step], origin: Origin, keys: Mapping[str, str] = {}
     talk, first_reply = conversation_of(work, trunk)
     start = tree.in_time[0].start
     usage, is_list_price = _usage(tree)
-    metadata = _metadata(tree)
+    inside_out = tree.top_down[::-1]  # Where steps disagree, the outer one holds.
+    metadata = {key: value for step in inside_out for key, value in step.metadata.items()}
     name = text(metadata.get("trace_name")) or _name([*trunk, *tree.top_down])
     known = {"name": name, **metadata}
     label = {
@@ -45,7 +46,6 @@ def assemble(steps: Iterable[Step], origin: Origin, keys: Mapping[str, str] = {}
     return Trace(
         id=tree.in_time[0].trace,
         origin=origin,
-        name=name,
         session=text(label["session"]),
         task=text(label["task"]),
         category=text(label["category"]),
@@ -59,10 +59,9 @@ def assemble(steps: Iterable[Step], origin: Origin, keys: Mapping[str, str] = {}
         is_list_price=is_list_price,
         error=_error(work, trunk),
         expected=label["expected"],
-        scores={name: score for step in tree.top_down[::-1] for name, score in step.scores.items()},
+        scores={name: score for step in inside_out for name, score in step.scores.items()},
         version=text(label["version"]),
         release=text(label["release"]),
-        tags=tuple(dict.fromkeys(tag for step in trunk for tag in step.tags)),
         metadata=metadata,
     )
 
@@ -125,11 +124,6 @@ def _counted_once(tree: Tree, figure_of: Callable[[Step], T | None]) -> list[T |
     figures = [figure for each in found.values() for figure in each]
     summary = figure_of(tree.top_down[0]) if tree.top_down[0].kind == "summary" else None
     return [summary] if summary is not None and (not figures or None in figures) else figures
-
-
-def _metadata(tree: Tree) -> dict[str, Scalar]:
-    """Where steps disagree, the outer one holds."""
-    return {key: value for step in tree.top_down[::-1] for key, value in step.metadata.items()}
 
 
 def _end(tree: Tree, trunk: list[Step]) -> float | None:

@@ -11,7 +11,6 @@ FIELDS = {
     "id": ("trace_id", "request_id"),
     "session": ("session_id", "conversation_id", "thread_id"),
     "task": ("task_id",),
-    "name": (),
     "category": ("intent",),
     "started": ("timestamp", "start_time", "started_at", "created_at", "created"),
     "ended": ("end_time", "ended_at"),
@@ -37,7 +36,6 @@ FIELDS = {
     "score": ("reward",),
     "version": (),
     "release": (),
-    "tags": (),
     "metadata": (),
 }
 """Each field, and the columns that hold it without a map, besides the one of its own name."""

@@ -14,7 +14,6 @@ from shiphold.importers.traces.scalars import (
     moment,
     sequence,
     text,
-    texts,
     unpacked,
     whole,
 )
@@ -77,7 +76,6 @@ def _summary(trace: Json) -> Step:
         output=packed(unpacked(trace.get("output"))),
         tokens=_tokens(trace),
         cost_usd=amount(trace.get("totalcost")) or None,
-        tags=texts(trace.get("tags")),
         metadata=_labels(trace),
     )
 
@@ -105,7 +103,6 @@ def _observation(seen: Json) -> Step:
         model=text(first(seen, "model", "providedmodelname")),
         tokens=_tokens(seen),
         cost_usd=amount(cost) or amount(mapping(seen.get("costdetails")).get("total")) or None,
-        tags=texts(seen.get("tags")),
         metadata=_labels(seen),
     )
 

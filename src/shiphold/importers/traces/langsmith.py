@@ -15,7 +15,6 @@ from shiphold.importers.traces.scalars import (
     moment,
     sequence,
     text,
-    texts,
     unpacked,
 )
 from shiphold.importers.traces.spending import tokens_in
@@ -68,7 +67,6 @@ def _step(run: Json) -> Step:
         tokens=tokens or tokens_in(run),
         cost_usd=amount(run.get("total_cost")) or None,
         scores=_scores(mapping(run.get("feedback_stats"))),
-        tags=texts(run.get("tags")),
         # A run's own `session_id` is its project. A conversation is named in the metadata.
         metadata=labels({k: v for k, v in metadata.items() if not k.startswith(_PLUMBING)}),
     )

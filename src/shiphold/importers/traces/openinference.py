@@ -3,7 +3,7 @@
 from typing import Any
 
 from shiphold.importers.traces.messages import definitions_in
-from shiphold.importers.traces.scalars import Json, amount, first, listed, text, texts, unpacked
+from shiphold.importers.traces.scalars import Json, amount, first, listed, text, unpacked
 from shiphold.importers.traces.spending import split_tokens
 from shiphold.importers.traces.steps import Kind, Step, packed
 
@@ -35,7 +35,6 @@ def fields(step: Step, attributes: Json) -> Json:
             attributes.get("llm.token_count.total"),
         ),
         "cost_usd": amount(attributes.get("llm.cost.total")) or None,
-        "tags": texts(attributes.get("tag.tags")),
     }
 
 

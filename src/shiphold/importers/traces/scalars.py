@@ -60,13 +60,6 @@ def text(value: Any) -> str | None:
     return None if value is None else values.as_text(value).strip() or None
 
 
-def texts(value: Any) -> tuple[str, ...]:
-    """A list, or words with commas between them."""
-    if not (found := unpacked(value)):
-        return ()
-    return tuple(filter(None, map(text, found.split(",") if type(found) is str else found)))
-
-
 def labels(record: Mapping[str, Any]) -> dict[str, Scalar]:
     """The short, plain values, by which traces can be told apart."""
     return {

@@ -41,7 +41,6 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     tokens: TokenCounts | None = None
     cost_usd: float | None = None
     scores: dict[str, float] = field(default_factory=dict)
-    tags: tuple[str, ...] = ()
     metadata: dict[str, Scalar] = field(default_factory=dict)
 
     def updated(self, later: "Step") -> "Step":

@@ -22,7 +22,6 @@ from shiphold.importers.traces.scalars import (
     moment,
     sequence,
     text,
-    texts,
     unpacked,
     utc,
     whole,
@@ -115,7 +114,6 @@ def _trace(id: str, fields: Json, others: Json, origin: Origin) -> Trace:
     return Trace(
         id=id,
         origin=origin,
-        name=text(fields.get("name")),
         session=text(fields.get("session")),
         task=text(fields.get("task")),
         category=text(first(fields, "category") or metadata.get("category")),
@@ -134,7 +132,6 @@ def _trace(id: str, fields: Json, others: Json, origin: Origin) -> Trace:
         scores=_scores(fields.get("score")),
         version=text(fields.get("version")),
         release=text(fields.get("release")),
-        tags=texts(fields.get("tags")),
         metadata=metadata,
     )
 

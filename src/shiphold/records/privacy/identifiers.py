@@ -93,27 +93,14 @@ _GAP = r"[ \u00a0\u202f.\u2010-\u2013-]"
 _ISSUED = re.compile(
     r"4\d{12}(\d{3}){0,2}|(5[0-8]|2[2-7])\d{14}|3[47]\d{13}|3[0689]\d{12}|(35|6\d)\d{14}(\d{3})?"
 )
-_IBAN_SIZES = {
-    15: "NO",
-    16: "BE",
-    18: "DK FI FO GL NL",
-    19: "MK SI",
-    20: "AT BA EE KZ LT LU XK",
-    21: "CH HR LI LV",
-    22: "BG BH CR DE GB GE IE ME RS VA",
-    23: "AE GI IL IQ",
-    24: "AD CZ ES MD PK RO SA SE SK TN",
-    25: "PT",
-    26: "IS TR",
-    27: "FR GR IT MC SM",
-    28: "AL AZ BY CY DO GT HU LB PL",
-    29: "BR EG QA UA",
-    30: "JO KW MU",
-    31: "MT",
-}
+_IBAN_SIZES = (
+    "NO15 BE16 DK18 FI18 FO18 GL18 NL18 MK19 SI19 AT20 BA20 EE20 KZ20 LT20 LU20 XK20 CH21 HR21 "
+    "LI21 LV21 BG22 BH22 CR22 DE22 GB22 GE22 IE22 ME22 RS22 VA22 AE23 GI23 IL23 IQ23 AD24 CZ24 "
+    "ES24 MD24 PK24 RO24 SA24 SE24 SK24 TN24 PT25 IS26 TR26 FR27 GR27 IT27 MC27 SM27 AL28 AZ28 "
+    "BY28 CY28 DO28 GT28 HU28 LB28 PL28 BR29 EG29 QA29 UA29 JO30 KW30 MU30 MT31 "
+)
 _IBAN = "|".join(
-    rf"(?:{countries.replace(' ', '|')})\d\d(?: ?[A-Z0-9]){{{size - 4}}}"
-    for size, countries in _IBAN_SIZES.items()
+    rf"{each[:2]}\d\d(?: ?[A-Z0-9]){{{int(each[2:]) - 4}}}" for each in _IBAN_SIZES.split()
 )
 _KEYS = "|".join(
     (

@@ -52,7 +52,6 @@ class Trace(Stored, frozen=True, kw_only=True, omit_defaults=True, tag="shiphold
 
     id: str
     origin: Origin
-    name: str | None = None
     session: str | None = None
     task: str | None = None
     """What recordings of one task share, where the export has several tries at each."""
@@ -88,7 +87,6 @@ class Trace(Stored, frozen=True, kw_only=True, omit_defaults=True, tag="shiphold
     scores: dict[str, float] = {}
     version: str | None = None
     release: str | None = None
-    tags: tuple[str, ...] = ()
     metadata: dict[str, Scalar] = {}
 
     def calls(self) -> Iterator[RecordedCall]:

@@ -153,7 +153,7 @@ def _read(folder: TrustFolder, entry: Import) -> Iterator[Trace]:
 
 
 def _digests(paths: Sequence[Path]) -> dict[Path, str]:
-    """A folder stands for the files in it. A file that is there twice counts once."""
+    """A file that is there twice counts once."""
     by_digest: dict[str, Path] = {}
     for path in (file for given in paths for file in files_at(given)):
         if not path.is_file():
@@ -164,12 +164,11 @@ def _digests(paths: Sequence[Path]) -> dict[Path, str]:
 
 
 def files_at(path: Path) -> list[Path]:
+    """A folder stands for the files in it that are not hidden."""
     if not path.is_dir():
         return [path]
-    shown = (
-        each for each in path.rglob("*") if "/." not in f"/{each.relative_to(path).as_posix()}"
-    )
-    return sorted(each for each in shown if each.is_file())
+    inside = (each.relative_to(path) for each in path.rglob("*") if each.is_file())
+    return sorted(path / each for each in inside if "/." not in f"/{each.as_posix()}")
 
 
 def _joint_hash(digests: list[str]) -> str:
