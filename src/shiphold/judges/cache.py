@@ -13,7 +13,8 @@ from msgspec.structs import replace
 
 from shiphold import values
 from shiphold.records.folder import RUNS
-from shiphold.records.ledger import Record, Stored, ignored_by_git
+from shiphold.records.gitignore import ignored_by_git
+from shiphold.records.ledger import Record, Stored
 
 FOLDER = RUNS.with_name("judgements")
 

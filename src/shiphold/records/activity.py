@@ -8,7 +8,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
-from shiphold.records.ledger import Ledger, Stored, ignored_by_git
+from shiphold.records.gitignore import ignored_by_git
+from shiphold.records.ledger import Ledger, Stored
 from shiphold.records.privacy.secrets import Secrets
 
 LOG = Path(".shiphold", "activity", "log.jsonl")

@@ -12,7 +12,8 @@ from msgspec.structs import replace
 
 from shiphold.records.audit_entry import Entry
 from shiphold.records.folder import RUNS
-from shiphold.records.ledger import Ledger, ignored_by_git, locked, write_whole
+from shiphold.records.gitignore import ignored_by_git
+from shiphold.records.ledger import Ledger, locked, write_whole
 
 SUFFIX = ".release"
 AUDIT, ALIASES, ATTRIBUTES = FILES = ("audit.jsonl", "aliases.json", ".gitattributes")

@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from shiphold.errors import InputError, ShipholdError
 from shiphold.records.attempt import Attempt, Failure, Grade, Transcript, key_of
 from shiphold.records.folder import RUNS, RunFolder
-from shiphold.records.ledger import ignored_by_git
+from shiphold.records.gitignore import ignored_by_git
 from shiphold.records.log import Log
 from shiphold.records.manifest import Manifest
 from shiphold.records.privacy.secrets import Secrets
@@ -90,9 +90,8 @@ class RunWriter(ExitStack):
     def _cannot_write(self, error: OSError) -> ShipholdError:
         run = shlex.quote(str(self.folder.path))
         step = f"use --resume {run}" if self.folder.manifest_file.exists() else "start again"
-        return ShipholdError(
-            f"cannot write {run}: {error.strerror}. What was written is kept: make room, then {step}"
-        )
+        message = f"cannot write {run}: {error.strerror}. What was written is kept"
+        return ShipholdError(f"{message}: make room, then {step}")
 
     def _flush_soon(self) -> None:
         """Attempts that end in one turn of the loop share a write, ahead of the next calls."""

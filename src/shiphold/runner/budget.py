@@ -5,12 +5,14 @@ from collections import Counter
 
 import numpy as np
 
-from shiphold.exchange import UNMEASURED, Outcome
+from shiphold.exchange import UNFINISHED, Outcome
 from shiphold.judges.purse import NO_PRICE
 from shiphold.records.attempt import Attempt
 from shiphold.records.manifest import Caps, Stop
+from shiphold.records.marks import Mark
 from shiphold.records.overhead import Meter
-from shiphold.records.table import Table
+from shiphold.records.table import Rows, Table
+from shiphold.stats.types import Flags
 from shiphold.wording import dollars
 
 _ROUNDING = 1e-9
@@ -23,19 +25,22 @@ class Budget:
     """Admits an attempt only if it and those in flight are expected to stay within the caps."""
 
     def __init__(self, caps: Caps, table: Table, lost: int) -> None:
-        self._caps = caps
-        costs = {name: column.made["cost_usd"] for name, column in table.variants.items()}
-        known = {name: each[~np.isnan(each)] for name, each in costs.items()}
+        made = {name: column.made for name, column in table.variants.items()}
+        known = {name: rows["cost_usd"][_is_priced(rows)] for name, rows in made.items()}
         self.lost = lost
         """Attempts that went with their worker. Each counts as a call at the mean price."""
-        self.calls = sum(map(len, costs.values())) + lost
-        self._admitted = self.calls
-        self.spent = sum(float(each.sum()) for each in known.values())
+        self.calls = self._admitted = sum(map(len, made.values())) + lost
+        self.spent = sum(float(costs.sum()) for costs in known.values())
         self.priced = sum(map(len, known.values()))
+        self._caps = caps
+        self._cut_off = sum(
+            int((rows["mark"][~_is_priced(rows)] == Mark.UNFINISHED).sum())
+            for rows in made.values()
+        )
+        """Attempts that crashed or timed out with no bill. They count at the mean price too."""
         self._overhead = table.overhead()
         extra = self._overhead_usd / max(1, self.priced)
         self._dearest = {name: float(x.max()) + extra for name, x in known.items() if len(x)}
-        self._presumed = 0.0
         self._in_flight: Counter[str] = Counter()
         self._ended = asyncio.Event()
         self.is_capped = caps != Caps()
@@ -89,8 +94,8 @@ class Budget:
         elif attempt.outcome is Outcome.OK and self._caps.max_cost_usd is not None:
             message = f"`max_cost_usd` is set, but {name} reports no cost in `usage.cost_usd`"
             return Stop("cost_not_reported", message)
-        elif attempt.outcome not in UNMEASURED:  # an agent that timed out was billing meanwhile
-            self._presumed += self.spent / max(1, self.priced)
+        elif attempt.outcome in UNFINISHED:
+            self._cut_off += 1
         return None if self._caps.max_cost_usd is None else self._unpriced_overhead(attempt)
 
     @property
@@ -117,7 +122,7 @@ class Budget:
         return (self.spent + self._overhead_usd) / max(1, self.priced)
 
     def _total_with(self, more: float) -> float:
-        presumed = self._presumed + self.lost * self._mean
+        presumed = (self._cut_off + self.lost) * self._mean
         return self.spent + self._overhead_usd + presumed + more - _ROUNDING
 
     def _must_wait(self, variant: str) -> bool:
@@ -129,6 +134,10 @@ class Budget:
             return True
         reserved = sum(self._dearest[name] * n for name, n in flying.items())
         return self._total_with(reserved) > self._caps.max_cost_usd
+
+
+def _is_priced(rows: Rows) -> Flags:
+    return np.asarray(~np.isnan(rows["cost_usd"]))
 
 
 def _presumed(meter: Meter) -> float:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Self
 
-from shiphold.records.ledger import ignored_by_git
+from shiphold.records.gitignore import ignored_by_git
 from shiphold.suite.additions import TRUST_SUFFIX
 
 SUFFIX = TRUST_SUFFIX

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import filelock
 
 from shiphold.records.folder import RUNS
-from shiphold.records.ledger import ignored_by_git
+from shiphold.records.gitignore import ignored_by_git
 from shiphold.sandbox.boxes.engine import SandboxFailed
 from shiphold.sandbox.process import Process
 from shiphold.sandbox.threads import Threads

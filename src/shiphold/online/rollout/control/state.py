@@ -14,7 +14,8 @@ from shiphold.online.rollout.plan import Rollout
 from shiphold.online.rollout.schema import RolloutFile
 from shiphold.records.audit import AuditLog
 from shiphold.records.audit_entry import Entry, Event
-from shiphold.records.ledger import Record, Stored, ignored_by_git, locked
+from shiphold.records.gitignore import ignored_by_git
+from shiphold.records.ledger import Record, Stored, locked
 
 
 class Merged(Struct, frozen=True, kw_only=True):

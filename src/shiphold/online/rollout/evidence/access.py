@@ -16,7 +16,8 @@ from shiphold.online.rollout.evidence.samples import Question, Samples
 from shiphold.online.rollout.evidence.store import Store, clickhouse_errors
 from shiphold.online.rollout.plan import Rollout
 from shiphold.online.rollout.schema import ClickHouse
-from shiphold.records.ledger import Record, Stored, ignored_by_git
+from shiphold.records.gitignore import ignored_by_git
+from shiphold.records.ledger import Record, Stored
 
 QUESTIONS = "/v1/shiphold/samples"
 _PATIENCE_SECONDS = 30
