@@ -7,10 +7,8 @@ from itertools import accumulate
 from shiphold.gating.existing.parts import Run
 from shiphold.records.privacy.secrets import Secrets
 from shiphold.render.html.cases import written
-from shiphold.render.html.cases.logs import Logs
-from shiphold.render.html.cases.model import Entry, Trial
-from shiphold.render.html.cases.sides import Found, Side
-from shiphold.render.html.cases.texts import Texts
+from shiphold.render.html.cases.model import Entry, Texts, Trial
+from shiphold.render.html.cases.sides import Found, Logs, Side, runs_of
 from shiphold.render.html.cases.trials import trial_of
 from shiphold.suite.loaded import Suite
 from shiphold.suite.schema.suite_file import Case
@@ -101,11 +99,6 @@ class Details:
     def _note(self, entry: Entry, note: str) -> None:
         if (text := self.texts.add(note)) not in entry.notes:
             entry.notes.append(text)
-
-
-def runs_of(sides: Sequence[Side]) -> list[Run]:
-    """Each once, and a candidate's first."""
-    return [*{run.folder.path: run for side in sides[::-1] for run in side.source.runs}.values()]
 
 
 def _regraded_since(runs: Sequence[Run], grading: int | None) -> set[str]:

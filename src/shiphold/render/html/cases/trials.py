@@ -12,8 +12,7 @@ from shiphold.exchange import ToolCall, Turn
 from shiphold.records.attempt import Attempt, Transcript
 from shiphold.records.table import COUNTERS
 from shiphold.records.work import work_in
-from shiphold.render.html.cases.model import Trial, Verdict
-from shiphold.render.html.cases.texts import Texts, readable
+from shiphold.render.html.cases.model import Texts, Trial, Verdict, readable
 
 MOST_CHANGES = 100
 _counters = attrgetter(*COUNTERS)

@@ -12,7 +12,7 @@ from shiphold.gating.existing.parts import Run
 from shiphold.records.evidence.screens import Screen
 from shiphold.records.log import read_log
 from shiphold.records.results import CaseInfo
-from shiphold.render.html.cases.texts import readable
+from shiphold.render.html.cases.model import readable
 from shiphold.runner.conditions import expected_hash, input_hash
 from shiphold.suite.load import load_as_written
 from shiphold.suite.loaded import Suite

@@ -1,6 +1,7 @@
 """One suite's part of the report."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,11 +10,10 @@ from msgspec.structs import astuple, replace
 from shiphold.errors import InputError
 from shiphold.judges.family import family_of
 from shiphold.render.html.cases.book import book_of
-from shiphold.render.html.cases.details import runs_of
 from shiphold.render.html.cases.model import Book, Entry
-from shiphold.render.html.cases.sides import Side, sides_of
+from shiphold.render.html.cases.sides import Side, runs_of, sides_of
 from shiphold.render.html.cases.written import suite_behind
-from shiphold.render.html.report import correctness, matrix, operations, worth
+from shiphold.render.html.report import figures
 from shiphold.render.html.report.actions import next_actions
 from shiphold.render.html.report.changes import Change, changes_of
 from shiphold.render.html.report.conditions import conditions_of
@@ -22,8 +22,9 @@ from shiphold.render.sheet import Grid, Statement
 from shiphold.scorecard.model import Reason, Scorecard
 from shiphold.scorecard.trust_model import Safeguard
 from shiphold.suite.loaded import Suite
-from shiphold.trust.cases.coverage import Coverage
-from shiphold.trust.cases.redundancy import Redundancy
+from shiphold.trust.cases.coverage import Coverage, coverage_of
+from shiphold.trust.cases.redundancy import Redundancy, redundancy_of
+from shiphold.trust.cases.versions import History, Version
 from shiphold.wording import count, some
 
 _GROUNDS = {
@@ -114,18 +115,18 @@ class View:
         return changes_of(self.card, self.outline)
 
     @cached_property
-    def correctness(self) -> correctness.Correctness | None:
-        return correctness.correctness_of(self.card, self.sides, self.suite)
+    def correctness(self) -> figures.Correctness | None:
+        return figures.correctness_of(self.card, self.sides, self.suite)
 
     @cached_property
-    def operations(self) -> operations.Operations | None:
+    def operations(self) -> figures.Operations | None:
         shown = self.correctness
-        return operations.operations_of(self.card, shown.categories) if shown else None
+        return figures.operations_of(self.card, shown.categories) if shown else None
 
     @cached_property
-    def matrix(self) -> matrix.Matrix | None:
+    def matrix(self) -> figures.Matrix | None:
         is_matrix = any(run.manifest.matrix for run in runs_of(self.sides))
-        return matrix.matrix_of(list(self.card.variants)) if is_matrix else None
+        return figures.matrix_of(list(self.card.variants)) if is_matrix else None
 
     @cached_property
     def flaky(self) -> list[Entry]:
@@ -133,20 +134,26 @@ class View:
 
     @cached_property
     def bounds(self) -> list[Grid]:
-        return operations.bounds_of(self.outline)
+        return [grid for grid in self.outline.tables if grid.rows[0][0] == "bound"]
 
     @cached_property
     def coverage(self) -> Coverage | None:
-        return worth.coverage(self.suite)
+        with suppress(InputError):
+            return coverage_of(self.suite) if self.suite else None
+        return None
 
     @cached_property
     def discrimination(self) -> Redundancy | None:
-        return worth.discrimination(self.sides, self.suite)
+        """None unless two variants were measured on some case."""
+        cases = {case: info for side in self.sides for case, info in side.infos.items()}
+        with suppress(InputError):
+            return redundancy_of(History([*map(_version, self.sides)], cases), self.suite)
+        return None
 
     @cached_property
     def actions(self) -> list[Statement]:
-        steps = worth.steps(self.card, self.suite, self.coverage, self.discrimination)
-        return next_actions(self.card, steps, self.as_sentence)
+        steps = next_actions(self.card, self.suite, self.coverage, self.discrimination)
+        return [Statement(self.as_sentence(why), next=step) for step, why in steps.items()]
 
     @property
     def conditions(self) -> Iterator[tuple[str, str]]:
@@ -163,6 +170,14 @@ def view_of(card: Scorecard, with_text: bool, share: float) -> View:
     except (InputError, OSError) as error:
         return View(card, outline(card), [], None, None, str(error), with_text)
     return View(card, outline(card), sides, suite, book, None, with_text)
+
+
+def _version(side: Side) -> Version:
+    version = Version(side.variant)
+    for case, marks in side.marks.items():
+        if known := sum(map(marks.count, "pfu")):
+            version.trials[case], version.successes[case] = known, marks.count("p")
+    return version
 
 
 def _unquoted(card: Scorecard) -> Scorecard:
