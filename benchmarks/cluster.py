@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import shiphold
-from tests.cluster.loopback import running
+from tests.runner.cluster.loopback import open_nursery, running
 
 
 def seconds(folder: Path, address: str, trials: int, concurrency: int) -> float:
@@ -24,7 +24,11 @@ def seconds(folder: Path, address: str, trials: int, concurrency: int) -> float:
 
 
 def main(trials: int = 10_000) -> None:
-    with tempfile.TemporaryDirectory() as name, running(folder := Path(name)) as dask:
+    with (
+        open_nursery() as nursery,
+        tempfile.TemporaryDirectory() as name,
+        running(nursery, folder := Path(name)) as dask,
+    ):
         (folder / "echo.py").write_text("async def answer(text): return text")
         dask.workers(2)
         print(f"one trial: {seconds(folder, dask.address, 1, 1):.1f} s")

@@ -85,9 +85,9 @@ def test_every_earlier_tool_call_gets_a_result_and_an_id_of_its_own(sent):
 @pytest.mark.parametrize(
     ("wire", "field", "default"),
     [
-        ("openai-chat", "max_completion_tokens", None),
+        ("openai-chat", "max_tokens", None),
         ("openai-responses", "max_output_tokens", None),
-        ("anthropic-messages", "max_tokens", 4096),
+        ("anthropic-messages", "max_tokens", 16_000),
     ],
 )
 def test_limits_take_each_wires_name_and_are_left_out_unless_set(sent, wire, field, default):
@@ -102,7 +102,7 @@ def test_a_variant_overrides_the_model_the_settings_and_the_params(sent):
     assert sent(variant, system="Old.", temperature=1, params={"seed": 1, "top_p": 0.5}) == {
         "model": "small-2",
         "messages": [{"role": "system", "content": "New."}, {"role": "user", "content": "hi!"}],
-        "max_completion_tokens": 5,
+        "max_tokens": 5,
         "seed": 2,
         "top_p": 0.5,
     }

@@ -1,11 +1,13 @@
 import pytest
 
+from shiphold.llm import pace
 from tests.judges.bench import serving
 
 
 @pytest.fixture(autouse=True)
-def _own_cache(tmp_path, monkeypatch):
+def _own_cache_and_short_waits(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(pace, "FIRST_BACKOFF", 0.001)
 
 
 @pytest.fixture

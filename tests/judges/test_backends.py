@@ -2,13 +2,16 @@ import json
 import math
 import re
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
+from shiphold.judges.answers import Answers, TypedAnswers, parse
 from shiphold.judges.family import are_kin, family_of
 from shiphold.judges.parts import Parts
-from tests.judges.bench import ask, chat, ruling
+from tests.judges.bench import ask, chat, judge_of, ruling
+from tests.llm.fuzz import damaged
 
 TONE = {
     "question": "What is the tone?",
@@ -95,6 +98,25 @@ def test_anything_but_the_strict_object_is_an_error_that_keeps_the_reply(server,
     got = ask(server.backend(), max_attempts=2)
     assert (got.score, got.passed, got.calls) == (None, None, 2)
     assert text in got.error
+
+
+@pytest.mark.parametrize(
+    ("kind", "answers"),
+    [
+        (Answers, {"right": "yes", "padded": False, "clear": 2}),
+        (
+            TypedAnswers,
+            {"right": {"noul": 1}, "padded": {"noul": 0}, "clear": {"probabilities": {"2": 1}}},
+        ),
+    ],
+)
+def test_a_damaged_reply_is_a_whole_ruling_or_is_refused(kind, answers):
+    judge, rulings = judge_of(RUBRIC), []
+    for (text,) in damaged([{"answers": answers, "rationale": "x"}], 1000):
+        with suppress(ValueError):
+            rulings.append(parse(text, kind).ruling(judge).credits)
+    assert {tuple(credits) for credits in rulings} == {("right", "padded", "clear")}
+    assert all(0 <= credit <= 1 for credits in rulings for credit in credits.values())
 
 
 def test_a_word_in_the_rationale_does_not_override_the_answer(server):

@@ -89,7 +89,7 @@ def test_a_faulty_check_is_refused(project, checks, message):
         (BACKEND | {"api_key_env": "NOT_SET_ANYWHERE"}, "NOT_SET_ANYWHERE is not set"),
         (BACKEND | {"python": "a:b"}, "exactly one of"),
         ({"python": "a:b", "logprobs": True}, "belongs to a backend with a `url`"),
-        ({"command": ["no-such-program"]}, "cannot run"),
+        ({"command": ["no-such-program"]}, "was not found"),
     ],
 )
 def test_a_faulty_backend_is_refused(project, backend, message):

@@ -8,10 +8,10 @@ import pytest
 from shiphold.agents.harness import CLIS
 from shiphold.llm.prices import makers_tariff
 from shiphold.llm.wire import TokenCounts
-from tests.boxes.scratch import detail
 from tests.live.coding_model import CACHED, INPUT, LAST_WORD, OUTPUT, serving
 from tests.live.llama import CACHE, ROOT, run
 from tests.runner.scratch import attempts
+from tests.sandbox.boxes.scratch import detail
 
 pytestmark = pytest.mark.live
 

@@ -1,4 +1,4 @@
-"""The sandbox tests on real Podman, with an image made of this machine's busybox and Python.
+"""The sandbox tests on real Podman, with an image made of this machine's busybox, Perl and Python.
 
 SHIPHOLD_PODMAN_ARGS holds any `engine_args` that the machine needs.
 """
@@ -13,9 +13,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.boxes.any_engine import AnyEngine
-from tests.boxes.conftest import scratch as scratch
-from tests.boxes.scratch import detail, ended
+from tests.sandbox.boxes.any_engine import AnyEngine
+from tests.sandbox.boxes.conftest import scratch as scratch
+from tests.sandbox.boxes.scratch import detail, ended
 
 pytestmark = [
     pytest.mark.live,
@@ -25,7 +25,7 @@ pytestmark = [
     ),
 ]
 
-PYTHON = Path("/usr/bin/python3")
+PYTHON, PERL = Path("/usr/bin/python3"), Path("/usr/bin/perl")
 
 
 def output(*argv):
@@ -43,7 +43,8 @@ def image(tmp_path_factory):
             link = tarfile.TarInfo(f"bin/{applet}")
             link.type, link.linkname = tarfile.SYMTYPE, "busybox"
             tar.addfile(link)
-        for path in (PYTHON, library, *re.findall(r"/\S+", output("ldd", PYTHON))):
+        linked = re.findall(r"/\S+", output("ldd", PYTHON) + output("ldd", PERL))
+        for path in (PYTHON, PERL, library, *set(linked)):
             tar.add(path)
     output("podman", "import", "--quiet", "--change=ENV PATH=/usr/bin:/bin", archive, name)
     yield name

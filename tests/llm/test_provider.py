@@ -1,10 +1,13 @@
+import msgspec
 import pytest
 
 from shiphold.exchange import Outcome, Reply, ToolCall, Usage
+from shiphold.llm.client import Response
 from shiphold.llm.provider import WIRES, Provider
 from shiphold.llm.wire import Message, Query
 from shiphold.suite.schema.agent import Endpoint
 from tests.llm.bodies import BODIES, chat, responses
+from tests.llm.fuzz import damaged
 from tests.llm.loopback import finish
 
 USAGE = Usage(tokens_input=40, tokens_cached=60, tokens_output=30)
@@ -186,3 +189,11 @@ def test_deep_nesting_is_a_failure_and_no_crash(read, depth):
     nest = "[" * depth + "]" * depth
     assert read(f'{{"error": {nest}}}'.encode()).outcome is Outcome.PROVIDER_ERROR
     assert read(chat(calls=[("move", nest)])).outcome is Outcome.UNPARSEABLE
+
+
+@every_wire
+def test_a_damaged_body_always_gives_a_reply_that_can_be_stored(wire):
+    provider = Provider(Endpoint(url="http://127.0.0.1:1"), wire)
+    for (line,) in damaged([BODIES[wire]("On it.", [("move", {"day": "tue"})])], 1000):
+        reply = provider._read(Query(model="m", messages=[]), Response(200, {}, line.encode()))
+        assert msgspec.json.decode(msgspec.json.encode(reply), type=Reply) == reply

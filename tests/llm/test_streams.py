@@ -1,9 +1,12 @@
 import json
+from contextlib import suppress
 
 import pytest
 
+from shiphold import values
 from shiphold.llm.provider import WIRES
 from shiphold.llm.streams import whole_body
+from tests.llm.fuzz import damaged
 
 
 def chunk(finish=None, **delta):
@@ -61,3 +64,11 @@ def test_a_stream_gives_its_text_and_calls(wire):
 def test_a_stream_that_breaks_off_or_reports_an_error_is_an_error(wire):
     assert answer_of(STREAMS[wire][:-1], wire).error
     assert answer_of([*STREAMS[wire], {"type": "error", "error": "busy"}], wire).error == "busy"
+
+
+@pytest.mark.parametrize("wire", STREAMS)
+def test_a_damaged_stream_is_an_answer_or_is_refused(wire):
+    for lines in damaged(STREAMS[wire], 1000):
+        with suppress(*values.NOT_JSON):
+            body = whole_body("".join(f"data: {line}\n\n" for line in lines), wire)
+            assert isinstance(WIRES[wire].read(body).text, str)

@@ -8,12 +8,18 @@ from shiphold.agents.command import CommandAgent
 from shiphold.exchange import Outcome, Reply, Request
 from shiphold.sandbox.boxes.box import CURRENT_BOX, Command
 from shiphold.sandbox.process import Finished
+from shiphold.sandbox.workspace import Workspace
+from shiphold.suite.schema.agent import AgentSpec
 
 SILENCE = "(no output)"
 
 
 class BoxedCommand(CommandAgent):
-    """It starts in the case's repository if there is one, and else in the suite's folder."""
+    """With `io: jsonl` a process serves one request, since a sandbox lasts for one call."""
+
+    def __init__(self, spec: AgentSpec, workspace: Workspace) -> None:
+        self._answers_by_line = spec.io == "jsonl"
+        super().__init__(replace(spec, io="json") if self._answers_by_line else spec, workspace)
 
     async def call(self, request: Request) -> Reply:
         reply = await super().call(request)
@@ -23,12 +29,18 @@ class BoxedCommand(CommandAgent):
         return reply
 
     async def _run(self, stdin: bytes) -> Finished:
-        box, words = CURRENT_BOX.get(), [*map(str, self._argv)]
+        command = replace(self._command(), stdin=stdin, keeps_stdin_open=self._answers_by_line)
+        async with CURRENT_BOX.get().start(command) as running:
+            return await (running.first_line() if self._answers_by_line else running.finish())
+
+    def _command(self) -> Command:
+        """It starts in the case's repository if there is one, and else in the suite's folder."""
+        words = [*map(str, self._argv)]
         if redirect := self._workspace.redirect:
             words = [*map(redirect.word, words)]
-        if box.has_repository:
-            return await box.run(Command([*map(self._from_anywhere, words)], stdin))
-        return await box.run(Command(words, stdin, folder=str(self._workspace.folder)))
+        if CURRENT_BOX.get().has_repository:
+            return Command([*map(self._from_anywhere, words)])
+        return Command(words, folder=str(self._workspace.folder))
 
     def _from_anywhere(self, word: str) -> str:
         file = self._workspace.folder / word

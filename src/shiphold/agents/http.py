@@ -1,9 +1,7 @@
 """An agent behind an HTTP endpoint, which speaks shiphold's JSON or is mapped to it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
@@ -22,11 +20,9 @@ from shiphold.exchange import (
 )
 from shiphold.llm.client import Client, Response
 from shiphold.llm.route import route_to
+from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.schema.agent import AgentSpec, HttpApi
 from shiphold.wording import suggest
-
-if TYPE_CHECKING:
-    from shiphold.sandbox.workspace import Workspace
 
 _OWN_STATUSES = {
     # The server is the agent, so retrying its internal errors would hide a candidate's bugs.

@@ -1,9 +1,7 @@
 """An agent that is one model, with an optional system prompt and tools."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta
@@ -15,11 +13,9 @@ from shiphold.agents.template import fill_text
 from shiphold.exchange import Outcome, Reply, Request, Turn, failed
 from shiphold.llm.provider import Provider
 from shiphold.llm.wire import Message, Query, Role
+from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.schema.agent import AgentSpec, Llm
 from shiphold.suite.schema.fields import Strict
-
-if TYPE_CHECKING:
-    from shiphold.sandbox.workspace import Workspace
 
 OVERRIDES = frozenset({"system", "prompt", "temperature", "max_tokens"})
 """A variant's params that replace the agent's settings. The others go into the request body."""

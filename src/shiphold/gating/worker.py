@@ -1,4 +1,4 @@
-"""What a Dask worker runs as its hand. It joins the run as a resume would, and writes nothing."""
+"""What a Dask worker runs as its executor. It joins the run as a resume would, and writes nothing."""
 
 import os
 from contextlib import ExitStack
@@ -9,7 +9,7 @@ from shiphold.gating.opening import secrets_of
 from shiphold.gating.options import Options
 from shiphold.gating.resume import differences_from, sides_again
 from shiphold.records.privacy.secrets import Secrets
-from shiphold.runner.cluster.hand import Hand
+from shiphold.runner.cluster.executor import Executor
 from shiphold.runner.cluster.messages import Answer, Open, Order
 from shiphold.runner.exposure import changed_files
 from shiphold.runner.rig import Rig
@@ -31,11 +31,13 @@ def main() -> None:
         except (ShipholdError, OSError) as error:
             send(Answer(first.id, Secrets().scrub_text(str(error))))
             return
-        hand = Hand(rig, secrets_of(rig), opening.manifest.grading, send)
+        executor = Executor(rig, secrets_of(rig), opening.manifest.grading, send)
         send(Answer(first.id))
-        run_to_end(lambda ended: hand.serve(orders, ended))
-    if hand.closing:
-        send(Answer(hand.closing.id, changed=changed_files(rig.suite.folder, opening.eval_files)))
+        run_to_end(lambda ended: executor.serve(orders, ended))
+    if executor.closing:
+        send(
+            Answer(executor.closing.id, changed=changed_files(rig.suite.folder, opening.eval_files))
+        )
 
 
 def _rig_for(opening: Open, exits: ExitStack) -> Rig:

@@ -10,11 +10,11 @@ from msgspec.structs import replace
 from shiphold import values
 from shiphold.judges.answers import Ruling
 from shiphold.judges.cache import Cache, Verdict
-from shiphold.judges.calling import Hearing, Limits, hear
 from shiphold.judges.family import family_of
 from shiphold.judges.judgement import Judgement
 from shiphold.judges.parts import Parts, shown_to
 from shiphold.judges.respondent import Respondent
+from shiphold.judges.retries import Limits, Tries, ask_until_read
 from shiphold.records.manifest import JudgeInfo
 from shiphold.records.privacy.secrets import Secrets
 from shiphold.sandbox.code_files import digest_of
@@ -92,25 +92,27 @@ class BoundJudge:
             if self._cache.change:
                 return Judgement(error=self._cache.change)
             self._cache.prepare()
-            return self._conclude(key, await hear(self._respondent, request, limits, watchdog))
+            return self._conclude(
+                key, await ask_until_read(self._respondent, request, limits, watchdog)
+            )
 
         async with limits.slots:
             return await limits.purse.pay_for(ask)
 
-    def _conclude(self, key: str, hearing: Hearing[Ruling]) -> Judgement:
-        model = hearing.model and self._kept(hearing.model)
-        paid = Judgement(model=model, cost_usd=hearing.cost_usd, calls=hearing.calls)
-        if hearing.ruling is None:
-            return replace(paid, error=self._kept(str(hearing.error)))
-        credits, questions = hearing.ruling.credits, self.definition.questions
+    def _conclude(self, key: str, tries: Tries[Ruling]) -> Judgement:
+        model = tries.model and self._kept(tries.model)
+        paid = Judgement(model=model, cost_usd=tries.cost_usd, calls=tries.calls)
+        if tries.ruling is None:
+            return replace(paid, error=self._kept(str(tries.error)))
+        credits, questions = tries.ruling.credits, self.definition.questions
         total = sum(q.weight * credits[q.name] for q in questions)
         score = round(total / sum(q.weight for q in questions), 12)  # so that 0.1 + 0.7 meets 0.8
-        rationale = self._kept(hearing.ruling.rationale)
-        verdict = Verdict(score=score, rationale=rationale, model=model, cost_usd=hearing.cost_usd)
+        rationale = self._kept(tries.ruling.rationale)
+        verdict = Verdict(score=score, rationale=rationale, model=model, cost_usd=tries.cost_usd)
         self._cache.put(key, verdict)
         if self._cache.change:
             return replace(paid, error=self._cache.change)
-        return replace(self._judgement(verdict), calls=hearing.calls)
+        return replace(self._judgement(verdict), calls=tries.calls)
 
     def _judgement(self, verdict: Verdict) -> Judgement:
         return Judgement(

@@ -45,8 +45,7 @@ class Command(OwnCode):
         self.files = scripts(self._argv, workspace.folder)
 
     def open(self) -> None:
-        if not self._workspace.can_run(self._argv):
-            raise ValueError(f"cannot run `{self._argv[0]}`. Install it, or make it executable")
+        self._workspace.require_runnable(self._argv)
 
     async def ask(self, request: dict[str, Any]) -> Reply:
         try:

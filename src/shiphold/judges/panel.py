@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from shiphold.judges.bound import BoundJudge, identity_of
 from shiphold.judges.cache import FOLDER, Cache
-from shiphold.judges.calling import Limits
 from shiphold.judges.purse import Purse
 from shiphold.judges.respondent import Respondent
+from shiphold.judges.retries import Limits
 from shiphold.llm.pace import Pace, Paces
 from shiphold.records.privacy.secrets import Secrets
 from shiphold.sandbox.workspace import Workspace

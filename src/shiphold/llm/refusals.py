@@ -5,7 +5,8 @@ import re
 from shiphold.exchange import Outcome, outcome_of_status
 
 _NO_ACCESS = re.compile(
-    r"insufficient_quota|spend_limit_reached|credit balance is too low|API key not valid", re.I
+    r"insufficient_quota|spend_limit_reached|credit balance is too low|API key not valid"
+    r"|Quota exceeded\. Check your plan"
 )
 """Sent as 400 or 429, though no wait would mend it."""
 _TOO_LONG = re.compile(
@@ -15,7 +16,9 @@ _TOO_LONG = re.compile(
     r"|input tokens exceed the configured limit",
     re.I,
 )
-_FILTERED = re.compile(r"content_filter|(content|misalignment)_policy_violation|invalid_prompt")
+_FILTERED = re.compile(
+    r"content_filter|(content|misalignment)_policy_violation|invalid_prompt|was flagged for"
+)
 _ABOUT_THE_REQUEST = (None, 400, 413)
 _PAYMENT_REQUIRED = 402
 

@@ -20,10 +20,7 @@ from shiphold.sandbox.process import Finished
 from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.schema.agent import AgentSpec
 
-MAX_PRINTED_BYTES = 64 * 2**20
 MAX_PROMPT_BYTES = 2**20
-
-_NO_CLOUD = {"AWS_EC2_METADATA_DISABLED": "true", "METADATA_SERVER_DETECTION": "none"}
 
 
 class HarnessAgent(Agent):
@@ -32,12 +29,11 @@ class HarnessAgent(Agent):
         if spec.gateway is None:
             usual = f"url: {self._kind.MAKERS_API}, api_key_env: {self._kind.KEY_VARIABLE}"
             raise ValueError(f"say where the models are, such as with `gateway: {{{usual}}}`")
-        _refuse_idle_limits(spec, self._kind)
+        _refuse_unenforced_limits(spec, self._kind)
         self._install = Install(spec, self._kind.PACKAGE, workspace.folder)
         self._kind.start(self._install.program, spec, False)  # to vet the settings
         self._prices = Prices(route_to(spec.gateway))
         self._verifying, self._is_verified = asyncio.Lock(), False
-        self._billed: WeakKeyDictionary[Box, Usage] = WeakKeyDictionary()
         self._latest: WeakKeyDictionary[Box, Cli] = WeakKeyDictionary()
 
     def vet(self, request: Request) -> None:
@@ -50,7 +46,7 @@ class HarnessAgent(Agent):
         async with self._verifying:
             if self._is_verified:
                 return None
-            if fault := await self._install.fault(CURRENT_BOX.get(), _NO_CLOUD):
+            if fault := await self._install.fault(CURRENT_BOX.get()):
                 wanted = f"{self._spec.harness} {self._spec.version}"
                 return f"{wanted} is not in the sandbox: {fault}. {self._install.remedy}."
             self._is_verified = True
@@ -60,36 +56,36 @@ class HarnessAgent(Agent):
         if lack := await self.lack():
             return failed(Outcome.CLI_MISSING, lack)
         box = CURRENT_BOX.get()
+        earlier = self._latest.get(box)
         cli = self._latest[box] = self._kind()
         spec = replace(self._spec, model=request.model or self._spec.model)
-        reply = cli.reply(await _follow(box, self._prepare(box, spec, request), cli))
+        reply = cli.reply(await _follow(box, self._command(spec, request), cli))
         if box.has_repository and not reply.output:  # what it did there is its answer
             reply = replace(reply, output=SILENCE)
         scores = {"tool_errors": _tool_errors(*request.history, reply)}
-        return replace(reply, usage=self._usage(box, cli, spec.model), scores=scores)
+        return replace(reply, usage=self._usage(earlier, cli, spec.model), scores=scores)
 
     def excuse(self) -> Reply | None:
         cli = self._latest.get(CURRENT_BOX.get())
         return cli.retrying if cli else None
 
-    def _prepare(self, box: Box, spec: AgentSpec, request: Request) -> Command:
-        start = self._kind.start(self._install.program, spec, bool(request.history))
-        for name, text in start.files.items():
-            box.put(name, text)
-        env = {**_NO_CLOUD, **start.env, self._kind.KEY_VARIABLE: STAND_IN_KEY}
-        return Command(start.argv, _prompt(request), env, self._install.mounts, self._install.path)
+    def _command(self, spec: AgentSpec, request: Request) -> Command:
+        command = self._kind.start(self._install.program, spec, bool(request.history))
+        env = {**command.env, self._kind.KEY_VARIABLE: STAND_IN_KEY}
+        return self._install.equip(replace(command, stdin=_prompt(request), env=env))
 
-    def _usage(self, box: Box, cli: Cli, model: str | None) -> Usage | None:
+    def _usage(self, earlier: Cli | None, cli: Cli, model: str | None) -> Usage | None:
         if cli.bills is None:
             return None
-        earlier = self._billed.get(box) if cli.BILLS_WHOLE_SESSION else None
-        total = self._billed[box] = usage_of(cli.bills, model, self._prices)
-        return since(earlier, total) if earlier else total
+        total = usage_of(cli.bills, model, self._prices)
+        if earlier and earlier.bills and cli.BILLS_WHOLE_SESSION:
+            return since(usage_of(earlier.bills, model, self._prices), total)
+        return total
 
 
 async def _follow(box: Box, command: Command, cli: Cli) -> Finished | None:
     async with box.start(command) as running:
-        async for line in running.lines(MAX_PRINTED_BYTES):
+        async for line in running.lines():
             cli.take(line)
             if cli.abandoned:
                 return None
@@ -102,12 +98,12 @@ def _tool_errors(*turns: Turn | Reply) -> int:
 
 
 def _prompt(request: Request) -> bytes:
-    """A CLI would run it as a command, or drop it from a resumed session, for its first sign."""
+    """A CLI takes text that starts with `/` or `?` for a command, so that gets a line in front."""
     text = values.as_text(request.input)
     return (f"Message:\n{text}" if text.lstrip().startswith(("/", "?")) else text).encode()
 
 
-def _refuse_idle_limits(spec: AgentSpec, kind: type[Cli]) -> None:
+def _refuse_unenforced_limits(spec: AgentSpec, kind: type[Cli]) -> None:
     for key in ("max_turns", "max_budget_usd"):
         if getattr(spec, key) and key not in kind.LIMITS:
             raise ValueError(

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from math import ceil
 
-from msgspec import Struct
+from msgspec import Struct, convert
 from msgspec.structs import astuple
 
-from shiphold.exchange import Usage
+from shiphold.exchange import Amount, Tokens, Usage
 from shiphold.llm.prices import Prices
 from shiphold.llm.wire import TokenCounts
 
@@ -15,7 +15,7 @@ _ORDINARY_REQUEST = 100_000
 
 
 class Bill(Struct, frozen=True, kw_only=True):
-    """The sum of many requests to one model. The buckets are those of `TokenCounts`."""
+    """Many requests to one model, in the buckets of `TokenCounts`. It refuses odd figures."""
 
     names: Sequence[str] = ()
     """What the model may be called in a price list. With none, it is the one asked for."""
@@ -28,8 +28,8 @@ class Bill(Struct, frozen=True, kw_only=True):
     """Only if the CLI knew the price."""
 
     def __post_init__(self) -> None:
-        if min(astuple(self)[1:-1]) < 0 or (self.cost_usd or 0) < 0:
-            raise ValueError("a count is negative")
+        convert(astuple(self)[1:-1], list[Tokens])
+        convert(self.cost_usd, Amount | None)
 
 
 def usage_of(bills: Sequence[Bill], asked_for: str | None, prices: Prices) -> Usage:

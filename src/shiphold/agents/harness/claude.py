@@ -2,11 +2,13 @@
 
 import json
 
+from msgspec import convert
+
 from shiphold.agents.harness.bills import Bill
-from shiphold.agents.harness.cli import RETRIES, Cli, Start, options, refused
+from shiphold.agents.harness.cli import RETRIES, Cli, options, refused
 from shiphold.exchange import Outcome, Reply, failed
 from shiphold.llm.wire import Json, overlaid
-from shiphold.sandbox.boxes.box import ENDPOINT, WORK
+from shiphold.sandbox.boxes.box import ENDPOINT, WORK, Command
 from shiphold.suite.schema.harness import HarnessKeys
 
 _CALL = (
@@ -32,7 +34,7 @@ class Claude(Cli):
     BILLS_WHOLE_SESSION = True
 
     @staticmethod
-    def start(program: str, keys: HarnessKeys, resumes: bool) -> Start:
+    def start(program: str, keys: HarnessKeys, resumes: bool) -> Command:
         own = options(
             model=keys.model, max_turns=keys.max_turns, max_budget_usd=keys.max_budget_usd
         )
@@ -40,7 +42,8 @@ class Claude(Cli):
             ".claude/settings.json": json.dumps(overlaid(_SETTINGS, keys.settings)),
             ".claude/CLAUDE.md": f"@{WORK}/CLAUDE.md\n",  # which goes with a repository's settings
         }
-        return Start([program, *_CALL, *own, *["--continue"] * resumes], _ENV, files)
+        argv = [program, *_CALL, *own, *["--continue"] * resumes]
+        return Command(argv, env=_ENV, home_files=files)
 
     def read(self, event: Json) -> None:
         match event:
@@ -59,7 +62,8 @@ class Claude(Cli):
                 self.bills = [self._bill(*each) for each in event["modelUsage"].items()]
 
     def _read_answer(self, message: Json) -> None:
-        self.models |= {message["model"]} - {_NO_MODEL}
+        if message["model"] != _NO_MODEL:
+            self.models.add(convert(message["model"], str))
         for block in message["content"]:
             if block["type"] in ("tool_use", "server_tool_use"):
                 self.called(block["id"], block["name"], block["input"])
@@ -79,7 +83,7 @@ class Claude(Cli):
 
 
 def _ending(result: Json) -> Reply:
-    message = result.get("result") or "; ".join(result.get("errors", [result["subtype"]]))
+    message = str(result.get("result") or "; ".join(result.get("errors", [result["subtype"]])))
     if result["subtype"] in ("error_max_turns", "error_max_budget_usd"):
         return failed(Outcome.BUDGET_EXCEEDED, message)
     if result["subtype"] != "success":

@@ -3,14 +3,16 @@
 from collections import deque
 from typing import Any, ClassVar
 
-from msgspec import Struct
+from msgspec import convert
 from msgspec.structs import replace
 
 from shiphold import values
 from shiphold.agents.harness.bills import Bill
 from shiphold.exchange import Outcome, Reply, ToolCall, failed
+from shiphold.llm.pace import LONGEST_PAUSE
 from shiphold.llm.refusals import outcome_of_refusal
 from shiphold.llm.wire import Json
+from shiphold.sandbox.boxes.box import Command
 from shiphold.sandbox.process import Finished
 from shiphold.suite.schema.harness import HarnessKeys
 from shiphold.wording import clip
@@ -18,13 +20,6 @@ from shiphold.wording import clip
 RETRIES = 2
 """Left alone, a CLI would retry a provider's refusal until the timeout, which is its own fault."""
 LONGEST_WAIT = 15.0
-
-
-class Start(Struct, frozen=True):
-    argv: list[str]
-    env: dict[str, str]
-    files: dict[str, str]
-    """By their path from the home."""
 
 
 class Cli:
@@ -53,7 +48,7 @@ class Cli:
         self._remarks: deque[str] = deque(maxlen=5)
 
     @staticmethod
-    def start(program: str, keys: HarnessKeys, resumes: bool) -> Start:
+    def start(program: str, keys: HarnessKeys, resumes: bool) -> Command:
         """Raises ValueError for settings that cannot be written."""
         raise NotImplementedError
 
@@ -64,18 +59,19 @@ class Cli:
         self._remarks.append(clip(text, 2000))
 
     def take(self, line: bytes) -> None:
+        text = line.decode(errors="replace")
         try:
             event = values.decode(line)
         except values.NOT_JSON:
             event = None
         if not isinstance(event, dict):
-            return self.read_remark(line.decode(errors="replace"))
+            return self.read_remark(text)
         self._has_started, self.retrying = True, None
         try:
             self.read(event)
-        except (LookupError, TypeError, ValueError, AttributeError) as error:
+        except (*values.NOT_JSON, LookupError, AttributeError, OverflowError) as error:
             # To skip it could hide a tool call from the checks.
-            cause = f"its `{event.get('type')}` event has a form that is not known: {error!r}"
+            cause = f"an event has a form that is not known ({error!r}): {clip(text, 200)}"
             self.abandoned = failed(Outcome.HARNESS_ERROR, cause)
 
     def reply(self, finished: Finished | None) -> Reply:
@@ -88,7 +84,7 @@ class Cli:
         )
 
     def called(self, call: str, name: str, args: Any) -> None:
-        self._calls[call] = ToolCall(name, args)
+        self._calls[call] = ToolCall(convert(name, str), args)
 
     def returned(self, call: str, result: Any, *, is_error: bool) -> None:
         result = {"error": result or "it failed"} if is_error else result
@@ -98,7 +94,7 @@ class Cli:
         """A long wait is left to the runner, where it does not count against the agent."""
         self.retrying = refusal
         if seconds > LONGEST_WAIT:
-            self.abandoned = replace(refusal, retry_after=seconds)
+            self.abandoned = replace(refusal, retry_after=min(seconds, LONGEST_PAUSE))
 
     def _outcome(self, finished: Finished | None) -> Reply:
         if finished is None:

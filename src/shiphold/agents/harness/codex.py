@@ -4,10 +4,10 @@ import json
 import re
 
 from shiphold.agents.harness.bills import Bill
-from shiphold.agents.harness.cli import RETRIES, Cli, Start, options, refused
+from shiphold.agents.harness.cli import RETRIES, Cli, options, refused
 from shiphold.exchange import Reply
 from shiphold.llm.wire import Json, overlaid
-from shiphold.sandbox.boxes.box import ENDPOINT
+from shiphold.sandbox.boxes.box import ENDPOINT, Command
 from shiphold.suite.schema.harness import HarnessKeys
 
 _CALL = (
@@ -42,11 +42,11 @@ class Codex(Cli):
     BILLS_WHOLE_SESSION = True
 
     @staticmethod
-    def start(program: str, keys: HarnessKeys, resumes: bool) -> Start:
+    def start(program: str, keys: HarnessKeys, resumes: bool) -> Command:
         config = "\n".join(_pairs(overlaid(_SETTINGS, keys.settings)))
         own = [*options(model=keys.model), *["--strict-config"] * bool(keys.settings)]
         argv = [program, *_CALL, *own, *["resume", "--last"] * resumes, "-"]
-        return Start(argv, {}, {".codex/config.toml": config})
+        return Command(argv, home_files={".codex/config.toml": config})
 
     def read(self, event: Json) -> None:
         match event:

@@ -4,10 +4,10 @@ import json
 import re
 
 from shiphold.agents.harness.bills import Bill
-from shiphold.agents.harness.cli import RETRIES, Cli, Start, options, refused
+from shiphold.agents.harness.cli import RETRIES, Cli, options, refused
 from shiphold.exchange import Outcome, Reply, failed
 from shiphold.llm.wire import Json, overlaid
-from shiphold.sandbox.boxes.box import ENDPOINT
+from shiphold.sandbox.boxes.box import ENDPOINT, Command
 from shiphold.suite.schema.harness import HarnessKeys
 
 _WITH_STDERR = ("/bin/sh", "-c", 'exec "$@" 2>&1', "sh")  # which alone has waits and statuses
@@ -28,7 +28,7 @@ _SETTINGS = {
     "telemetry": {"enabled": False},
     "tools": {"exclude": ["google_web_search", "web_fetch"]},
 }
-_WAIT = re.compile(r"Retrying after (\d+)ms\.\.\.$")
+_WAIT = re.compile(r"Retrying after (\d{1,12})ms\.\.\.$")
 _STATUS = re.compile(r"  (?:status|code): (\d{3}),?")
 _OF_THE_PROVIDER = re.compile(r"API Error|without a finish reason")
 
@@ -43,12 +43,12 @@ class Gemini(Cli):
     _status: int | None = None
 
     @staticmethod
-    def start(program: str, keys: HarnessKeys, resumes: bool) -> Start:
+    def start(program: str, keys: HarnessKeys, resumes: bool) -> Command:
         limit = {"model": {"maxSessionTurns": keys.max_turns}} if keys.max_turns else None
         settings = json.dumps(overlaid(overlaid(_SETTINGS, keys.settings), limit))
         own = options(model=keys.model, resume=resumes and "latest")
         argv = [*_WITH_STDERR, program, *_CALL, *own]
-        return Start(argv, _ENV, {".gemini/settings.json": settings})
+        return Command(argv, env=_ENV, home_files={".gemini/settings.json": settings})
 
     def read(self, event: Json) -> None:
         match event:
@@ -81,7 +81,7 @@ class Gemini(Cli):
         self.models = set(answered)
         self.bills = [_bill(*each) for each in answered.items()] or None
         error = result.get("error", {})
-        message = error.get("message", self._last_error)
+        message = str(error.get("message", self._last_error))
         if result["status"] == "success":
             self.ending = Reply()
         elif error.get("type") == "FatalTurnLimitedError":

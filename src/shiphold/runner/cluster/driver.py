@@ -1,20 +1,22 @@
 """Hands attempts to the workers that have the driver's project, and records what they send."""
 
 import asyncio
+from collections import Counter
 from contextlib import suppress
 from time import monotonic
 from typing import Any
 
 from distributed import Client
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from shiphold.errors import InputError
-from shiphold.records.attempt import Attempt
+from shiphold.exchange import Outcome
+from shiphold.records.attempt import Attempt, Transcript
 from shiphold.records.manifest import Stop
 from shiphold.records.writer import RunWriter
 from shiphold.runner.attempt import AttemptLost
-from shiphold.runner.cluster.link import Gone, HandEnded, Link, Refused, timely
-from shiphold.runner.cluster.messages import Close, Make, Open, SetUp, Work
+from shiphold.runner.cluster.link import DYING_SECONDS, ExecutorEnded, Gone, Link, Refused, timely
+from shiphold.runner.cluster.messages import Close, Made, Make, Open, SetUp, Work
 from shiphold.runner.hooks import HookFailed
 from shiphold.runner.rig import Entrant, Rig
 from shiphold.suite.schema.suite_file import Case
@@ -26,22 +28,26 @@ IDLE_SECONDS = 60.0
 """The wait for a new worker when all are gone."""
 _LOOK_SECONDS = 0.5
 _FREE_LOSSES, _ATTEMPTS_FOR_A_LOSS = 2, 200
-"""A trial that kills its worker gets a second chance, so losses must stay too few to matter."""
+"""A trial that kills one worker gets a second chance, so losses must stay too few to matter."""
 
 
 class Cluster:
-    """`hand` is the module that a worker runs."""
+    """`module` is the executor, which each worker runs."""
 
-    def __init__(self, address: str, hand: str, opening: Open, rig: Rig, writer: RunWriter) -> None:
+    def __init__(
+        self, address: str, module: str, opening: Open, rig: Rig, writer: RunWriter
+    ) -> None:
         self.changed: set[str] = set()
         """The eval files that changed on a worker. Known once it is closed."""
         self.refusals: list[str] = []
-        self._address, self._hand, self._opening, self._writer = address, hand, opening, writer
+        self._address, self._module, self._opening, self._writer = address, module, opening, writer
         self._paces = rig.paces()
         self._client: Any = Client(address, asynchronous=True, timeout=START_SECONDS)  # type: ignore[no-untyped-call]
         self._links: dict[str, Link] = {}
         self._lost: set[Link] = set()
         self._made = 0
+        self._losses: Counter[Work] = Counter()
+        """How many workers were lost while they had this attempt."""
         self._tasks: list[asyncio.Task[None]] = []
         """The watch on the scheduler, and then each admission of a late worker."""
 
@@ -69,10 +75,14 @@ class Cluster:
 
     async def make(self, entrant: Entrant, case: Case, trial: int, number: int) -> Attempt:
         link, variant = await self._least_busy(), entrant.variant.name
+        work = Make(variant, str(case.id), trial, number)
         try:
-            made = (await link.ask(Make(variant, str(case.id), trial, number))).made
+            made = (await link.ask(work)).made
         except Gone as end:
-            raise AttemptLost(self._after_losing(link, end), was_sent=True) from None
+            if (stop := self._after_losing(link, end)) or not self._is_to_blame(work, link):
+                await asyncio.sleep(DYING_SECONDS)  # or it might go to one that is dying too
+                raise AttemptLost(stop, was_sent=True) from None
+            made = self._crash(work)
         except Refused as refusal:
             raise InputError(f"on the worker {link.address}: {refusal}") from None
         assert made is not None
@@ -102,7 +112,7 @@ class Cluster:
         present = await timely(self._client.nthreads())
         for address in self._links.keys() - present:
             self._links.pop(address).drop(Gone("it left the cluster"))
-        new = {a: Link(self._client, a, self._hand) for a in present if a not in self._links}
+        new = {a: Link(self._client, a, self._module) for a in present if a not in self._links}
         self._links |= new
         return list(new.values())
 
@@ -129,14 +139,28 @@ class Cluster:
         return min(ready, key=lambda link: link.load)
 
     def _after_losing(self, link: Link, end: Gone) -> Stop | None:
-        """No one trial can be blamed, and blaming them all would count against the baseline."""
-        self._lost.add(link)
-        if isinstance(end, HandEnded):
+        if link not in self._lost:
+            self._lost.add(link)
+            self._losses.update(link.unanswered)
+        if isinstance(end, ExecutorEnded):
             return Stop("cluster_failed", f"on the worker {link.address}, {end}")
         if len(self._lost) > _FREE_LOSSES + self._made // _ATTEMPTS_FOR_A_LOSS:
             lost = count(len(self._lost), "worker")
             return Stop("cluster_failed", f"{lost} were lost, perhaps by the agent's doing")
         return None
+
+    def _is_to_blame(self, work: Make, link: Link) -> bool:
+        """Whether it alone was on this worker and on another that was lost.
+
+        One loss may be a machine's, and to blame all its trials would count against the baseline.
+        """
+        return [each for each in link.unanswered if self._losses[each] > 1] == [work]
+
+    def _crash(self, work: Make) -> Made:
+        grading = self._opening.manifest.grading
+        attempt = Attempt(**asdict(work), outcome=Outcome.CRASHED, passed=None, grading=grading)
+        detail = "crashed: each worker that was given this attempt was lost"
+        return Made(Transcript(**asdict(work), output=None), attempt, detail, pause=0.0)
 
     async def _dismiss(self, link: Link) -> None:
         with suppress(Refused, TimeoutError):

@@ -17,8 +17,8 @@ from shiphold.runner.cluster.pipe import Pipe
 T = TypeVar("T")
 
 _SILENCE_SECONDS = 60.0
-_DYING_SECONDS = 2.0
-"""When a whole machine is shut down, the hand may end this long before its worker."""
+DYING_SECONDS = 2.0
+"""When a whole machine is shut down, its executors and workers end up to this far apart."""
 
 _decode = msgspec.json.Decoder(Answer).decode
 
@@ -31,8 +31,8 @@ class Gone(Refused):
     """The worker will answer nothing more."""
 
 
-class HandEnded(Gone):
-    """The worker lives, so it was the user's code that ended the hand."""
+class ExecutorEnded(Gone):
+    """The worker lives, so it was the user's code that ended the executor."""
 
 
 class Link:
@@ -41,8 +41,10 @@ class Link:
     def __init__(self, client: Client, address: str, module: str) -> None:
         self.address = address
         self.is_ready = False
+        self.unanswered: list[Work] = []
+        """Once it is gone: the work that it had."""
         self._ids = count()
-        self._waiting: dict[int, asyncio.Future[Answer | None]] = {}
+        self._waiting: dict[int, tuple[Work, asyncio.Future[Answer | None]]] = {}
         self._outbox: asyncio.Queue[bytes] = asyncio.Queue()
         self._end: Gone | None = None
         self._carrier = asyncio.create_task(self._carry(client, module))
@@ -52,11 +54,12 @@ class Link:
         return len(self._waiting)
 
     async def ask(self, work: Work) -> Answer:
-        answer, number = None, next(self._ids)
+        answer: Answer | None = None
+        number = next(self._ids)
         if self._end is None:
             self._outbox.put_nowait(values.encode(Order(number, work)) + b"\n")
-            self._waiting[number] = asyncio.get_running_loop().create_future()
-            answer = await self._waiting[number]
+            _, waiter = self._waiting[number] = work, asyncio.get_running_loop().create_future()
+            answer = await waiter
         if answer is None:
             raise type(self._end or Gone())(str(self._end))
         if answer.refusal is not None:
@@ -68,6 +71,7 @@ class Link:
     def drop(self, end: Gone) -> None:
         self._end, self.is_ready = self._end or end, False
         self._carrier.cancel()
+        self.unanswered += [work for work, _ in self._waiting.values()]
         for number in list(self._waiting):
             self._settle(number, None)
 
@@ -103,12 +107,13 @@ class Link:
                 with suppress(*values.NOT_JSON):  # printed as the interpreter started
                     answer = _decode(line)
                     self._settle(answer.id, answer)
-        await asyncio.sleep(_DYING_SECONDS)
+        await asyncio.sleep(DYING_SECONDS)
         await timely(pipe.receive())
-        raise HandEnded(f"the agent's process ended with status {data}. See the worker's log")
+        raise ExecutorEnded(f"the agent's process ended with status {data}. See the worker's log")
 
     def _settle(self, number: int, answer: Answer | None) -> None:
-        if (waiter := self._waiting.pop(number, None)) and not waiter.done():
+        _, waiter = self._waiting.pop(number, (None, None))
+        if waiter and not waiter.done():
             waiter.set_result(answer)
 
 

@@ -1,4 +1,4 @@
-"""The lines of JSON that pass between the driver and a worker's hand. None holds a secret."""
+"""The lines of JSON that pass between the driver and a worker's executor. None holds a secret."""
 
 from msgspec import Struct
 

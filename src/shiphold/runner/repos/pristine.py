@@ -18,7 +18,8 @@ from shiphold.sandbox.boxes.box import Box, Command
 from shiphold.sandbox.boxes.engine import SandboxFailed
 from shiphold.suite.loaded import Suite
 from shiphold.suite.repo_files import check_hash, names_in
-from shiphold.suite.schema.repo import inner_path, listed
+from shiphold.suite.schema.fields import listed
+from shiphold.suite.schema.repo import inner_path
 from shiphold.suite.schema.suite_file import Case
 from shiphold.wording import clip
 

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from shiphold.exchange import Outcome, Reply, Turn
 from shiphold.judges.answers import parse
-from shiphold.judges.calling import Hearing, hear
 from shiphold.judges.panel import Panel
+from shiphold.judges.retries import Tries, ask_until_read
 from shiphold.llm.provider import Provider
 from shiphold.llm.wire import Query
 from shiphold.records.privacy.secrets import Secrets
@@ -28,7 +28,7 @@ class Player:
         self.price = simulator.price
         self._simulator = simulator
         self._provider = Provider(simulator, simulator.wire)
-        self._limits = replace(panel.limits_at(simulator), tries=_TRIES)
+        self._limits = replace(panel.limits_at(simulator), max_tries=_TRIES)
         self._secrets = secrets
 
     async def ask(self, request: Query) -> Reply:
@@ -49,27 +49,26 @@ class Player:
         could have any conversation played again that was going badly.
         """
 
-        async def move_after(said: Sequence[Turn]) -> Hearing[Move]:
+        async def move_after(said: Sequence[Turn]) -> Tries[Move]:
             clean = convert(self._secrets.scrub(said), list[Turn])
             query = query_for(self._simulator, user, clean)
-            hearing = await hear(self, query, self._limits, watchdog)
-            exchange.pay_simulator(hearing.calls, hearing.cost_usd)
-            return hearing
+            tries = await ask_until_read(self, query, self._limits, watchdog)
+            exchange.pay_simulator(tries.calls, tries.cost_usd)
+            return tries
 
-        hearing, outcome, cause = await move_after(turns), Outcome.HARNESS_ERROR, "failed"
-        if _may_be_provoked(hearing) and (await move_after(_without_the_agent(turns))).ruling:
-            hearing = await move_after(turns)
-            if _may_be_provoked(hearing):
+        tries, outcome, cause = await move_after(turns), Outcome.HARNESS_ERROR, "failed"
+        if _may_be_provoked(tries) and (await move_after(_without_the_agent(turns))).ruling:
+            tries = await move_after(turns)
+            if _may_be_provoked(tries):
                 outcome, cause = Outcome.UNPARSEABLE, "works, but not on what the agent said"
-        if hearing.ruling:
-            return None if hearing.ruling.done else hearing.ruling.message
-        error = f"the simulator `{self._simulator.name}` {cause}: {hearing.error}"
-        exchange.reply = replace(exchange.reply, outcome=outcome, error=error)
+        if tries.ruling:
+            return None if tries.ruling.done else tries.ruling.message
+        exchange.fail(outcome, f"the simulator `{self._simulator.name}` {cause}: {tries.error}")
         return None
 
 
-def _may_be_provoked(hearing: Hearing[Move]) -> bool:
-    return hearing.ruling is None and hearing.outcome is not Outcome.RATE_LIMITED
+def _may_be_provoked(tries: Tries[Move]) -> bool:
+    return tries.ruling is None and tries.outcome is not Outcome.RATE_LIMITED
 
 
 def _without_the_agent(turns: Sequence[Turn]) -> list[Turn]:

@@ -3,18 +3,20 @@
 import asyncio
 import shlex
 import shutil
+import tempfile
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from contextvars import ContextVar
 from itertools import count
 from pathlib import Path
 from time import perf_counter
+from typing import Self
 
 from msgspec import Struct
 
-from shiphold.sandbox.boxes import files, inside
+from shiphold.sandbox.boxes import files
 from shiphold.sandbox.boxes.engine import Engine, Launch, Mount, SandboxFailed
-from shiphold.sandbox.boxes.janitor import Janitor, Scratch
+from shiphold.sandbox.boxes.janitor import REMOVE_FOLDER, Janitor
 from shiphold.sandbox.boxes.running import Running
 from shiphold.sandbox.process import Finished, Process
 from shiphold.sandbox.threads import Threads
@@ -24,9 +26,10 @@ WORK, HOME = "/shiphold/work", "/shiphold/home"
 SOCKET, ENDPOINT = "/shiphold/endpoint.sock", "http://127.0.0.1:18080"
 """What listens on a socket that is mounted at the one is reached at the other."""
 STAND_IN_KEY = "added-outside-the-sandbox"
+PROGRAMS = "/shiphold/bin"
+"""Where a sandbox finds the files of the folder `inside`."""
 
 _START_SECONDS = 120
-PROGRAMS = "/shiphold/bin"
 _READY = b"ready\n"
 _THREADS = Threads()
 
@@ -38,11 +41,14 @@ class Command(Struct, frozen=True):
     argv: Sequence[str]
     stdin: bytes = b""
     env: Mapping[str, str] = {}
+    home_files: Mapping[str, str] = {}
+    """Texts to write first, by their path from the home."""
     mounts: Sequence[Mount] = ()
     path: Sequence[str] = ()
     """Folders of the sandbox to put first on its PATH."""
     folder: str = WORK
     network: bool = False
+    keeps_stdin_open: bool = False
 
 
 class Box:
@@ -62,10 +68,6 @@ class Box:
         self._engine, self._folder = engine, folder
         self._names = (f"{folder.name}-{number}" for number in count())
         self._janitors: list[Janitor] = []
-
-    def put(self, name: str, text: str) -> None:
-        """Write a file at this path from the home."""
-        files.write(self.home, name, text.encode())
 
     async def run(self, command: Command) -> Finished:
         async with self.start(command) as running:
@@ -90,6 +92,8 @@ class Box:
         await asyncio.gather(*(janitor.finish() for janitor in self._janitors))
 
     async def _begin(self, command: Command, exits: AsyncExitStack) -> Process:
+        for name, text in command.home_files.items():
+            files.write(self.home, name, text.encode())
         launch, engine = self._launch(command), self._engine
         is_gone = False
         if removal := engine.removal(launch):
@@ -107,7 +111,8 @@ class Box:
         engine.admit(process)
         exports = _exports(engine.prelude, {**self._env, **command.env}, command.path)
         process.stdin.write(exports + command.stdin)
-        process.stdin.close()
+        if not command.keeps_stdin_open:
+            process.stdin.close()
         await _until_ready(process)
         return process
 
@@ -121,16 +126,24 @@ class Box:
         return Launch(name, argv, command.folder, mounts, command.network)
 
 
-class Boxes(Scratch):
-    """A folder in which boxes are made. What one of them leaves behind goes when this closes."""
+class Boxes:
+    """A private folder in which boxes are made. Whatever they leave in it, closing removes it."""
 
     def __init__(self, engine: Engine) -> None:
-        super().__init__()
+        self.path = Path(tempfile.mkdtemp(prefix="shiphold-")).resolve()
+        self._janitor = Janitor([*REMOVE_FOLDER, str(self.path)])
         self._engine = engine
         self._names = (f"{self.path.name}-{number}" for number in count())
         self._programs = Mount(files.make_folder(self.path / "bin"), PROGRAMS)
-        names = ("entry.sh", "forward.py", *inside.NAME_FILES)
-        files.carry(names, Path(inside.__file__).parent, self._programs.source)
+        inside = Path(__file__).with_name("inside")
+        files.carry((file.name for file in inside.iterdir()), inside, self._programs.source)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._janitor.tell(is_needed=True)
+        await self._janitor.finish()
 
     @asynccontextmanager
     async def open(self, mounts: Sequence[Mount], env: Mapping[str, str]) -> AsyncIterator[Box]:

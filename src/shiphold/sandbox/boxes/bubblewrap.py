@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from shiphold.sandbox.boxes import inside
 from shiphold.sandbox.boxes.box import PROGRAMS
 from shiphold.sandbox.boxes.engine import Engine, Launch, Mount
 from shiphold.sandbox.boxes.files import NOBODY, owner
@@ -104,7 +103,7 @@ def _system(project: Path) -> Iterator[str]:
             yield from ("--symlink", str(path.readlink()), str(path))
         elif path.exists():
             yield from _bind(Mount(path, str(path)))
-    for name in inside.NAME_FILES:
+    for name in ("passwd", "group", "hosts"):
         yield from ("--dir", "/etc", "--symlink", f"{PROGRAMS}/{name}", f"/etc/{name}")
     if any(map(project.is_relative_to, _SYSTEM)):  # as /usr/src/app is
         yield from ("--tmpfs", str(project))

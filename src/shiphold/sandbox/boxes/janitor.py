@@ -1,17 +1,16 @@
 """Clearing up that takes place even if shiphold is killed."""
 
 import asyncio
-import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
-from typing import Self
 
 _WAIT = 'read order; [ "$order" = leave ] || exec "$@"'
 # Once it is renamed, nothing that still writes there can find it.
 _REMOVE = 'mv "$1" "$1~"; rm -rf "$1~" || { chmod -R u+rwx "$1~"; rm -rf "$1~"; }'
 _PATIENCE_SECONDS = 60
+
+REMOVE_FOLDER = ("sh", "-c", _REMOVE, "janitor")
 
 
 class Janitor:
@@ -35,18 +34,3 @@ class Janitor:
     async def finish(self) -> None:
         with suppress(TimeoutError):
             await asyncio.wait_for(asyncio.to_thread(self._process.wait), _PATIENCE_SECONDS)
-
-
-class Scratch:
-    """A private folder. Whatever a sandbox left in it, closing removes it."""
-
-    def __init__(self) -> None:
-        self.path = Path(tempfile.mkdtemp(prefix="shiphold-")).resolve()
-        self._janitor = Janitor(["sh", "-c", _REMOVE, "janitor", str(self.path)])
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        self._janitor.tell(is_needed=True)
-        await self._janitor.finish()

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from shiphold.sandbox.boxes.engine import Engine
 from shiphold.sandbox.process import Finished, Process
 
-MAX_STREAM_BYTES = 256 * 2**20
+MAX_STREAM_BYTES = 64 * 2**20
 
 
 class Running:
@@ -29,9 +29,8 @@ class Running:
         """Each line of stdout as it comes. Beyond `most_bytes` in all, the command is ended."""
         process, is_over = self._process, False
         while not is_over:
-            await process.until(lambda: b"\n" in process.stdout or process.has_exited())
-            if is_over := process.has_exited():
-                await process.finish()
+            await self._until_a_line()
+            is_over = process.has_exited()
             *lines, process.stdout = process.stdout.split(b"\n")
             if is_over and process.stdout:
                 lines.append(process.stdout)
@@ -42,6 +41,12 @@ class Running:
                     return
                 yield bytes(line)
 
+    async def first_line(self) -> Finished:
+        """As if it had ended well after that line. Without a whole line, how it did end."""
+        await self._until_a_line()
+        line, end, _ = self.stdout.partition(b"\n")
+        return Finished(0, line, "") if end else await self.finish()
+
     async def finish(self) -> Finished:
         """Wait for its end. One that a signal ended has the status 128 plus the signal's number."""
         finished = await self._process.finish()
@@ -51,6 +56,12 @@ class Running:
 
     def close(self) -> None:
         self._guard.cancel()
+
+    async def _until_a_line(self) -> None:
+        process = self._process
+        await process.until(lambda: b"\n" in process.stdout or process.has_exited())
+        if process.has_exited():
+            await process.finish()  # which waits for what is still in the pipe
 
     async def _keep_limits(self, engine: Engine) -> None:
         self._broken_limit = await engine.guard(self._process)

@@ -69,11 +69,6 @@ class AgentSpec(HarnessKeys, frozen=True):
         self.vet_harness(self.sandbox)
         if self.box and not (self.command or self.harness):
             raise ValueError("`sandbox` belongs to a `command` agent or a `harness`")
-        if self.box and self.io == "jsonl":
-            raise ValueError(
-                "`io: jsonl` keeps a process from one trial to the next, and a sandbox lasts for "
-                "one. Use `io: json`, which sends the same line"
-            )
 
     @property
     def box(self) -> Sandbox | None:

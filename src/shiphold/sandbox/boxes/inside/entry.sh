@@ -7,9 +7,9 @@ IFS= read -r exports || exit 1
 eval "$exports"
 
 if [ -S /shiphold/endpoint.sock ]; then
-    python3 -I -S /shiphold/bin/forward.py /shiphold/endpoint.sock "${SHIPHOLD_ENDPOINT##*:}" \
+    LC_ALL=C perl -C0 /shiphold/bin/forward.pl /shiphold/endpoint.sock "${SHIPHOLD_ENDPOINT##*:}" \
         </dev/null >/dev/null || {
-        echo "an endpoint needs python3 in the sandbox" >&2
+        echo "an endpoint needs perl in the sandbox" >&2
         exit 1
     }
 fi

@@ -11,9 +11,9 @@ import pytest
 import shiphold
 from shiphold.errors import InputError
 from shiphold.render.outline import outline
-from shiphold.runner.cluster import driver
-from tests.cluster.loopback import open_nursery, running
+from shiphold.runner.cluster import driver, link
 from tests.runner import scratch
+from tests.runner.cluster.loopback import open_nursery, running
 from tests.runner.scratch import PAIR, codes, eventually, is_gone, notes, only, write_suite
 
 WORKERS_KEY = "only-the-workers-know-this"
@@ -24,7 +24,7 @@ SEEDED = """
         note([os.getppid(), os.getpid()])
         while t.trial == 1 and flag("pause"):
             note(["paused", os.getppid()])
-            await asyncio.sleep(0.2)
+            await asyncio.sleep(0.05)
         if luck < 0.03:
             raise RuntimeError("a simulated crash")
         if luck < 0.04:
@@ -63,6 +63,9 @@ def own(bare):
 @pytest.fixture(autouse=True)
 def _in_the_project(project, monkeypatch):
     monkeypatch.chdir(project.folder)
+    monkeypatch.setattr(driver, "_LOOK_SECONDS", 0.1)
+    for module in (driver, link):
+        monkeypatch.setattr(module, "DYING_SECONDS", 0.2)
 
 
 def figures(card):
@@ -134,9 +137,9 @@ def test_many_trials_share_one_loop_and_one_setup_on_each_worker(project, shared
     hooks = {"setup": {"python": "agent:setup"}}
     write_suite(project, source, cases=40, concurrency=40, timeout=30, hooks=hooks)
     assert only(scratch.run(project, cluster=shared.address)).pass_rate.value == 1
-    hands = [pid for _, pid in notes(project)]
-    assert len(hands) == len({*hands} - {os.getpid()}) == 2
-    eventually(lambda: all(map(is_gone, hands)))
+    executors = [pid for _, pid in notes(project)]
+    assert len(executors) == len({*executors} - {os.getpid()}) == 2
+    eventually(lambda: all(map(is_gone, executors)))
 
 
 def test_hung_agents_time_out_and_a_workers_key_is_checked_for_but_never_sent(project, shared):
@@ -149,7 +152,7 @@ def test_hung_agents_time_out_and_a_workers_key_is_checked_for_but_never_sent(pr
     cases = [
         {"id": f"c{n}", "input": n, "checks": [{"not": {"contains": "workers"}}]} for n in range(3)
     ]
-    write_suite(project, source, cases=cases, timeout=1)
+    write_suite(project, source, cases=cases, timeout=0.5)
     scratch.run(project, cluster=shared.address)
     ends = {line["case"]: (line["outcome"], line["passed"]) for line in scratch.attempts(project)}
     assert ends == {"c0": ("timeout", None), "c1": ("ok", False), "c2": ("ok", True)}
@@ -172,19 +175,24 @@ def test_a_cap_stops_a_cluster_and_a_resume_carries_on_against_a_commit(project,
     assert card.run_calls == card.agent_calls + 8
 
 
-def test_an_agent_that_ends_its_process_stops_the_run_and_gets_no_second_chance(project, shared):
+def test_an_agent_that_ends_its_process_stops_the_run_at_once(project, shared):
     write_suite(project, "def answer(n): note(n); os._exit(7)", cases=1)
     card = scratch.run(project, cluster=shared.address)
     assert (card.exit_status(), notes(project)) == (4, [0])
     assert "status 7" in card.reasons[codes(card).index("cluster_failed")].message
 
 
-def test_an_agent_that_kills_workers_is_stopped_at_the_third(project, own):
-    source = "def answer(n): note(n); os.kill(os.getppid(), signal.SIGKILL); time.sleep(600)"
-    write_suite(project, source, cases=1)
+KILLER = "def answer(n): note(n); os.kill(os.getppid(), signal.SIGKILL); time.sleep(600)"
+
+
+def test_a_trial_that_kills_two_workers_has_crashed_and_a_third_loss_stops_the_run(project, own):
+    write_suite(project, KILLER, cases=2, concurrency=1)
     own.workers(3)
     card = scratch.run(project, cluster=own.address)
-    assert (card.exit_status(), card.repeated_attempts, notes(project)) == (4, 3, [0, 0, 0])
+    first, again, other = notes(project)
+    assert (card.exit_status(), card.repeated_attempts, again, other) == (4, 2, first, 1 - first)
+    (made,) = scratch.attempts(project)
+    assert (made["case"], made["outcome"]) == (f"c{first}", "crashed")
     assert "cluster_failed" in codes(card)
 
 
@@ -229,10 +237,11 @@ def test_a_worker_with_another_version_is_refused(project, own):
 
 
 def test_no_scheduler_and_no_worker_are_errors(project, own, monkeypatch):
-    monkeypatch.setattr(driver, "START_SECONDS", 1.5)
+    monkeypatch.setattr(driver, "START_SECONDS", 1.0)
     write_suite(project, "def answer(n): return 'yes'")
     with pytest.raises(InputError, match="has no worker"):
         scratch.run(project, cluster=own.address)
+    monkeypatch.setattr(driver, "START_SECONDS", 0.1)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="no Dask scheduler answers"):

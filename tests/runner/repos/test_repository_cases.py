@@ -8,9 +8,11 @@ from shiphold.errors import InputError
 from shiphold.gating.existing.regrade import regrade
 from shiphold.suite.load import load_suite
 from shiphold.trust.cases.screens import screen_suite
-from tests.boxes.scratch import after, detail, ended, said, write_boxed
 from tests.conftest import Project
-from tests.runner.scratch import attempts, commit_all, git, resume, run
+from tests.runner.scratch import attempts, commit_all, gate, git, resume, run
+from tests.sandbox.boxes.conftest import model as model
+from tests.sandbox.boxes.conftest import scratch as scratch
+from tests.sandbox.boxes.scratch import after, detail, ended, said, write_boxed
 
 pytestmark = pytest.mark.usefixtures("scratch")
 
@@ -42,9 +44,9 @@ def test_a_gate_blocks_a_candidate_that_no_longer_fixes_the_repository(project):
     agent = {"command": ["sh", "agent.sh"], "sandbox": True}
     variants = [{"name": "old", "model": "good"}, {"name": "new", "model": "bad"}]
     write_boxed(project, script, cases="cases/*", agent=agent, variants=variants, repeats=6)
-    ran = project.shiphold("gate", "suite.yaml", "--json")
-    assert (ran.status, ran.card["verdict"]) == (3, "block")
-    assert [each["pass_rate"]["value"] for each in ran.card["variants"].values()] == [1, 0]
+    card = gate(project)
+    assert card.verdict == "block"
+    assert [each.pass_rate.value for each in card.variants.values()] == [1, 0]
 
 
 def test_a_wrong_answer_fails_with_the_end_of_the_checks_output(project):
@@ -144,7 +146,7 @@ def test_a_repository_beyond_the_limits_counts_against_the_agent(project, scratc
 @pytest.mark.parametrize("script", ["echo sleep 99 >run.sh", "echo yes >run.sh", "rm run.sh"])
 def test_an_agent_that_breaks_the_check_fails(project, script):
     project.write("cases/fix/repo/run.sh", "true")
-    assert solve(project, script, check="sh run.sh", check_timeout=0.3) == ("ok", False)
+    assert solve(project, script, check="sh run.sh", check_timeout=0.2) == ("ok", False)
 
 
 @pytest.mark.parametrize(
@@ -161,9 +163,9 @@ def test_a_setup_that_fails_is_an_operational_outcome(project, repo, cause):
 
 
 def test_setup_and_check_are_outside_the_agents_time(project):
-    slow = {"setup": "sleep 1.1", "check": "sleep 1.1"}
-    assert solve(project, FIX, settings={"timeout": 1}, **slow) == ("ok", True)
-    assert attempts(project)[0]["latency_ms"] < 1100
+    slow = {"setup": "sleep 0.6", "check": "sleep 0.6"}
+    assert solve(project, FIX, settings={"timeout": 0.5}, **slow) == ("ok", True)
+    assert attempts(project)[0]["latency_ms"] < 600
 
 
 @pytest.mark.parametrize("is_allowed", [False, True])

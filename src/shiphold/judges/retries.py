@@ -1,4 +1,4 @@
-"""Gets a ruling out of a backend: within its limits, with a few retries, and counting the cost."""
+"""Asks a judge or a simulator until its reply can be read, within limits, and counts the cost."""
 
 import asyncio
 from collections.abc import Coroutine
@@ -38,10 +38,10 @@ class Limits(Struct, frozen=True):
     slots: asyncio.Semaphore
     purse: Purse
     timeout: float
-    tries: int
+    max_tries: int
 
 
-class Hearing(Struct, Generic[T]):
+class Tries(Struct, Generic[T]):
     """What has come of asking so far."""
 
     ruling: T | None = None
@@ -53,21 +53,21 @@ class Hearing(Struct, Generic[T]):
     cost_usd: float | None = 0.0
 
 
-async def hear(
-    respondent: Source[T], request: Any, limits: Limits, watchdog: Watchdog | None
-) -> Hearing[T]:
+async def ask_until_read(
+    source: Source[T], request: Any, limits: Limits, watchdog: Watchdog | None
+) -> Tries[T]:
     """The caller holds one of the slots."""
-    hearing: Hearing[T] = Hearing()
+    tries: Tries[T] = Tries()
     while True:
         await limits.pace.wait()
-        reply = await _within(limits.timeout, respondent.ask(request), watchdog)
+        reply = await _within(limits.timeout, source.ask(request), watchdog)
         if reply.retry_after or reply.outcome is Outcome.RATE_LIMITED:
-            limits.pace.pause(reply.retry_after or backoff(hearing.calls + 1))
-        _note(hearing, reply, respondent)
-        if hearing.ruling or reply.outcome in _LASTING or hearing.calls >= limits.tries:
-            return hearing
+            limits.pace.pause(reply.retry_after or backoff(tries.calls + 1))
+        _note(tries, reply, source)
+        if tries.ruling or reply.outcome in _LASTING or tries.calls >= limits.max_tries:
+            return tries
         if reply.outcome in UNMEASURED:
-            await asyncio.sleep(backoff(hearing.calls))
+            await asyncio.sleep(backoff(tries.calls))
 
 
 async def _within(
@@ -81,20 +81,20 @@ async def _within(
         return failed(Outcome.TIMEOUT, f"no answer within {seconds:g} s")
 
 
-def _note(hearing: Hearing[T], reply: Reply, respondent: Source[T]) -> None:
-    cost, before = cost_of(reply, respondent.price), hearing.cost_usd
-    hearing.calls += 1
-    hearing.outcome = reply.outcome
-    hearing.cost_usd = None if cost is None or before is None else before + cost
-    hearing.model = reply.model_ids[0] if reply.model_ids else None
+def _note(tries: Tries[T], reply: Reply, source: Source[T]) -> None:
+    cost, before = cost_of(reply, source.price), tries.cost_usd
+    tries.calls += 1
+    tries.outcome = reply.outcome
+    tries.cost_usd = None if cost is None or before is None else before + cost
+    tries.model = reply.model_ids[0] if reply.model_ids else None
     if reply.outcome is not Outcome.OK:
-        hearing.error = f"{reply.outcome}: {reply.error}"
+        tries.error = f"{reply.outcome}: {reply.error}"
         return
     try:
-        hearing.ruling, hearing.error = respondent.read(reply.output), None
+        tries.ruling, tries.error = source.read(reply.output), None
     except ValueError as error:
         said = reply.output.text if isinstance(reply.output, Weighed) else reply.output
-        hearing.error = f"its reply was refused, as {error}. It replied: {said}"
+        tries.error = f"its reply was refused, as {error}. It replied: {said}"
 
 
 def cost_of(reply: Reply, price: Price | None) -> float | None:

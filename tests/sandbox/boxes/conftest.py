@@ -2,7 +2,7 @@ import tempfile
 
 import pytest
 
-from tests.boxes.model import serving
+from tests.sandbox.boxes.model import serving
 
 
 @pytest.fixture

@@ -3,20 +3,22 @@
 import json
 import tomllib
 
+import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shiphold.agents.harness import CLIS
 from shiphold.agents.harness.bills import Bill, since, usage_of
-from shiphold.exchange import UNMEASURED, ToolCall, Usage
+from shiphold.exchange import UNMEASURED, Reply, ToolCall, Usage
 from shiphold.llm.prices import Prices, makers_tariff
 from shiphold.llm.route import route_to
-from shiphold.llm.wire import Dialect, TokenCounts
+from shiphold.llm.wire import TokenCounts
 from shiphold.sandbox.process import Finished
 from shiphold.suite.schema.agent import AgentSpec, Endpoint
+from tests.llm.fuzz import damaged
 
-PRICES = Prices(route_to(Endpoint(url="http://127.0.0.1:1"), Dialect()))
+PRICES = Prices(route_to(Endpoint(url="http://127.0.0.1:1")))
 SONNET = "claude-sonnet-4-5-20250929"
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 
@@ -137,6 +139,7 @@ def test_codex_is_priced_as_the_model_that_was_asked_for():
         ("exceeded retry limit, last status: 429 Too Many Requests", "rate_limited"),
         ("unexpected status 401 Unauthorized: no, url: http://127.0.0.1", "auth_error"),
         ('{"error": {"code": 400}}', "provider_error"),
+        ("Quota exceeded. Check your plan and billing details.", "auth_error"),
         ("stream disconnected before completion", "provider_error"),
         ("Codex ran out of room in the model's context window.", "budget_exceeded"),
     ],
@@ -210,6 +213,37 @@ def test_an_event_of_another_form_is_unmeasured(name, event):
     assert reply(name, event).outcome in UNMEASURED
 
 
+SESSIONS = {
+    "claude": [
+        {"type": "system", "subtype": "api_retry", "error_status": 429, "retry_delay_ms": 1},
+        said({"type": "tool_use", "id": "t", "name": "Bash", "input": {}}),
+        {"type": "user", "message": {"content": [{"type": "tool_result", "tool_use_id": "t"}]}},
+        result(subtype="error_max_turns", modelUsage={SONNET: counted("list")}),
+    ],
+    "codex": [
+        item(type="mcp_tool_call", tool="find", arguments={}, result="x", status="completed"),
+        item(type="agent_message", text="Done."),
+        {"type": "error", "message": "status 503"},
+        COMPLETED,
+    ],
+    "gemini": [
+        {"type": "tool_use", "tool_id": "t", "tool_name": "read_file", "parameters": {}},
+        {"type": "tool_result", "tool_id": "t", "status": "error", "error": {"message": "no"}},
+        {"type": "message", "role": "assistant", "content": "Done."},
+        ended("error", error={"type": "FatalTurnLimitedError", "message": "no"}),
+    ],
+}
+
+
+@pytest.mark.parametrize("name", CLIS)
+def test_damaged_events_always_give_a_reply_that_can_be_stored(name):
+    for lines in damaged(SESSIONS[name], 1000):
+        cli = heard(name, *lines)
+        got = cli.reply(None if cli.abandoned else Finished(0, b"", ""))
+        got = msgspec.structs.replace(got, usage=usage_of(cli.bills or [], "small-1", PRICES))
+        assert msgspec.json.decode(msgspec.json.encode(got), type=Reply) == got
+
+
 def test_a_long_session_is_not_priced_as_one_long_request():
     small, large = (Bill(input=n, cached=n, output=n) for n in (1000, 1_000_000))
     costs = [usage_of([bill], SONNET, PRICES).cost_usd for bill in (small, large)]
@@ -228,5 +262,5 @@ def nested(leaves):
 @given(nested(st.text() | st.booleans() | st.integers(-9, 9) | st.floats(-1e20, 1e20)))
 def test_any_setting_reaches_codex_as_it_was_written(value):
     spec = AgentSpec(harness="codex", version="1.0.0", settings={"features": {"a.b": value}})
-    (config,) = CLIS["codex"].start("codex", spec, False).files.values()
+    (config,) = CLIS["codex"].start("codex", spec, False).home_files.values()
     assert tomllib.loads(config)["features"] == {"plugins": False, "apps": False, "a.b": value}

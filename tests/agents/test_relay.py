@@ -10,8 +10,10 @@ import pytest
 
 from shiphold.agents.relay import Relay
 from shiphold.suite.schema.endpoint import Endpoint
-from tests.boxes.model import serving
-from tests.boxes.scratch import write_boxed
+from tests.sandbox.boxes.conftest import model as model
+from tests.sandbox.boxes.conftest import scratch as scratch
+from tests.sandbox.boxes.model import serving
+from tests.sandbox.boxes.scratch import write_boxed
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from shiphold.sandbox.boxes.bubblewrap import Bubblewrap
 from shiphold.sandbox.boxes.engine import Mount, SandboxFailed
 from shiphold.sandbox.watchdog import TimedOut, Watchdog, off_the_clock
 from shiphold.suite.schema.sandbox import Sandbox
-from tests.boxes.scratch import ended
+from tests.sandbox.boxes.scratch import ended
 
 
 @pytest.fixture
@@ -24,8 +24,12 @@ def test_a_command_gets_its_home_files_mounts_and_path(in_box, project):
     mount = Mount(project.folder / "tools", "/opt/tools")
 
     async def work(box):
-        box.put(".tool/settings", "set ")
-        return await box.run(Command(["greet"], b"asked", mounts=[mount], path=[mount.target]))
+        given = {
+            "home_files": {".tool/settings": "set "},
+            "mounts": [mount],
+            "path": [mount.target],
+        }
+        return await box.run(Command(["greet"], b"asked", **given))
 
     assert in_box(work).stdout == b"set asked"
 
@@ -33,7 +37,7 @@ def test_a_command_gets_its_home_files_mounts_and_path(in_box, project):
 def test_a_file_is_not_put_through_a_link_that_a_command_left(in_box, tmp_path):
     async def work(box):
         await box.run(Command(["sh", "-c", f"ln -s {tmp_path} ~/.tool"]))
-        box.put(".tool/settings", "text")
+        await box.run(Command(["true"], home_files={".tool/settings": "text"}))
 
     in_box(work)
     assert not list(tmp_path.iterdir())
@@ -85,8 +89,8 @@ def test_a_call_is_not_charged_for_time_off_the_clock():
 
 
 def test_the_start_of_a_sandbox_is_not_the_agents_time(project, scratch, model):
-    """The forwarder is part of the start, and this Python is slow to run it."""
-    project.write(".slow/python3", "#!/bin/sh\nsleep 1.2").chmod(0o755)
+    """The forwarder is part of the start, and this Perl is slow to run it."""
+    project.write(".slow/perl", "#!/bin/sh\nsleep 0.7").chmod(0o755)
     env = {"PATH": f"{project.folder}/.slow:/usr/bin:/bin"}
     sandbox = {"endpoint": {"url": model.url}, "mounts": [".slow"], "env": env}
-    assert ended(project, "echo done", sandbox, timeout=1) == ("ok", True)
+    assert ended(project, "echo done", sandbox, timeout=0.6) == ("ok", True)

@@ -97,9 +97,9 @@ def test_the_turn_limit_ends_a_conversation_on_any_wire(project, model, wire, bo
 
 
 def test_its_time_is_not_the_agents(project, model):
-    model.before_answering = lambda: time.sleep(0.4)
+    model.before_answering = lambda: time.sleep(0.2)
     model.respond = lambda _: [bench.chat(move("Tuesday"))]
-    write(project, model, timeout=1)
+    write(project, model, timeout=0.55)
     assert only(scratch.run(project)).outcomes == {"ok": 1}
 
 

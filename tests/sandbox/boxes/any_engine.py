@@ -7,9 +7,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.boxes.model import serving
-from tests.boxes.scratch import after, detail, ended, said, write_boxed
 from tests.runner.scratch import attempts, eventually, run
+from tests.sandbox.boxes.model import serving
+from tests.sandbox.boxes.scratch import after, detail, ended, said, write_boxed
 
 KEY = "sk-not-a-real-key-0123456789"
 CLIENT = """\

@@ -10,13 +10,13 @@ from shiphold.errors import InputError
 from shiphold.gating.check import check_suite
 from shiphold.suite.load import load_suite
 from shiphold.suite.matrix import expand_matrix
-from tests.runner.scratch import attempts, commit_all, gate, resume, run
+from tests.runner.scratch import attempts, codes, commit_all, gate, resume, run
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "upgrade-gate" / "suite.yaml"
+EXAMPLE = Path(__file__).parents[3] / "examples" / "upgrade-gate" / "suite.yaml"
 GATEWAY = {"url": "http://127.0.0.1:1"}
 CLAUDE = {"harness": "claude", "version": "1.0.0", "gateway": GATEWAY}
 STAND_IN = """\
-#!/usr/bin/env python3
+#!/usr/bin/env -S python3 -IS
 import json, sys, time
 if sys.argv[1] == "--version":
     sys.exit(print("VERSION (Claude Code)"))
@@ -108,15 +108,15 @@ def test_a_raised_version_is_gated_against_the_committed_one(project):
 def test_another_version_is_a_missing_cli(project, found):
     install(project, found, "tools")
     write(project, CLAUDE | {"install": "tools"})
-    ran = project.shiphold("run", "suite.yaml", "--json")
-    assert (ran.status, ran.card["agent_calls"], "cli_missing" in ran.codes) == (4, 0, True)
-    assert f"it has {found}" in ran.stdout
+    card = run(project)
+    assert (card.exit_status(), card.agent_calls) == (4, 0)
+    assert f"it has {found}" in card.reasons[codes(card).index("cli_missing")].message
 
 
 def test_a_timeout_is_excused_only_while_the_provider_is_refusing(project):
     install(project, "1.0.0")
     cases = [{"id": text, "input": text, "expect": "x"} for text in ("stall", "stall later")]
-    write(project, cases=cases, timeout=4, max_attempts=1)
+    write(project, cases=cases, timeout=1.5, max_attempts=1)
     run(project)
     outcomes = {made["case"]: made["outcome"] for made in attempts(project)}
     assert outcomes == {"stall": "rate_limited", "stall later": "timeout"}

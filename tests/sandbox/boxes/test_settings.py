@@ -1,8 +1,8 @@
 import pytest
 
 from shiphold.errors import InputError
-from tests.boxes.scratch import detail, ended, said, write_boxed
 from tests.runner.scratch import attempts, run
+from tests.sandbox.boxes.scratch import detail, ended, said, write_boxed
 
 pytestmark = pytest.mark.usefixtures("scratch")
 
@@ -26,14 +26,22 @@ def test_unsound_settings_are_refused(project, sandbox, message):
         run(project)
 
 
-@pytest.mark.parametrize(
-    ("agent", "message"),
-    [({"command": ["x"], "io": "jsonl"}, "Use `io: json`"), ({"python": "a:b"}, "belongs to")],
-)
-def test_an_agent_that_cannot_have_a_sandbox_is_refused(project, agent, message):
-    write_boxed(project, "true", agent=agent | {"sandbox": True})
-    with pytest.raises(InputError, match=message):
+def test_a_python_agent_cannot_have_a_sandbox(project):
+    write_boxed(project, "true", agent={"python": "a:b", "sandbox": True})
+    with pytest.raises(InputError, match="belongs to"):
         run(project)
+
+
+@pytest.mark.parametrize(
+    ("script", "ending"),
+    [
+        ("""while read -r line; do echo '{"output": "done"}'; done; exit 9""", ("ok", True)),
+        ("read -r line; echo half a line >&2; exit 9", ("crashed", None)),
+    ],
+)
+def test_a_jsonl_agent_serves_one_request_in_each_sandbox(project, script, ending):
+    agent = {"command": ["sh", "agent.sh"], "io": "jsonl", "sandbox": True}
+    assert ended(project, script, agent=agent) == ending
 
 
 @pytest.mark.parametrize("sandbox", [True, {"image": "some-image"}])
@@ -47,7 +55,7 @@ def test_with_no_engine_it_says_how_to_get_one(project, monkeypatch, sandbox):
 def test_a_sandbox_that_cannot_start_is_no_fault_of_the_agent(project, model):
     sandbox = {"endpoint": {"url": model.url}, "env": {"PATH": "/nowhere"}}
     assert ended(project, "echo done", sandbox) == ("harness_error", None)
-    assert "an endpoint needs python3" in detail(project)
+    assert "an endpoint needs perl" in detail(project)
 
 
 def test_mounts_are_read_only_and_at_their_own_paths(project):

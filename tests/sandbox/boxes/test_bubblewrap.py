@@ -1,6 +1,6 @@
 import pytest
 
-from tests.boxes.any_engine import AnyEngine
+from tests.sandbox.boxes.any_engine import AnyEngine
 
 
 @pytest.fixture

@@ -1,3 +1,0 @@
-"""What every sandbox is given: two programs, and the names of its user and its host."""
-
-NAME_FILES = ("passwd", "group", "hosts")
