@@ -70,6 +70,8 @@ class Keyed(Struct, frozen=True):
 
 Tokens = Annotated[int, Meta(ge=0, le=2**53)]
 Amount = Annotated[float, Meta(ge=0, le=1e15)]
+_Id = Annotated[str, Meta(max_length=1024)]
+"""Ids go into `outcomes.jsonl`, which people commit."""
 
 
 class Usage(Keyed, frozen=True, omit_defaults=True):
@@ -123,8 +125,8 @@ class Reply(Keyed, frozen=True, omit_defaults=True):
     tool_calls: Sequence[ToolCall] | None = None
     usage: Usage | None = None
     scores: Mapping[str, float] | None = None
-    model_ids: Sequence[str] | None = None
-    trace_id: str | None = None
+    model_ids: Annotated[Sequence[_Id], Meta(max_length=1024)] | None = None
+    trace_id: _Id | None = None
     retry_after: Amount | None = None
     """Seconds that the endpoint asked to be left alone."""
 

@@ -1,6 +1,7 @@
 """Phrases that every message builds the same way."""
 
 from collections.abc import Iterable, Sequence
+from itertools import islice
 
 
 def count(number: int, noun: str) -> str:
@@ -14,13 +15,18 @@ def some(names: Sequence[str], most: int = 5) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
-def suggest(word: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known word, or else lists them."""
+def nearest(word: str, known: Iterable[str], likeness: float = 0.6) -> str | None:
+    """The known word that this one may be a misspelling of."""
     from difflib import get_close_matches
 
-    choices = list(known)
-    if close := get_close_matches(word.lower(), choices[:2000], n=1):
-        return f"Did you mean `{close[0]}`?"
+    return next(iter(get_close_matches(word, list(islice(known, 2000)), 1, likeness)), None)
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, or else lists them."""
+    choices = sorted(known) if isinstance(known, set) else list(known)
+    if close := nearest(word.lower(), choices):
+        return f"Did you mean `{close}`?"
     return f"Choose from: {some(choices, 30)}." if choices else "There are none."
 
 

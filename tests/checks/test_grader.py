@@ -1,6 +1,6 @@
 import pytest
 
-from shiphold.checks.registry import KINDS
+from shiphold.checks import KINDS
 from shiphold.checks.trial import Trial
 from shiphold.errors import InputError
 from shiphold.suite.schema.check import Check

@@ -117,3 +117,8 @@ def test_a_long_inline_script_is_not_taken_for_a_file(grade):
 def test_code_that_cannot_run_is_refused_with_its_line(grade, check):
     with pytest.raises(InputError, match=r"suite\.yaml:\d+: .*absent"):
         grade({"any_of": [{"contains": "hi"}, check]})
+
+
+def test_a_command_whose_script_is_missing_is_refused(grade):
+    with pytest.raises(InputError, match=r"the script `nope\.py` was not found"):
+        grade({"command": [sys.executable, "-u", "nope.py"]})

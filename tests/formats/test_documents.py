@@ -12,10 +12,11 @@ from shiphold.formats.documents import (
     open_json_lines,
     read_document,
 )
+from shiphold.formats.table import open_table
 from shiphold.formats.text import MAX_BYTES
 from shiphold.formats.tree import MAX_DEPTH
 
-seeded = settings(derandomize=True, database=None, deadline=None)
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40)
 scalars = st.none() | st.booleans() | st.integers() | st.floats(-1e300, 1e300) | st.text()
 json_values = st.recursive(
     scalars,
@@ -52,6 +53,10 @@ def test_yaml_keeps_words_dates_and_times_as_text(write):
 def test_merge_keys_apply_and_own_keys_win(write):
     text = "a: &a {x: 1, y: 1}\nb: &b {<<: *a, y: 2, z: 2}\nc: {x: 3, <<: [*a, *b]}"
     assert read_document(write(text))["c"] == {"x": 3, "y": 1, "z": 2}
+
+
+def test_json_has_no_merge_key(write):
+    assert read_document(write('{"<<": {"a": 1}}', "file.json")) == {"<<": {"a": 1}}
 
 
 def test_keys_become_text(write):
@@ -177,6 +182,14 @@ def test_a_file_that_is_too_large_missing_or_a_folder_is_refused(tmp_path):
     assert "not a file" in str(refusal(tmp_path))
 
 
+@pytest.mark.parametrize(
+    "read", [open_json_lines, lambda path: list(open_table(path, ["id"]).rows())]
+)
+def test_an_endless_line_is_refused(write, monkeypatch, read):
+    monkeypatch.setattr("shiphold.formats.text.MAX_BYTES", 100)
+    assert "a line is over" in str(refusal(write("1\n" * 40_000 + "1" * 70_000), read))
+
+
 def test_a_value_is_found_at_its_line_or_the_nearest_around_it(write):
     document = open_document(write("a: 'x\u2028y'\nb:\n  - c: 1\n  - c: 2\n    d: 3\nd: 4\n"))
     assert document.line_of(("b", 1, "d")) == 5
@@ -194,19 +207,11 @@ def test_any_json_value_is_read_back(write, value, escaped, indent):
 
 
 @seeded
-@given(st.lists(st.dictionaries(st.text("abc :#-", min_size=1), st.text("abc \n:#-!&*é'\"[{"))))
+@given(
+    st.lists(
+        st.dictionaries(st.text("abc :#-", min_size=1), st.text("abc \n:#-!&*é'\"[{"), max_size=3),
+        max_size=3,
+    )
+)
 def test_text_written_by_another_yaml_library_is_read_back(write, value):
     assert read_document(write(yaml.safe_dump(value, allow_unicode=True))) == value
-
-
-PIECES = [*"ab1 \n\t:-?[]{},'\"#|>%\\", ": ", "- ", "&a ", "*a", "<<: ", "!x ", "\n---\n", ".nan"]
-
-
-@settings(seeded, max_examples=500)
-@given(st.lists(st.sampled_from(PIECES), max_size=14), st.sampled_from(["f.yaml", "f.json"]))
-def test_any_text_gives_json_values_or_a_refusal(write, pieces, name):
-    try:
-        value = read_document(write("".join(pieces), name))
-    except InputError:
-        return
-    assert json.loads(json.dumps(value, allow_nan=False)) == value

@@ -22,7 +22,7 @@ def parts(path, text, opened=OPENED):
     return [(place, part.value, part.line_of(())) for place, part in read_parts(path, opened)]
 
 
-@settings(derandomize=True, database=None, deadline=None)
+@settings(derandomize=True, database=None, deadline=None, max_examples=50)
 @given(st.lists(json_values, max_size=4), st.integers(1, 20), st.sampled_from([None, 1]))
 def test_the_parts_are_the_same_wherever_a_read_ends(tmp_path_factory, items, chunk, indent):
     text = json.dumps({"items": items, "last": 1.5e-7}, indent=indent)

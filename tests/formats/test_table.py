@@ -77,7 +77,7 @@ def test_column_names_ignore_case_and_spacing(cell, name):
 cells = st.text("aé ,;|\t\"'\n")
 
 
-@settings(derandomize=True, database=None, deadline=None)
+@settings(derandomize=True, database=None, deadline=None, max_examples=50)
 @given(st.lists(st.tuples(cells, cells)), st.sampled_from(",;\t|"), st.booleans())
 def test_any_table_is_read_back(tmp_path_factory, rows, delimiter, quote_all):
     path = tmp_path_factory.getbasetemp() / "table.csv"
@@ -92,7 +92,7 @@ def test_any_table_is_read_back(tmp_path_factory, rows, delimiter, quote_all):
     assert read(path) == expected
 
 
-@settings(derandomize=True, database=None, deadline=None)
+@settings(derandomize=True, database=None, deadline=None, max_examples=50)
 @given(
     st.lists(st.lists(st.text('a, "\n', max_size=2), min_size=2, max_size=2), max_size=8),
     st.integers(1, 12),

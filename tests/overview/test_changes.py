@@ -1,4 +1,3 @@
-import shlex
 from pathlib import Path
 
 import pytest
@@ -6,9 +5,9 @@ import pytest
 import shiphold
 from shiphold.overview.status import status_of
 from shiphold.trust.people.judge_items import recalibrate
-from tests.overview.following import changes, follow, trust
-from tests.people.clinic import FLOORS, JUDGED, case
-from tests.people.test_judge_items import label_for_the_judge
+from tests.overview.following import changes, follow, offered, trust
+from tests.trust.people.clinic import FLOORS, JUDGED, case
+from tests.trust.people.test_judge_items import label_for_the_judge
 
 VALIDATED = {"booking": "validated", "moving": "validated"}
 PROVISIONAL = dict.fromkeys(VALIDATED, "provisional")
@@ -95,7 +94,7 @@ def test_a_new_case_invalidates_nothing(validated):
 def test_a_new_rule_sends_back_only_the_labels_that_it_could_flip(validated):
     validated.edit(standard=[{"id": "day", "text": "Name the day.", "categories": ["moving"]}])
     assert changes()["standard"].invalidates.startswith("4 labels")
-    assert shlex.split(status_of().next.command)[-2:] == ["--recheck", "--labeller=a"]
+    assert "8 distinct trials" in offered("review clinic.yaml --recheck --labeller=a")
     validated.label("a", scope="recheck")
     assert changes().keys() == {"agreement"}
 
@@ -105,7 +104,7 @@ def test_a_changed_judge_loses_its_calibration_and_status_never_asks_it(clinic):
     assert status_of().next.command == "shiphold review clinic.yaml"
     label_for_the_judge(clinic)
     assert status_of().next.command == "shiphold judge calibrate clinic.yaml --judge manners"
-    recalibrate(clinic.desk(), "manners", 0)
+    recalibrate(clinic.review(), "manners", 0)
     calls = Path("judge-calls").read_text()
     clinic.edit(
         checks=[{"name": "manners", "judge": JUDGED["checks"][0]["judge"] | {"version": "2"}}]
@@ -131,4 +130,4 @@ def test_after_a_gate_people_are_sent_only_to_the_cases_that_moved(clinic):
     clinic.measure()
     clinic.edit(repeats={"min": 2})
     assert shiphold.gate(clinic.file).verdict == "ship"
-    assert status_of().next.command == "shiphold review clinic.yaml --changed"
+    assert "in 2 runs" in offered("review clinic.yaml --changed")

@@ -1,13 +1,14 @@
 import json
 import shutil
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 
 import shiphold
 from shiphold.errors import InputError
 from shiphold.overview.status import status_of
-from tests.overview.following import changes, follow, trust
+from tests.overview.following import changes, follow, offered, trust
 from tests.runner.scratch import commit_all
 
 SUITE = {
@@ -55,11 +56,9 @@ def test_an_import_is_led_to_a_drafted_suite_and_a_replay(project, shared_data):
     assert set(trust().values()) == {"untested"}
 
 
-def test_one_variant_without_git_is_gated_on_its_own_run_and_compared_when_it_changes(
-    project, suite
-):
+def test_one_variant_without_git_is_compared_with_its_last_run_when_it_changes(project, suite):
     follow("run 'my suite.yaml'")
-    follow("gate 'my suite.yaml' --baseline-run")
+    assert status_of().next.optional
     break_the_agent(project)
     assert "shouter.py" in changes()["agent"].what
     baseline = status_of().baseline_runs
@@ -81,16 +80,20 @@ def test_in_git_a_changed_agent_is_gated_against_the_baselines_commit(project, s
     follow("gate 'my suite.yaml' --against", status=3)
     assert status_of().baseline_runs == baseline
     assert "regressed" in status_of().next.why
-    assert status_of().next.command.startswith("shiphold report .shiphold/runs/")
+    follow("report .shiphold/runs/")
+    assert Path("report.html").exists()
 
 
 def test_a_gate_that_stopped_early_is_resumed_unless_the_suite_has_changed(project, suite):
     gated = {**SUITE, "variants": [{"name": "current"}, {"name": "candidate"}]}
     project.write(suite.name, gated)
     shiphold.gate(suite, max_agent_calls=2)
-    assert status_of().next.command.startswith("shiphold gate --resume")
     project.write(suite.name, {**gated, "gate": {"max_pass_drop": 0.2}})
     assert status_of().next.command == "shiphold gate 'my suite.yaml'"
+    project.write(suite.name, gated)
+    stopped = status_of().latest.run
+    follow("gate --resume", status=ANY)
+    assert len(project.lines(f"{stopped}/outcomes.jsonl")) > 2
 
 
 def test_a_killed_run_is_no_baseline(suite):
@@ -111,10 +114,10 @@ def test_a_run_in_which_nothing_was_graded_tests_nothing(project, suite):
 def test_a_run_that_was_put_elsewhere_is_found_and_named_to_review(project, suite):
     project.shiphold("run", suite.name, "--out=results")
     assert status_of().baseline_runs == ["results"]
-    shiphold.gate(suite, baseline_run="results")
-    assert status_of().next.command.startswith("shiphold review 'my suite.yaml' results ")
+    follow("cases screen")
+    assert offered("review 'my suite.yaml' results").startswith("2 distinct trials in 1 run")
     shutil.rmtree("results")
-    assert trust() == {None: "provisional"}
+    assert trust() == {None: "untested"}
 
 
 def test_no_agent_or_hook_is_even_imported(project, suite):
@@ -139,4 +142,4 @@ def test_a_misspelt_suite_is_refused(suite):
 def test_a_suite_of_only_synthetic_cases_is_led_to_accept_them(project, suite):
     cases = [{**case, "provenance": {"synthetic": True}} for case in SUITE["cases"]]
     project.write(suite.name, {**SUITE, "cases": cases})
-    assert status_of().next.command == "shiphold cases accept 'my suite.yaml'"
+    follow("cases accept 'my suite.yaml'")

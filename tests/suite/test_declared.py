@@ -49,7 +49,7 @@ def test_a_mistake_in_a_case_is_placed_at_its_line(refusal, key, message):
         ("categories:\n  a:\n    not_applicable: {ambiguous: ''}", 3, "is empty"),
         ("categories: {a: {share: 0.7}, b: {share: 0.7}}", 1, "add up to 140%"),
         ("failure_modes:\n  m: {checks: [nope]}", 2, "no check named `nope`"),
-        ("coverage:\n  entries:\n  - a\n  - a", 4, "the entry `a` is given twice"),
+        ("coverage:\n  entries:\n  - a\n  - a", 4, "two entries named `a`"),
         ("coverage:\n  entries: [a]\n  read_on: 1/2/26", 3, "year-month-day"),
         ("standard: rules.md", 1, "is no YAML or JSON file"),
     ],

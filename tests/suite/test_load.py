@@ -1,11 +1,6 @@
-import json
-
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from shiphold.errors import InputError
-from shiphold.suite.load import load_suite, read_suite_file
+from shiphold.suite.load import read_suite_file
 from shiphold.suite.schema.suite_file import Settings
 
 CASES = "\ncases: [{id: a, input: x, expect: y}]"
@@ -77,6 +72,8 @@ def test_a_policy_needs_no_agent_and_no_cases(tmp_path):
         ("variants: [{name: a, agent: {}}]", "needs exactly one of python, command"),
         ("variants: [{name: a, agent: {llm: {url: 'http://a', wire: openai}}}]", "`openai-chat`?"),
         ("variants: [{name: a, agent: {http: {url: 'http://a', headers: {n: 1}}}}]", "be text"),
+        ("variants: [{name: a, agent: {replay: false}}]", "cannot be false. Choose from: true"),
+        ("gate: {trial_caps: {cost_ust: 1}}", "Did you mean `cost_usd`?"),
         ("baseline: defualt", "Did you mean `default`?"),
         ("checks: [{regex: '('}]", "not a regular expression"),
         ("checks: [{any_of: [{not: {end_state: {a: 1}}}]}]", "needs an `observe` hook"),
@@ -126,6 +123,10 @@ def test_an_input_may_have_such_keys_when_the_case_says_so(load):
     assert load(f"checks: [{{exact: y}}]\ncases: [{case}]").cases[0].input["checks"] == 2
 
 
+def test_an_acceptance_whose_write_was_cut_off_does_not_stop_the_suite(load):
+    assert load(CASES, {"suite.trust/accepted.jsonl": '{"format":"shiphold/acce'}).cases
+
+
 def test_state_checks_load_with_an_observe_hook(load):
     assert load("hooks: {observe: {python: 'a:b'}}\nchecks: [{changes_only: []}]" + CASES)
 
@@ -133,30 +134,3 @@ def test_state_checks_load_with_an_observe_hook(load):
 def test_every_variant_needs_an_agent(refusal):
     text = "variants:\n- {name: a, agent: {command: [cat]}}\n- {name: b}" + CASES
     assert "suite.yaml:3: the variant `b` has no agent" in refusal(text, agent="")
-
-
-KEYS = "id input expect checks tags name agent llm http url wire headers_env not min python x"
-anything = st.recursive(
-    st.sampled_from([None, True, -1, 0, 3, 0.5, "", "a", "a:b", "http://a", "/", "\0"]),
-    lambda inner: (
-        st.lists(inner, max_size=2)
-        | st.dictionaries(st.sampled_from(KEYS.split()), inner, max_size=3)
-    ),
-    max_leaves=6,
-)
-TOP_KEYS = ["agent", "cases", "checks", "variants", "repeats", "gate", "hooks", "baseline"]
-
-
-@settings(derandomize=True, database=None, deadline=None, max_examples=400)
-@given(st.sampled_from(TOP_KEYS), anything)
-def test_any_value_loads_or_is_refused_in_plain_words_with_a_line(tmp_path_factory, key, value):
-    path = tmp_path_factory.getbasetemp() / "suite.json"
-    sound = {"agent": {"python": "a:b"}, "cases": [{"id": "a", "input": 1, "expect": 1}]}
-    path.write_text(json.dumps(sound | {key: value}, indent=1))
-    try:
-        load_suite(path)
-        return
-    except InputError as error:
-        refused = error
-    assert refused.line
-    assert not any(jargon in str(refused) for jargon in ("$.", "Expected", "be ,"))

@@ -1,18 +1,19 @@
 """Applies a suite's checks to finished trials."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Literal
 
 from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
 from shiphold import values
+from shiphold.checks import KINDS
 from shiphold.checks.base import Context, Fault, Finding, Scored, Tester
 from shiphold.checks.judge import JudgeCheck
 from shiphold.checks.output import CaseExpect
-from shiphold.checks.registry import KINDS
 from shiphold.checks.scorebook import Scorebook, Scores
 from shiphold.checks.trial import Trial
 from shiphold.judges.panel import Panel
@@ -48,7 +49,7 @@ class _Step(Struct, frozen=True):
     name: str
     tester: Tester
     fingerprint: str
-    kinds: frozenset[str] = frozenset({"expect"})
+    kinds: frozenset[str]
 
 
 class _Plan:
@@ -76,7 +77,7 @@ class _Plan:
         return Grading(False if "fail" in checks.values() else None, checks, detail)
 
 
-_EXPECT = _Step("expect", CaseExpect(), "expect")
+_EXPECT = _Step("expect", CaseExpect(), "expect", frozenset({"expect"}))
 
 
 class Grader:
@@ -93,10 +94,7 @@ class Grader:
         self._context = Context(workspace, suite.settings, self._build, self._scorebook, self.panel)
         self._hash_of = cache(digest_of)
         self._steps: dict[bytes, _Step] = {}
-        try:
-            self._shared = self._steps_for(suite.checks)
-        except ValueError as error:
-            raise refuse_at(suite, str(error), key="checks") from None
+        self._shared = self._steps_for(suite.checks)
         self._expect_plan = _Plan([_EXPECT, *self._shared])
         self._bare_plan = _Plan(self._shared)
         self._own_plans = {case.id: self._compile(case) for case in suite.cases if case.checks}
@@ -138,11 +136,10 @@ class Grader:
 
     def fingerprint(self, case: Case) -> str:
         """A hash of all that decides whether a trial of this case passes."""
-        expect = None if case.expect is UNSET else case.expect
         plan = self._plan_of(case)
         reference = (case.reference,) if plan.judges and case.reference is not None else ()
         wordings = ({"wordings": case.wordings},) if case.wordings else ()
-        return values.fingerprint((expect, plan.fingerprint, *reference, *wordings))
+        return values.fingerprint((case.expected, plan.fingerprint, *reference, *wordings))
 
     def kinds_of(self, case: Case) -> Mapping[str, frozenset[str]]:
         """The kinds that each of the case's checks is made of, by its name."""
@@ -168,12 +165,8 @@ class Grader:
         return self._bare_plan if case.expect is UNSET else self._expect_plan
 
     def _compile(self, case: Case) -> _Plan:
-        try:
-            own = self._steps_for(case.checks)
-        except ValueError as error:
-            raise refuse_at(self._suite, str(error), case=str(case.id)) from None
         expect = [] if case.expect is UNSET else [_EXPECT]
-        return _Plan([*expect, *own, *self._shared])
+        return _Plan([*expect, *self._steps_for(case.checks, str(case.id)), *self._shared])
 
     def _vet(self, case: Case) -> None:
         try:
@@ -182,29 +175,39 @@ class Grader:
         except ValueError as error:
             raise refuse_at(self._suite, str(error), case=str(case.id)) from None
 
-    def _steps_for(self, checks: Iterable[Check]) -> list[_Step]:
-        return [self._step(c) for c in checks if c.judge is UNSET or not self._skips_judges]
+    def _steps_for(self, checks: Iterable[Check], case: str | None = None) -> list[_Step]:
+        try:
+            return [self._step(c) for c in checks if c.judge is UNSET or not self._skips_judges]
+        except ValueError as error:
+            raise refuse_at(self._suite, str(error), case=case, key="checks") from None
 
     def _step(self, check: Check) -> _Step:
         """Built once, however many cases spell out the same check."""
         key = values.encode(check)
         if key not in self._steps:
-            kinds = frozenset(inner.kind for inner in check.walk())
-            self._steps[key] = replace(self._new_step(check, self._build(check)), kinds=kinds)
+            self._steps[key] = self._new_step(check, self._build(check))
         return self._steps[key]
 
     def _new_step(self, check: Check, tester: Tester) -> _Step:
+        kinds = frozenset(inner.kind for inner in check.walk())
         if isinstance(tester, JudgeCheck):
             if tester.name.partition("#")[0] in KINDS:
                 raise ValueError(f"`{tester.name}` is a kind of check. Give the judge another name")
-            return _Step(tester.name, tester, f"{tester.name} {tester.bound.info.fingerprint}")
+            fingerprint = f"{tester.name} {tester.bound.info.fingerprint}"
+            return _Step(tester.name, tester, fingerprint, kinds)
         if check.name in self._judge_names:
             raise ValueError(f"`{check.name}` names both a judge and another check. Rename one")
         fingerprint = values.fingerprint((check, [*map(self._hash_of, tester.files)]))
-        return _Step(check.name or check.kind, tester, fingerprint)
+        return _Step(check.name or check.kind, tester, fingerprint, kinds)
 
     def _build(self, check: Check) -> Tester:
-        return KINDS[check.kind](check, self._context)
+        return _tester_of(check.kind)(check, self._context)
+
+
+@cache
+def _tester_of(kind: str) -> Callable[[Check, Context], Tester]:
+    tester: Callable[[Check, Context], Tester] = resolve_name(f"shiphold.checks.{KINDS[kind]}")
+    return tester
 
 
 def _collect(

@@ -14,6 +14,7 @@ from shiphold.checks.matching import Steps, mismatch, parsed, place, shaped_like
 from shiphold.checks.trial import Trial
 from shiphold.sandbox.watchdog import Watchdog
 from shiphold.suite.schema.check import Check, Numeric
+from shiphold.suite.schema.fields import listed
 
 NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
 
@@ -87,8 +88,7 @@ class Contains(PartTester):
     def test_part(self, part: Any, watchdog: Watchdog) -> Finding:
         fold = str.casefold if self.ignore_case else str
         text = fold(_searchable(part))
-        wanted = [self.setting] if isinstance(self.setting, str) else self.setting
-        absent = [brief(piece) for piece in wanted if fold(piece) not in text]
+        absent = [brief(piece) for piece in listed(self.setting) if fold(piece) not in text]
         return self.fault(f"to contain {' and '.join(absent)}", part) if absent else None
 
 

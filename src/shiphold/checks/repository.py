@@ -13,7 +13,8 @@ from shiphold.records.work import Work
 from shiphold.sandbox.watchdog import Watchdog
 from shiphold.suite.repo_files import check_hash
 from shiphold.suite.schema.check import Check
-from shiphold.suite.schema.repo import DiffLimits, FileCheck, inner_path, listed
+from shiphold.suite.schema.fields import listed
+from shiphold.suite.schema.repo import DiffLimits, FileCheck, inner_path
 from shiphold.wording import count, some
 
 _LINES_SHOWN = 20

@@ -11,6 +11,7 @@ from shiphold.exchange import ToolCall
 from shiphold.records.traffic.fakes import call_key, is_failure
 from shiphold.sandbox.watchdog import Watchdog
 from shiphold.suite.schema.check import Check, ToolCount, ToolPattern
+from shiphold.suite.schema.fields import listed
 from shiphold.wording import count
 
 UNREPORTED = Fault(
@@ -34,13 +35,13 @@ class CallsTester(Tester):
         raise NotImplementedError
 
     def evidence(self, trial: Trial) -> str:
-        return _listed(trial.tool_calls or ())
+        return _shown(trial.tool_calls or ())
 
 
 class PatternsTester(CallsTester):
     def __init__(self, spec: Check, context: Context) -> None:
         super().__init__(spec, context)
-        given = spec.setting if isinstance(spec.setting, list) else [spec.setting]
+        given: list[str | ToolPattern] = listed(spec.setting)
         self.patterns = [ToolPattern(one) if isinstance(one, str) else one for one in given]
 
 
@@ -48,7 +49,7 @@ class Called(PatternsTester):
     def test_calls(self, calls: Sequence[ToolCall]) -> Finding:
         for pattern in self.patterns:
             if not any(_fits(pattern, call) for call in calls):
-                return Fault(f"expected a call of {_named(pattern)}, got {_listed(calls)}")
+                return Fault(f"expected a call of {_named(pattern)}, got {_shown(calls)}")
         return None
 
 
@@ -56,7 +57,7 @@ class Forbidden(PatternsTester):
     def test_calls(self, calls: Sequence[ToolCall]) -> Finding:
         for pattern in self.patterns:
             if made := [call for call in calls if _fits(pattern, call)]:
-                return Fault(f"expected no call of {_named(pattern)}, got {_listed(made)}")
+                return Fault(f"expected no call of {_named(pattern)}, got {_shown(made)}")
         return None
 
 
@@ -66,7 +67,7 @@ class Order(PatternsTester):
         if all(any(_fits(pattern, call) for call in later) for pattern in self.patterns):
             return None
         order = " then ".join(map(_named, self.patterns))
-        return Fault(f"expected {order}, got {_listed(calls)}")
+        return Fault(f"expected {order}, got {_shown(calls)}")
 
 
 class Count(CallsTester):
@@ -80,7 +81,7 @@ class Count(CallsTester):
         made = [call for call in calls if _fits(rule, call)]
         if rule.min <= len(made) <= (inf if rule.max is None else rule.max):
             return None
-        came = f"{len(made):,}: {_listed(made)}" if made else "none"
+        came = f"{len(made):,}: {_shown(made)}" if made else "none"
         return Fault(f"expected {_allowance(rule)} of {_named(rule)}, got {came}")
 
 
@@ -110,6 +111,6 @@ def _named(pattern: ToolPattern | ToolCount) -> str:
     return f"{name}({brief(pattern.args)})" if pattern.args else name
 
 
-def _listed(calls: Sequence[ToolCall]) -> str:
+def _shown(calls: Sequence[ToolCall]) -> str:
     shown = (f"{call.name}({values.show(call.args) if call.args else ''})" for call in calls)
     return ", ".join(shown) or "no calls"

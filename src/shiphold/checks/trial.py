@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Self
 
-from msgspec import UNSET, Meta
+from msgspec import Meta
 from msgspec.structs import replace
 
 from shiphold.exchange import Keyed, ToolCall, Turn
@@ -43,7 +43,7 @@ class Trial(Keyed, frozen=True):
     @property
     def expect(self) -> Any:
         """None when the case has no `expect`."""
-        return None if self.case.expect is UNSET else self.case.expect
+        return self.case.expected
 
     def __getitem__(self, key: str) -> Any:
         if key not in KEYS:

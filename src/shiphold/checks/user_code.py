@@ -90,8 +90,7 @@ class Command(UserCode):
         self._workspace = context.workspace
         self._argv = [str(word) for word in spec.setting]
         self.label = " ".join(self._argv)
-        if not self._workspace.can_run(self._argv):
-            raise ValueError(f"cannot run `{self._argv[0]}`. Install it, or make it executable")
+        self._workspace.require_runnable(self._argv)
         self.files = scripts(self._argv, self._workspace.folder)
 
     async def ask(self, trial: Trial) -> Checked | Fault:

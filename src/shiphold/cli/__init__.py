@@ -20,10 +20,10 @@ _exit = os._exit
 _ARGS = "shiphold.args"
 _SECTIONS = {
     "Start": {
-        "init": "starting:init",
-        "check": "starting:check",
+        "init": "suites:init",
+        "check": "suites:check",
         "plan": "planning:plan",
-        "schema": "starting:schema",
+        "schema": "suites:schema",
     },
     "Decide": {
         "run": "running:run",

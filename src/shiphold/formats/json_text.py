@@ -2,18 +2,17 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from shiphold import values
 from shiphold.errors import InputError
-from shiphold.formats.text import open_text, refuse_nul
+from shiphold.formats.text import open_text, read_batch, refuse_nul
 from shiphold.formats.tree import TOO_DEEP
 from shiphold.wording import clip
 
 JSON_LINES = (".jsonl", ".ndjson")
-_BATCH = 1000
+_BATCH_CHARACTERS = 2**16
 
 
 def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
@@ -26,7 +25,7 @@ def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
         refuse_nul(text, path)
         raise _syntax_error(str(error), text, path, first_line) from None
     if doubtful:
-        from shiphold.formats.outline import audit
+        from shiphold.formats.events import audit
 
         audit(text.strip(" \t"), path, first_line)
     return value
@@ -36,7 +35,8 @@ def read_json_lines(path: Path) -> Iterator[tuple[Sequence[int], list[Any]]]:
     """The file's values in batches, each with its line numbers. Blank lines are skipped."""
     with open_text(path) as stream:
         start = 1
-        while lines := list(islice(stream, _BATCH)):
+        while text := read_batch(stream, path, _BATCH_CHARACTERS):
+            lines = text.removesuffix("\n").split("\n")
             yield _parse_lines(lines, path, start)
             start += len(lines)
 
@@ -48,7 +48,7 @@ def _parse_lines(lines: list[str], path: Path, start: int) -> tuple[Sequence[int
             return range(start, start + len(lines)), parsed
     except values.NOT_JSON:
         pass
-    filled = {number: line for number, line in enumerate(lines, start) if not line.isspace()}
+    filled = {number: line for number, line in enumerate(lines, start) if line.strip()}
     return list(filled), [parse_json(line, path, number) for number, line in filled.items()]
 
 

@@ -10,12 +10,12 @@ from pathlib import Path
 from msgspec import Struct
 
 from shiphold.errors import InputError
-from shiphold.formats.text import MAX_BYTES, open_text, refuse_nul
+from shiphold.formats.text import MAX_BYTES, lines_in, open_text, read_batch, refuse_nul
 from shiphold.wording import count
 
 TABLES = (".csv", ".tsv")
 _DELIMITERS = ",;\t|"
-_HEADER_WITHIN = 50
+_HEADER_LINES, _HEADER_CHARACTERS = 50, 2**16  # how far down the header is looked for
 _BATCH_CHARACTERS = 2**15  # so that a batch's cells stay in the processor's cache
 
 Columns = Sequence[Sequence[str]]
@@ -40,12 +40,12 @@ class Table(Struct, frozen=True):
         line = self.header_line + 1
         with open_text(self.path) as stream:
             list(islice(stream, self.header_line))
-            while text := stream.read(_BATCH_CHARACTERS) + stream.readline():
+            while text := read_batch(stream, self.path, _BATCH_CHARACTERS):
                 if columns := self._split_plain(text):
                     first, line = line, line + len(columns[0])
                     yield range(first, line), columns
                 else:
-                    rows, line = self._parse(text, stream, line)
+                    rows, line = self._parse(text, lines_in(stream, self.path), line)
                     if rows:
                         yield list(rows), list(zip(*rows.values(), strict=True))
 
@@ -106,7 +106,8 @@ def open_table(path: Path, known: Collection[str]) -> Table:
     """The table whose header is the early line that has the most `known` columns."""
     csv.field_size_limit(max(MAX_BYTES, csv.field_size_limit()))
     with open_text(path) as stream:
-        head = list(islice(stream, _HEADER_WITHIN))
+        text = read_batch(stream, path, _HEADER_CHARACTERS)
+    head = text.split("\n")[:_HEADER_LINES]
     refuse_nul("".join(head), path)
     if not (candidates := list(_candidates(head, path))):
         raise InputError("the file is empty", path, 1)
@@ -117,7 +118,7 @@ def open_table(path: Path, known: Collection[str]) -> Table:
 
 
 def _candidates(head: list[str], path: Path) -> Iterator[Table]:
-    stated = re.match(r'"?sep=([^"\n])', head[0], re.IGNORECASE) if head else None
+    stated = re.match(r'"?sep=([^"\n])', head[0], re.IGNORECASE)
     for number, line in enumerate(head, 1):
         for delimiter in stated[1] if stated else _DELIMITERS:
             names = [column_name(cell) for cell in _split(line, delimiter)]

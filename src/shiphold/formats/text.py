@@ -12,6 +12,7 @@ from typing import TextIO
 from shiphold.errors import InputError
 
 MAX_BYTES = 64 * 2**20
+"""Of a file that is read whole, and of one line of a file that is not."""
 _PIECE = 2**16
 
 
@@ -49,6 +50,19 @@ def read_text(path: Path) -> str:
     return text
 
 
+def read_batch(stream: TextIO, path: Path, characters: int = 0) -> str:
+    """That many characters, and the rest of the line that they end in."""
+    start, rest = stream.read(characters), stream.readline(MAX_BYTES + 1)
+    if len(rest) > MAX_BYTES:
+        raise InputError(f"a line is over {MAX_BYTES >> 20} MiB. Write one record a line", path)
+    return start + rest
+
+
+def lines_in(stream: TextIO, path: Path) -> Iterator[str]:
+    """Unlike the stream's own iterator, this does not let an endless line fill memory."""
+    return iter(partial(read_batch, stream, path), "")
+
+
 def refuse_nul(text: str, path: Path) -> None:
     """UTF-16 can pass for UTF-8 full of NULs, and the YAML parser stops silently at the first."""
     if (at := text.find("\0")) >= 0:
@@ -58,4 +72,5 @@ def refuse_nul(text: str, path: Path) -> None:
 
 def _undecodable_line(path: Path) -> int | None:
     with _open(path, "replace") as stream:
-        return next((number for number, line in enumerate(stream, 1) if "\ufffd" in line), None)
+        lines = enumerate(lines_in(stream, path), 1)
+        return next((number for number, line in lines if "\ufffd" in line), None)

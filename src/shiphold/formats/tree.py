@@ -19,32 +19,25 @@ class Flaw(Exception):
         self.steps = steps
 
 
-def make_plain(value: Any, depth: int = 1) -> None:
+def make_plain(value: Any, is_yaml: bool, depth: int = 1) -> None:
     """Apply merge keys and make all keys text, in place. Raise Flaw for what JSON cannot hold."""
-    if type(value) is dict:
-        _make_parts_plain(value.items(), depth)
-        for key in value:
-            if type(key) is not str or key == "<<":
-                _rewrite_keys(value)
-                break
-    elif type(value) is list:
-        _make_parts_plain(enumerate(value), depth)
-    elif type(value) is set:
+    kind = type(value)
+    if kind is dict or kind is list:
+        if depth > MAX_DEPTH:
+            raise Flaw(TOO_DEEP)
+        for step, part in value.items() if kind is dict else enumerate(value):
+            if type(part) is not str:
+                try:
+                    make_plain(part, is_yaml, depth + 1)
+                except Flaw as flaw:
+                    flaw.steps = (step, *flaw.steps)
+                    raise
+        if is_yaml and kind is dict and ("<<" in value or {*map(type, value)} != {str}):
+            _rewrite_keys(value)
+    elif kind is set:
         raise Flaw("JSON has no sets. Write a list")
-    elif type(value) in (int, float) and not -1e308 < value < 1e308:
+    elif kind in (int, float) and not -1e308 < value < 1e308:
         raise Flaw("JSON cannot hold this number. Put it in quotes if it is text")
-
-
-def _make_parts_plain(parts: Any, depth: int) -> None:
-    if depth > MAX_DEPTH:
-        raise Flaw(TOO_DEEP)
-    for step, part in parts:
-        if type(part) is not str:
-            try:
-                make_plain(part, depth + 1)
-            except Flaw as flaw:
-                flaw.steps = (step, *flaw.steps)
-                raise
 
 
 def _rewrite_keys(mapping: dict[Any, Any]) -> None:
@@ -70,5 +63,5 @@ def _inherited(merged: Any) -> dict[str, Any]:
 def _key_text(key: object) -> str:
     if isinstance(key, frozenset | tuple):
         raise Flaw('YAML reads this as a mapping inside a key. Put it in quotes, as in "{{name}}"')
-    make_plain(key)
+    make_plain(key, is_yaml=True)
     return values.as_text(key)

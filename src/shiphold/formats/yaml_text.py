@@ -62,6 +62,6 @@ def _explain(error: Exception, column: str) -> str:
 
 
 def _audit(text: str, path: Path) -> None:
-    from shiphold.formats.outline import audit
+    from shiphold.formats.events import audit
 
     audit(text, path)

@@ -38,12 +38,11 @@ def _vet_agents(suite: Suite, workspace: Workspace) -> None:
     rig = assemble(suite, suite.variants, workspace)
     specs = [entrant.spec for entrant in rig.entrants.values()]
     for spec in specs:
-        if (
-            spec.command
-            and not (spec.box and spec.box.image)
-            and not workspace.can_run(spec.command)
-        ):
-            raise refuse_at(suite, f"the program `{spec.command[0]}` was not found", key="agent")
+        if spec.command and not (spec.box and spec.box.image):
+            try:
+                workspace.require_runnable(spec.command)
+            except ValueError as error:
+                raise refuse_at(suite, str(error), key="agent") from None
     if any(spec.harness for spec in specs) and (lack := run_to_end(lambda _: _lack_of(rig))):
         raise refuse_at(suite, lack, key="agent")
 

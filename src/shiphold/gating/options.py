@@ -12,11 +12,11 @@ from msgspec.structs import replace
 from shiphold.errors import InputError
 from shiphold.records.folder import RunFolder
 from shiphold.sandbox.held import Held
-from shiphold.suite.given import Given
 from shiphold.suite.schema.agent import AgentSpec
 from shiphold.suite.schema.fields import Positive, Quantity, Text
 from shiphold.suite.schema.suite_file import RepeatCount
 from shiphold.suite.select import Selection
+from shiphold.suite.variants import Given
 from shiphold.wording import suggest
 
 Names = tuple[str, ...]

@@ -7,8 +7,8 @@ from typing import Literal
 from msgspec import Struct
 
 from shiphold.gating.existing.parts import Run
+from shiphold.overview.commands import judge_command, run_command
 from shiphold.overview.today import Today, simulator_of
-from shiphold.overview.ways import for_judge, next_run
 from shiphold.wording import count, some
 
 Kind = Literal[
@@ -35,11 +35,11 @@ def _judges(today: Today) -> Iterator[Change]:
     for name, standing in today.views.standings.items():
         if standing.calibration is None and standing.info.id in calibrated:
             what = f"the judge `{name}` has another version or backend"
-            yield Change("judge", what, "its calibration", for_judge(today, name))
+            yield Change("judge", what, "its calibration", judge_command(today, name))
 
 
 def _standard(today: Today) -> Iterator[Change]:
-    if stale := [o.first.labeller for o in today.opinions if o.predates(today.desk.standard_of)]:
+    if stale := [o.first.labeller for o in today.opinions if o.predates(today.review.standard_of)]:
         recheck = today.on_trials("review", "--recheck", f"--labeller={stale[0]}")
         doubtful = f"{count(len(stale), 'label')} that a rule could flip"
         yield Change("standard", "the labelling standard changed", doubtful, recheck)
@@ -50,7 +50,7 @@ def _checks(today: Today) -> Iterator[Change]:
         then = run.manifest.conditions.cases
         if changed := [case for case in cases if then[case].checks != today.cases[case].checks]:
             regrade = f"shiphold regrade {shlex.quote(str(run.folder.path))}"
-            way_back = regrade if _can_regrade(today, run) else next_run(today)
+            way_back = regrade if _can_regrade(today, run) else run_command(today)
             what = f"the checks of {some(changed, 3)} changed"
             yield Change("checks", what, "the baseline's grades", way_back)
 
@@ -70,7 +70,7 @@ def _agent(today: Today) -> Iterator[Change]:
         whose = "" if len(names) == len(today.conditions.variants) else f"{some(names)}: "
         is_baseline = today.suite.baseline in names
         lost = "the baseline, and which cases are hard" if is_baseline else "the last verdict"
-        yield Change("agent", whose + what, lost, next_run(today))
+        yield Change("agent", whose + what, lost, run_command(today))
 
 
 def _of_variant(today: Today, name: str) -> Iterator[str]:
@@ -89,7 +89,7 @@ def _cases(today: Today) -> Iterator[Change]:
     if not (today.finished and (fresh := [case for case in today.cases if case not in covered])):
         return
     is_due = today.trust.screens and not today.views.headline.screens.keys() >= {*fresh}
-    way_back = today.command("cases screen") if is_due else next_run(today)
+    way_back = today.command("cases screen") if is_due else run_command(today)
     if new := sorted({today.cases[case].category or "" for case in fresh} - known - {""}):
         what = f"a new category has not run: {some(new)}"
         yield Change("category", what, "nothing else: it is untested", way_back)

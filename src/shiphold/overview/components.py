@@ -1,6 +1,7 @@
 """The parts that a suite can have, and how far this one has each."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Literal
 
 from msgspec import UNSET, Struct
@@ -12,18 +13,6 @@ from shiphold.wording import count
 
 Phase = Literal["assess", "build", "judge", "validated"]
 
-_PARTS: dict[Phase, tuple[str, ...]] = {
-    "assess": ("imported traffic", "categories", "traffic shares", "coverage list"),
-    "build": (
-        *("live agent", "cases", "code checks", "screens", "baseline", "gate", "budgets"),
-        *("hooks or fakes", "sandbox", "holdout", "synthetic cases"),
-    ),
-    "judge": ("labelling standard", "labels", "second labels", "calibrated judges", "agreement"),
-}
-
-Found = tuple[str, int, int, str]
-"""A name, how many it has, how many would make it whole, and of what."""
-
 
 class Component(Struct, frozen=True):
     name: str
@@ -32,55 +21,52 @@ class Component(Struct, frozen=True):
     detail: str
 
 
-def components_of(today: Today | None, imports: Sequence[Import], agrees: bool) -> list[Component]:
-    traffic = "imported traffic", sum(entry.rows for entry in imports), 0, "trace"
-    parts = [traffic, *([*_declared(today), *_earned(today, agrees)] if today else ())]
-    found = {name: rest for name, *rest in parts}
-    return [
-        _component(name, phase, *found.get(name, (0, 0, "")))
-        for phase, names in _PARTS.items()
-        for name in names
-    ]
-
-
-def _component(name: str, phase: Phase, has: int, of: int, noun: str) -> Component:
+def _component(phase: Phase, name: str, has: int, noun: str = "", of: int = 0) -> Component:
+    """The suite `has` so many of the `noun`, and is whole with `of` them."""
     if has < of:
-        return Component(
-            name, phase, "partly" if has else "not yet", f"{has:,} of {count(of, noun)}"
-        )
+        detail = f"{has:,} of {count(of, noun)}"
+        return Component(name, phase, "partly" if has else "not yet", detail)
     detail = count(has, noun) if has and noun else ""
     return Component(name, phase, "done" if has else "not yet", detail)
 
 
-def _declared(today: Today) -> Iterator[Found]:
+_assess, _build, _judge = (partial(_component, phase) for phase in ("assess", "build", "judge"))
+
+
+def traffic_of(imports: Sequence[Import]) -> Component:
+    return _assess("imported traffic", sum(entry.rows for entry in imports), "trace")
+
+
+def components_of(today: Today, agrees: bool) -> Iterator[Component]:
     suite, cases, declared = today.suite, today.suite.cases, today.views.headline.declared
+    yield _assess("categories", sum(bool(case.category) for case in cases), "case", len(cases))
+    yield _assess("traffic shares", len(declared.shares), "share", len(suite.categories))
+    yield _assess("coverage list", not declared.coverage_gap)
+    yield from _built(today)
+    judges = today.views.standings.values()
+    yield _judge("labelling standard", len(suite.standard), "rule")
+    yield _judge("labels", len(today.opinions), "trial", suite.settings.agreement.min_labels)
+    yield _judge("second labels", sum(len(each.labels) > 1 for each in today.opinions), "trial")
+    yield _judge("calibrated judges", sum(bool(j.earned) for j in judges), "judge", len(judges))
+    yield _judge("agreement", agrees)
+
+
+def _built(today: Today) -> Iterator[Component]:
+    suite, cases, size = today.suite, today.suite.cases, len(today.cases)
     agents = [variant.agent for variant in suite.variants if variant.agent]
     shared = any(check.judge is UNSET for check in suite.checks)
     in_code = (c.expect is not UNSET or any(k.judge is UNSET for k in c.checks) for c in cases)
+    sound = sum(not screen.faults for screen in today.views.headline.screens.values())
     has_world = any(astuple(suite.settings.hooks)) or any(case.fakes for case in cases)
     accepted = sum(bool(case.provenance and case.provenance.synthetic) for case in cases)
-    yield "categories", sum(bool(case.category) for case in cases), len(cases), "case"
-    yield "traffic shares", len(declared.shares), len(suite.categories), "share"
-    yield "coverage list", not declared.coverage_gap, 0, ""
-    yield "live agent", sum(not agent.replay for agent in agents), 0, "variant"
-    yield "cases", len(cases), 0, "case"
-    yield "code checks", len(cases) if shared else sum(in_code), len(cases), "case"
-    yield "budgets", len(suite.settings.budgets), 0, "budget"
-    yield "hooks or fakes", has_world, 0, ""
-    yield "sandbox", any(agent.box for agent in agents), 0, ""
-    yield "holdout", sum(case.holdout for case in cases), 0, "case"
-    yield "synthetic cases", accepted, accepted + len(suite.unaccepted), "case"
-    yield "labelling standard", len(suite.standard), 0, "rule"
-
-
-def _earned(today: Today, agrees: bool) -> Iterator[Found]:
-    cases, judges = len(today.cases), today.views.standings.values()
-    least = today.suite.settings.agreement.min_labels
-    sound = sum(not screen.faults for screen in today.views.headline.screens.values())
-    yield "screens", sound if "cases_screened" in today.unmet else cases, cases, "case"
-    yield "baseline", len(today.measured), cases, "case"
-    yield "gate", any(run.manifest.command == "gate" for run in today.finished), 0, ""
-    yield "labels", len(today.opinions), least, "trial"
-    yield "second labels", sum(len(each.labels) > 1 for each in today.opinions), 0, "trial"
-    yield "calibrated judges", sum(bool(each.earned) for each in judges), len(judges), "judge"
-    yield "agreement", agrees, 0, ""
+    yield _build("live agent", sum(not agent.replay for agent in agents), "variant")
+    yield _build("cases", size, "case")
+    yield _build("code checks", size if shared else sum(in_code), "case", size)
+    yield _build("screens", sound if "cases_screened" in today.unmet else size, "case", size)
+    yield _build("baseline", len(today.measured), "case", size)
+    yield _build("gate", today.was_gated)
+    yield _build("budgets", len(suite.settings.budgets), "budget")
+    yield _build("hooks or fakes", has_world)
+    yield _build("sandbox", any(agent.box for agent in agents))
+    yield _build("holdout", sum(case.holdout for case in cases), "case")
+    yield _build("synthetic cases", accepted, "case", accepted + len(suite.unaccepted))

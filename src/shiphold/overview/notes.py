@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from shiphold.errors import InputError
-from shiphold.overview.finding import from_here, runs_by_suite, suites_here
+from shiphold.overview.folder import from_here, runs_by_suite, suites_here
 from shiphold.records.activity import MAX_TEXT, Entry, NoteKind, activity_log, append, scrubbed
 from shiphold.records.ledger import locked
 from shiphold.records.manifest import now
@@ -44,7 +44,7 @@ def open_questions(log: Sequence[Entry]) -> list[Entry]:
 
 
 def since_checkpoint(log: Sequence[Entry], suite: Path) -> tuple[Entry | None, list[Entry]]:
-    """The suite's last checkpoint, and what followed it, less mere looking and noting."""
+    """The suite's last checkpoint, and what followed it, but for `status` and `note` themselves."""
     last = max((n for n, entry in enumerate(log) if _is_checkpoint(entry, suite)), default=-1)
     told = [e for e in log[last + 1 :] if e.status or e.args[:1] not in (("status",), ("note",))]
     return log[last] if last >= 0 else None, told

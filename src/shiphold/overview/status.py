@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from shiphold.errors import InputError
 from shiphold.gating.existing.parts import Run
 from shiphold.overview.changes import Change, changes_of
-from shiphold.overview.components import Component, Phase, components_of
-from shiphold.overview.finding import compared_runs, from_here, runs_by_suite, suites_here
+from shiphold.overview.components import Component, Phase, components_of, traffic_of
+from shiphold.overview.folder import compared_runs, from_here, runs_by_suite, suites_here
 from shiphold.overview.notes import open_questions, since_checkpoint
 from shiphold.overview.steps import Step, first_step, next_step
 from shiphold.overview.today import Today
@@ -84,6 +84,7 @@ def status_of(path: Path | None = None, *, is_checkpoint: bool = False) -> Statu
 
 
 def _read_log() -> tuple[list[Entry], str | None]:
+    """The entries up to the first fault, and that fault."""
     log: list[Entry] = []
     try:
         log.extend(activity_log())
@@ -93,7 +94,7 @@ def _read_log() -> tuple[list[Entry], str | None]:
 
 
 def _before_suite(path: Path, imports: Sequence[Import]) -> Status:
-    parts, step = components_of(None, imports, agrees=False), first_step(path, imports)
+    parts, step = [traffic_of(imports)], first_step(path, imports)
     return Status(suite_file=str(path), phase="assess", components=parts, next=step)
 
 
@@ -104,11 +105,12 @@ def _of_suite(path: Path, runs: Mapping[Path, Sequence[Run]], log: Sequence[Entr
     today = Today(load_as_written(path), runs.get(from_here(path), ()), compared_runs(log))
     agreement = None if today.stale_agreement else today.trust.agreement
     changes, categories = changes_of(today), _categories(today, agreement)
+    agrees = bool(agreement and not agreement.shortfalls)
     return Status(
         suite=today.suite.name,
         suite_file=str(path),
         phase=_phase(categories),
-        components=components_of(today, imports, bool(agreement and not agreement.shortfalls)),
+        components=[traffic_of(imports), *components_of(today, agrees)],
         categories=categories,
         unmet_safeguards=[*today.unmet.values()],
         baseline_runs=[str(run.folder.path) for run, _ in today.baseline],

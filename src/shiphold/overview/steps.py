@@ -3,7 +3,6 @@
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
 from pathlib import Path
 
 from msgspec import Struct
@@ -11,11 +10,10 @@ from msgspec.structs import replace
 
 from shiphold.gating.existing.parts import Run, rewritten
 from shiphold.overview.changes import Change
+from shiphold.overview.commands import judge_command, run_command
 from shiphold.overview.today import Today
-from shiphold.overview.ways import for_judge, next_run
 from shiphold.records.evidence.imports import Import
 from shiphold.records.evidence.trust_folder import TrustFolder
-from shiphold.records.manifest import now
 from shiphold.suite.select import Selection
 from shiphold.wording import count, some
 
@@ -60,12 +58,13 @@ def _steps(today: Today, changes: Sequence[Change], unvalidated: Sequence[str]) 
     if not today.baseline:
         if today.is_replay and not today.trust.screens:
             yield Step("Screen the drafted cases.", today.command("cases screen"))
-        yield Step("No run of these cases has finished.", next_run(today))
+        yield Step("No run of these cases has finished.", run_command(today))
     yield from _doubts(today)
     yield from _verdict(today)
-    yield from _first_gate(today)
+    if today.suite.variants[1:] and not today.is_replay and not today.was_gated:
+        yield Step("The variants have not been gated.", run_command(today))
     yield from _upgrades(today, unvalidated)
-    yield Step("Nothing is due until the agent or the suite changes.", next_run(today), True)
+    yield Step("Nothing is due until the agent or the suite changes.", run_command(today), True)
 
 
 def _unsettled(today: Today, run: Run) -> Iterator[Step]:
@@ -99,7 +98,7 @@ def _doubts(today: Today) -> Iterator[Step]:
     for name, standing in today.views.standings.items():
         if not standing.counts:
             why = f"The judge `{name}` does not count: {standing.shortfalls[0]}."
-            yield Step(why, for_judge(today, name))
+            yield Step(why, judge_command(today, name))
 
 
 def _verdict(today: Today) -> Iterator[Step]:
@@ -108,23 +107,12 @@ def _verdict(today: Today) -> Iterator[Step]:
         return
     if card.verdict in ("hold", "block"):
         yield from _unsettled(today, run)
-        yield Step(f"The suite has changed since the {card.verdict}.", next_run(today))
+        yield Step(f"The suite has changed since the {card.verdict}.", run_command(today))
     moved = {case for each in card.comparisons for case in (*each.gains, *each.losses)}
     labels = [label for opinion in today.opinions for label in opinion.labels.values()]
     if moved and labels and all(label.at < run.manifest.started for label in labels):
         why = f"The verdict of {count(len(moved), 'case')} moved. Have a person label those."
         yield Step(why, today.on_trials("review", "--changed"), optional=True)
-
-
-def _first_gate(today: Today) -> Iterator[Step]:
-    if today.is_replay or any(run.manifest.command == "gate" for run in today.runs):
-        return
-    last, days = today.baseline[0][0], today.suite.settings.max_baseline_age_days
-    if today.suite.variants[1:]:
-        yield Step("The variants have not been gated.", next_run(today))
-    elif not today.is_url and now() - last.manifest.started < timedelta(days):
-        why = "Gate the agent against its own baseline, to see that an unchanged one ships."
-        yield Step(why, today.command("gate", "--baseline-run", str(last.folder.path)))
 
 
 def _upgrades(today: Today, unvalidated: Sequence[str]) -> Iterator[Step]:

@@ -14,7 +14,7 @@ from shiphold.gating.existing.builds import Build
 from shiphold.gating.existing.parts import Run, rewritten
 from shiphold.gating.existing.replays import replays_among
 from shiphold.gating.existing.sources import subject_of
-from shiphold.overview.finding import from_here
+from shiphold.overview.folder import from_here
 from shiphold.records.evidence.labels import Ledgers
 from shiphold.records.evidence.trust import Trust
 from shiphold.records.evidence.trust_folder import TrustFolder
@@ -53,11 +53,12 @@ class Today:
         self.conditions = conditions_with(suite, grader, None, variants)
         self.cases, self.is_replay = self.conditions.cases, bool(replays_among(variants))
         self.is_url = any(info.kind == "http" for info in variants.values())
-        tried = [run for run in runs if not is_skipped(run) and self._is_of_our_kind(run)]
+        tried = [run for run in runs if not is_skipped(run) and self._has_our_kind_of_agent(run)]
         plays = any(case.user for case in suite.cases)
         self.simulators = {s.name: info_of(s) for s in suite.settings.simulators if plays}
-        self.latest = self._speaking_for(tried)
+        self.latest = self._latest_of(tried)
         self.finished = [run for run in tried if run.manifest.stop and run.manifest.stop.planned]
+        self.was_gated = any(run.manifest.command == "gate" for run in self.finished)
 
     def command(self, verb: str, *more: str) -> str:
         return f"shiphold {verb} {shlex.join([str(self.suite.path), *more])}"
@@ -70,7 +71,7 @@ class Today:
 
     @cached_property
     def baseline(self) -> list[tuple[Run, list[str]]]:
-        """For each case, the newest run that covers it, refused ones last. With their cases."""
+        """Runs, each with the cases for which it is the newest. Held and blocked ones come last."""
         found, left = [], {case: info.input for case, info in self.cases.items()}
         for run in self._accepted_first():
             then = run.manifest.conditions.cases
@@ -136,7 +137,7 @@ class Today:
 
     @cached_property
     def views(self) -> Views:
-        """Those of a run made now, with the latest one's trials if its cases are the same."""
+        """What a scorecard of today's suite would see. The latest trials count if cases match."""
         same = self.latest if self.latest and self.has_our_cases(self.latest) else None
         manifest = Manifest(
             shiphold=__version__,
@@ -184,14 +185,14 @@ class Today:
         said = read_book(Ledgers(TrustFolder.of(self.suite.path))).opinions.values()
         return [o for o in said if (c := self.cases.get(o.first.case)) and c.input == o.first.input]
 
-    def _speaking_for(self, runs: Sequence[Run]) -> Run | None:
-        """The newest. With several simulators, the gravest among the newest of each."""
+    def _latest_of(self, runs: Sequence[Run]) -> Run | None:
+        """The newest. With several simulators, the worst verdict among the newest of each."""
         newest = {simulator_of(run): run for run in reversed(runs)}
         rivals = [run for run in runs if simulator_of(run) in self.simulators]
         rivals = [run for run in rivals if newest[simulator_of(run)] is run]
-        return max(rivals, key=_gravity) if rivals[1:] else next(iter(runs), None)
+        return max(rivals, key=_severity) if rivals[1:] else next(iter(runs), None)
 
-    def _is_of_our_kind(self, run: Run) -> bool:
+    def _has_our_kind_of_agent(self, run: Run) -> bool:
         """A replay is no baseline for a live agent."""
         return bool(replays_among(run.manifest.conditions.variants)) == self.is_replay
 
@@ -205,7 +206,7 @@ def simulator_of(run: Run) -> str:
     return simulator.name if (simulator := run.manifest.conditions.simulator) else ""
 
 
-def _gravity(run: Run) -> tuple[bool, bool]:
+def _severity(run: Run) -> tuple[bool, bool]:
     verdict = score(subject_of(run.folder, run.manifest)).verdict
     return verdict == "block", verdict == "hold"
 

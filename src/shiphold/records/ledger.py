@@ -9,12 +9,8 @@ from typing import Any, Generic, TypeVar
 import filelock
 import msgspec
 
-from shiphold.errors import InputError
-
-
-class Stored(msgspec.Struct, frozen=True, kw_only=True, tag_field="format"):
-    """A stored value. Each kind names its version as its tag, such as `shiphold/label@1`."""
-
+from shiphold.formats.stored import Stored as Stored
+from shiphold.formats.stored import decode_stored, is_torn, read_stored_lines
 
 S = TypeVar("S", bound=msgspec.Struct)
 
@@ -51,7 +47,7 @@ class Record(Generic[S]):
     def read(self) -> S | None:
         if not self.path.exists():
             return None
-        return _decode(self.path.read_bytes(), self._kind, self.path, None)
+        return decode_stored(self.path.read_bytes(), self._kind, self.path)
 
     def write(self, value: S) -> None:
         write_whole(self.path, msgspec.json.format(msgspec.json.encode(value), indent=1) + b"\n")
@@ -65,12 +61,7 @@ class Ledger(Generic[S]):
         self._kind = kind
 
     def __iter__(self) -> Iterator[S]:
-        if not self.path.exists():
-            return
-        with self.path.open("rb") as file:
-            for number, line in enumerate(file, 1):
-                if not line.isspace() and not is_torn(line):
-                    yield _decode(line, self._kind, self.path, number)
+        return read_stored_lines(self.path, self._kind)
 
     def append(self, *values: S) -> None:
         """The lines are on the disk when this returns."""
@@ -94,24 +85,3 @@ def _unended_line(file: Any) -> bytes:
     file.seek(0)
     last: bytes = file.read().rpartition(b"\n")[2]
     return last
-
-
-def is_torn(line: bytes) -> bool:
-    """A write that was cut off, unlike a whole last line that an editor saved with no newline."""
-    if line.endswith(b"\n"):
-        return False
-    try:
-        msgspec.json.decode(line)
-    except (msgspec.DecodeError, UnicodeDecodeError):
-        return True
-    return False
-
-
-def _decode(data: bytes, kind: type[S], path: Path, line: int | None) -> S:
-    try:
-        return msgspec.json.decode(data.decode().removeprefix("\ufeff"), type=kind)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        wanted = kind.__struct_config__.tag
-        is_other_format = str(error).endswith("`$.format`")
-        fix = "Upgrade shiphold" if is_other_format else "Mend it, or restore it from git"
-        raise InputError(f"this is not {wanted}: {error}. {fix}", path, line) from None

@@ -6,6 +6,7 @@ from typing import Any
 
 from shiphold import values
 from shiphold.exchange import Request
+from shiphold.records.manifest import StopCode
 from shiphold.runner.replies import TOO_DEEP, is_too_deep
 from shiphold.sandbox.watchdog import TimedOut, Watchdog
 from shiphold.sandbox.workspace import FunctionFailed, Workspace
@@ -16,6 +17,9 @@ _Call = Callable[[Request], Coroutine[Any, Any, Any]]
 
 class HookFailed(Exception):
     """A hook did not do its job, so the attempt says nothing about the agent."""
+
+    code: StopCode = "setup_failed"
+    """Why the run stops, if this happens before its first trial."""
 
 
 class World:
@@ -53,8 +57,7 @@ class World:
     def _load(self, name: str, hook: Hook) -> _Call:
         if hook.python:
             return self._workspace.hook(hook.python)
-        if not self._workspace.can_run(hook.setting):
-            raise ValueError(f"the `{name}` hook's program `{hook.setting[0]}` was not found")
+        self._workspace.require_runnable(hook.setting)
 
         async def call(request: Request) -> Any:
             stdin = values.encode(request) + b"\n"

@@ -1,6 +1,7 @@
 """Where a suite's code lives and runs."""
 
 import asyncio
+import re
 import shutil
 from collections.abc import Callable, Coroutine, Sequence
 from contextlib import ExitStack, closing
@@ -19,6 +20,10 @@ from shiphold.wording import suggest
 __all__ = ["Finished", "FunctionFailed", "UserFunction", "Workspace"]
 
 Arguments = Sequence[str | int | float]
+
+_INTERPRETER = re.compile(r"python[\d.]*|node|tsx|ruby|perl|php|(ba|z)?sh")
+_SCRIPT = re.compile(r"[^-].{0,200}\.(py|[cm]?[jt]s|rb|pl|php|sh)")
+_PLAIN_FLAGS = ("-u", "-B")
 
 
 class Workspace:
@@ -61,10 +66,17 @@ class Workspace:
         """The source files of all modules now loaded from the folder, and of the functions."""
         return sorted({*modules.loaded_from(self.folder), *self.homes.values()})
 
-    def can_run(self, argv: Arguments) -> bool:
-        program = self._words(argv)[0]
-        is_bare = Path(program).name == program
-        return shutil.which(program if is_bare else self.folder / program) is not None
+    def require_runnable(self, argv: Arguments) -> None:
+        """Raises ValueError if the program is missing, or the script of an interpreter."""
+        program, *rest = self._words(argv)
+        name = Path(program).name
+        if shutil.which(program if name == program else self.folder / program) is None:
+            advice = "Install it, or make it executable"
+            raise ValueError(f"the program `{program}` was not found. {advice}")
+        script = next((word for word in rest if word not in _PLAIN_FLAGS), "")
+        is_script = _INTERPRETER.fullmatch(name) and _SCRIPT.fullmatch(script)
+        if is_script and not (self.folder / script).exists():
+            raise ValueError(f"the script `{script}` was not found. Paths start at {self.folder}")
 
     async def start(self, argv: Arguments, *, keep_children: bool = False) -> Process:
         """Start a command in the folder. Raises OSError when it cannot start."""

@@ -2,14 +2,12 @@
 
 from collections import defaultdict
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Self
 
-from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
 from shiphold import values
-from shiphold.formats.documents import open_json_lines
-from shiphold.suite.convert import convert
+from shiphold.formats.stored import Stored, read_stored_lines
 from shiphold.suite.schema.declared import Provenance, Rule
 from shiphold.suite.schema.fields import Text
 from shiphold.suite.schema.suite_file import Case
@@ -22,7 +20,7 @@ def drafts_folder(suite_file: Path) -> Path:
     return suite_file.with_suffix(TRUST_SUFFIX) / "cases"
 
 
-class Addition(Struct, frozen=True, kw_only=True, tag_field="format"):
+class Addition(Stored, frozen=True, kw_only=True):
     """A line of the ledger `FILE` in the suite's trust folder."""
 
     FILE: ClassVar[str]
@@ -33,6 +31,10 @@ class Addition(Struct, frozen=True, kw_only=True, tag_field="format"):
     @classmethod
     def file_of(cls, suite_file: Path) -> Path:
         return suite_file.with_suffix(TRUST_SUFFIX) / cls.FILE
+
+    @classmethod
+    def read(cls, suite_file: Path) -> list[Self]:
+        return list(read_stored_lines(cls.file_of(suite_file), cls))
 
 
 class AcceptedRule(Addition, frozen=True, kw_only=True, tag="shiphold/rule@1"):
@@ -58,27 +60,18 @@ class AcceptedCase(Addition, frozen=True, kw_only=True, tag="shiphold/acceptance
     gist: str
 
 
-A = TypeVar("A", bound=Addition)
-
-
-def read_additions(suite_file: Path, kind: type[A]) -> list[A]:
-    path = kind.file_of(suite_file)
-    return convert(open_json_lines(path), list[kind]) if path.is_file() else []  # type: ignore[valid-type]
-
-
 def gist(case: Case) -> str:
     """A hash of the question and its answer. What was accepted lapses when either changes."""
-    expect = None if case.expect is UNSET else case.expect
-    asked = case.input, case.followups, case.state
-    return values.fingerprint((*asked, expect, case.reference, *filter(None, [case.user])))
+    asked = case.input, case.followups, case.state, case.expected
+    return values.fingerprint((*asked, case.reference, *filter(None, [case.user])))
 
 
 def with_additions(cases: list[Case], suite_file: Path) -> list[Case]:
     """The cases with the wordings and acceptances that still hold for them."""
     lines: dict[str | int, list[AcceptedWording | AcceptedCase]] = defaultdict(list)
-    for wording in read_additions(suite_file, AcceptedWording):
+    for wording in AcceptedWording.read(suite_file):
         lines[wording.case].append(wording)
-    for acceptance in read_additions(suite_file, AcceptedCase):
+    for acceptance in AcceptedCase.read(suite_file):
         lines[acceptance.case].append(acceptance)
     if not lines:
         return cases

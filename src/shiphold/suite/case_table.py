@@ -10,7 +10,7 @@ from shiphold.formats.documents import Document, list_document
 from shiphold.formats.json_text import parse_json
 from shiphold.formats.table import Table, open_table
 from shiphold.suite.schema.suite_file import Case
-from shiphold.wording import suggest
+from shiphold.wording import nearest
 
 _COLUMNS = Case.__struct_fields__
 _DOTTED = ("input", "expect", "state", "reference", "provenance", "rules_not_applicable", "user")
@@ -18,6 +18,7 @@ _NAMES = ("id", "category", "description", "set")
 _NAME_LISTS = ("tags", "failure_modes", "covers", "situations")
 _LISTS = ("checks", "followups", "requirements", "wordings", "fakes")
 _ALWAYS_JSON = ("checks", "user.max_turns")
+_MAPPING = re.compile(r"""\s*\{\s*["'\u2018\u201c].*\}\s*""", re.DOTALL)
 _FLAGS = (
     *("do_nothing_is_right", "holdout"),
     *("provenance.public", "provenance.synthetic", "provenance.draft"),
@@ -37,7 +38,10 @@ def _vet_columns(table: Table) -> None:
     for column in filter(None, table.columns):
         name, *keys = column.split(".")
         if name not in _COLUMNS:
-            raise table.refuse(f"unknown column `{column}`. {suggest(name, _COLUMNS)}")
+            advice = "Name it `input.NAME` or `expect.NAME`, or `description` if it holds notes"
+            if near := nearest(name, _COLUMNS):
+                advice = f"Did you mean `{near}`?"
+            raise table.refuse(f"unknown column `{column}`. {advice}")
         if keys and (name not in _DOTTED or not all(keys)):
             raise table.refuse(
                 f"`{column}` cannot be a column. A dot names a key of {', '.join(_DOTTED)}, "
@@ -66,7 +70,9 @@ def _value(column: str, cell: str, path: Path, line: int) -> Any:
         return cell.strip()
     if column in _FLAGS:
         return _TRUTHS.get(cell.strip().lower(), cell)
-    value = parse_json(cell, path, line) if column in _ALWAYS_JSON or _is_json(cell) else cell
+    # As text, a mapping with Python's or a word processor's quotes would fail every trial.
+    is_meant = column in _ALWAYS_JSON or (column.startswith("expect") and _MAPPING.fullmatch(cell))
+    value = parse_json(cell, path, line) if is_meant or _is_json(cell) else cell
     if column in _NAME_LISTS and isinstance(value, str):
         return [tag.strip() for tag in re.split("[,;]", value) if tag.strip()]
     if column in _LISTS and not isinstance(value, list):

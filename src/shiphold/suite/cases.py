@@ -15,9 +15,11 @@ from shiphold.suite.additions import drafts_folder
 from shiphold.suite.case_table import open_case_table
 from shiphold.suite.convert import convert
 from shiphold.suite.repo_cases import CASE_FILES, case_file_in, settled, with_folder_defaults
-from shiphold.suite.schema.fields import Strict
+from shiphold.suite.schema.fields import Strict, listed
 from shiphold.suite.schema.suite_file import Case, SuiteFile
 
+MAX_CASE_FILE_BYTES = 512 * 2**20
+"""All cases are held in memory. A YAML or JSON file has a lower limit of its own."""
 _DOCUMENTS = (".yaml", ".yml", ".json")
 
 
@@ -28,8 +30,9 @@ class WrittenCase(Struct, frozen=True, gc=False):
     document: Document
     steps: Steps
 
-    def refuse(self, message: str, *steps: str | int) -> InputError:
-        return self.document.refuse(message, *self.steps, *steps)
+    @property
+    def source(self) -> Document:
+        return self.document.at(*self.steps)
 
 
 class _CaseFile(Strict, frozen=True):
@@ -38,10 +41,9 @@ class _CaseFile(Strict, frozen=True):
 
 def gather_cases(document: Document, written: SuiteFile) -> list[WrittenCase]:
     """Every case, in the order written, then the drafts and the holdout. No file is read twice."""
-    private = {
-        path.resolve(): path for pattern in _holdout(written) for path in _found(pattern, document)
-    }
-    entries = [written.cases] if isinstance(written.cases, str) else written.cases
+    held = (path for pattern in listed(written.holdout) for path in _found(pattern, document))
+    private = {path.resolve(): path for path in held}
+    entries: list[str | Case] = listed(written.cases)
     gathered: list[WrittenCase] = []
     seen = set(private)
     for index, entry in enumerate(entries):
@@ -59,11 +61,7 @@ def gather_cases(document: Document, written: SuiteFile) -> list[WrittenCase]:
 
 
 def absent_holdout(document: Document, written: SuiteFile) -> tuple[str, ...]:
-    return tuple(pattern for pattern in _holdout(written) if not _found(pattern, document))
-
-
-def _holdout(written: SuiteFile) -> list[str]:
-    return [written.holdout] if isinstance(written.holdout, str) else written.holdout
+    return tuple(pattern for pattern in listed(written.holdout) if not _found(pattern, document))
 
 
 def _held(entry: WrittenCase) -> WrittenCase:
@@ -104,6 +102,8 @@ def _matches(pattern: str, suite: Document, steps: Steps) -> list[Path]:
 
 
 def _read_case_file(path: Path) -> list[WrittenCase]:
+    if path.stat().st_size > MAX_CASE_FILE_BYTES:
+        raise InputError(f"the file is over {MAX_CASE_FILE_BYTES >> 20} MiB. Split it", path)
     cases = [case for document in _open(path) for case in _cases_in(document)]
     if not cases:
         raise InputError("the file has no cases. Add some, or remove it", path, 1)

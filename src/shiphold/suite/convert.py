@@ -42,8 +42,9 @@ def _translate(message: str, document: Document, kind: type) -> InputError:
     at = _steps(path, message, document.value, kind)
     if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
         where = f" in {_name(at)}" if any(isinstance(step, str) for step in at) else ""
-        advice = suggest(unknown[1], _choices(kind, at))
-        return document.refuse(f"unknown key `{unknown[1]}`{where}. {advice}", *at, unknown[1])
+        key = clip(unknown[1], 60)
+        message = f"unknown key `{key}`{where}. {suggest(key, _choices(kind, at))}"
+        return document.refuse(message, *at, unknown[1])
     value = document.part(at)
     if place and place[1]:
         return _bad_key(document, at, _choices(kind, at))
@@ -149,7 +150,11 @@ def _choices(kind: type, steps: Steps) -> list[str]:
         nodes = [member for node in nodes for member in _inside(node, step)]
     nodes += [node.key_type for node in nodes if hasattr(node, "key_type")]
     keys = [field.encode_name for node in nodes for field in getattr(node, "fields", ())]
-    return keys + [choice for node in nodes for choice in getattr(node, "values", ())]
+    return keys + [
+        choice if isinstance(choice, str) else values.show(choice)
+        for node in nodes
+        for choice in getattr(node, "values", ())
+    ]
 
 
 def _inside(node: Any, step: str | int) -> list[Any]:

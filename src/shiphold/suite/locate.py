@@ -23,7 +23,7 @@ def _placed(suite: Suite, message: str, case: str | None, key: str | None) -> In
     written = convert(document, SuiteFile)
     for entry in gather_cases(document, written) if case is not None else ():
         if entry.case.id == case:
-            return entry.refuse(message)
+            return entry.source.refuse(message)
     if key == "agent" and written.agent is None:
         key = "variants"
     if key is not None and key in document.value:

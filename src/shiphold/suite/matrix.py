@@ -8,13 +8,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from shiphold import values
-from shiphold.formats.documents import Document, open_document
+from shiphold.formats.documents import Document, reopened
 from shiphold.formats.tree import Steps
 from shiphold.suite.loaded import Suite
 from shiphold.suite.schema.agent import AgentSpec, Endpoint
 from shiphold.suite.schema.matrix import Matrix, MatrixAgent, MatrixProvider
 from shiphold.suite.schema.suite_file import Variant
-from shiphold.wording import suggest
 
 MAX_CELLS = 100
 
@@ -49,7 +48,7 @@ class _Row(Struct, frozen=True):
 
 def expand_matrix(suite: Suite) -> Suite:
     """The suite with the cells of its matrix in place of its variants."""
-    cells, baseline = read_cells(open_document(suite.path), suite.settings.matrix)
+    cells, baseline = read_cells(reopened(suite.path), suite.settings.matrix)
     return replace(suite, variants=cells, baseline=baseline)
 
 
@@ -70,10 +69,8 @@ def read_cells(document: Document, matrix: Matrix | None) -> tuple[tuple[Variant
     _refuse_idle_settings(document, matrix, rows)
     cells = _distinct_cells(document, matrix, rows)
     names = [cell.name for cell in cells]
-    if (baseline := matrix.baseline or names[0]) not in names:
-        message = f"the baseline `{baseline}` is not a cell. {suggest(baseline, names)}"
-        raise document.refuse(message, "matrix", "baseline")
-    return cells, baseline
+    document.require_known("cell", matrix.baseline or (), names, "matrix", "baseline")
+    return cells, matrix.baseline or names[0]
 
 
 def _rows(document: Document, matrix: Matrix) -> Iterator[_Row]:
@@ -93,9 +90,7 @@ def _refuse_idle_settings(document: Document, matrix: Matrix, rows: list[_Row]) 
     models = dict.fromkeys(row.asked_for for row in rows if row.asked_for)
     for index, provider in enumerate(matrix.providers):
         steps = ("matrix", "providers", index)
-        if unknown := next((name for name in provider.aliases if name not in models), None):
-            message = f"no cell has the model `{unknown}`. {suggest(unknown, models)}"
-            raise document.refuse(message, *steps, "aliases", unknown)
+        document.require_known("cell with the model", provider.aliases, models, *steps, "aliases")
         if key := _idle_key(provider, [row.agent for row in rows]):
             message = f"no agent of the matrix has a `{key}` to replace. Pass it in `params`"
             raise document.refuse(message, *steps, key)

@@ -1,16 +1,16 @@
 """Repository cases as they are loaded: paths made absolute, and what a folder implies."""
 
 from collections.abc import Sequence
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from msgspec import UNSET
 from msgspec.structs import replace
 
 from shiphold.suite.schema.check import Check
-from shiphold.suite.schema.repo import Repo, inner_path, listed
-from shiphold.suite.schema.suite_file import Case, SuiteFile
+from shiphold.suite.schema.fields import listed
+from shiphold.suite.schema.repo import Repo, inner_path
+from shiphold.suite.schema.suite_file import Case
+from shiphold.wording import nearest
 
 CASE_FILES = ("case.yaml", "case.yml", "case.json")
 
@@ -51,19 +51,6 @@ def settled(case: Case, repo: Repo, file: Path) -> Case:
     return replace(case, repo=repo, checks=(*_implied(repo, case.checks), *case.checks))
 
 
-def flaw_of(case: Case, suite: SuiteFile) -> str | None:
-    """Why the suite could never grade the case."""
-    if case.repo and suite.hooks.observe:
-        return "the world of a repository case is its repository. Remove the `observe` hook"
-    for check in (inner for each in (*case.checks, *suite.checks) for inner in each.walk()):
-        is_on_status = check.exit_status is not UNSET
-        if (is_on_status or check.file or check.diff) and not case.repo:
-            return f"`{check.kind}` looks at a repository, and the case `{case.id}` has no `repo`"
-        if is_on_status and case.repo and not case.repo.check:
-            return "`exit_status` is that of the check command. Give `repo` a `check`"
-    return None
-
-
 def _folder(start: Path, name: str | None) -> str | None:
     if name and not (start / name).is_dir():
         raise ValueError(f"there is no folder `{name}` in {start}")
@@ -76,7 +63,7 @@ def _refuse_misspelt_guards(checks: Sequence[Check], repo: Repo) -> None:
     guards = {inner_path(each) for limit in limits for each in listed(limit.must_not_change)}
     for guard in sorted(guard for guard in guards if repo.path and not {*guard} & {*"*?["}):
         if not any(Path(top, guard).exists() for top in filter(None, (repo.path, repo.hidden))):
-            meant = _nearest(Path(repo.path or ""), guard)
+            meant = _nearest_path(Path(repo.path or ""), guard)
             if meant and meant not in guards:
                 raise ValueError(
                     f"the repository has no `{guard}` for `must_not_change` to guard. Did you mean "
@@ -84,13 +71,13 @@ def _refuse_misspelt_guards(checks: Sequence[Check], repo: Repo) -> None:
                 )
 
 
-def _nearest(root: Path, name: str) -> str | None:
+def _nearest_path(root: Path, name: str) -> str | None:
     """A path that differs from this one in its first missing step, and only a little."""
     steps = name.split("/")
     for depth, step in enumerate(steps):
         if (folder := root.joinpath(*steps[:depth])).is_dir() and not (folder / step).exists():
-            near = get_close_matches(step, [each.name for each in folder.iterdir()], 1, 0.8)
-            return "/".join([*steps[:depth], *near, *steps[depth + 1 :]]) if near else None
+            near = nearest(step, (each.name for each in folder.iterdir()), 0.8)
+            return "/".join([*steps[:depth], near, *steps[depth + 1 :]]) if near else None
     return None
 
 

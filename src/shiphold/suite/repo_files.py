@@ -7,7 +7,8 @@ from pathlib import Path
 
 from shiphold import values
 from shiphold.errors import InputError
-from shiphold.suite.schema.repo import Repo, listed
+from shiphold.suite.schema.fields import listed
+from shiphold.suite.schema.repo import Repo
 
 MOST_FILES = 100_000
 _LITTER = (".git", "__pycache__", ".pytest_cache", ".DS_Store")

@@ -1,36 +1,18 @@
 """Choosing the one simulator of a run."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from shiphold.errors import InputError
-from shiphold.formats.documents import Document
-from shiphold.suite.cases import WrittenCase
 from shiphold.suite.loaded import Suite
 from shiphold.suite.locate import refuse_at
 from shiphold.suite.schema.suite_file import SuiteFile
 from shiphold.wording import some, suggest
 
-_NOBODY_PLAYS = "nothing plays this user. Add `simulators: [{name: ..., url: ..., model: ...}]`"
-
 
 class SeveralSimulators(InputError):
     """The suite takes a run for each of its simulators, and one run was asked for."""
-
-
-def vet_simulators(document: Document, written: SuiteFile, cases: Sequence[WrittenCase]) -> None:
-    uses = Counter(simulator.name for simulator in written.simulators)
-    if twice := [name for name, n in uses.items() if n > 1]:
-        message = f"there are two simulators named `{twice[0]}`. Rename one of them"
-        raise document.refuse(message, "simulators")
-    for entry in (entry for entry in cases if entry.case.user):
-        if not uses:
-            raise entry.refuse(_NOBODY_PLAYS, "user")
-        if entry.case.user and entry.case.user.max_turns <= 1 + len(entry.case.followups):
-            message = "`input` and `followups` leave the simulator no turn. Raise `max_turns`"
-            raise entry.refuse(message, "user")
 
 
 def simulators_to_play(written: SuiteFile) -> Sequence[str | None]:

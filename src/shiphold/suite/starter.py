@@ -5,8 +5,10 @@ from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from pathlib import Path
 
+import msgspec
+
 from shiphold.errors import InputError
-from shiphold.suite.editor import schema_text
+from shiphold.suite.schema.suite_file import SuiteFile
 
 _VARIANTS = re.compile(r"^# The first variant .*?\n\n", re.MULTILINE | re.DOTALL)
 _AGAINST = "# The baseline is the agent of the base commit. Break it on a branch to see a block.\n"
@@ -14,6 +16,14 @@ _AGAINST = "# The baseline is the agent of the base commit. Break it on a branch
 
 def template(name: str) -> str:
     return (files("shiphold.suite") / "starter_files" / name).read_text("utf-8")
+
+
+def schema_text() -> str:
+    """The JSON Schema with which editors complete and check a suite."""
+    _, parts = msgspec.json.schema_components([SuiteFile])
+    root = parts.pop(SuiteFile.__name__) | {"title": "shiphold suite"}
+    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **root, "$defs": parts}
+    return msgspec.json.format(msgspec.json.encode(schema), indent=2).decode() + "\n"
 
 
 def starter(folder: Path) -> dict[Path, str]:

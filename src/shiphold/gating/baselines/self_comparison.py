@@ -40,8 +40,10 @@ def refuse_one_agent(checkout: Checkout, candidates: Sequence[Variant]) -> None:
 
 
 def vet_command(suite: Suite, argv: Sequence[str], site: Workspace, prefix: str) -> None:
-    if not site.can_run(argv):
-        raise refuse_at(suite, f"{prefix}the program `{argv[0]}` was not found", key="agent")
+    try:
+        site.require_runnable(argv)
+    except ValueError as error:
+        raise refuse_at(suite, f"{prefix}{error}", key="agent") from None
     if _IGNORES_ENVIRONMENT.match(" ".join([Path(argv[0]).name, *argv[1:]])):
         message = "with -I or -E, Python may import the working tree's code. Leave that out"
         raise refuse_at(suite, prefix + message, key="agent")

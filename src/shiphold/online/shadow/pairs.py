@@ -14,13 +14,14 @@ from msgspec import UNSET, Raw, Struct, UnsetType
 from shiphold import values
 from shiphold.errors import InputError
 from shiphold.exchange import Amount, ToolCall
+from shiphold.formats.stored import is_torn
 from shiphold.formats.text import MAX_BYTES, open_text
 from shiphold.importers.traces.scalars import moment
 from shiphold.llm.provider import WIRES
 from shiphold.llm.wire import Json
 from shiphold.online.shadow.encryption import Keys
 from shiphold.online.shadow.prompts import MEND, NULL, Body, Place, Prompt, read_prompt
-from shiphold.records.ledger import Ledger, is_torn
+from shiphold.records.ledger import Ledger
 from shiphold.records.privacy.secrets import Secrets
 from shiphold.wording import clip, suggest
 

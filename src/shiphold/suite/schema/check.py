@@ -6,11 +6,10 @@ from typing import Annotated, Any
 
 from msgspec import UNSET, Meta, UnsetType, field
 
-from shiphold.suite.schema.fields import Argv, FunctionName, Natural, OneOf, Strict, Text
+from shiphold.suite.schema.fields import Argv, FunctionName, Natural, OneOf, Strict, Text, Texts
 from shiphold.suite.schema.judge import JudgeSpec
 from shiphold.suite.schema.repo import DiffLimits, FileCheck
 
-Texts = Text | Annotated[list[Text], Meta(min_length=1)]
 Finite = int | Annotated[float, Meta(ge=-1e308, le=1e308)]
 Tolerance = Annotated[float, Meta(ge=0, le=1e308)]
 
@@ -107,7 +106,7 @@ class Check(OneOf, frozen=True):
             require_expectation(kind, self.setting)
         if kind in TOOL_KINDS and isinstance(self.setting, str) and "," in self.setting:
             raise ValueError(f"no tool has a comma in its name. Write `{kind}: [{self.setting}]`")
-        if any(inner.judge is not UNSET for inner in self.walk() if inner is not self):
+        if any(inner.judge is not UNSET for inner in self._inner()):
             raise ValueError(
                 f"a judge cannot be inside `{kind}`, where its errors could not be measured. "
                 "Make it a check of its own, and say with `passes` which answers pass"
@@ -123,5 +122,8 @@ class Check(OneOf, frozen=True):
     def walk(self) -> Iterator["Check"]:
         """This check and every one nested in it."""
         yield self
-        for inner in [self.negated] if self.negated else self.any_of or []:
+        for inner in self._inner():
             yield from inner.walk()
+
+    def _inner(self) -> list["Check"]:
+        return [self.negated] if self.negated else self.any_of or []

@@ -1,8 +1,11 @@
 """The base class and the field types that all parts of the suite schema share."""
 
-from typing import Annotated, Any, ClassVar
+from functools import cache
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from msgspec import UNSET, Meta, Struct
+
+T = TypeVar("T")
 
 _FUNCTION_NAME = r"^[\w.]+:[\w.]+$"
 _URL = r"^https?://[^/\s]"
@@ -18,6 +21,7 @@ PATTERN_HINTS = {
 }
 
 Text = Annotated[str, Meta(min_length=1)]
+Texts = Text | Annotated[list[Text], Meta(min_length=1)]
 Argv = Annotated[list[str | int | float], Meta(min_length=1)]
 FunctionName = Annotated[str, Meta(pattern=_FUNCTION_NAME, description="module:function")]
 Url = Annotated[str, Meta(pattern=_URL)]
@@ -27,6 +31,11 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 Natural = Annotated[int, Meta(ge=0, le=10**9)]
 Positive = Annotated[int, Meta(ge=1, le=10**9)]
 Quantity = Annotated[float, Meta(gt=0, le=1e9)]
+
+
+def listed(items: T | list[T] | None) -> list[T]:
+    """The value of a key that takes one item or a list of them."""
+    return items if isinstance(items, list) else [] if items is None else [items]
 
 
 class Strict(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -39,19 +48,23 @@ class OneOf(Strict, frozen=True):
     KINDS: ClassVar[tuple[str, ...]]
 
     def __post_init__(self) -> None:
-        if len(given := self._given()) != 1:
+        given = [kind for kind, name in self._fields().items() if getattr(self, name) is not UNSET]
+        if len(given) != 1:
             found = " and ".join(f"`{kind}`" for kind in given) or "none"
             raise ValueError(f"needs exactly one of {', '.join(self.KINDS)}, and has {found}")
 
-    def _given(self) -> list[str]:
-        fields = zip(self.__struct_encode_fields__, self.__struct_fields__, strict=True)
-        return [k for k, name in fields if k in self.KINDS and getattr(self, name) is not UNSET]
+    @classmethod
+    @cache
+    def _fields(cls) -> dict[str, str]:
+        """The field of each kind. They differ where the key is a Python keyword."""
+        names = dict(zip(cls.__struct_encode_fields__, cls.__struct_fields__, strict=True))
+        return {kind: names[kind] for kind in cls.KINDS}
 
     @property
     def kind(self) -> str:
-        return self._given()[0]
+        return next(k for k, name in self._fields().items() if getattr(self, name) is not UNSET)
 
     @property
     def setting(self) -> Any:
         """The value under the key that names the kind."""
-        return getattr(self, self.__struct_fields__[self.__struct_encode_fields__.index(self.kind)])
+        return getattr(self, self._fields()[self.kind])

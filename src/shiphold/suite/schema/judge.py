@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, field
 
-from shiphold.suite.schema.agent import Endpoint
+from shiphold.suite.schema.endpoint import Endpoint
 from shiphold.suite.schema.fields import (
     Argv,
     FunctionName,
@@ -16,6 +16,7 @@ from shiphold.suite.schema.fields import (
     Text,
     Url,
     VariableName,
+    listed,
 )
 from shiphold.wording import suggest
 
@@ -178,7 +179,7 @@ class JudgeSpec(Strict, frozen=True, kw_only=True):
 def passing_options(passes: str | bool | list[str] | None) -> list[str]:
     if passes is None or isinstance(passes, bool):
         return ["no" if passes is False else "yes"]
-    return [passes] if isinstance(passes, str) else passes
+    return listed(passes)
 
 
 def _vet_name(name: str) -> None:

@@ -1,10 +1,10 @@
-"""How a suite says what a candidate must show."""
+"""How a suite says what a candidate must show, and how a baseline from git is built."""
 
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from shiphold.suite.schema.fields import Natural, Positive, Quantity, Share, Strict, Text
+from shiphold.suite.schema.fields import Argv, Natural, Positive, Quantity, Share, Strict, Text
 
 Increase = Annotated[float, Meta(gt=-1, le=1e6)]
 Budgets = dict[str, Annotated[dict[str, Annotated[float, Meta(ge=0)]], Meta(min_length=1)]]
@@ -60,3 +60,14 @@ class Rules(Strict, frozen=True, omit_defaults=False):
     def __post_init__(self) -> None:
         if self.tolerated_drop >= self.max_pass_drop:
             raise ValueError("`tolerated_drop` must be below `max_pass_drop`")
+
+
+class Against(Strict, frozen=True):
+    """`share` names files to take from the working tree, and `python` what `setup` has made.
+
+    Paths start at the baseline's copy of the suite's folder, where `setup` runs.
+    """
+
+    share: tuple[Text, ...] = ()
+    setup: Argv | None = None
+    python: Text | None = None

@@ -2,20 +2,11 @@
 
 import re
 from pathlib import PurePosixPath
-from typing import Annotated
 
-from msgspec import Meta
-
-from shiphold.suite.schema.fields import Natural, Quantity, Strict, Text
-
-Texts = Text | Annotated[list[Text], Meta(min_length=1)]
+from shiphold.suite.schema.fields import Natural, Quantity, Strict, Text, Texts, listed
 
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 _PASSWORD = re.compile(r"https?://[^/]*@")
-
-
-def listed(texts: str | list[str] | None) -> list[str]:
-    return [texts] if isinstance(texts, str) else texts or []
 
 
 def inner_path(path: str) -> str:

@@ -7,7 +7,6 @@ from msgspec import UNSET, Meta, field
 from shiphold.exchange import ToolCall
 from shiphold.suite.schema.agent import AgentSpec, Hooks
 from shiphold.suite.schema.agreement import Floors
-from shiphold.suite.schema.baseline import Against
 from shiphold.suite.schema.check import Check, require_expectation
 from shiphold.suite.schema.declared import (
     CaseSet,
@@ -31,7 +30,7 @@ from shiphold.suite.schema.fields import (
 )
 from shiphold.suite.schema.judge import Backend
 from shiphold.suite.schema.matrix import Matrix
-from shiphold.suite.schema.policy import Budgets, Rules
+from shiphold.suite.schema.policy import Against, Budgets, Rules
 from shiphold.suite.schema.release import Release
 from shiphold.suite.schema.repo import Repo
 from shiphold.suite.schema.simulator import Simulator, User
@@ -79,6 +78,11 @@ class Case(Strict, frozen=True, gc=False):
         require_expectation("expect", self.expect)
         for wording in self.wordings:
             require_expectation("wordings", wording)
+
+    @property
+    def expected(self) -> Any:
+        """`expect`, or None when the case has none."""
+        return None if self.expect is UNSET else self.expect
 
     @property
     def right_output(self) -> Any:

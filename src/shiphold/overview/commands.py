@@ -1,4 +1,4 @@
-"""Of the commands that would renew a result, the one that works here."""
+"""Chooses the command that would renew a result, given the suite, its runs and git."""
 
 import shlex
 
@@ -11,7 +11,7 @@ from shiphold.trust.judges.status import statuses
 from shiphold.vcs.git import Repository
 
 
-def for_judge(today: Today, name: str) -> str:
+def judge_command(today: Today, name: str) -> str:
     """Calibrating, if that could give another result, and otherwise labelling."""
     judge = statuses(today.suite)[name]
     labels, last = judge.passes + judge.fails, judge.calibration
@@ -21,7 +21,7 @@ def for_judge(today: Today, name: str) -> str:
     return today.on_trials("review")
 
 
-def next_run(today: Today) -> str:
+def run_command(today: Today) -> str:
     """A gate, wherever there is something to compare with."""
     if today.is_replay:
         return today.command("run")

@@ -59,9 +59,9 @@ def init(
     if (pairs or changes) and not exports:
         raise InputError("--map and --changes go with --from")
     if ci:
-        from shiphold.cli.starting_ci import set_up
+        from shiphold.workflows import Sources, set_up_ci
 
-        written, steps = set_up(folder, max_agent_calls or _CI_CALLS, action, install)
+        written, steps = set_up_ci(folder, max_agent_calls or _CI_CALLS, Sources(action, install))
     elif max_agent_calls or action or install:
         raise InputError("--max-agent-calls, --action and --install go with --ci")
     elif exports:

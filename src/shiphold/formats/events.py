@@ -1,6 +1,7 @@
-"""A slow second reading of YAML or JSON, for what the fast parsers do not tell.
+"""YAML or JSON read as a stream of events, to find lines and to refuse hostile files.
 
-It knows the line of every value, and it builds none, so it is safe on any text.
+This is slow, but it builds no values, so it is safe on any text. It runs only when the fast
+parsers meet an error or a doubtful file.
 """
 
 import re

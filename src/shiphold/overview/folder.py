@@ -11,7 +11,7 @@ from shiphold.records.activity import Entry
 from shiphold.records.evidence.trust_folder import SUFFIX
 from shiphold.records.folder import RunFolder
 from shiphold.scorecard.model import Verdict
-from shiphold.suite.starter_workflows import looks_like_a_suite
+from shiphold.suite.load import looks_like_a_suite
 
 _PLACES = ("", "[!.]*/")
 _VERDICTS: dict[int | None, Verdict] = {0: "ship", 3: "block", 4: "hold"}
