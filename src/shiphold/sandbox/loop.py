@@ -4,13 +4,14 @@ import asyncio
 import signal
 import sys
 import threading
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from contextvars import copy_context
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
+from shiphold.errors import ShipholdError
 from shiphold.sandbox.interruption import STOPPING, Aborted, handling, takes_signals
 from shiphold.sandbox.threads import Ending, Threads, notify
 
@@ -25,6 +26,7 @@ Main = Callable[[asyncio.Event], Coroutine[Any, Any, T]]
 
 _CLEANUP_SECONDS = 0.25
 _POLL_SECONDS = 0.1
+_YIELD_EVERY = 256
 
 
 def run_to_end(coroutine_function: Main[T]) -> T:
@@ -39,8 +41,23 @@ def run_to_end(coroutine_function: Main[T]) -> T:
         return run.here() if asyncio._get_running_loop() is None else run.in_thread()
 
 
+def run_whole(work: Callable[[], Coroutine[Any, Any, T]], if_interrupted: str) -> T:
+    """For work of which a part is no result. An interrupt cancels it, and raises this message."""
+
+    async def main(interrupts: asyncio.Event) -> T:
+        result = await unless_interrupted(work(), interrupts)
+        if interrupts.is_set():
+            raise ShipholdError(if_interrupted)
+        return cast(T, result)
+
+    return run_to_end(main)
+
+
 async def unless_interrupted(work: Coroutine[Any, Any, T], interrupts: asyncio.Event) -> T | None:
     """The result of the work, or None once it has been cancelled for an interrupt."""
+    if interrupts.is_set():
+        work.close()
+        return None
     task, waiter = asyncio.create_task(work), asyncio.create_task(interrupts.wait())
     waiter.add_done_callback(lambda _: task.cancel())
     await asyncio.wait([task])
@@ -49,6 +66,20 @@ async def unless_interrupted(work: Coroutine[Any, Any, T], interrupts: asyncio.E
         return None if task.cancelled() else task.result()
     except ExceptionGroup as group:  # from a group of workers, which all met the same fault
         raise group.exceptions[0] from None
+
+
+async def for_each(items: Iterator[T], work: Callable[[T], Awaitable[None]], at_once: int) -> None:
+    """Start the work on each item in order, on at most `at_once` of them at a time."""
+
+    async def serve() -> None:
+        for done, item in enumerate(items, 1):
+            await work(item)
+            if done % _YIELD_EVERY == 0:  # the work may never wait, and Ctrl-C must be heard
+                await asyncio.sleep(0)
+
+    async with asyncio.TaskGroup() as workers:
+        for _ in range(at_once):
+            workers.create_task(serve())
 
 
 class _Run(Generic[T]):

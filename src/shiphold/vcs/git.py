@@ -146,7 +146,7 @@ class Repository:
 
 def configured(settings: Iterable[tuple[str, str]]) -> dict[str, str]:
     """The environment that gives git these settings too. Unlike `-c`, others cannot see it."""
-    first, env = int(os.environ.get("GIT_CONFIG_COUNT") or 0), {}
+    first, env = int(os.environ.get("GIT_CONFIG_COUNT") or 0), dict[str, str]()
     for number, (key, value) in enumerate(settings, first):
         env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
         env["GIT_CONFIG_COUNT"] = str(number + 1)

@@ -1,6 +1,5 @@
 """Grades a file of outputs into a run. No agent is called."""
 
-import asyncio
 import os
 from contextlib import ExitStack
 from os import PathLike
@@ -9,9 +8,7 @@ from time import monotonic
 
 from msgspec.structs import replace
 
-from shiphold import values
 from shiphold.checks.grader import Grader
-from shiphold.errors import ShipholdError
 from shiphold.exchange import Request
 from shiphold.gating.existing.sources import subject_of
 from shiphold.importers.outputs import Outputs, Row
@@ -20,7 +17,6 @@ from shiphold.records.manifest import (
     NO_AGENT,
     Caps,
     Code,
-    Conditions,
     Manifest,
     Policy,
     Repeats,
@@ -30,9 +26,9 @@ from shiphold.records.manifest import (
 from shiphold.records.privacy.secrets import Secrets
 from shiphold.records.table import Table
 from shiphold.records.writer import RunWriter, new_writer
-from shiphold.runner.conditions import case_info
+from shiphold.runner.conditions import conditions_with
 from shiphold.runner.recording import Exchange, Recorder
-from shiphold.sandbox.loop import for_each, run_to_end, unless_interrupted
+from shiphold.sandbox.loop import for_each, run_whole
 from shiphold.sandbox.watchdog import Watchdog
 from shiphold.sandbox.workspace import Workspace
 from shiphold.scorecard.build import score
@@ -71,7 +67,8 @@ def grade(
             manifest = replace(manifest, suite_file=Path(relative).as_posix())
         known = manifest.conditions
         table = Table(known.variants, known.cases, named=named, judges=known.judges)
-        run_to_end(lambda interrupts: _record(source, chosen, grader, writer, table, interrupts))
+        lost = f"interrupted, so {writer.folder.path} holds no run. Remove it"
+        run_whole(lambda: _record(source, chosen, grader, writer, table), lost)
         manifest = replace(manifest, seconds=monotonic() - started)
         writer.save_cases(case for case in source.cases if case.id in known.cases)
         writer.save_manifest(manifest)  # only now is the folder a run
@@ -90,9 +87,9 @@ def _read(suite: Path | None) -> SuiteFile:
 
 
 def _manifest(suite: Suite, grader: Grader, source: Outputs, selection: Selection) -> Manifest:
-    settings = suite.settings
+    variants = dict.fromkeys(source.variants, _UNKNOWN_AGENT)
     # A run of exactly one round says that a verdict from one trial a case was asked for.
-    rounds = max(source.rounds, 1 if settings.repeats == 1 else 2)
+    rounds = max(source.rounds, 1 if suite.settings.repeats == 1 else 2)
     return Manifest(
         shiphold=__version__,
         command="run",
@@ -101,29 +98,14 @@ def _manifest(suite: Suite, grader: Grader, source: Outputs, selection: Selectio
         started=now(),
         stop=FINISHED,
         selection=selection,
-        repeats=Repeats(1, rounds, exact=rounds == 1),
+        repeats=Repeats(source.rounds, rounds, exact=rounds == 1),
         caps=Caps(),
-        conditions=Conditions(
-            policy=Policy.of(settings),
-            baseline=None,
-            repeats="as the outputs have",
-            timeout=settings.timeout,
-            max_attempts=settings.max_attempts,
-            hooks=values.fingerprint((settings.hooks, settings.shared_world)),
-            variants=dict.fromkeys(source.variants, _UNKNOWN_AGENT),
-            cases={str(case.id): case_info(case, grader) for case in suite.cases},
-            judges=grader.judges,
-        ),
+        conditions=conditions_with(suite, grader, None, variants),
     )
 
 
 async def _record(
-    source: Outputs,
-    suite: Suite,
-    grader: Grader,
-    writer: RunWriter,
-    table: Table,
-    interrupts: asyncio.Event,
+    source: Outputs, suite: Suite, grader: Grader, writer: RunWriter, table: Table
 ) -> None:
     cases = {case.id: case for case in suite.cases}
 
@@ -135,10 +117,7 @@ async def _record(
 
     with Watchdog() as watchdog:
         recorder = Recorder(grader, writer, watchdog, grading=0)
-        work = for_each(source.trials(suite.cases), record, suite.settings.concurrency)
         try:
-            await unless_interrupted(work, interrupts)
+            await for_each(source.trials(suite.cases), record, suite.settings.concurrency)
         finally:
             await grader.panel.close()
-    if interrupts.is_set():
-        raise ShipholdError(f"interrupted, so {writer.folder.path} holds no run. Remove it")

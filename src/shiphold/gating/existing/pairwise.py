@@ -1,13 +1,13 @@
 """Has a judge compare two variants of a run, trial by trial. No agent is called."""
 
-import asyncio
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from shiphold.checks.judge import parts_of
 from shiphold.checks.trial import Trial
-from shiphold.errors import InputError, ShipholdError
+from shiphold.errors import InputError
 from shiphold.exchange import UNMEASURED, Outcome
+from shiphold.gating.existing.parts import Run
 from shiphold.gating.existing.regrade import require_same_inputs, todays_suite
 from shiphold.judges.pairwise import PairJudge
 from shiphold.judges.panel import Panel
@@ -15,9 +15,8 @@ from shiphold.judges.parts import Parts
 from shiphold.records.attempt import Attempt
 from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import Manifest
-from shiphold.records.marks import FIRST_RERUN
 from shiphold.records.privacy.secrets import Secrets
-from shiphold.sandbox.loop import for_each, run_to_end, unless_interrupted
+from shiphold.sandbox.loop import for_each, run_whole
 from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.judges import Judge, load_judge
 from shiphold.suite.loaded import Suite
@@ -39,7 +38,7 @@ def pairwise(
     suite = todays_suite(folder, manifest, suite_file)
     sides = _sides(manifest, baseline, candidate, suite.baseline)
     require_same_inputs(manifest, suite)
-    attempts = [a for a in folder.attempts(manifest) if a.variant in sides]
+    attempts = [a for side in sides for a in Run(folder, manifest).rounds(side)]
     asked = (manifest.conditions.variants[side].model for side in sides)
     models = sorted({*filter(None, asked), *(m for a in attempts for m in a.model_ids or ())})
     tally = Tally({str(case.id) for case in suite.cases if case.holdout})
@@ -47,7 +46,8 @@ def pairwise(
         panel = Panel(workspace, suite.settings, suite.secret_names())
         comparer = PairJudge(panel, _load(judge, suite), models)
         shown = _shown(list(_finished_pairs(attempts, sides, tally)), folder, suite)
-        run_to_end(lambda stop: _compare(shown, comparer, tally, suite.settings.concurrency, stop))
+        kept = "interrupted. The verdicts so far are cached, and will not be paid again"
+        run_whole(lambda: _compare(shown, comparer, tally, suite.settings.concurrency), kept)
     return tally.result(comparer.bound.info, sides, models)
 
 
@@ -77,10 +77,10 @@ def _load(judge: str, suite: Suite) -> Judge:
 
 
 def _finished_pairs(attempts: list[Attempt], sides: Sequence[str], tally: Tally) -> Iterator[Pair]:
-    """The other pairs go straight into the tally. Reruns are of cases chosen for failing."""
+    """The other pairs go straight into the tally."""
     measured = (a for a in attempts if a.outcome not in UNMEASURED)
     results = {(a.variant, a.case, a.trial): a for a in measured}
-    for case, trial in dict.fromkeys((a.case, a.trial) for a in attempts if a.trial < FIRST_RERUN):
+    for case, trial in dict.fromkeys((a.case, a.trial) for a in attempts):
         old, new = (results.get((side, case, trial)) for side in sides)
         if old is None or new is None:
             tally.unmeasured += 1
@@ -100,21 +100,13 @@ def _shown(pairs: list[Pair], run: RunFolder, suite: Suite) -> Iterator[tuple[st
 
 
 async def _compare(
-    shown: Iterator[tuple[str, Parts, Parts]],
-    comparer: PairJudge,
-    tally: Tally,
-    at_once: int,
-    interrupts: asyncio.Event,
+    shown: Iterator[tuple[str, Parts, Parts]], comparer: PairJudge, tally: Tally, at_once: int
 ) -> None:
     async def compare(pair: tuple[str, Parts, Parts]) -> None:
         case, old, new = pair
         tally.add(case, await comparer.compare(old, new))
 
     try:
-        await unless_interrupted(for_each(shown, compare, at_once), interrupts)
+        await for_each(shown, compare, at_once)
     finally:
         await comparer.bound.close()
-    if interrupts.is_set():
-        raise ShipholdError(
-            "interrupted. The verdicts so far are cached, and will not be paid again"
-        )

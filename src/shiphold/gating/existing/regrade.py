@@ -1,13 +1,14 @@
 """Applies today's checks to a run's stored outputs. The earlier grades stay."""
 
-import asyncio
+from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from shiphold.checks.grader import Grader
-from shiphold.errors import InputError, ShipholdError
+from shiphold.errors import InputError
 from shiphold.exchange import Outcome
 from shiphold.gating.declarations import declared_by, screened
 from shiphold.gating.existing.grade import suite_to_regrade
@@ -18,7 +19,7 @@ from shiphold.records.privacy.secrets import Secrets
 from shiphold.records.writer import RunWriter
 from shiphold.runner.conditions import case_info, input_hash
 from shiphold.runner.regrading import grade_again
-from shiphold.sandbox.loop import run_to_end, unless_interrupted
+from shiphold.sandbox.loop import run_whole
 from shiphold.sandbox.watchdog import Watchdog
 from shiphold.sandbox.workspace import Workspace
 from shiphold.scorecard.build import score
@@ -42,37 +43,31 @@ def regrade(run: Path, suite_file: Path | None) -> Scorecard:
         )
         grader = Grader(ran, exits.enter_context(Workspace(suite.folder)))
         writer.secrets = Secrets(suite.secret_names())
-        regraded = _with_new_checks(manifest, suite, grader)
-
-        async def grade(interrupts: asyncio.Event) -> Manifest:
-            finished = (a for a in folder.attempts(manifest) if a.outcome is Outcome.OK)
-            with Watchdog() as dog:
-                work = grade_again(
-                    finished,
-                    regraded.grading,
-                    suite=suite,
-                    grader=grader,
-                    writer=writer,
-                    watchdog=dog,
-                )
-                with_screens = await unless_interrupted(
-                    screened(regraded, ran, grader, dog), interrupts
-                )
-                await unless_interrupted(work, interrupts)
-            if with_screens is None or interrupts.is_set():
-                raise ShipholdError("interrupted; the run keeps the grades that it had")
-            return with_screens
-
-        regraded = run_to_end(grade)
+        work = partial(
+            _grade, manifest, _with_new_checks(manifest, suite, grader), ran, grader, writer
+        )
+        regraded = run_whole(work, "interrupted; the run keeps the grades that it had")
         writer.save_manifest(regraded)  # the new grades count from this moment, all at once
     card = score(subject_of(folder, regraded))
+    return replace(card, reasons=[*card.reasons, *_cases_not_run(manifest, suite)])
+
+
+async def _grade(
+    then: Manifest, today: Manifest, suite: Suite, grader: Grader, writer: RunWriter
+) -> Manifest:
+    finished = (a for a in writer.folder.attempts(then) if a.outcome is Outcome.OK)
+    with Watchdog() as watchdog:
+        today = await screened(today, suite, grader, watchdog)
+        await grade_again(
+            finished, today.grading, suite=suite, grader=grader, writer=writer, watchdog=watchdog
+        )
+    return today
+
+
+def _cases_not_run(manifest: Manifest, suite: Suite) -> Iterator[Reason]:
     chosen = suite.cases if manifest.selection == Selection() else ()
     if added := [str(case.id) for case in chosen if case.id not in manifest.conditions.cases]:
-        note = Reason(
-            "note", "cases_not_run", f"the run has no trial of {some(added)}", cases=added
-        )
-        card = replace(card, reasons=[*card.reasons, note])
-    return card
+        yield Reason("note", "cases_not_run", f"the run has no trial of {some(added)}", cases=added)
 
 
 def todays_suite(folder: RunFolder, manifest: Manifest, path: Path | None) -> Suite:

@@ -31,7 +31,8 @@ class StoredTrials:
         adopted = [a for a in writer.folder.attempts(manifest) if a.stored] if runs else []
         self._unused = _unused(runs, adopted)
         used = Counter(a.case for a in adopted)
-        self._depth = self._left() + [used.get(case, 0) for case in self._cases]
+        self._depth = self._left()
+        self._depth += np.array([used.get(case, 0) for case in self._cases], np.int64)
         if has_no_baseline_agent(manifest):
             self._depth[:] = _ENDLESS
 
