@@ -29,7 +29,8 @@ def cases() -> None:
     "--case", "ids", multiple=True, metavar="ID", help="Only this case, or pattern of ids."
 )
 @click.option(
-    "--read-by",
+    "--by",
+    "read_by",
     multiple=True,
     metavar="NAME",
     callback=_names,

@@ -119,7 +119,7 @@ def compare(suite: Path, backends: tuple[Path, ...], name: str | None) -> object
 @_JUDGE
 @_items("--sample", "items", help="Only N items.")
 @click.option(
-    "--sessions",
+    "--repeats",
     type=click.IntRange(2, 25),
     metavar="N",
     default=3,
@@ -133,10 +133,10 @@ def reliability(
     backends: tuple[Path, ...],
     name: str | None,
     items: int,
-    sessions: int,
+    repeats: int,
 ) -> object:
     """Say how often a judge agrees with itself and other models."""
     from shiphold.trust.judges.backends import reliability
     from shiphold.trust.runs import open_suite
 
-    return reliability(open_suite(suite, runs), name, backends, runs, sessions=sessions, most=items)
+    return reliability(open_suite(suite, runs), name, backends, runs, repeats=repeats, most=items)

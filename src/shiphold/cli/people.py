@@ -1,7 +1,6 @@
 """The commands that hold the suite to people's labels."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -43,32 +42,26 @@ def review(
     if changed and recheck:
         raise click.UsageError("choose one of --changed and --recheck")
     name = None if labeller is None else person(labeller)
-    review = Review.open(suite, runs)
-    session = Session(review, "changed" if changed else "recheck" if recheck else "all")
+    opened = Review.open(suite, runs)
+    session = Session(opened, "changed" if changed else "recheck" if recheck else "all")
 
     def announce(link: str) -> None:
-        found = (
-            count(len(review.pool.trials), "distinct trial"),
-            count(len(review.pool.runs), "run"),
-        )
-        click.echo("{} in {}. Open this link, and stop with Ctrl-C.".format(*found), err=True)
-        if not review.pool.trials:
+        pool = opened.pool
+        found = f"{count(len(pool.trials), 'distinct trial')} in {count(len(pool.runs), 'run')}"
+        click.echo(f"{found}. Open this link, and stop with Ctrl-C.", err=True)
+        if not pool.trials:
             click.echo("There is nothing new to label. Name a RUN, or make one.", err=True)
         click.echo(link)
 
     serve(session, port, name, announce)
 
 
-if TYPE_CHECKING:
-    from shiphold.trust.people.agreement import Measured
-
-
 @click.command()
 @click.argument("suite", type=PATH)
 @click.argument("runs", type=PATH, nargs=-1, metavar="[RUN]...")
-@click.option("--labels", type=PATH, metavar="FILE", help="First add the labels in this CSV file.")
+@click.option("--labels", type=PATH, metavar="FILE", help="First add the labels in this file.")
 @prints_sheet("agreement:sheet", page=True)
-def agreement(suite: Path, runs: tuple[Path, ...], labels: Path | None) -> "Measured":
+def agreement(suite: Path, runs: tuple[Path, ...], labels: Path | None) -> object:
     """Measure how well the suite agrees with people's labels.
 
     Labelled trials are graded again with today's checks. No agent or judge is called. Without a
@@ -79,7 +72,7 @@ def agreement(suite: Path, runs: tuple[Path, ...], labels: Path | None) -> "Meas
     from shiphold.trust.people.review import Review
     from shiphold.wording import count
 
-    review = Review.open(suite, runs)
+    opened = Review.open(suite, runs)
     if labels:
-        click.echo(f"Added {count(import_labels(review, labels), 'label')}.", err=True)
-    return measure(review)
+        click.echo(f"Added {count(import_labels(opened, labels), 'label')}.", err=True)
+    return measure(opened)

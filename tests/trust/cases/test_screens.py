@@ -201,7 +201,7 @@ def test_a_hook_that_fails_stores_nothing(suite_of, project):
 def test_the_command_names_the_planted_check(suite_of, project):
     public = {"expect": "a", "provenance": {"public": True}}
     suite_of(only(code("says_refunded")), public, {"expect": "b"}, world=True)
-    ran = project.shiphold("cases", "screen", "suite.yaml", "--case", "c[01]", "--read-by", "a")
+    ran = project.shiphold("cases", "screen", "suite.yaml", "--case", "c[01]", "--by", "a")
     assert ran.status == 3
     assert "taken by `says_refunded`" in ran.stdout
     assert "may have been trained on: c1" in ran.stdout

@@ -1,3 +1,5 @@
+import subprocess
+
 import numpy as np
 import pytest
 
@@ -51,6 +53,19 @@ def test_the_queue_starts_with_the_costliest_failure(suite):
 def test_coverage_is_refused_without_an_outside_source(suite_of):
     with pytest.raises(InputError, match="no `coverage` list"):
         coverage_of(suite_of({"expect": "a"}))
+
+
+@pytest.mark.parametrize("is_late", [False, True])
+def test_a_list_that_was_committed_after_the_cases_is_noted(suite_of, project, is_late):
+    def commit(**keys):
+        suite = suite_of({"expect": "a"}, **keys)
+        for step in ("init", "add .", "-c user.name=a -c user.email=a@example.com commit -m a"):
+            subprocess.run(["git", *step.split()], cwd=project.folder, capture_output=True)
+        return suite
+
+    listed = {"source": "Help centre", "read_on": "2026-03-01", "entries": ["refund"]}
+    commit(**({} if is_late else {"coverage": listed | {"read_on": "2026-01-01"}}))
+    assert coverage_of(commit(coverage=listed)).follows_cases == is_late
 
 
 def test_each_set_is_sized_by_its_own_arithmetic(suite):

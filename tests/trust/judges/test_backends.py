@@ -44,7 +44,7 @@ def test_a_consistent_judge_is_shown_beside_how_wrong_it_is(desk):
     assert ran.card["together"]["none"]["value"] == 0.25
 
 
-def test_sessions_are_asked_afresh_and_need_no_labels(desk):
+def test_repeats_are_asked_afresh_and_need_no_labels(desk):
     desk.write_suite("fickle")
     shiphold.run(desk.path, out="run")
     found = reliability(desk.suite, runs=[Path("run")])

@@ -1,7 +1,10 @@
 import json
+from contextlib import suppress
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from shiphold.errors import InputError
 from shiphold.records.evidence.calibration import Confusion
@@ -35,14 +38,15 @@ def test_the_figures_of_devai_are_reproduced(project, shared_data):
 
 
 def test_the_figures_of_llmbar_are_reproduced(shared_data):
-    path = shared_data / "labels/llmbar.csv"
-    found = calibrate_table(path, judges=["judge:GPT-4/Vanilla"])
-    natural = found.orders["GPT-4/Vanilla"].categories["Natural"]
-    assert (natural.ab.value, natural.ba.value, natural.same.value) == (0.95, 0.96, 0.95)
-    assert found.unjudged == {"GPT-4/Vanilla/ab": 200, "GPT-4/Vanilla/ba": 200}
-    alone = calibrate_table(path, categories=["Natural"])
-    assert alone.judges["GPT-4/Vanilla/ba"].accuracy.value == 0.96
-    assert "95.0% (89–98)   96.0% (90–98)" in sheet_text.render(sheet(alone))
+    found = calibrate_table(shared_data / "labels/llmbar.csv", categories=["Natural"])
+    orders = found.orders["GPT-4/Vanilla"]
+    assert (orders.ab.value, orders.ba.value, orders.same.value) == (0.95, 0.96, 0.95)
+    assert "95.0% (89–98)   96.0% (90–98)" in sheet_text.render(sheet(found))
+
+
+def test_one_judge_can_be_named_and_items_without_its_row_are_counted(measure):
+    found = measure([(1, 1), (0, 0)], "0,judge:k/ab,1\n0,judge:k/ba,0\n", judges=["judge:k"])
+    assert (found.unjudged, found.orders["k"].same.value) == ({"k/ab": 1, "k/ba": 1}, 0)
 
 
 def test_a_judge_that_gave_no_verdict_is_wrong(measure):
@@ -134,3 +138,37 @@ def test_a_mistake_is_refused_with_its_line(measure, more, options, message):
 def test_a_table_with_nothing_to_measure_is_refused(project, text, message):
     with pytest.raises(InputError, match=message):
         calibrate_table(project.write("labels.csv", text))
+
+
+CELLS = [
+    "",
+    "1",
+    "0",
+    "pass",
+    "0,5",
+    "-1e9",
+    "5%",
+    "1.2.3",
+    "٣",
+    "nan",
+    "a",
+    '"',
+    "human:a",
+    "judge:j",
+]
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=60)
+@given(st.lists(st.lists(st.sampled_from(CELLS) | st.text(max_size=3), min_size=2, max_size=2)))
+def test_any_labels_give_figures_or_a_refusal(tmp_path_factory, pairs):
+    rows = "".join(f"{n};human:a;{a}\n{n};judge:j;{b}\n" for n, (a, b) in enumerate(pairs))
+    path = tmp_path_factory.getbasetemp() / "fuzzed.csv"
+    path.write_text(f"item;labeller;label\n{rows}")
+    with suppress(InputError):
+        assert calibrate_table(path).judges["j"].labels <= len(pairs)
+
+
+def test_a_file_with_too_many_rows_is_refused(measure, monkeypatch):
+    monkeypatch.setattr("shiphold.importers.labels.MAX_ROWS", 3)
+    with pytest.raises(InputError, match="may have 3 rows"):
+        measure([(1, 1), (0, 0)])

@@ -14,9 +14,9 @@ class Steadiness(Stored, frozen=True, kw_only=True, tag="shiphold/reliability@1"
     fingerprint: str
     """Of the judge and the backend that were measured."""
     items: int
-    sessions: int
+    repeats: int
     with_itself: Estimate
-    """The share of items on which every session gave one verdict."""
+    """The share of items on which every repeat gave one verdict."""
     with_others: dict[str, Estimate]
     """For each other backend, the share on which its majority was the judge's."""
 

@@ -18,12 +18,13 @@ from shiphold.trust.judges.consensus import People
 from shiphold.trust.judges.label_file import Intake
 from shiphold.trust.judges.rates import Rates
 from shiphold.trust.judges.sample import Sample
-from shiphold.trust.judges.table import OrderRates, Orders, TableCalibration
+from shiphold.trust.judges.table import Orders, TableCalibration
 from shiphold.trust.judges.validity import MIN_LABELS, MIN_OF_EACH_KIND, USABLE_LABELS, Validity
 from shiphold.values import as_text
 from shiphold.wording import clip, count, dollars, percent, quantity, some
 
 _MOST_MISTAKES = 5
+_MOST_IN_DETAIL = 3
 
 
 def sheet(found: SuiteCalibration | TableCalibration) -> Sheet:
@@ -55,10 +56,10 @@ def _orphans(labels: dict[str, int]) -> Iterator[Statement]:
 
 def _judge(worth: Worth, step: str) -> Iterator[Block]:
     if worth.labels:
-        yield from details(worth)
+        yield from _details(worth)
         yield Statement(_backend(worth))
         yield _mistakes(worth)
-    yield from among_people(worth.people)
+    yield from _among_people(worth.people)
     yield from first_error(worth)
     if worth.threshold_only:
         yield Statement(f"{count(worth.threshold_only, 'more label')} served only the threshold.")
@@ -118,21 +119,18 @@ def sample_sheet(sample: Sample) -> Sheet:
     return Sheet(sample.judge, facts, [Panel(None, [Grid(rows), advice])])
 
 
-_MOST_IN_DETAIL = 3
-
-
 def _table_sheet(table: TableCalibration) -> Sheet:
     facts = f"{count(table.people.items, 'item')}, {count(len(table.judges), 'judge')}"
-    if is_brief := len(table.judges) <= _MOST_IN_DETAIL:
+    if len(table.judges) <= _MOST_IN_DETAIL:
         panels = [
-            Panel(name, [*details(v), *_table_standing(v)]) for name, v in table.judges.items()
+            Panel(name, [*_details(v), *_table_standing(v)]) for name, v in table.judges.items()
         ]
     else:
         panels = [
-            Panel(None, [rates_grid(table.judges, "For one judge in full, add --judge NAME.")])
+            Panel(None, [_rates_grid(table.judges, "For one judge in full, add --judge NAME.")])
         ]
     if table.orders:
-        panels.append(Panel("Both orders", [_orders(table.orders, by_category=is_brief)]))
+        panels.append(Panel("Both orders", [_orders(table.orders)]))
     return Sheet(table.file, facts, [*panels, Panel(None, list(_notes(table)))])
 
 
@@ -145,21 +143,13 @@ def _table_standing(found: Validity) -> Iterator[Statement]:
         yield Statement(sentences(found.shortfalls), "FALLS SHORT", "open")
 
 
-def _orders(judges: Mapping[str, Orders], *, by_category: bool) -> Grid:
-    rows: list[Row] = [("", "items", "accuracy, ab", "accuracy, ba", "same in both")]
-    for name, orders in judges.items():
-        rows.append(_order_row(name, orders))
-        parts = orders.categories if by_category and len(orders.categories) > 1 else {}
-        rows += [_order_row(f"  {category}", rates) for category, rates in parts.items()]
-    return Grid(rows)
-
-
-def _order_row(name: str, rates: OrderRates) -> Row:
-    return (name, f"{rates.items:,}", *map(rate_cell, (rates.ab, rates.ba, rates.same)))
+def _orders(judges: Mapping[str, Orders]) -> Grid:
+    rows = [(n, f"{o.items:,}", *map(rate_cell, (o.ab, o.ba, o.same))) for n, o in judges.items()]
+    return Grid([("", "items", "accuracy, ab", "accuracy, ba", "same in both"), *rows])
 
 
 def _notes(table: TableCalibration) -> Iterator[Block]:
-    yield from among_people(table.people)
+    yield from _among_people(table.people)
     if table.kind == "choices" and table.positive:
         yield Statement(f"The labels are choices. TPR is about `{table.positive}`.")
     if table.kind == "scores" and not table.positive:
@@ -168,7 +158,7 @@ def _notes(table: TableCalibration) -> Iterator[Block]:
         yield Statement(f"Items for which a judge has no row are left out: {some(gaps, 3)}.")
 
 
-def rates_grid(rates: Mapping[str, Rates], caption: str | None = None) -> Grid:
+def _rates_grid(rates: Mapping[str, Rates], caption: str | None = None) -> Grid:
     header = ("", "labels", "TPR", "TNR", "κ", "accuracy", "errors")
     return filled([header, *(_row(name, each) for name, each in rates.items())], caption)
 
@@ -191,10 +181,10 @@ def _row(name: str, rates: Rates) -> Row:
     )
 
 
-def details(found: Validity) -> Iterator[Block]:
+def _details(found: Validity) -> Iterator[Block]:
     parts = {"all": found, "dev": found.dev, "holdout": found.holdout}
     parts |= {f"category {name}": rates for name, rates in found.categories.items()}
-    yield rates_grid(parts, "An error of the judge counts as wrong." if found.errors else None)
+    yield _rates_grid(parts, "An error of the judge counts as wrong." if found.errors else None)
     yield _confusion(found)
     if figures := list(_figures(found)):
         yield Statement(", ".join(figures))
@@ -223,7 +213,7 @@ def _figures(found: Validity) -> Iterator[str]:
             yield f"{name} {value:.3f}"
 
 
-def among_people(people: People) -> Iterator[Statement]:
+def _among_people(people: People) -> Iterator[Statement]:
     if people.shared:
         yield Statement(
             f"Several people labelled {count(people.shared, 'item')}, and were unanimous on "

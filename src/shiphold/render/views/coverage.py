@@ -48,6 +48,8 @@ def _cell(cell: Cell) -> str:
 
 
 def _notes(coverage: Coverage) -> Iterator[Statement]:
+    if coverage.follows_cases:
+        yield Statement("The list was committed after the cases. Check it against its source.")
     for cell in (*coverage.entries, *coverage.situations):
         if cell.not_applicable:
             yield Statement(f"n/a for {cell.row} × {cell.column}: {cell.not_applicable}")

@@ -14,8 +14,7 @@ from shiphold.render.sheet import (
     rate_cell,
 )
 from shiphold.render.views.calibration import filled, first_error, sentences
-from shiphold.trust.judges.asking import CURRENT
-from shiphold.trust.judges.backends import BackendComparison, Between, Levels, Reliability
+from shiphold.trust.judges.backends import CURRENT, BackendComparison, Between, Levels, Reliability
 from shiphold.trust.judges.calibration import Worth
 from shiphold.wording import count, quantity, some
 
@@ -68,9 +67,9 @@ def reliability_sheet(found: Reliability) -> Sheet:
     warning = Statement("A judge can be consistent and wrong. Only these rates make it count.")
     return Sheet(
         found.judge,
-        f"{count(found.items, 'item')}, {count(found.sessions, 'session')} each",
+        f"{count(found.items, 'item')}, {count(found.repeats, 'repeat')} each",
         [
-            Panel("Agreement between sessions", [_consistency(found)]),
+            Panel("Agreement between repeats", [_consistency(found)]),
             Panel("Agreement between backends", list(_between(found.between))),
             Panel("Validity, on people's labels", [*_validity(worths), warning]),
         ],

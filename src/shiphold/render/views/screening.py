@@ -96,5 +96,5 @@ def _notes(screening: Screening) -> Iterator[Statement]:
     for rule, ids in screening.unmet_rules.items():
         yield Statement(f"The rule `{rule}` is neither cited nor excused by {some(ids)}.")
     if unread := [each.case for each in screens if not each.read_by]:
-        step = f"shiphold cases screen {shlex.quote(screening.path)} --case ID --read-by NAME"
+        step = f"shiphold cases screen {shlex.quote(screening.path)} --case ID --by NAME"
         yield Statement(f"Nobody has read {count(len(unread), 'case')}: {some(unread)}.", next=step)

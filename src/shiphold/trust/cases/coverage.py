@@ -13,6 +13,7 @@ from shiphold.suite.loaded import Suite
 from shiphold.suite.locate import refuse_at
 from shiphold.suite.schema.declared import LEVELS, SITUATIONS, Category, CoverageList, Level
 from shiphold.suite.schema.suite_file import Case
+from shiphold.vcs.git import Repository
 
 ANY_FAILURE = "any failure"
 """The one column of a suite that names no failure modes."""
@@ -41,6 +42,8 @@ class Coverage(Struct, frozen=True, kw_only=True):
     cases: int
     source: str
     read_on: str
+    follows_cases: bool
+    """Whether git shows the suite before its list, which may then have been fitted to the cases."""
     entries: list[Cell]
     """Coverage list × failure mode. Rows with more empty cells come first."""
     situations: list[Cell]
@@ -69,6 +72,7 @@ def coverage_of(suite: Suite) -> Coverage:
         cases=len(suite.cases),
         source=listed.source or "",
         read_on=listed.read_on or "",
+        follows_cases=_follows_cases(suite),
         entries=entries,
         situations=situations,
         empty_cells=len(queue),
@@ -95,6 +99,17 @@ def _outside_list(suite: Suite) -> CoverageList:
             key="coverage",
         )
     return suite.coverage
+
+
+def _follows_cases(suite: Suite) -> bool:
+    if (repository := Repository.around(suite.folder)) is None or not repository.commit_of("HEAD"):
+        return False
+    file = str(suite.folder.resolve() / suite.path.name)
+    first, first_with_list = (
+        repository.git("--literal-pathspecs", "log", "--format=%H", *only, "--", file).split()[-1:]
+        for only in ((), ("-Sread_on",))
+    )
+    return first != first_with_list
 
 
 def _places(case: Case, has_modes: bool) -> set[tuple[str, str]]:

@@ -2,14 +2,11 @@
 
 import asyncio
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from statistics import fmean
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from shiphold.errors import InputError, ShipholdError
-from shiphold.formats.documents import open_document
 from shiphold.judges.bound import BoundJudge
 from shiphold.judges.judgement import Judgement
 from shiphold.judges.panel import Panel
@@ -17,12 +14,8 @@ from shiphold.judges.parts import Parts
 from shiphold.records.manifest import JudgeInfo
 from shiphold.sandbox.loop import for_each, run_to_end, unless_interrupted
 from shiphold.sandbox.workspace import Workspace
-from shiphold.suite.convert import convert
 from shiphold.suite.judges import Judge
 from shiphold.suite.loaded import Suite
-from shiphold.suite.schema.judge import Backend
-
-CURRENT = "current"
 
 Turn = tuple[str, int]
 """An item's id and a session."""
@@ -54,16 +47,6 @@ def spend_of(judgements: Sequence[Judgement]) -> Spend:
         spent_usd=None if None in spent else sum(filter(None, spent), 0.0),
         cost_per_judgement_usd=None if None in costs or not costs else fmean(c or 0 for c in costs),
     )
-
-
-def on_backends(judge: Judge, files: Sequence[Path]) -> dict[str, Judge]:
-    """The judge as it is, and on the backend in each file, which goes by the file's stem."""
-    judges = {CURRENT: judge}
-    for file in files:
-        if file.stem in judges:
-            raise InputError(f"another backend already goes by `{file.stem}`. Rename this", file)
-        judges[file.stem] = replace(judge, backend=convert(open_document(file), Backend))
-    return judges
 
 
 def ask(suite: Suite, tasks: dict[str, Task], *, scores_only: bool = False) -> dict[str, Replies]:

@@ -6,22 +6,34 @@ from itertools import combinations
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from shiphold.errors import InputError
+from shiphold.formats.documents import open_document
 from shiphold.judges.parts import Parts
 from shiphold.records.evidence.reliability import Steadiness, reliability_ledger
 from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.records.manifest import now
 from shiphold.stats.agreement import kappa, share
 from shiphold.stats.types import Estimate
+from shiphold.suite.convert import convert
+from shiphold.suite.judges import Judge
 from shiphold.suite.loaded import Suite
-from shiphold.trust.judges.asking import CURRENT, Replies, Task, ask, on_backends
+from shiphold.suite.schema.judge import Backend
+from shiphold.trust.judges.asking import Replies, Task, ask
 from shiphold.trust.judges.calibration import Worth, labelled_task, worth_of
+from shiphold.trust.judges.consensus import majority
 from shiphold.trust.judges.labels import Labels, item_id, labels_of
 from shiphold.trust.judges.names import command, one_judge
 from shiphold.trust.judges.queue import Picker
 from shiphold.trust.judges.rates import accuracy
 from shiphold.trust.runs import find_runs
+
+CURRENT = "current"
+"""The name of the backend that the judge has today."""
+
+_Votes = Sequence[bool | None]
+"""The verdicts on one item. None is an error, which agrees with nothing."""
 
 
 class BackendComparison(Struct, frozen=True, kw_only=True):
@@ -39,7 +51,7 @@ class BackendComparison(Struct, frozen=True, kw_only=True):
 def compare_backends(suite: Suite, name: str | None, files: Sequence[Path]) -> BackendComparison:
     """Nothing is stored but the verdicts, so calibrating on the chosen backend is free."""
     name, judge = one_judge(suite, name)
-    judges = on_backends(judge, files)
+    judges = _on_backends(judge, files)
     if not (labels := labels_of(suite, name, judge)).items:
         step = command("sample", suite, name, "--out", "labels.csv")
         raise InputError(f"`{name}` has no labels to compare backends on. Start with: {step}")
@@ -53,15 +65,21 @@ def compare_backends(suite: Suite, name: str | None, files: Sequence[Path]) -> B
     )
 
 
+def _on_backends(judge: Judge, files: Sequence[Path]) -> dict[str, Judge]:
+    """The judge as it is, and on the backend in each file, which goes by the file's stem."""
+    judges = {CURRENT: judge}
+    for file in files:
+        if file.stem in judges:
+            raise InputError(f"another backend already goes by `{file.stem}`. Rename this", file)
+        judges[file.stem] = replace(judge, backend=convert(open_document(file), Backend))
+    return judges
+
+
 def _cheapest(worths: dict[str, Worth]) -> str | None:
     costs = {key: worth.cost_per_judgement_usd for key, worth in worths.items() if worth.counts}
     if known := {key: cost for key, cost in costs.items() if cost is not None}:
         return min(known, key=known.__getitem__)
     return next(iter(costs)) if len(costs) == 1 else None
-
-
-_Votes = Sequence[bool | None]
-"""The verdicts on one item. None is an error, which agrees with nothing."""
 
 
 class Levels(Struct, frozen=True):
@@ -89,17 +107,19 @@ class Between(Struct, frozen=True, kw_only=True):
 
 
 class Reliability(Struct, frozen=True, kw_only=True):
+    """Whether a judge agrees with itself and with other models. That does not make it right."""
+
     schema: str = "shiphold/judge-reliability@1"
     judge: str
     items: int
-    sessions: int
+    repeats: int
     backends: dict[str, BackendReliability]
     between: list[Between]
     together: Levels
-    """Over every session of every backend."""
+    """Over every repeat of every backend."""
 
     def exit_status(self) -> int:
-        asked = self.items * self.sessions
+        asked = self.items * self.repeats
         return 0 if all(each.errors < asked for each in self.backends.values()) else 4
 
 
@@ -109,24 +129,24 @@ def reliability(
     files: Sequence[Path] = (),
     runs: Sequence[Path] = (),
     *,
-    sessions: int = 3,
+    repeats: int = 3,
     most: int = 100,
 ) -> Reliability:
     name, judge = one_judge(suite, name)
     labels = labels_of(suite, name, judge)
     items = _items(suite, name, labels, runs, most)
-    turns = {(key, n): parts for key, parts in items.items() for n in range(sessions)}
+    turns = {(key, n): parts for key, parts in items.items() for n in range(repeats)}
     turns = labelled_task(judge, labels).items | turns
-    replies = ask(suite, {key: Task(j, turns) for key, j in on_backends(judge, files).items()})
+    replies = ask(suite, {key: Task(j, turns) for key, j in _on_backends(judge, files).items()})
     worths = {key: worth_of(judge, labels, each) for key, each in replies.items()}
     votes = {
-        key: [_votes(each, item, sessions, worths[key].threshold) for item in items]
+        key: [_votes(each, item, repeats, worths[key].threshold) for item in items]
         for key, each in replies.items()
     }
     found = Reliability(
         judge=name,
         items=len(items),
-        sessions=sessions,
+        repeats=repeats,
         backends={key: _of_backend(votes[key], worths[key]) for key in replies},
         between=[_between(pair, votes, worths) for pair in combinations(replies, 2)],
         together=_levels([sum(each, ()) for each in zip(*votes.values(), strict=True)]),
@@ -142,7 +162,7 @@ def _record(found: Reliability) -> Steadiness:
         at=now(),
         fingerprint=own.validity.judge.fingerprint,
         items=found.items,
-        sessions=found.sessions,
+        repeats=found.repeats,
         with_itself=own.self_consistency.all,
         with_others={b.backends[1]: b.same for b in found.between if b.backends[0] == CURRENT},
     )
@@ -162,21 +182,17 @@ def _items(
 
 
 def _votes(
-    replies: Replies, item: str, sessions: int, threshold: float | None
+    replies: Replies, item: str, repeats: int, threshold: float | None
 ) -> tuple[bool | None, ...]:
-    said = (replies.judgements[item, session] for session in range(sessions))
+    said = (replies.judgements[item, n] for n in range(repeats))
     return tuple(
         j.passed if j.score is None or threshold is None else j.score >= threshold for j in said
     )
 
 
-def _majority(votes: _Votes) -> bool | None:
-    return next((side for side in (True, False) if 2 * votes.count(side) > len(votes)), None)
-
-
 def _levels(items: Sequence[_Votes]) -> Levels:
     levels = Counter(
-        "none" if _majority(votes) is None else "all" if len(set(votes)) == 1 else "majority"
+        "none" if majority(votes) is None else "all" if len(set(votes)) == 1 else "majority"
         for votes in items
     )
     return Levels(*(share(levels[name], len(items)) for name in Levels.__struct_fields__))
@@ -189,7 +205,7 @@ def _of_backend(items: Sequence[_Votes], worth: Worth) -> BackendReliability:
 def _between(
     names: tuple[str, str], votes: Mapping[str, Sequence[_Votes]], worths: Mapping[str, Worth]
 ) -> Between:
-    first, second = ([*map(_majority, votes[name])] for name in names)
+    first, second = ([*map(majority, votes[name])] for name in names)
     pairs = list(zip(first, second, strict=True))
     families = [worths[name].judge.family for name in names]
     return Between(

@@ -2,12 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
 
 from msgspec import Struct
 
 from shiphold.stats.agreement import share
 from shiphold.stats.types import Estimate
 from shiphold.trust.judges.rates import Answer
+
+T = TypeVar("T")
 
 Votes = Mapping[str, Sequence[Answer]]
 """For each item, the label of each person who gave one."""
@@ -25,7 +28,7 @@ class People(Struct, frozen=True):
     """The items with no majority. They have no truth, and are in no rate."""
 
 
-def majority(votes: Sequence[Answer]) -> Answer | None:
+def majority(votes: Sequence[T]) -> T | None:
     answer, times = Counter(votes).most_common(1)[0]
     return answer if 2 * times > len(votes) else None
 

@@ -14,13 +14,23 @@ from shiphold.stats.types import Estimate
 from shiphold.values import fingerprint
 
 FOLDS = 5
+MOST_OPTIONS = 30
 _HOLDOUT_ONE_IN = 5
 
 Answer = bool | float | str
 """Pass or fail, a score, or a choice."""
 
 
+Sides = tuple[Answer, Answer] | None
+"""The positive answer and the negative one, where there are only two."""
+PASS_FAIL = (True, False)
+
+_Pairs = Sequence[tuple[Answer, Answer | None]]
+
+
 class Marked(Struct, frozen=True):
+    """A labelled item, beside the judge's answer."""
+
     item: str
     truth: Answer
     said: Answer | None
@@ -61,15 +71,6 @@ def _cut(mark: Marked, threshold: float | None) -> Marked:
     if mark.score is None or threshold is None:
         return mark
     return replace(mark, said=mark.score >= threshold)
-
-
-MOST_OPTIONS = 30
-
-Sides = tuple[Answer, Answer] | None
-"""The positive answer and the negative one, where there are only two."""
-PASS_FAIL = (True, False)
-
-_Pairs = Sequence[tuple[Answer, Answer | None]]
 
 
 class Rates(Struct, frozen=True, kw_only=True):

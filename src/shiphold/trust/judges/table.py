@@ -7,7 +7,6 @@ from statistics import median
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import asdict
 
 from shiphold.errors import InputError
 from shiphold.importers.labels import HUMAN, Label, LabelRow, read_labels
@@ -21,13 +20,15 @@ from shiphold.trust.judges.rates import (
     Marked,
     Sides,
     accuracy,
-    by_category,
     spelt,
 )
 from shiphold.trust.judges.validity import Floors, Validity, validity
 from shiphold.wording import clip, suggest
 
 Kind = Literal["verdicts", "choices", "scores"]
+
+_Said = Mapping[str, Label]
+"""One judge's label for each item."""
 
 
 class Scale(Struct, frozen=True):
@@ -57,67 +58,15 @@ class Scale(Struct, frozen=True):
         return float(label) if line is None else label >= line
 
 
-def _scale_of(people: Sequence[LabelRow], pass_at: float | None) -> Scale:
-    labels = {row.label for row in people if row.label is not None}
-    numbers = {label for label in labels if not isinstance(label, str)}
-    if pass_at is not None:
-        _refuse_any(people, labels - numbers, "is no score, which --pass-at needs")
-        return Scale("scores", pass_at=pass_at)
-    if any(type(row.label) is bool for row in people) or numbers in ({0}, {1}, {0, 1}):
-        _refuse_any(people, labels - {0, 1}, "is neither a pass nor a fail, as the others are")
-        return Scale("verdicts")
-    if labels == numbers and (len(labels) > 2 or any(label % 1 for label in numbers)):
-        return Scale("scores")
-    if len(labels) > MOST_OPTIONS:
-        _refuse_any(people, labels - numbers, f"is one of over {MOST_OPTIONS} different choices")
-    return Scale("choices", tuple(sorted(labels, key=lambda label: (label != 1, spelt(label)))))
+class Orders(Struct, frozen=True, kw_only=True):
+    """A pairwise judge that saw each pair both ways, as the labellers `NAME/ab` and `NAME/ba`."""
 
-
-def _refuse_any(people: Sequence[LabelRow], strays: set[Answer], why: str) -> None:
-    for row in people:
-        if row.label in strays:
-            shown = clip(spelt(row.label), 60)
-            raise row.refuse(f'the label "{shown}" {why}. Correct it, or leave it empty')
-
-
-class OrderRates(Struct, frozen=True, kw_only=True):
     items: int
     ab: Estimate
     """The accuracy in the first order."""
     ba: Estimate
     same: Estimate
     """The share of items with one choice in both orders."""
-
-
-class Orders(OrderRates, frozen=True, kw_only=True):
-    """A pairwise judge that saw each pair both ways, as the labellers `NAME/ab` and `NAME/ba`."""
-
-    categories: dict[str, OrderRates]
-
-
-def _both_orders(judges: Mapping[str, Sequence[Marked]]) -> dict[str, Orders]:
-    names = [name.removesuffix("/ab") for name in judges if name.endswith("/ab")]
-    return {n: _orders(judges[f"{n}/ab"], judges[f"{n}/ba"]) for n in names if f"{n}/ba" in judges}
-
-
-def _orders(ab: Sequence[Marked], ba: Sequence[Marked]) -> Orders:
-    swapped = {mark.item: mark for mark in ba}
-    shared = [mark for mark in ab if mark.item in swapped]
-    categories = {name: _rates(part, swapped) for name, part in by_category(shared).items()}
-    return Orders(**asdict(_rates(shared, swapped)), categories=categories)
-
-
-def _rates(ab: Sequence[Marked], swapped: Mapping[str, Marked]) -> OrderRates:
-    return OrderRates(
-        items=len(ab),
-        ab=accuracy([(mark.truth, mark.said) for mark in ab]),
-        ba=accuracy([(mark.truth, swapped[mark.item].said) for mark in ab]),
-        same=accuracy([(mark.said, swapped[mark.item].said) for mark in ab]),
-    )
-
-
-_Said = Mapping[str, Label]
-"""One judge's label for each item."""
 
 
 class TableCalibration(Struct, frozen=True, kw_only=True):
@@ -265,3 +214,42 @@ def _mae(said: _Said, truths: Mapping[str, Answer], scale: Scale) -> float | Non
 
 def _numbers(said: _Said) -> dict[str, float]:
     return {item: float(label) for item, label in said.items() if isinstance(label, bool | float)}
+
+
+def _scale_of(people: Sequence[LabelRow], pass_at: float | None) -> Scale:
+    labels = {row.label for row in people if row.label is not None}
+    numbers = {label for label in labels if not isinstance(label, str)}
+    if pass_at is not None:
+        _refuse_any(people, labels - numbers, "is no score, which --pass-at needs")
+        return Scale("scores", pass_at=pass_at)
+    if any(type(row.label) is bool for row in people) or numbers in ({0}, {1}, {0, 1}):
+        _refuse_any(people, labels - {0, 1}, "is neither a pass nor a fail, as the others are")
+        return Scale("verdicts")
+    if labels == numbers and (len(labels) > 2 or any(label % 1 for label in numbers)):
+        return Scale("scores")
+    if len(labels) > MOST_OPTIONS:
+        _refuse_any(people, labels - numbers, f"is one of over {MOST_OPTIONS} different choices")
+    return Scale("choices", tuple(sorted(labels, key=lambda label: (label != 1, spelt(label)))))
+
+
+def _refuse_any(people: Sequence[LabelRow], strays: set[Answer], why: str) -> None:
+    for row in people:
+        if row.label in strays:
+            shown = clip(spelt(row.label), 60)
+            raise row.refuse(f'the label "{shown}" {why}. Correct it, or leave it empty')
+
+
+def _both_orders(judges: Mapping[str, Sequence[Marked]]) -> dict[str, Orders]:
+    names = [name.removesuffix("/ab") for name in judges if name.endswith("/ab")]
+    return {n: _orders(judges[f"{n}/ab"], judges[f"{n}/ba"]) for n in names if f"{n}/ba" in judges}
+
+
+def _orders(ab: Sequence[Marked], ba: Sequence[Marked]) -> Orders:
+    swapped = {mark.item: mark.said for mark in ba}
+    shared = [mark for mark in ab if mark.item in swapped]
+    return Orders(
+        items=len(shared),
+        ab=accuracy([(mark.truth, mark.said) for mark in shared]),
+        ba=accuracy([(mark.truth, swapped[mark.item]) for mark in shared]),
+        same=accuracy([(mark.said, swapped[mark.item]) for mark in shared]),
+    )
