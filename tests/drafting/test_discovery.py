@@ -7,6 +7,7 @@ from shiphold import InputError
 from shiphold.drafting.discovery import start_from
 from shiphold.drafting.weekly import draft_week
 from shiphold.render.views.discovery import page
+from shiphold.trust.traffic.store import import_exports
 from tests.drafting.shop import cases_of, export, refund, talk
 
 PLANTED = ("sk-ant-" + "api03-Zq7wXk2LmN9pRt4V", "jo.bloggs@example.org", "4111111111111111")
@@ -18,6 +19,8 @@ def test_tau_bench_goes_from_export_to_a_replay_near_its_published_rate(project,
     assert project.shiphold("cases", "screen", "suite.yaml").status == 0
     score = shiphold.run(project.folder / "suite.yaml", out=project.folder / "run")
     score = score.variants["default"]
+    drafted = "".join(path.read_text() for path in project.folder.glob("suite.trust/[cr]*/*"))
+    assert not any(detail in drafted for detail in ("mia_li_3668", "1990-04-05"))
     assert (score.cases, score.outcomes) == (50, {"ok": 200})
     assert score.pass_rate.value == pytest.approx(0.42, abs=0.025)
 
@@ -25,7 +28,7 @@ def test_tau_bench_goes_from_export_to_a_replay_near_its_published_rate(project,
 def test_an_existing_suite_takes_drafts_and_replays_them_unedited(project):
     text = "agent: {command: [cat]}  # mine\ncases: [{id: a, input: b, expect: b}]\n"
     suite = project.write("suite.yaml", text)
-    project.shiphold("import", export(project, [refund(1), refund(2)]))
+    import_exports(suite, [export(project, [refund(1), refund(2)])])
     said = project.shiphold("cases", "draft", "suite.yaml").stdout
     ran = project.shiphold(*said.rpartition("Next: shiphold ")[2].split(), "--json")
     assert (ran.status, ran.card["variants"]["recorded"]["outcomes"]) == (0, {"ok": 2})

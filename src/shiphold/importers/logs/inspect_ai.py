@@ -145,7 +145,7 @@ def _unpacked(path: Path) -> Parts:
 
     for name, member in read_members(path, _MEMBERS.fullmatch):
         if re.search(r"_epoch_\d+/", name):
-            message = "its samples are stored in chunks. Run `inspect log convert --to json` on it"
+            message = "its samples are stored in chunks. Give the log that it was converted from"
             raise InputError(message, path)
         if name.startswith("samples/"):
             yield "$.samples[]", member

@@ -1,7 +1,7 @@
 """Other tools' traces and transcripts, read as `Trace`."""
 
 import shlex
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import islice
@@ -21,7 +21,7 @@ from shiphold.importers.traces.steps import Step
 from shiphold.records.traffic.trace import Origin, Trace
 from shiphold.wording import suggest
 
-FORMATS = {
+FORMATS: dict[str, Callable[[Json], bool]] = {
     "otlp": otlp.recognises,
     "langsmith": langsmith.recognises,
     "langfuse": langfuse.recognises,

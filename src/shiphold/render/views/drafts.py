@@ -57,7 +57,7 @@ def notes(drafts: Drafts) -> Iterator[Statement]:
     if drafts.added:
         yield Statement(
             f"Wrote {count(len(drafts.added), 'case')} to {drafts.folder}. Read them and their "
-            "recordings before you commit: not every name or address is found."
+            "recordings before you commit: a name or an id with no label is not found."
         )
     elif not drafts.known:
         yield Statement("No case could be drafted.", tone="open")
