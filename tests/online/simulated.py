@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from shiphold.online.monitor.charts import Layout, charts_of
+from shiphold.online.monitor.charts import charts_of
+from shiphold.online.monitor.periods import Layout
 from shiphold.online.monitor.series import Series
 from shiphold.stats.sessions import chance_of_lead, session_mean
 

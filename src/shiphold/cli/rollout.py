@@ -9,23 +9,23 @@ import click
 from shiphold.cli.output import PATH
 from shiphold.cli.sheets import prints_sheet
 
-_file = click.argument("file", type=PATH)
+_file = click.argument("file", type=PATH, metavar="ROLLOUT")
 _reason = click.option("--reason", required=True, metavar="TEXT", help="Why, for the audit log.")
-_number = partial(click.option, metavar="N", show_default=True)
+_valued = partial(click.option, metavar="N", show_default=True)
 
 
 @click.group()
 def rollout() -> None:
     """Expose a candidate step by step, and measure it.
 
-    FILE is the rollout's YAML file, except for keygen.
+    ROLLOUT is the rollout's YAML file.
     """
 
 
 @rollout.command()
 @_file
-@click.option("--host", default="127.0.0.1", show_default=True, help="Listen on this address.")
-@_number("--port", type=click.IntRange(0, 65535), default=4318, help="Listen here. 0 is any.")
+@_valued("--host", metavar="ADDRESS", default="127.0.0.1", help="Listen on this address.")
+@_valued("--port", type=click.IntRange(0, 65535), default=4318, help="Listen here. 0 is any.")
 def serve(file: Path, host: str, port: int) -> None:
     """Receive measurements over OTLP/HTTP.
 
@@ -77,9 +77,9 @@ _for_metrics = partial(click.option, type=_setting, multiple=True, metavar="METR
 @_file
 @_for_metrics("--mean", help="The baseline's true mean.")
 @_for_metrics("--change", help="What the candidate adds to it.  [default: 0]")
-@_number("--units-per-hour", type=click.IntRange(1, 10**9), default=1000, help="How much traffic.")
-@_number("--runs", type=click.IntRange(1, 10_000), default=20, help="How many rehearsals.")
-@_number("--seed", type=click.IntRange(min=0), default=0, help="Another gives other traffic.")
+@_valued("--units-per-hour", type=click.IntRange(1, 10**9), default=1000, help="How much traffic.")
+@_valued("--runs", type=click.IntRange(1, 10_000), default=20, help="How many rehearsals.")
+@_valued("--seed", type=click.IntRange(min=0), default=0, help="Another gives other traffic.")
 @prints_sheet("rollout:rehearsal_sheet", page=True)
 def simulate(
     file: Path,
@@ -101,7 +101,7 @@ def simulate(
 
 
 @rollout.command()
-@_file
+@click.argument("file", type=PATH)
 @prints_sheet("rollout_control:key")
 def keygen(file: Path) -> object:
     """Write a new signing key to FILE, and print its public key."""
@@ -131,7 +131,7 @@ def tick(file: Path) -> object:
     """Run the controller once.
 
     It analyses, signs the list and opens pull requests. It exits 3 if killed or breached, 1 if a
-    part failed, 4 if the merged file may not start, and else 0.
+    part failed, 4 if the rollout may not start, and else 0.
     """
     from shiphold.online.rollout.control.controller import Controller
     from shiphold.online.rollout.plan import load_rollout

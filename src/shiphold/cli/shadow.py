@@ -129,7 +129,7 @@ def grade(
     show_default=True,
     help="One point on a chart.",
 )
-@click.option("--since", type=click.DateTime(), metavar="DATE", help="Leave out earlier traces.")
+@click.option("--since", type=click.DateTime(), metavar="TIME", help="Leave out earlier traces.")
 @click.option(
     "--reference",
     type=click.IntRange(min=5),

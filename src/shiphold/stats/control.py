@@ -46,12 +46,11 @@ class Reference:
         sizes = np.array([len(period) for period in periods])
         weights = np.minimum(sizes, np.median(sizes))
         means = np.array([scale.into(float(period.mean())) for period in periods])
-        worth = float(weights.sum() ** 2 / (weights @ weights))
+        worth = float(weights.sum() ** 2 / (weights @ weights))  # in equal periods
         self._middle = float(np.average(means, weights=weights))
         variance = np.average((means - self._middle) ** 2, weights=weights)
-        self._usual_reach = student(alpha, worth - 1) * math.sqrt(
-            variance * (worth + 1) / (worth - 1)
-        )
+        spread = math.sqrt(variance * (worth + 1) / (worth - 1))
+        self._usual_reach = student(alpha, worth - 1) * spread
         self._usual_size = float(weights.mean())
         self._sessions = int(sizes.sum())
         self._scale, self._surprise = scale, -math.log(alpha)
@@ -74,9 +73,8 @@ class Reference:
             math.hypot(self._usual_reach, thinness * (scale.into(end) - self._middle))
             for end in (low, high)
         )
-        return min(low, scale.back(self._middle - below)), max(
-            high, scale.back(self._middle + above)
-        )
+        lowest, highest = scale.back(self._middle - below), scale.back(self._middle + above)
+        return min(low, lowest), max(high, highest)
 
 
 class _Tail:

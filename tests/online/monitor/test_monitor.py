@@ -93,6 +93,11 @@ def test_a_thin_day_has_wider_limits_and_the_thinnest_has_none():
     assert (last(2).value, last(2).high) == (0, None)
 
 
+def test_a_time_of_zero_is_left_out_of_the_geometric_mean():
+    rows = (row | {"latency_ms": 0} if row["id"].endswith("-0") else row for row in traffic())
+    assert watched(rows).exit_status() == 0
+
+
 def test_a_signal_that_is_no_longer_recorded_is_not_steady():
     result = watched(traffic(lambda row: [row | {"cost_usd": None}]))
     assert result.exit_status() == 4

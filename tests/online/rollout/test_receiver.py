@@ -42,8 +42,9 @@ class Served:
         app = Receiver(TOKENS, self.insert, self.told.append).application()
         async with TestClient(TestServer(app)) as client:
             posts = (client.post("/v1/metrics", data=body, headers=headers) for body in bodies)
-            reply = (await asyncio.gather(*posts))[-1]
-            return reply.status, await reply.read()
+            replies = await asyncio.gather(*posts)
+            self.statuses = {reply.status for reply in replies}
+            return replies[-1].status, await replies[-1].read()
 
 
 @pytest.fixture

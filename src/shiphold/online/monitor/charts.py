@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
+from shiphold.online.monitor.periods import Layout
 from shiphold.online.monitor.series import Kind, Series
 from shiphold.stats.control import COUNTS, FEWEST_PERIODS, FEWEST_SESSIONS, LOGS, SHARES, Reference
-from shiphold.stats.types import Counts, Floats
+from shiphold.stats.types import Floats
 
 FALSE_ALARMS = 0.05
 """The most that one command raises, over all its charts and periods together."""
@@ -38,24 +39,6 @@ class ControlChart(Struct, frozen=True):
     """One for each period."""
 
 
-class Layout(Struct, frozen=True):
-    """Which readings go together. A session that spans periods is a unit in each."""
-
-    unit_of_reading: Counts
-    period_of_unit: Counts
-    periods: int
-    reference: range
-    watched: range
-
-    def by_period(self, values: Floats) -> list[Floats]:
-        """The mean of each unit that has a value. Units are in order of period."""
-        is_known, units = ~np.isnan(values), len(self.period_of_unit)
-        totals = np.bincount(self.unit_of_reading, np.where(is_known, values, 0), units)
-        sizes = np.bincount(self.unit_of_reading, is_known, units)
-        cuts = np.searchsorted(self.period_of_unit[sizes > 0], np.arange(1, self.periods))
-        return list(np.split(totals[sizes > 0] / sizes[sizes > 0], cuts))
-
-
 def charts_of(series: Sequence[Series], layout: Layout) -> list[ControlChart]:
     known = [each for each in series if not np.isnan(each.values).all()]
     limits = sum(2 if each.way == "both" else 1 for each in known)
@@ -81,6 +64,5 @@ def _chart(series: Series, layout: Layout, alpha: float) -> ControlChart:
         return Dot(len(sessions), value, low if falls else None, high if rises else None, alarm)
 
     centre = shown(reference.centre) if reference else None
-    return ControlChart(
-        series.name, series.kind, centre, [dot(*each) for each in enumerate(periods)]
-    )
+    dots = [dot(*each) for each in enumerate(periods)]
+    return ControlChart(series.name, series.kind, centre, dots)

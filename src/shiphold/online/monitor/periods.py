@@ -6,13 +6,31 @@ from datetime import UTC, datetime
 import numpy as np
 from msgspec import Struct
 
-from shiphold.online.monitor.charts import Layout
 from shiphold.online.monitor.readings import Reading
 from shiphold.stats.control import FEWEST_PERIODS
+from shiphold.stats.types import Counts, Floats
 
 _SECONDS = {"hour": 3600, "day": 86400, "week": 7 * 86400}
 _A_MONDAY = 4 * 86400
 _SHORT_REFERENCE, _LONG_REFERENCE = 7, 14
+
+
+class Layout(Struct, frozen=True):
+    """Which readings go together. A session that spans periods is a unit in each."""
+
+    unit_of_reading: Counts
+    period_of_unit: Counts
+    periods: int
+    reference: range
+    watched: range
+
+    def by_period(self, values: Floats) -> list[Floats]:
+        """The mean of each unit that has a value. Units are in order of period."""
+        is_known, units = ~np.isnan(values), len(self.period_of_unit)
+        totals = np.bincount(self.unit_of_reading, np.where(is_known, values, 0), units)
+        sizes = np.bincount(self.unit_of_reading, is_known, units)
+        cuts = np.searchsorted(self.period_of_unit[sizes > 0], np.arange(1, self.periods))
+        return list(np.split(totals[sizes > 0] / sizes[sizes > 0], cuts))
 
 
 class Window(Struct, frozen=True, kw_only=True):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import islice, pairwise
+from itertools import pairwise
 from zlib import crc32
 
 from msgspec import Struct
@@ -10,18 +10,16 @@ from msgspec import Struct
 from shiphold.records.traffic.trace import Trace
 
 _WORD = re.compile(r"\w+")
-_MOST_WORDS, _FEWEST_WORDS, _BITS, _ALIKE = 200, 3, 1024, 0.6
+_MOST_LETTERS, _FEWEST_WORDS, _BITS, _ALIKE = 1200, 3, 1024, 0.6
 _ASKS_AGAIN = re.compile(
     r"\b(i (already|just) (asked|said|told)|as i (said|asked)|(did ?n.?t|did not|haven.?t) answer"
-    r"|try again|for the (second|third|last) time)",
-    re.IGNORECASE,
+    r"|try again|for the (second|third|last) time)"
 )
 _CORRECTS = re.compile(
     r"\b(that.?s|that is|this is|it.?s|you.?re|you are) "
     r"(wrong|incorrect|mistaken|not (right|correct|true|it))\b"
     r"|\bnot what i\b|\bi meant\b|\byou (misunderstood|got (it|that) wrong|made a mistake)"
-    r"|\b(did ?n.?t|does ?n.?t|did not|does not) work\b|^\W*(wrong\b|no\W+i (said|asked))",
-    re.IGNORECASE,
+    r"|\b(did ?n.?t|does ?n.?t|did not|does not) work\b|^\W*(wrong\b|no\W+i (said|asked))"
 )
 
 
@@ -29,18 +27,18 @@ class Words(Struct, frozen=True, gc=False):
     """A user's message, in a size that can be kept for every trace."""
 
     bits: int
+    """One for each word, by its hash."""
     asks_again: bool
     corrects: bool
 
     def repeats(self, earlier: "Words") -> bool:
         shared, either = (self.bits & earlier.bits), (self.bits | earlier.bits)
-        return self.asks_again or shared.bit_count() >= max(
-            _FEWEST_WORDS, _ALIKE * either.bit_count()
-        )
+        enough = max(_FEWEST_WORDS, _ALIKE * either.bit_count())
+        return self.asks_again or shared.bit_count() >= enough
 
 
 class Reading(Struct, gc=False):
-    """Shares and amounts are for one turn of the trace."""
+    """Shares and amounts are for one turn of the trace. An amount of 0 has no logarithm: None."""
 
     place: int
     lot: str
@@ -89,7 +87,7 @@ def reading_of(trace: Trace, place: int, seconds: float, lot: str) -> Reading:
         can_be_judged=bool(answers) and answers[-1],
         unanswered=answers.count(False) / turns if answers else None,
         errors=float(trace.error is not None) if trace.records_errors else None,
-        first_reply_ms=trace.first_reply_ms or (trace.latency_ms if turns == 1 else None),
+        first_reply_ms=trace.first_reply_ms or (turns == 1 and trace.latency_ms) or None,
         tokens=sum(filter(None, counts)) / turns or None,
         cost_usd=usage.cost_usd / turns if usage.cost_usd else None,
         tool_calls=sum(1 for _ in trace.calls()) / turns,
@@ -119,7 +117,7 @@ def _answered(trace: Trace) -> list[bool]:
 
 
 def _words(text: str) -> Words:
-    words = {word[0] for word in islice(_WORD.finditer(text.lower()), _MOST_WORDS)}
-    bits = sum({1 << crc32(word.encode()) % _BITS for word in words})
+    text = text[:_MOST_LETTERS].lower()
+    bits = sum({1 << crc32(word.encode()) % _BITS for word in _WORD.findall(text)})
     opening = text[:500]
     return Words(bits, bool(_ASKS_AGAIN.search(opening)), bool(_CORRECTS.search(opening)))

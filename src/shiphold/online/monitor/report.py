@@ -8,9 +8,9 @@ import numpy as np
 from msgspec import Struct
 
 from shiphold.online.judges import Judging, chosen_judges
-from shiphold.online.monitor.charts import FALSE_ALARMS, ControlChart, Layout, charts_of
+from shiphold.online.monitor.charts import FALSE_ALARMS, ControlChart, charts_of
 from shiphold.online.monitor.judge_scores import Scoring, drawn, score
-from shiphold.online.monitor.periods import Window
+from shiphold.online.monitor.periods import Layout, Window
 from shiphold.online.monitor.readings import Reading, join_sessions, reading_of
 from shiphold.online.monitor.series import series_of
 from shiphold.online.traffic import lot, suite_at, traces_of

@@ -29,32 +29,32 @@ class _Scorecard(msgspec.Struct, frozen=True):
     conditions: _Conditions | None = None
 
 
+def shipped(rollout: Rollout) -> str:
+    """The build that the verdict ships, as NAME@VERSION. Results files record only the name."""
+    path, name = rollout.beside(rollout.settings.offline), rollout.settings.candidate
+    fix = f"Write it with: shiphold gate SUITE --json > {path}"
+    try:
+        scorecard = msgspec.convert(read_document(path), _Scorecard)
+    except (InputError, msgspec.ValidationError) as error:
+        raise InputError(f"the offline scorecard cannot be read ({error}). {fix}") from None
+    verdicts = [each.verdict for each in scorecard.comparisons if name in (None, each.candidate)]
+    if not verdicts:
+        which = f" `{name}`" if name else ""
+        raise InputError(f"the offline scorecard compares no candidate{which}. {fix}")
+    if other := [verdict for verdict in (scorecard.verdict, *verdicts) if verdict != "ship"]:
+        raise InputError(f"the offline verdict is {other[0]}, and must be ship")
+    build = scorecard.conditions.variants.get(name or "") if scorecard.conditions else None
+    return stamped(name or "", build.version if build else None)
+
+
 def stamped(name: str, version: str | None) -> str:
     return f"{name}@{version}" if version else name
 
 
-def shipped_stamp(rollout: Rollout) -> str:
-    """The build that the verdict is about. Results files record none, which leaves the name."""
-    name, conditions = rollout.settings.candidate or "", _scorecard(rollout).conditions
-    build = conditions.variants.get(name) if conditions else None
-    return stamped(name, build.version if build else None)
-
-
-def _scorecard(rollout: Rollout) -> _Scorecard:
-    return msgspec.convert(read_document(rollout.beside(rollout.settings.offline)), _Scorecard)
-
-
 def offline_problem(rollout: Rollout) -> str | None:
     """Why the candidate has not shipped offline. It never raises, so a breach is still seen."""
-    path, name = rollout.beside(rollout.settings.offline), rollout.settings.candidate
-    fix = f"Write it with: shiphold gate SUITE --json > {path}"
     try:
-        scorecard = _scorecard(rollout)
-    except (InputError, msgspec.ValidationError) as error:
-        return f"the offline scorecard cannot be read ({error}). {fix}"
-    verdicts = [each.verdict for each in scorecard.comparisons if name in (None, each.candidate)]
-    if not verdicts:
-        return f"the offline scorecard compares no candidate{f' `{name}`' if name else ''}. {fix}"
-    if other := [verdict for verdict in (scorecard.verdict, *verdicts) if verdict != "ship"]:
-        return f"the offline verdict is {other[0]}, and must be ship"
+        shipped(rollout)
+    except InputError as error:
+        return str(error)
     return None

@@ -41,6 +41,8 @@ def serve(rollout: Rollout, host: str, port: int, tell: Tell, ticker: Ticker | N
         if not isinstance(store, Store):
             message = f"`shiphold rollout serve` holds the evidence already, on port {store.port}"
             raise InputError(f"{message}. Stop it, or set another `evidence.folder`", rollout.path)
+        if tokens:
+            store.create()
         host, port = listener.getsockname()[:2]
         app = Receiver(tokens, store.insert, lru_cache(1000)(tell)).application()
         if not rollout.settings.evidence.clickhouse:

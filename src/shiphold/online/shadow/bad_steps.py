@@ -1,8 +1,7 @@
 """Steps that the baseline got right and the candidate did not, as cases."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, Protocol
 
 from shiphold import values
 from shiphold.exchange import Reply, Turn
@@ -12,11 +11,8 @@ from shiphold.online.shadow.pairs import Pair
 from shiphold.online.shadow.replies import answers_of
 from shiphold.online.shadow.steps import Experiment, Step
 
-
-class Saver(Protocol):
-    def __call__(
-        self, suite: Path, input: Any, reply: Reply, *, history: Sequence[Turn], source: str
-    ) -> str | None: ...
+Saver = Callable[..., str | None]
+"""`drafting.steps.save_step`, which lies in a layer above."""
 
 
 def bad_steps(experiment: Experiment, graded: dict[str, Graded]) -> Iterator[Step]:

@@ -164,13 +164,14 @@ def _shares(looks: Sequence[Analysis]) -> Chart:
 
 def _step(state: StepState, now: Analysis) -> Row:
     step, exposure = state.step, state.exposure
-    who = [
-        count(len(exposure.users), "named user") if exposure.users else None,
-        f"{exposure.percent:g}%" if exposure.percent else None,
-    ]
     place = now.decision.action if state.place == "current" else state.place
-    gets = " and ".join(filter(None, who)) or "nobody"
+    gets = who(len(exposure.users), exposure.percent)
     return step.name, step.kind, gets, step.bake, f"{step.min_samples:,}", place
+
+
+def who(named: int, percent: float) -> str:
+    groups = [count(named, "named user") * bool(named), f"{percent:g}% of units" * bool(percent)]
+    return " and ".join(filter(None, groups)) or "nobody"
 
 
 def _when(look: Analysis) -> str:

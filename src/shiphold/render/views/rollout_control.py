@@ -8,14 +8,13 @@ from shiphold.online.rollout.control.standing import Standing
 from shiphold.online.rollout.control.switch import Kill, Switched
 from shiphold.render import inert
 from shiphold.render.sheet import Block, Grid, Panel, Sheet, Statement
-from shiphold.render.views.rollout import findings
-from shiphold.wording import count
+from shiphold.render.views.rollout import findings, who
 
 if TYPE_CHECKING:
     from shiphold.online.rollout.control.signer import NewKey
 
 _TIME = "%Y-%m-%d %H:%M:%S %Z"
-_LIFT = "shiphold rollout lift FILE --reason TEXT"
+_LIFT = "shiphold rollout lift ROLLOUT --reason TEXT"
 
 
 def key(result: "NewKey") -> Sheet:
@@ -48,7 +47,7 @@ def _state(result: Standing) -> Iterator[Statement]:
         yield _killed(result.kill)
     if result.problem:
         yield Statement(result.problem, "HOLD", "open")
-    yield Statement(f"The candidate is served to {_who(result.named_users, result.percent)}.")
+    yield Statement(f"The candidate is served to {who(result.named_users, result.percent)}.")
 
 
 def _doings(result: Standing) -> Iterator[Statement]:
@@ -69,20 +68,15 @@ def _killed(kill: Kill) -> Statement:
     return Statement(f"by {kill.by} at {kill.at:{_TIME}}: {kill.reason}", "KILLED", "bad", _LIFT)
 
 
-def _who(named: int, percent: float) -> str:
-    groups = [count(named, "named user") * bool(named), f"{percent:g}% of units" * bool(percent)]
-    return " and ".join(filter(None, groups)) or "nobody"
-
-
 def pull_request(proposal: Proposal) -> str:
     """As Markdown."""
     return "\n\n".join(map(_markdown, _case_for(proposal))) + "\n"
 
 
 def _case_for(proposal: Proposal) -> Iterator[Block]:
-    who = _who(len(proposal.exposure.users), proposal.exposure.percent)
+    gets = who(len(proposal.exposure.users), proposal.exposure.percent)
     setting = inert.code(": ".join(proposal.setting))
-    yield Statement(f"Merging this sets {setting}, and the candidate is then served to {who}.")
+    yield Statement(f"Merging this sets {setting}, and the candidate is then served to {gets}.")
     if proposal.kill:
         yield _killed(proposal.kill)
         yield Statement("Clients are on the baseline already. Closing this does not lift the kill.")

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from shiphold.errors import InputError
 from shiphold.online.rollout.control.state import Home, Merged
-from shiphold.online.rollout.offline import offline_problem, shipped_stamp
+from shiphold.online.rollout.offline import offline_problem, shipped
 from shiphold.online.rollout.plan import load_rollout
 from shiphold.online.rollout.schema import ForgeSettings, RolloutFile
 from shiphold.records.ledger import write_whole
@@ -63,7 +63,7 @@ def _take(home: Home, branch: Branch, merged: Merged, offline: str) -> None:
         write_whole(home.scorecard, scorecard)
         if scorecard and (rollout := home.rollout(merged)):
             problem = offline_problem(rollout)
-            merged = replace(merged, stamp="" if problem else shipped_stamp(rollout))
+            merged = replace(merged, stamp="" if problem else shipped(rollout))
         problem = problem and problem.replace(str(home.scorecard), path)
         home.update(
             merged=replace(merged, scorecard=sha256(scorecard).hexdigest(), problem=problem)

@@ -49,13 +49,16 @@ def holder_of(rollout: Rollout) -> Record[Holder]:
 
 @contextmanager
 def open_evidence(rollout: Rollout) -> Iterator[Store | Holder]:
-    if server := rollout.settings.evidence.clickhouse:
-        with _connect(rollout, _server_options(rollout, server)) as store:
-            yield store
-        return
+    """On a server only `serve` creates the table, so a reader needs no right to write."""
     with ExitStack() as stack:
-        options = {"interface": "chdb", "path": str(_folder(rollout) / "chdb")}
-        yield _take_folder(rollout, stack) or stack.enter_context(_connect(rollout, options))
+        if server := rollout.settings.evidence.clickhouse:
+            yield _connect(_server_options(rollout, server), stack)
+        elif holder := _take_folder(rollout, stack):
+            yield holder
+        else:
+            store = _connect({"interface": "chdb", "path": str(_folder(rollout) / "chdb")}, stack)
+            store.create()
+            yield store
 
 
 def _folder(rollout: Rollout) -> Path:
@@ -96,14 +99,8 @@ def _server_options(rollout: Rollout, server: ClickHouse) -> dict[str, Any]:
     }
 
 
-@contextmanager
-def _connect(rollout: Rollout, options: dict[str, Any]) -> Iterator[Store]:
+def _connect(options: dict[str, Any], stack: ExitStack) -> Store:
     with needing_extra("online"):
         from clickhouse_connect import get_client
-    with ExitStack() as stack:
-        with clickhouse_errors():
-            store = Store(*(stack.enter_context(get_client(**options)) for _ in range(2)))
-        # One who only reads the Collector's tables needs no right to create any.
-        if {m.origin for m in rollout.metrics} - {*rollout.settings.evidence.collector}:
-            store.create()
-        yield store
+    with clickhouse_errors():
+        return Store(*(stack.enter_context(get_client(**options)) for _ in range(2)))
