@@ -8,6 +8,7 @@ output, and give the verdict of a run that was never killed. The agent is simula
 import json
 import random
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -45,6 +46,14 @@ async def answer(n):
 """
 
 
+@dataclass(frozen=True)
+class Moment:
+    """When to kill a command: this long after it has made this many calls."""
+
+    calls: int
+    seconds: float
+
+
 @dataclass
 class Tally:
     runs: int = 0
@@ -57,7 +66,15 @@ class Tally:
 class Project:
     def __init__(self, folder: Path, command: str) -> None:
         self.run, self._calls = folder / "run", folder / "calls.txt"
-        self._argv = [SHIPHOLD, command, "suite.yaml", "--out", "run", "--resume-or-start"]
+        self._argv = [
+            SHIPHOLD,
+            command,
+            "suite.yaml",
+            "--out",
+            "run",
+            "--resume-or-start",
+            "--json",
+        ]
         self._folder = folder
         folder.mkdir()
         (folder / "agent.py").write_text(AGENT)
@@ -66,18 +83,21 @@ class Project:
     def clear(self) -> None:
         shutil.rmtree(self.run)
 
-    def play(self, seconds: float | None = None) -> dict | None:
-        """The scorecard, or None if the command was killed after that long."""
+    def play(self, moment: Moment | None = None) -> dict | None:
+        """The scorecard, or None if the command was killed."""
         self._calls.write_text("")
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        with subprocess.Popen([*self._argv, "--json"], cwd=self._folder, **pipes) as process:
-            try:
-                stdout, stderr = process.communicate(timeout=seconds)
-            except subprocess.TimeoutExpired:
-                process.kill()
-                return None
-        require(process.returncode in (0, 3, 4), f"the command failed: {stderr.decode()}")
-        return json.loads(stdout)
+        card, log = self._folder / "card.json", self._folder / "log.txt"
+        with card.open("w") as stdout, log.open("w") as stderr:
+            process = subprocess.Popen(self._argv, cwd=self._folder, stdout=stdout, stderr=stderr)
+        if moment:
+            while process.poll() is None and len(self.calls()) < moment.calls:
+                time.sleep(0.002)
+            time.sleep(moment.seconds)
+            process.kill()
+        if process.wait() == -signal.SIGKILL:
+            return None
+        require(process.returncode in (0, 3, 4), f"the command failed: {log.read_text()}")
+        return json.loads(card.read_text())
 
     def calls(self) -> set[str]:
         """Those of the last command."""
@@ -98,7 +118,7 @@ def require(holds: object, otherwise: str) -> None:
         raise click.ClickException(otherwise)
 
 
-def play_with_kills(project: Project, moments: list[float], tally: Tally) -> dict:
+def play_with_kills(project: Project, moments: list[Moment], tally: Tally) -> dict:
     """Play a run to its end, killing each command at the next moment that is left."""
     while True:
         before = project.attempts()
@@ -109,6 +129,7 @@ def play_with_kills(project: Project, moments: list[float], tally: Tally) -> dic
         require(not calls & set(map(key_of, before)), "a recorded attempt was paid for again")
         require(len(unrecorded) <= (0 if card else CONCURRENCY), f"no line for {unrecorded}")
         if card:
+            moments[-1:] = [Moment(m.calls // 2, m.seconds / 2) for m in moments[-1:]]  # too late
             return card
         moments.pop()
         tally.kills += 1
@@ -137,17 +158,20 @@ def kill_repeatedly(project: Project, kills: int, luck: random.Random, tally: Ta
     undisturbed = project.play()
     seconds = time.monotonic() - started
     expected = set(map(key_of, project.attempts()))
-    moments = [luck.uniform(0.1, 0.9) * seconds for _ in range(kills)]
+    # A quarter fall at any time, start-up included, and the rest while trials run.
+    moments = [
+        Moment(0, luck.uniform(0, seconds))
+        if luck.random() < 0.25
+        else Moment(luck.randint(1, len(expected) // 2), luck.uniform(0, 0.005))
+        for _ in range(kills)
+    ]
     while moments:
         project.clear()
-        left = len(moments)
         card = play_with_kills(project, moments, tally)
         audit(project, expected)
         require(decision(card) == decision(undisturbed), "the kills changed the result")
         tally.runs += 1
         tally.attempts += len(expected)
-        if len(moments) == left:  # the machine has become faster
-            moments[-1] /= 2
 
 
 @click.command()

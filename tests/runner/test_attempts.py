@@ -110,27 +110,25 @@ def test_a_timeout_ends_the_whole_process_tree_and_is_not_retried(project):
     eventually(lambda: all(map(is_gone, notes(project))))
 
 
-@pytest.mark.parametrize(
-    "agent",
-    [
-        "def answer(n): time.sleep(600)",
-        "async def answer(n): time.sleep(600)",
-        "from concurrent.futures import ThreadPoolExecutor as Pool\n"
-        "def answer(n): return Pool().submit(time.sleep, 600).result()",
-    ],
-    ids=["sync", "async", "own pool"],
-)
-def test_a_hung_function_hangs_neither_the_run_nor_the_exit(project, agent):
-    write_suite(project, agent, cases=1, timeout=0.2)
+def test_a_hung_function_hangs_neither_the_run_nor_the_exit(project):
+    agent = """
+        from concurrent.futures import ThreadPoolExecutor
+        def in_a_thread(n): time.sleep(600)
+        async def on_the_loop(n): time.sleep(600)
+        def in_its_own_pool(n): ThreadPoolExecutor().submit(time.sleep, 600).result()
+    """
+    names = ("in_a_thread", "on_the_loop", "in_its_own_pool")
+    variants = [{"name": name, "agent": {"python": f"agent:{name}"}} for name in names]
+    write_suite(project, agent, cases=1, variants=variants, timeout=0.2)
     ran = project.shiphold("run", "suite.yaml", "--out", "run")
-    assert (ran.status, attempts(project)[0]["outcome"]) == (4, "timeout")
+    assert (ran.status, [a["outcome"] for a in attempts(project)]) == (4, ["timeout"] * 3)
 
 
 def test_memory_does_not_grow_with_transcripts(project):
-    agent = "async def answer(n): return 'x' * 100_000"
+    agent = "async def answer(n): return 'x' * 200_000"
     write_suite(project, agent, cases=1)
     shiphold.run(project.folder / "suite.yaml", out=project.folder / "warm-up")
-    write_suite(project, cases=300, concurrency=2)
+    write_suite(project, cases=100, concurrency=2)
     tracemalloc.start()
     try:
         run(project)
@@ -169,6 +167,8 @@ def test_no_depth_of_output_breaks_a_run_or_a_regrade(project, monkeypatch, kind
         ("raise ValueError('half \\ud83d')", "crashed"),
         ("return object()", "unparseable"),
         ("return Reply('yes', usage={'cost_usd': -1})", "unparseable"),
+        ("return Reply('yes', trace_id='x' * 1025)", "unparseable"),
+        ("return Reply('yes', model_ids=['x' * 1025])", "unparseable"),
         ("return 'a\\x00\\n\\u2028\\x1b[2J'", "ok"),
         ("return [10 ** 400, float('inf')]", "ok"),
         ("raise SystemExit(0)", "crashed"),

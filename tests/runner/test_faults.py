@@ -9,7 +9,6 @@ from itertools import count
 import pytest
 
 import shiphold
-from shiphold.llm import pace
 from tests.conftest import SHIPHOLD
 from tests.llm.loopback import serving
 from tests.runner.scratch import (
@@ -33,11 +32,6 @@ WAITS_FOR_GO = """
             time.sleep(0.01)
         return "yes"
 """
-
-
-@pytest.fixture(autouse=True)
-def short_backoff(monkeypatch):
-    monkeypatch.setattr(pace, "FIRST_BACKOFF", 0.002)
 
 
 @pytest.mark.parametrize("output", ["'yes'", "'no' * 500"], ids=["outcomes", "transcripts"])

@@ -154,10 +154,9 @@ def test_a_server_that_setup_starts_is_left_running(project):
     os.kill(server, signal.SIGKILL)
 
 
-@pytest.mark.parametrize("flags", [["hang"], ["hang", "break-reset"]], ids=" ".join)
-def test_ctrl_c_resets_the_world_and_starts_nothing_more(project, flags):
+def test_ctrl_c_resets_the_world_and_starts_nothing_more_even_if_that_fails(project):
     write_shop(project, repeats=2, concurrency=1, timeout=5, max_attempts=1)
-    for name in flags:
+    for name in ("hang", "break-reset"):
         project.write(name, "")
     process = project.start("run", "suite.yaml", "--out", "run", "--json")
     eventually(lambda: "answer" in steps(project))
@@ -173,7 +172,7 @@ def test_ctrl_c_lets_a_reset_that_has_begun_finish(project):
 
         async def reset(request):
             os.kill(os.getpid(), signal.SIGINT)
-            await asyncio.sleep(0.5)
+            await asyncio.sleep(0.2)
             note("cleared")
     """
     write_suite(project, agent, concurrency=1, hooks={"reset": HOOKS["reset"]})

@@ -4,6 +4,7 @@ from time import monotonic
 import pytest
 
 import shiphold
+from shiphold.llm import pace
 from tests.llm.loopback import serving
 from tests.runner.scratch import (
     PAIR,
@@ -79,7 +80,8 @@ def test_only_unmeasured_outcomes_are_retried(project):
     assert len(attempts(project)) == len(cases) + 6
 
 
-def test_retries_back_off_and_a_rate_limit_is_no_wrong_answer(project):
+def test_retries_back_off_and_a_rate_limit_is_no_wrong_answer(project, monkeypatch):
+    monkeypatch.setattr(pace, "FIRST_BACKOFF", 0.1)
     agent = """
         async def answer(n):
             note(time.monotonic())
@@ -88,8 +90,8 @@ def test_retries_back_off_and_a_rate_limit_is_no_wrong_answer(project):
     write_suite(project, agent, cases=1)
     score = only(run(project))
     first, second, third = notes(project)
-    assert second - first > 0.24
-    assert third - second > 0.49
+    assert second - first > 0.049
+    assert third - second > 0.099
     assert (score.pass_rate.value, score.outcomes) == (1, {"ok": 1, "rate_limited": 2})
 
 
@@ -99,10 +101,10 @@ def test_variants_share_a_rate_limit_and_waiting_is_no_latency(project):
             note(time.monotonic())
             return "yes"
     """
-    write_suite(project, agent, cases=3, variants=PAIR, max_calls_per_minute=600)
+    write_suite(project, agent, cases=3, variants=PAIR, max_calls_per_minute=1500)
     card = run(project)
     waited = notes(project)[-1] - notes(project)[0]
-    assert card.seconds > 0.49
+    assert card.seconds > 0.19
     assert sum(a["latency_ms"] for a in attempts(project)) < waited * 1000
 
 
@@ -110,13 +112,13 @@ def test_attempts_held_back_by_a_cost_cap_still_keep_the_rate_limit(project):
     agent = """
         async def answer(n):
             if not flag("notes.jsonl"):
-                await asyncio.sleep(0.5)
+                await asyncio.sleep(0.2)
             note(time.monotonic())
             return Reply("yes", usage={"cost_usd": 0.01})
     """
-    write_suite(project, agent, cases=5, max_calls_per_minute=600, max_cost_usd=1)
+    write_suite(project, agent, cases=5, max_calls_per_minute=1500, max_cost_usd=1)
     run(project)
-    assert notes(project)[-1] - notes(project)[0] > 0.29
+    assert notes(project)[-1] - notes(project)[0] > 0.11
 
 
 def call_in_turn(project, *urls):
@@ -130,9 +132,9 @@ def test_retry_after_pauses_every_variant_on_its_host(project):
     with serving() as busy:
         arrivals = []
         busy.before_answering = lambda: arrivals.append(monotonic())
-        busy.answer({}, 429, {"Retry-After": "1"})
+        busy.answer({}, 429, {"Retry-After": "0.3"})
         call_in_turn(project, f"{busy.url}/a", f"{busy.url}/b")
-    assert arrivals[1] - arrivals[0] > 0.99
+    assert arrivals[1] - arrivals[0] > 0.29
 
 
 def test_retry_after_leaves_other_hosts_alone(project):
@@ -149,12 +151,12 @@ def test_waiting_for_retry_after_is_no_part_of_the_timeout(project):
     agent = """
         async def answer(n):
             if current_trial().attempt == 1:
-                return Reply(outcome="rate_limited", retry_after=1.2)
+                return Reply(outcome="rate_limited", retry_after=0.6)
             return "yes"
     """
-    write_suite(project, agent, cases=1, timeout=1)
+    write_suite(project, agent, cases=1, timeout=0.5)
     card = run(project)
-    assert card.seconds > 1.19
+    assert card.seconds > 0.59
     assert [a["outcome"] for a in attempts(project)] == ["rate_limited", "ok"]
 
 

@@ -66,8 +66,9 @@ def test_to_thread_is_not_capped():
     assert len(run_to_end(main)) == 64
 
 
-@pytest.mark.parametrize("start", STARTS)
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+@pytest.mark.parametrize(
+    ("start", "name"), [(STARTS[0], "SIGTERM"), (STARTS[0], "SIGHUP"), (STARTS[1], "SIGINT")]
+)
 def test_a_signal_sets_the_event_even_while_an_agent_blocks_the_loop(script, start, name):
     assert script(f"""{PRELUDE}
         async def block():

@@ -57,10 +57,12 @@ def test_what_cannot_start_raises_oserror(workspace, argv):
         uvloop.run(workspace.run(argv, b""))
 
 
-def test_can_run_looks_where_run_does(workspace):
+def test_a_program_is_looked_for_where_it_would_be_run(workspace):
     (workspace.folder / "mine").touch(0o755)
-    found = [workspace.can_run([name]) for name in ("sh", "./mine", "mine", "./sh")]
-    assert found == [True, True, False, False]
+    for found, missing in (("sh", "./sh"), ("./mine", "mine")):
+        workspace.require_runnable([found])
+        with pytest.raises(ValueError, match="not found"):
+            workspace.require_runnable([missing])
 
 
 def test_cancelling_ends_children_in_other_sessions_too(workspace, eventually, is_gone):

@@ -25,9 +25,8 @@ def check_suite(path: Path) -> Summary:
     suite = load_suite(path)
     matrix = expand_matrix(suite) if suite.settings.matrix else None
     with Workspace(suite.folder) as workspace:
-        _vet_agents(suite, workspace)
-        if matrix:
-            _vet_agents(matrix, workspace)
+        for each in filter(None, (suite, matrix)):
+            _vet_agents(each, workspace)
     names = [variant.name for variant in suite.variants]
     cells = [cell.name for cell in matrix.variants] if matrix else []
     baseline = suite.baseline if names[1:] else None

@@ -4,13 +4,14 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import BinaryIO, Generic, TypeVar
 
 import filelock
 import msgspec
 
 from shiphold.formats.stored import Stored as Stored
 from shiphold.formats.stored import decode_stored, is_torn, read_stored_lines
+from shiphold.records.gitignore import ignored_by_git
 
 S = TypeVar("S", bound=msgspec.Struct)
 
@@ -18,10 +19,7 @@ S = TypeVar("S", bound=msgspec.Struct)
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
     """Be the only writer of `path`, among processes. The lock may be taken again while held."""
-    locks = path.parent / ".locks"
-    locks.mkdir(parents=True, exist_ok=True)
-    if not (ignore := locks / ".gitignore").exists():
-        ignore.write_text("*\n")
+    locks = ignored_by_git(path.parent / ".locks")
     with filelock.FileLock(locks.resolve() / path.name, is_singleton=True):
         yield
 
@@ -77,11 +75,10 @@ class Ledger(Generic[S]):
             os.fsync(file.fileno())
 
 
-def _unended_line(file: Any) -> bytes:
+def _unended_line(file: BinaryIO) -> bytes:
     size = file.seek(0, os.SEEK_END)
     file.seek(max(0, size - 1))
     if file.read() in (b"", b"\n"):
         return b""
     file.seek(0)
-    last: bytes = file.read().rpartition(b"\n")[2]
-    return last
+    return file.read().rpartition(b"\n")[2]

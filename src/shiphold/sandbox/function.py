@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import os
+import sys
 from collections.abc import Callable
 from contextvars import copy_context
 from functools import cached_property, partial
@@ -30,6 +31,7 @@ class UserFunction:
         self._is_async = inspect.iscoroutinefunction(function)
         self._folder = folder
         self._threads = threads
+        self._process = os.getpid()
 
     @cached_property
     def signature(self) -> inspect.Signature:
@@ -41,17 +43,33 @@ class UserFunction:
 
     async def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         try:
-            if self._is_async:
-                return await self._function(*args, **kwargs)
-            work = partial(copy_context().run, self._function, *args, **kwargs)
-            result, error = await self._threads.call(work)
-            if error is not None:
-                raise error
-            return await result if inspect.isawaitable(result) else result
+            try:
+                if self._is_async:
+                    return await self._function(*args, **kwargs)
+                work = partial(copy_context().run, self._in_thread, *args, **kwargs)
+                result, raised = await self._threads.call(work)
+                if raised is not None:
+                    raise raised
+                return await result if inspect.isawaitable(result) else result
+            finally:
+                self._end_if_forked()
         except BaseException as error:
             if _is_ours(error):
                 raise
             raise FunctionFailed(describe(error, self._folder)) from error
+
+    def _in_thread(self, /, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return self._function(*args, **kwargs)
+        finally:
+            self._end_if_forked()
+
+    def _end_if_forked(self) -> None:
+        """A child that the function forked must not go on as a second writer of the run."""
+        if os.getpid() != self._process:
+            error = sys.exception()
+            status = error.code if isinstance(error, SystemExit) else error
+            os._exit(status if isinstance(status, int) else int(status is not None))
 
 
 def _is_ours(error: BaseException) -> bool:

@@ -7,15 +7,17 @@ from collections.abc import Callable, Coroutine, Sequence
 from contextlib import ExitStack, closing
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from shiphold.exchange import Request
 from shiphold.sandbox import modules
 from shiphold.sandbox.function import FunctionFailed, UserFunction, describe, where_to_install
 from shiphold.sandbox.process import Finished, Process
-from shiphold.sandbox.redirect import Redirect
 from shiphold.sandbox.threads import Threads
 from shiphold.wording import suggest
+
+if TYPE_CHECKING:
+    from shiphold.sandbox.redirect import Redirect
 
 __all__ = ["Finished", "FunctionFailed", "UserFunction", "Workspace"]
 
@@ -29,7 +31,7 @@ _PLAIN_FLAGS = ("-u", "-B")
 class Workspace:
     """A suite's folder. While it is open, modules are imported from there first."""
 
-    def __init__(self, folder: Path, redirect: Redirect | None = None) -> None:
+    def __init__(self, folder: Path, redirect: "Redirect | None" = None) -> None:
         self.folder = folder.resolve()
         self.homes: dict[str, Path] = {}
         """The file of each function that was asked for, unless it is an installed package's."""
