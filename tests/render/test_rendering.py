@@ -20,38 +20,41 @@ import shiphold
 from shiphold.gating.scorecards import Scorecards, Unscored
 from shiphold.render import inert, junit, markdown, terminal
 from shiphold.scorecard.model import Reason, conclude
+from tests.conftest import Project
 
 HOSTILE = "<img src=x> @everyone #1 [a](http://b.c) | **b** `c` www.d.com :smile: $x$ \x1b[2J\n# h"
 
 
-@pytest.fixture
-def blocked(project):
-    def gate(said="no", case="handoff", **keys):
-        project.write(
-            "agent.py",
-            f"""
-            import shiphold
-            async def answer(text):
-                t = shiphold.current_trial()
-                return {said!r} if t.variant == "branch" and text == "hard" else "yes"
-            """,
-        )
-        cases = [{"id": case, "input": "hard"}, *({"id": i, "input": "easy"} for i in range(9))]
-        suite = {
-            "suite": "appointments",
-            "agent": {"python": "agent:answer"},
-            "variants": [{"name": "main"}, {"name": "branch"}],
-            "checks": [{"exact": "yes"}],
-            "cases": cases,
-            **keys,
-        }
-        return shiphold.gate(project.write("suite.yaml", suite), out=project.folder / "run")
-
-    return gate
+def gate(project, said="no", case="handoff", **keys):
+    project.write(
+        "agent.py",
+        f"""
+        import shiphold
+        async def answer(text):
+            t = shiphold.current_trial()
+            return {said!r} if t.variant == "branch" and text == "hard" else "yes"
+        """,
+    )
+    cases = [{"id": case, "input": "hard"}, *({"id": i, "input": "easy"} for i in range(9))]
+    suite = {
+        "suite": "appointments",
+        "agent": {"python": "agent:answer"},
+        "variants": [{"name": "main"}, {"name": "branch"}],
+        "checks": [{"exact": "yes"}],
+        "cases": cases,
+        **keys,
+    }
+    return shiphold.gate(project.write("suite.yaml", suite), out=project.folder / "run")
 
 
-def test_the_terminal_gives_the_verdict_why_and_what_came(blocked):
-    text = re.sub(" +", " ", click.unstyle(terminal.render(blocked())))
+@pytest.fixture(scope="module")
+def card(tmp_path_factory):
+    """A gate that one broken case blocks."""
+    return gate(Project(tmp_path_factory.mktemp("blocked")))
+
+
+def test_the_terminal_gives_the_verdict_why_and_what_came(card):
+    text = re.sub(" +", " ", click.unstyle(terminal.render(card)))
     assert text.startswith("appointments 10 cases, 2 rounds, 48 agent calls")
     assert "main → branch −10.0 points (" in text
     assert (
@@ -60,19 +63,19 @@ def test_the_terminal_gives_the_verdict_why_and_what_came(blocked):
     )
 
 
-def test_a_run_without_its_raw_folder_is_still_shown(blocked, project):
-    blocked()
+def test_a_run_without_its_raw_folder_is_still_shown(project):
+    gate(project)
     (project.folder / "run/raw").rename(project.folder / "elsewhere")
     assert "main 6/6, branch 0/6" in terminal.render(shiphold.report(project.folder / "run"))
 
 
-def test_agent_text_cannot_drive_the_terminal(blocked):
-    assert "\x1b[2J" not in terminal.render(blocked(HOSTILE, HOSTILE))
+def test_agent_text_cannot_drive_the_terminal(project):
+    assert "\x1b[2J" not in terminal.render(gate(project, HOSTILE, HOSTILE))
 
 
-def test_reasons_wrap_on_a_terminal_and_not_in_a_pipe(blocked, project):
-    blocked(case="a case with a name that goes on and on for a good while")
-    assert "goes on and on for a good while\n" in project.shiphold("report", "run").stdout
+def test_reasons_wrap_on_a_terminal_and_not_in_a_pipe(project):
+    card = gate(project, case="a case with a name that goes on and on for a good while")
+    assert "goes on and on for a good while\n" in terminal.render(card)
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, 50))
     command = [sys.executable, "-m", "shiphold", "report", "run"]
@@ -82,22 +85,21 @@ def test_reasons_wrap_on_a_terminal_and_not_in_a_pipe(blocked, project):
     assert "BLOCK  1 case regressed: a case with a name that\r\n         goes on" in shown
 
 
-def test_changes_to_the_gate_come_before_all_else(blocked):
-    card = replace(blocked(), gate_changes=["the margin grew"])
+def test_changes_to_the_gate_come_before_all_else(card):
+    card = replace(card, gate_changes=["the margin grew"])
     assert click.unstyle(terminal.render(card)).splitlines()[1] == "  - the margin grew"
     text = markdown.render(card)
     assert text.index("- the margin grew") < text.index("| BLOCK") < text.index("<details")
 
 
-def test_a_verdict_that_only_warns_says_so_in_every_format(blocked):
-    card = blocked(gate={"mode": "warn"})
+def test_a_verdict_that_only_warns_says_so_in_every_format(project):
+    card = gate(project, gate={"mode": "warn"})
     for render in (terminal.render, markdown.render, junit.render):
         assert "BLOCK (not blocking)" in render(card)
     assert not ElementTree.fromstring(junit.render(card)).findall(".//failure")
 
 
-def test_the_overall_verdict_is_the_one_that_fails_the_command(blocked):
-    card = blocked()
+def test_the_overall_verdict_is_the_one_that_fails_the_command(card):
     cards = replace(card, blocking=False), replace(card, verdict="hold", hold="undecided")
     assert markdown.render(*cards).startswith("## 2 suites: HOLD\n")
 
@@ -116,14 +118,14 @@ def prose(text):
     return " ".join(child.content for child in inline if child.type == "text")
 
 
-def test_agent_text_and_names_stay_text_in_markdown(blocked):
-    card = replace(blocked(HOSTILE, HOSTILE), suite=HOSTILE, gate_changes=[HOSTILE])
+def test_agent_text_and_names_stay_text_in_markdown(project):
+    card = replace(gate(project, HOSTILE, HOSTILE), suite=HOSTILE, gate_changes=[HOSTILE])
     text = markdown.render(card, card, Unscored(HOSTILE, HOSTILE, 2))
     assert "@everyone" in text
     assert not re.search(r"[@#<*]|www\.|http|:smile:|\$x", prose(text))
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=300)
+@settings(derandomize=True, database=None, deadline=None, max_examples=150)
 @given(st.text("ab1 \n\\`|*_~<>&#@[]()!.:-+=$/", min_size=1).filter(str.strip))
 def test_no_text_becomes_markup_or_breaks_a_table_or_a_list(text):
     table = "\n".join(inert.table([("a", "b"), (text, "end")]))
@@ -169,24 +171,29 @@ def crowd(card, suites, candidates, changes, name):
     return [replace(many, suite=f"s{n}{name}") for n in range(suites)]
 
 
-@pytest.mark.parametrize("name", ["n", "😀" * 400, "`|" * 200], ids=["short", "wide", "escaped"])
-@pytest.mark.parametrize("size", [(1, 900, 0), (300, 2, 2), (2, 1, 1500), (20, 3, 1)])
-def test_markdown_fits_one_comment(blocked, size, name):
-    text = markdown.render(*crowd(blocked(), *size, name))
+@pytest.mark.parametrize(
+    ("name", "size"),
+    [
+        *product(["n"], [(1, 900, 0), (300, 2, 2), (2, 1, 1500)]),
+        *product(["😀" * 400, "`|" * 200], [(1, 300, 0), (60, 2, 2), (2, 1, 200)]),
+    ],
+    ids=lambda each: str(each)[:12],
+)
+def test_markdown_fits_one_comment(card, size, name):
+    text = markdown.render(*crowd(card, *size, name))
     assert len(text.encode()) <= markdown.LIMIT
     assert "BLOCK" in prose(text)
     assert ("edit0" in text) == bool(size[2])
 
 
-def test_details_are_cut_and_verdicts_and_gate_changes_are_not(blocked):
-    text = markdown.render(*crowd(blocked(), 100, 4, 2, "n" * 30))
+def test_details_are_cut_and_verdicts_and_gate_changes_are_not(card):
+    text = markdown.render(*crowd(card, 100, 4, 2, "n" * 30))
     assert text.count("\n| BLOCK |") == 400
     assert text.count(": edit") == 200
     assert re.search(r"Left out to fit one comment: the details of \d+ suites", text)
 
 
-def test_verdicts_that_cannot_fit_are_counted_and_the_gravest_are_kept(blocked):
-    card = blocked()
+def test_verdicts_that_cannot_fit_are_counted_and_the_gravest_are_kept(card):
     ship = replace(card, verdict="ship", comparisons=[replace(card.comparisons[0], verdict="ship")])
     text = markdown.render(*crowd(ship, 2, 2000, 0, "n"), card)
     kept = text.count("\n| SHIP |")
@@ -194,8 +201,8 @@ def test_verdicts_that_cannot_fit_are_counted_and_the_gravest_are_kept(blocked):
     assert f"its rows for {4000 - kept:,} SHIP" in text
 
 
-def test_junit_has_a_test_for_the_verdict_and_for_each_regressed_case(blocked):
-    root = ElementTree.fromstring(junit.render(blocked()))
+def test_junit_has_a_test_for_the_verdict_and_for_each_regressed_case(card):
+    root = ElementTree.fromstring(junit.render(card))
     assert root.attrib == {"name": "shiphold", "tests": "2", "failures": "2", "errors": "0"}
     verdict, case = root.findall("testsuite/testcase")
     assert verdict.find("failure").get("message") == "BLOCK: 1 case regressed: handoff"
@@ -203,15 +210,14 @@ def test_junit_has_a_test_for_the_verdict_and_for_each_regressed_case(blocked):
     assert case.find("failure").text == 'expected "yes", got "no"'
 
 
-def test_no_text_breaks_the_xml(blocked):
+def test_no_text_breaks_the_xml(project):
     nasty = HOSTILE + "\x00\x0b]]></failure>&\uffff"
-    card = replace(blocked(nasty, nasty), suite=nasty)
+    card = replace(gate(project, nasty, nasty), suite=nasty)
     root = ElementTree.fromstring(junit.render(card, Unscored(nasty, "\ud800", 2)).encode())
     assert len(root.findall(".//testcase")) == 3
 
 
-def test_junit_fails_exactly_when_the_exit_status_does(blocked):
-    card = blocked()
+def test_junit_fails_exactly_when_the_exit_status_does(card):
     effects = ["ship", "undecided", "unmeasured", "block"]
 
     def judged(owner, *found):

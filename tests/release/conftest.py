@@ -12,6 +12,8 @@ from shiphold.records.registry.releases import Releases
 from shiphold.release.promotion import promote, rollback
 from shiphold.release.proposal import Request
 from shiphold.release.validation import validate
+from tests.in_process import InProcess
+from tests.release.provider import Watched
 
 AGENT = """
     import time
@@ -133,14 +135,26 @@ def mlflow_uri(tmp_path_factory):
 
 
 @pytest.fixture
-def file_shop(project, monkeypatch):
-    monkeypatch.chdir(project.folder)
+def project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return InProcess(tmp_path)
+
+
+@pytest.fixture
+def watched(project, tmp_path_factory, monkeypatch):
+    provider = tmp_path_factory.mktemp("provider") / "provider.json"
+    project.env["PROVIDER"] = str(provider)
+    monkeypatch.setenv("PROVIDER", str(provider))
+    return Watched(project, provider)
+
+
+@pytest.fixture
+def file_shop(project):
     return Shop(project, {})
 
 
 @pytest.fixture
-def mlflow_shop(project, monkeypatch, mlflow_uri):
-    monkeypatch.chdir(project.folder)
+def mlflow_shop(project, mlflow_uri):
     return Shop(project, {"mlflow": mlflow_uri, "model": f"it's model {uuid4().hex}"})
 
 

@@ -46,7 +46,7 @@ def test_a_silent_change_of_model_raises_the_alarm_and_is_named(shop):
     assert (first.status, first.card["reference"]["rounds"]) == (0, 200)
     assert 0.03 < first.card["reach"]["in_one_check"] < 0.12
     shop.provide(drop=0.2, model="small-2<b>")
-    ran = shop.project.shiphold("drift", "suite.yaml", "--html", "drift.html")
+    ran = shop.project.installed("drift", "suite.yaml", "--html", "drift.html")
     assert ran.status == 3
     assert "the model id changed from small-1 to small-2<b>" in ran.stdout
     page = Path("drift.html").read_text()
@@ -153,6 +153,18 @@ def test_an_alarm_cannot_be_edited_away(pinned):
     log.write_text(log.read_text().replace('"alarm":true', '"alarm":false'))
     with pytest.raises(InputError, match="this line was edited"):
         check(pinned.file)
+
+
+def test_an_alarm_that_was_committed_outlives_a_cut_of_the_log(pinned):
+    git("init", "-q", "-b", "main")
+    log = AuditLog(pinned.file).path
+    quiet = log.read_bytes()
+    checked(pinned, drop=0.5)
+    commit()
+    log.write_bytes(quiet)
+    commit()
+    assert checked(pinned).status == "alarm"
+    assert pin(pinned.file, "the decline is accepted", repeats=5).status == "pinned"
 
 
 def test_production_is_watched_across_promotions_and_fresh_checkouts(shop, tmp_path_factory):

@@ -57,6 +57,15 @@ def test_a_version_that_was_never_committed_cannot_be_rebuilt(shop):
         shop.gate(None)
 
 
+def test_deleting_the_release_folder_does_not_make_a_promotion_the_first(shop):
+    shop.start("default").commit()
+    shop.git("rm", "-r", "suite.release")
+    shop.commit()
+    shiphold.run(shop.path, repeats=2)
+    assert list(shop.refusal("default", first=True)) == ["alias_lost"]
+    assert shop.promote(first=True, force=True, reason="a new start").result == "forced"
+
+
 def test_a_loosened_gate_needs_a_person(shop):
     shop.start("default").commit()
     change_agent("second")

@@ -2,8 +2,6 @@
 
 import json
 
-import pytest
-
 AGENT = """
     import json, os, random
     from pathlib import Path
@@ -29,7 +27,7 @@ AGENT = """
 CASES = [{"id": f"c{n}", "input": f"question {n}", "expect": "right"} for n in range(10)]
 
 
-class Shop:
+class Watched:
     def __init__(self, project, provider):
         self.project, self.cases, self.agent = project, CASES, AGENT
         self._provider, self._changes = provider, 0
@@ -46,12 +44,3 @@ class Shop:
         self._changes += 1
         state = {"seed": self._changes, "drop": drop, "model": model, "outcome": outcome}
         self._provider.write_text(json.dumps(state))
-
-
-@pytest.fixture
-def shop(project, tmp_path_factory, monkeypatch):
-    provider = tmp_path_factory.mktemp("provider") / "provider.json"
-    project.env["PROVIDER"] = str(provider)
-    monkeypatch.setenv("PROVIDER", str(provider))
-    monkeypatch.chdir(project.folder)
-    return Shop(project, provider)

@@ -19,6 +19,11 @@ from shiphold.render.views.history import sheet
 VARIANTS = [{"name": "current", "model": "asked-for"}, {"name": "next", "model": "other"}]
 
 
+@pytest.fixture
+def shop(watched):
+    return watched
+
+
 def of(shop):
     return history([shop.file]).suites[0]
 
@@ -27,7 +32,7 @@ def test_runs_and_gates_are_listed_by_version(shop):
     shop.suite(variants=VARIANTS)
     shiphold.run(shop.file, variant="current")
     card = shiphold.gate(shop.file, repeats=2)
-    ran = shop.project.shiphold("history", "suite.yaml", "--json", "--csv", "out/history.csv")
+    ran = shop.project.installed("history", "suite.yaml", "--json", "--csv", "out/history.csv")
     [suite] = ran.card["suites"]
     assert [(r["command"], r["variant"], r["verdict"]) for r in suite["results"]] == [
         ("run", "current", None),
@@ -123,6 +128,12 @@ def test_the_page_draws_trends_with_the_promotions(shop):
     assert (page.count('class="chart"'), page.count('class="event"')) == (2, 3)
     assert "production moved from v2 to v3" in page
     assert of(shop).results[-1].name == "v3"
+
+
+def test_a_suite_is_not_taken_for_the_csv_to_write(shop):
+    other = shop.project.write("other.yaml", "cases: []")
+    ran = shop.project.shiphold("history", "--csv", "other.yaml", "suite.yaml")
+    assert (ran.status, other.read_text()) == (2, "cases: []")
 
 
 def test_a_misspelt_suite_is_no_empty_history(shop):
