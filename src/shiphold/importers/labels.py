@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from unicodedata import normalize
 
 from msgspec import Struct
 
@@ -30,9 +31,9 @@ class LabelRow(Struct, frozen=True, gc=False):
     score: Label
 
     def __getitem__(self, column: str) -> str:
-        """The cell as text. A missing one is empty."""
-        cells = self.batch.columns.get(column)
-        return "" if cells is None or cells[self.index] is None else str(cells[self.index]).strip()
+        """The cell as text, with accents in one form. A missing cell is empty."""
+        cell = cells[self.index] if (cells := self.batch.columns.get(column)) else None
+        return "" if cell is None else normalize("NFC", str(cell).strip())
 
     def refuse(self, message: str) -> InputError:
         return self.batch.refuse(message, self.index)
@@ -60,6 +61,7 @@ def read_labels(
 
 def split_labeller(labeller: str) -> tuple[str | None, str]:
     """`HUMAN`, `JUDGE` or None, and the rest of the name."""
+    labeller = normalize("NFC", labeller)
     prefix, _, name = labeller.partition(":")
     kind = prefix.strip().lower()
     return (kind, name.strip()) if kind in (HUMAN, JUDGE) else (None, labeller.strip())

@@ -8,7 +8,7 @@ from shiphold.trust.judges.calibration import calibrate
 from shiphold.trust.runs import open_suite
 
 
-class Desk:
+class JudgedSuite:
     """A suite with the judge `fine`, and simulated labels for it."""
 
     def __init__(self, project):
@@ -61,6 +61,6 @@ class Desk:
 
 
 @pytest.fixture
-def desk(project, monkeypatch):
+def judged(project, monkeypatch):
     monkeypatch.chdir(project.folder)
-    return Desk(project)
+    return JudgedSuite(project)

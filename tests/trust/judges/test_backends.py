@@ -9,34 +9,38 @@ from shiphold.render.views.judge_backends import comparison_sheet, reliability_s
 from shiphold.trust.judges.backends import compare_backends, reliability
 
 
-def backends(desk, *names, **keys):
-    return [desk.project.write(f"{name}.yaml", desk.backend(name, **keys)) for name in names]
+def backends(judged, *names, **keys):
+    return [judged.project.write(f"{name}.yaml", judged.backend(name, **keys)) for name in names]
 
 
-def test_the_cheapest_backend_that_clears_the_floors_is_named_and_then_free(desk):
-    desk.calibrate(desk.rows(30, 30))
-    options = [word for file in backends(desk, "lenient", "cheap") for word in ("--backend", file)]
-    ran = desk.project.shiphold("judge", "compare", "suite.json", *options)
+def test_the_cheapest_backend_that_clears_the_floors_is_named_and_then_free(judged):
+    judged.calibrate(judged.rows(30, 30))
+    options = [
+        word for file in backends(judged, "lenient", "cheap") for word in ("--backend", file)
+    ]
+    ran = judged.project.shiphold("judge", "compare", "suite.json", *options)
     assert "cheap is the cheapest that clears the floors" in ran.stdout
     assert "lenient: Its TNR is 0%" in ran.stdout
-    desk.write_suite("cheap")
-    assert desk.worth().calls == 0
+    judged.write_suite("cheap")
+    assert judged.worth().calls == 0
 
 
-def test_no_backend_is_named_on_too_few_labels(desk):
+def test_no_backend_is_named_on_too_few_labels(judged):
     with pytest.raises(InputError, match="no labels"):
-        compare_backends(desk.suite, None, backends(desk, "cheap"))
-    desk.calibrate(desk.rows(2, 2))
-    found = compare_backends(desk.suite, None, backends(desk, "cheap"))
+        compare_backends(judged.suite, None, backends(judged, "cheap"))
+    judged.calibrate(judged.rows(2, 2))
+    found = compare_backends(judged.suite, None, backends(judged, "cheap"))
     assert found.cheapest is None
     assert "No backend clears" in sheet_text.render(comparison_sheet(found))
 
 
-def test_a_consistent_judge_is_shown_beside_how_wrong_it_is(desk):
-    desk.write_suite(judge={"backend": desk.backend("lenient", family="one")})
-    desk.calibrate(desk.rows(3, 1))
-    [other] = backends(desk, "reads", family="two")
-    ran = desk.project.shiphold("judge", "reliability", "suite.json", "--backend", other, "--json")
+def test_a_consistent_judge_is_shown_beside_how_wrong_it_is(judged):
+    judged.write_suite(judge={"backend": judged.backend("lenient", family="one")})
+    judged.calibrate(judged.rows(3, 1))
+    [other] = backends(judged, "reads", family="two")
+    ran = judged.project.shiphold(
+        "judge", "reliability", "suite.json", "--backend", other, "--json"
+    )
     current, [between] = ran.card["backends"]["current"], ran.card["between"]
     assert current["self_consistency"]["all"]["value"] == 1
     assert (current["validity"]["tnr"]["value"], current["validity"]["calls"]) == (0, 8)
@@ -44,18 +48,18 @@ def test_a_consistent_judge_is_shown_beside_how_wrong_it_is(desk):
     assert ran.card["together"]["none"]["value"] == 0.25
 
 
-def test_repeats_are_asked_afresh_and_need_no_labels(desk):
-    desk.write_suite("fickle")
-    shiphold.run(desk.path, out="run")
-    found = reliability(desk.suite, runs=[Path("run")])
+def test_repeats_are_asked_afresh_and_need_no_labels(judged):
+    judged.write_suite("fickle")
+    shiphold.run(judged.path, out="run")
+    found = reliability(judged.suite, runs=[Path("run")])
     assert found.backends["current"].self_consistency.majority.value == 1
     text = sheet_text.render(reliability_sheet(found))
     assert "families is not measured" in text
     assert "0 labels" in text
 
 
-def test_errors_agree_with_nothing(desk):
-    desk.calibrate([{"input": "q", "output": "crash", "label": 1}])
-    found = reliability(desk.suite, files=backends(desk, "cheap"))
+def test_errors_agree_with_nothing(judged):
+    judged.calibrate([{"input": "q", "output": "crash", "label": 1}])
+    found = reliability(judged.suite, files=backends(judged, "cheap"))
     assert (found.together.none.value, found.between[0].same.value) == (1, 0)
     assert found.exit_status() == 4

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from unicodedata import normalize
 
 from msgspec import Struct
 
@@ -109,14 +110,14 @@ def _imported(review: Review, row: LabelRow, id: str, kept: KeptTrial) -> Label:
 def _trial_ids(review: Review, rows: Sequence[LabelRow]) -> list[str]:
     by_case = defaultdict(list)
     for seen in review.pool.sightings:
-        by_case[seen.attempt.case].append(seen)
+        by_case[normalize("NFC", seen.attempt.case)].append(seen)
     return [row["trial_id"] or _only_match(review, row, by_case[row["case"]]) for row in rows]
 
 
 def _only_match(review: Review, row: LabelRow, of_case: Sequence[Sighting]) -> str:
     if not (case := row["case"]):
         raise row.refuse("this row names no trial. Give its `case`, or its `trial_id`")
-    if case not in review.cases:
+    if not of_case and case not in review.cases:
         raise row.refuse(f"there is no case `{clip(case, 60)}`. {suggest(case, review.cases)}")
     place = {name: row[name] for name in _PLACE if row[name]}
     if "trial" in place:

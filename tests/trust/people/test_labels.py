@@ -4,6 +4,7 @@ from shiphold.errors import InputError
 from shiphold.trust.people.agreement import measure
 from shiphold.trust.people.labels import import_labels
 from shiphold.trust.people.review import Review
+from tests.trust.people.clinic import case
 
 
 def imported(clinic, text, name="labels.csv"):
@@ -22,6 +23,11 @@ def test_a_sheet_as_it_is_saved_gives_its_labels_once(clinic):
     assert (imported(clinic, text), imported(clinic, text)) == (2, 0)
     said = [(line["labeller"], line["passed"], line["note"]) for line in clinic.lines("labels")]
     assert said == [("a", True, "fine; polite"), ("a", False, "")]
+
+
+def test_accents_match_in_either_form(clinic):
+    clinic.run("right", cases=[case("booking", "Monday", id="caf\u00e9")])
+    assert imported(clinic, "case,label\ncafe\u0301,pass") == 1
 
 
 def test_rows_for_the_same_answer_make_one_label(clinic):

@@ -24,34 +24,34 @@ from shiphold.trust.runs import find_runs, open_suite
 AWKWARD = ["=1+1", "-2", "007", "March 3", "true", "'a", " é\r\nb ", '{"a": 1}', "to a@example.com"]
 
 
-def run_on(desk, inputs, **keys):
-    desk.write_suite(cases=[{"id": f"={n}", "input": x} for n, x in enumerate(inputs)], **keys)
-    shiphold.run(desk.path)
+def run_on(judged, inputs, **keys):
+    judged.write_suite(cases=[{"id": f"={n}", "input": x} for n, x in enumerate(inputs)], **keys)
+    shiphold.run(judged.path)
 
 
-def test_a_sample_is_filled_in_and_calibrated_on_through_the_command(desk):
-    run_on(desk, [row["output"] for row in desk.rows(40, 25)], repeats=2)
-    ran = desk.project.shiphold("judge", "sample", "suite.json", "--out", "todo.csv")
+def test_a_sample_is_filled_in_and_calibrated_on_through_the_command(judged):
+    run_on(judged, [row["output"] for row in judged.rows(40, 25)], repeats=2)
+    ran = judged.project.shiphold("judge", "sample", "suite.json", "--out", "todo.csv")
     assert "65 items from 65 cases" in ran.stdout
-    rows = desk.read("todo.csv")
+    rows = judged.read("todo.csv")
     assert " ".join(rows[0]) == "input output question label note case category judge item"
-    desk.save([row | {"label": "good" in row["output"]} for row in rows[:60]] + rows[60:])
-    ran = desk.project.shiphold("judge", "calibrate", "suite.json", "--labels", "labels.csv")
+    judged.save([row | {"label": "good" in row["output"]} for row in rows[:60]] + rows[60:])
+    ran = judged.project.shiphold("judge", "calibrate", "suite.json", "--labels", "labels.csv")
     assert ran.status == 0
     assert all(text in ran.stdout for text in ("COUNTS", "0 calls now", "5 rows with no label"))
-    assert sample(desk.suite, (), Path("rest.csv"), None, 100).items == 5
+    assert sample(judged.suite, (), Path("rest.csv"), None, 100).items == 5
 
 
-def test_awkward_text_is_safe_in_a_spreadsheet_and_comes_back_exactly(desk):
-    run_on(desk, AWKWARD)
-    sample(desk.suite, (), Path("todo.csv"), None, 100)
-    rows = desk.read("todo.csv")
+def test_awkward_text_is_safe_in_a_spreadsheet_and_comes_back_exactly(judged):
+    run_on(judged, AWKWARD)
+    sample(judged.suite, (), Path("todo.csv"), None, 100)
+    rows = judged.read("todo.csv")
     assert not any(cell.startswith(tuple("=+-@0")) for row in rows for cell in row.values())
     assert "example.com" not in str(rows)
-    worth = desk.worth([row | {"label": "fail"} for row in rows])
+    worth = judged.worth([row | {"label": "fail"} for row in rows])
     assert (worth.labels, worth.calls) == (len(AWKWARD), 1), "only the redacted one is new"
     with pytest.raises(InputError, match=r":2: this item is not as it was sampled"):
-        desk.calibrate([rows[0] | {"label": "pass", "output": "edited"}])
+        judged.calibrate([rows[0] | {"label": "pass", "output": "edited"}])
 
 
 @settings(derandomize=True, database=None, deadline=None)
@@ -60,54 +60,54 @@ def test_any_value_survives_a_cell(value):
     assert from_cell(to_cell(value)) == value
 
 
-def test_a_sample_never_overwrites_a_file(desk):
-    run_on(desk, ["good"])
+def test_a_sample_never_overwrites_a_file(judged):
+    run_on(judged, ["good"])
     with pytest.raises(InputError, match="may hold labels"):
-        sample(desk.suite, (), desk.save(desk.rows(1, 0)), None, 100)
-    assert desk.read("labels.csv") == desk.rows(1, 0)
+        sample(judged.suite, (), judged.save(judged.rows(1, 0)), None, 100)
+    assert judged.read("labels.csv") == judged.rows(1, 0)
 
 
-def test_only_cases_with_the_judge_and_outside_the_holdout_are_offered(desk):
+def test_only_cases_with_the_judge_and_outside_the_holdout_are_offered(judged):
     checks = [{"name": "fine", "judge": {"question": "Fine?"}}]
     cases = [
         {"id": "judged", "input": "a", "checks": checks},
         {"id": "plain", "input": "b", "expect": "b"},
         {"id": "hidden", "input": "c", "checks": checks, "holdout": True},
     ]
-    desk.write_suite(cases=cases, checks=[])
-    shiphold.run(desk.path)
-    items = Picker(desk.suite, find_runs(desk.suite, ())).next_items(9)
+    judged.write_suite(cases=cases, checks=[])
+    shiphold.run(judged.path)
+    items = Picker(judged.suite, find_runs(judged.suite, ())).next_items(9)
     assert [item.case for item in items.values()] == ["judged"]
 
 
-def test_outputs_that_were_graded_can_be_sampled_as_json_lines(desk):
-    suite = json.loads(desk.path.read_text())
-    desk.project.write("suite.json", {key: suite[key] for key in ("checks", "judge")})
-    desk.project.write("outputs.csv", "prompt,output\nq,good\nr,bad\n")
-    desk.project.shiphold("grade", "outputs.csv", "--suite", "suite.json", "--out", "run")
+def test_outputs_that_were_graded_can_be_sampled_as_json_lines(judged):
+    suite = json.loads(judged.path.read_text())
+    judged.project.write("suite.json", {key: suite[key] for key in ("checks", "judge")})
+    judged.project.write("outputs.csv", "prompt,output\nq,good\nr,bad\n")
+    judged.project.shiphold("grade", "outputs.csv", "--suite", "suite.json", "--out", "run")
     runs, out = [Path("run")], Path("todo.jsonl")
-    sample(open_suite(desk.path, runs), runs, out, None, 100)
+    sample(open_suite(judged.path, runs), runs, out, None, 100)
     out.write_text(out.read_text().replace('"label":null', '"label":true'))
-    worth = calibrate(desk.suite, (), out).judges["fine"]
+    worth = calibrate(judged.suite, (), out).judges["fine"]
     assert (worth.tpr.value, worth.calls) == (0.5, 0)
 
 
-def test_once_there_is_a_threshold_items_near_it_are_offered_and_enter_no_rate(desk):
-    run_on(desk, [f"{word} {n}" for n in range(60) for word in ("good", "bad")], backend="eager")
-    picker = Picker(desk.suite, find_runs(desk.suite, ()))
+def test_once_there_is_a_threshold_items_near_it_are_offered_and_enter_no_rate(judged):
+    run_on(judged, [f"{word} {n}" for n in range(60) for word in ("good", "bad")], backend="eager")
+    picker = Picker(judged.suite, find_runs(judged.suite, ()))
 
     def label(items):
         for item in items.values():
-            add_labels(desk.suite, [item.labelled("a", passed="good" in item.parts.output)])
+            add_labels(judged.suite, [item.labelled("a", passed="good" in item.parts.output)])
         return sum(item.for_threshold for item in items.values())
 
     assert label(picker.next_items(12)) == 0
-    desk.calibrate()
+    judged.calibrate()
     held = picker.next_items(2)
     assert not held.keys() & picker.next_items(9, skip=held).keys()
     near = label(picker.next_items(10))
     assert near
-    assert (desk.worth().labels, desk.worth().threshold_only) == (22 - near, near)
+    assert (judged.worth().labels, judged.worth().threshold_only) == (22 - near, near)
 
 
 def test_every_case_comes_before_a_second_of_any_and_categories_in_proportion():
