@@ -45,11 +45,11 @@ _SECTIONS = {
         "note": "status:note",
     },
     "Release": {
-        "validate": "releasing:validate",
-        "promote": "releasing:promote",
-        "rollback": "releasing:rollback",
-        "history": "watching:history",
-        "drift": "watching:drift",
+        "validate": "release:validate",
+        "promote": "release:promote",
+        "rollback": "release:rollback",
+        "history": "release:history",
+        "drift": "release:drift",
     },
     "Watch": {
         "rollout": "rollout:rollout",
@@ -95,7 +95,7 @@ class _Commands(click.Group):
                 return super().invoke(ctx)
         except (ShipholdError, OSError) as error:
             from shiphold.records.privacy.secrets import Secrets
-            from shiphold.render.lines import plain
+            from shiphold.render.sheet_text import plain
 
             for line in Secrets().scrub_text(f"error: {error}").split("\n"):
                 click.echo(plain(line), err=True)
