@@ -34,10 +34,11 @@ def suite(project):
 
 @pytest.fixture
 def run_pytest(project):
-    def run(*args):
-        plugins = ["-p", "shiphold", *(["-p", "xdist"] if "-n" in args else [])]
-        env = project.env | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}  # the others are slow to load
-        command = [sys.executable, "-m", "pytest", *plugins, *args]
+    def run(*args, autoload=False):
+        """Only the plugins that are needed, since the others are slow to load."""
+        plugins = ["-p", "shiphold.pytest_plugin", *(["-p", "xdist"] if "-n" in args else [])]
+        env = project.env | ({} if autoload else {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"})
+        command = [sys.executable, "-m", "pytest", *([] if autoload else plugins), *args]
         ran = subprocess.run(
             command, cwd=project.folder, env=env, capture_output=True, encoding="utf-8"
         )
@@ -65,7 +66,7 @@ def test_a_plain_pytest_loads_nothing_and_spends_nothing(project, suite, run_pyt
             assert not {"numpy", "msgspec", "click"} & set(sys.modules)
         """,
     )
-    status, output = run_pytest()
+    status, output = run_pytest(autoload=True)
     assert status == 0
     assert "collected 1 item" in output
     assert not (project.folder / "called").exists()
@@ -133,6 +134,14 @@ def test_a_fixture_gives_the_agent_with_its_scope_and_parameters(project, suite,
     output = run_pytest(file)[1]
     assert "FAILED a.yaml::run[no]" in output
     assert "1 failed, 1 passed" in output
+
+
+def test_a_simulators_test_that_cannot_start_is_in_the_report(project, suite, run_pytest):
+    never_called = {"url": "http://127.0.0.1:9/v1", "model": "m"}
+    simulators = [{"name": name, **never_called} for name in ("calm", "rude")]
+    run_pytest(suite("a.yaml", agent=None, simulators=simulators), "--shiphold-report=r.json")
+    tests = [each["suite"] for each in report(project)["unscored"]]
+    assert tests == ["a.yaml::run with calm", "a.yaml::run with rude"]
 
 
 def test_xdist_workers_give_one_report(project, suite, run_pytest):

@@ -217,7 +217,7 @@ def test_a_changed_agent_fixture_is_refused(repo, nearer):
         "-m",
         "pytest",
         "-p",
-        "shiphold",
+        "shiphold.pytest_plugin",
         "evals/suite.yaml",
         "--shiphold-against=main",
     ]
