@@ -134,6 +134,11 @@ def test_of_several_suites_it_is_the_one_that_ran_last(project, suite):
     assert status_of(Path("another.yaml")).phase == "build"
 
 
+def test_a_suite_is_found_two_folders_down(project):
+    project.write("evals/golden/words.yaml", SUITE)
+    assert status_of().suite_file == "evals/golden/words.yaml"
+
+
 def test_a_misspelt_suite_is_refused(suite):
     with pytest.raises(InputError, match=r"mysuite\.yaml"):
         status_of(Path("mysuite.yaml"))

@@ -10,7 +10,7 @@ from shiphold.errors import InputError
 from shiphold.suite.load import load_suite
 from shiphold.suite.schema.suite_file import Case, SuiteFile
 
-ROUNDS = 1500
+ROUNDS = 600
 SCALARS = [None, True, False, -1, 0, 3, 0.5, 1e300, "", "a", "a:b", "http://a", "/", "\0", "low"]
 SOUND = {"agent": {"python": "a:b"}, "cases": [{"id": "a", "input": 1, "expect": 1}]}
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from math import isfinite
 
 _CURRENCY = re.compile(r"US\$|USD|[$€£]", re.IGNORECASE)
 _SPACING = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))")
@@ -51,7 +52,8 @@ def _readings(cell: str) -> dict[str, float]:
     """The cell's value under each decimal mark that makes it a number."""
     text = _SPACING.sub("", _CURRENCY.sub("", cell).strip())
     forms = {mark: form.fullmatch(text) for mark, form in _FORMS.items()}
-    return {mark: _value(*parts.groups("")) for mark, parts in forms.items() if parts}
+    numbers = {mark: _value(*parts.groups("")) for mark, parts in forms.items() if parts}
+    return {mark: number for mark, number in numbers.items() if isfinite(number)}
 
 
 def _value(whole: str, fraction: str, exponent: str) -> float:

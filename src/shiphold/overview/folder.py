@@ -13,7 +13,7 @@ from shiphold.records.folder import RunFolder
 from shiphold.scorecard.model import Verdict
 from shiphold.suite.load import looks_like_a_suite
 
-_PLACES = ("", "[!.]*/")
+_PLACES = ("", "[!.]*/", "[!.]*/[!.]*/")
 _VERDICTS: dict[int | None, Verdict] = {0: "ship", 3: "block", 4: "hold"}
 
 
@@ -39,7 +39,7 @@ def compared_runs(log: Iterable[Entry]) -> dict[Path, Verdict]:
 
 
 def suites_here(that_ran: Sequence[Path]) -> list[Path]:
-    """Here and a level down, the last that ran first. So far, one may be only an import."""
+    """Here and up to two folders down, the last that ran first. So far, one may be only an import."""
     written = [*filter(Path.is_file, that_ran), *filter(_is_suite, _named("*.yaml", "*.yml"))]
     imported = (trust.with_suffix(".yaml") for trust in _named(f"*{SUFFIX}"))
     return list(dict.fromkeys(map(from_here, written or imported)))

@@ -114,7 +114,8 @@ class Workspace:
             if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
                 file = self.folder.joinpath(*name.split("."))
                 message = f"there is no module `{name}`: looked for {file}.py"
-                raise ValueError(f"{message}. Is it a package? {where_to_install()}") from None
+                advice = "If it is in another folder, put that on PYTHONPATH. Is it a package?"
+                raise ValueError(f"{message}. {advice} {where_to_install()}") from None
             raise ValueError(f"importing `{name}` failed: {describe(error, self.folder)}") from None
 
     def _attribute(self, owner: object, attribute: str, name: str) -> Any:
