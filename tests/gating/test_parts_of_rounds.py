@@ -9,7 +9,8 @@ AGENT = """
 
     def flaky(n):
         trial = current_trial()
-        return n >= 12 or (n + trial.trial + (trial.variant == "new") * (trial.trial // 2 + 1)) % 2 == 0
+        shift = trial.trial // 2 + 1 if trial.variant == "new" else 0
+        return n >= 12 or (n + trial.trial + shift) % 2 == 0
 
     def broken(n):
         return current_trial().variant == "old" or n % 2 == 0

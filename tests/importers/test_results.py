@@ -45,7 +45,7 @@ def test_a_retry_continues_its_trial_when_trials_are_not_numbered(read):
     assert [(a.trial, a.attempt) for a in attempts] == [(0, 1), (0, 2), (1, 1)]
 
 
-def test_every_case_is_known_once_the_attempts_are_read(tmp_path):
+def test_a_category_may_be_left_empty_on_some_rows(tmp_path):
     (tmp_path / "r.csv").write_text(",case,passed,category,output\n0,a,1,,x\n1,a,1,c,x\n2,b,0,,x")
     results = read_results(tmp_path / "r.csv")
     first, second, _ = results.attempts
@@ -105,7 +105,7 @@ def test_one_column_settles_the_decimal_mark_of_another(read):
         (column("attempt", ["0"]), 2, "whole number from 1"),
         (column("cost_usd", ["1", "-0.5"]), 3, "not a number of 0 or more"),
         (column("cost_usd", ["inf"]), 2, "not a number"),
-        (column("cost_usd", ["1e999"]), 2, "too large"),
+        (column("cost_usd", ["1e99"]), 2, "too large"),
         (column("tool_calls", ["1.5"]), 2, "not a whole number"),
         (column("tokens_input", ["1.000"]), 2, "could be 1 or 1000"),
         (column("latency_ms", ["5", "1,234"]), 3, '"1,234" could be 1.234 or 1234'),

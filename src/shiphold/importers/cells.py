@@ -1,22 +1,22 @@
 """What the cells of a results file mean."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from typing import Annotated, Any, TypeVar
 
 import msgspec
+import numpy as np
 
 from shiphold.exchange import Outcome
 from shiphold.formats.numbers import Notation
 from shiphold.formats.table import column_name
-from shiphold.importers.columns import Batch
+from shiphold.importers.batches import Batch
+from shiphold.records.columns import AMOUNTS, COUNTS
+from shiphold.stats.types import Counts
 from shiphold.wording import clip, suggest
 
 T = TypeVar("T")
-
-AMOUNTS = ("latency_ms", "cost_usd")
-COUNTS = ("tokens_input", "tokens_cached", "tokens_output", "tool_calls")
 
 MISSING = frozenset({"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none"})
 VERDICTS = {
@@ -29,15 +29,20 @@ _CountColumn = list[Annotated[int, msgspec.Meta(ge=0, le=_LARGEST)] | None]
 _ScoreColumn = list[Annotated[float, msgspec.Meta(ge=-_LARGEST, le=_LARGEST)] | None]
 
 
-class _Meanings(dict[str, T]):
-    """Reads each spelling once, so that equal cells also share one object."""
+class _Codes(dict[object, int]):
+    """The position of each spelling's meaning among the column's. A spelling is read once."""
 
-    def __init__(self, read: Callable[[str], T]) -> None:
-        self.read = read
+    def __init__(self, read: Callable[[str], object]) -> None:
+        self._read = read
+        self._positions: dict[object, int] = {}
+        self.meanings: list[Any] = []
 
-    def __missing__(self, cell: str) -> T:
-        meaning = self[cell] = self.read(cell.strip())
-        return meaning
+    def __missing__(self, cell: object) -> int:
+        meaning = self._read("" if cell is None else str(cell).strip())
+        code = self[cell] = self._positions.setdefault(meaning, len(self.meanings))
+        if code == len(self.meanings):
+            self.meanings.append(meaning)
+        return code
 
 
 class Cells:
@@ -45,25 +50,30 @@ class Cells:
 
     def __init__(self) -> None:
         self._notation = Notation()
-        self._meanings: dict[str, _Meanings[Any]] = {
-            "variant": _Meanings(_name),
-            "case": _Meanings(_name),
-            "category": _Meanings(lambda cell: cell or None),
-            "trial": _Meanings(partial(_ordinal, first=0)),
-            "attempt": _Meanings(lambda cell: _ordinal(cell or "1", first=1)),
-            "outcome": _Meanings(_outcome),
-            "passed": _Meanings(_passed),
+        self._codes = {
+            "variant": _Codes(_name),
+            "case": _Codes(_name),
+            "category": _Codes(lambda cell: cell or None),
+            "trial": _Codes(partial(_ordinal, first=0)),
+            "attempt": _Codes(lambda cell: _ordinal(cell or "1", first=1)),
+            "outcome": _Codes(_outcome),
+            "passed": _Codes(_passed),
         }
 
-    def labels(self, batch: Batch, name: str) -> list[Any]:
-        meaning_of = self._meanings[name].__getitem__
-        if name not in batch.columns and name in ("category", "attempt", "outcome"):
-            return [meaning_of("")] * batch.size
-        return _read_column(batch, name, meaning_of)
+    def codes(self, batch: Batch, name: str) -> Counts:
+        """A column of labels, as positions among its `meanings`."""
+        code_of = self._codes[name].__getitem__
+        with suppress(ValueError, TypeError):  # read again as text, to name the row
+            if name not in batch.columns:
+                return np.full(batch.size, code_of(""), np.int32)
+            return np.fromiter(map(code_of, batch.columns[name]), np.int32, batch.size)
+        return np.array(_read_column(batch, name, code_of), np.int32)
 
-    def seen(self, name: str) -> Iterable[Any]:
-        """The meanings that `labels` has given so far."""
-        return self._meanings[name].values()
+    def meanings(self, name: str) -> Sequence[Any]:
+        return self._codes[name].meanings
+
+    def labels(self, batch: Batch, name: str) -> list[Any]:
+        return [*map(self.meanings(name).__getitem__, self.codes(batch, name).tolist())]
 
     def numbers(self, batch: Batch) -> dict[str, list[Any]]:
         """Those of AMOUNTS and COUNTS that the batch has."""
@@ -85,14 +95,12 @@ class Cells:
             with suppress(msgspec.ValidationError):
                 return msgspec.convert(batch.columns[name], _ScoreColumn)
         self._notation.learn({signed(cell)[1] for cell in batch.text(name)})
-        return _read_column(
-            batch, name, _Meanings(partial(self._score, batch.delimiter)).__getitem__
-        )
+        return _read_column(batch, name, cache(partial(self._score, batch.delimiter)))
 
     def _score(self, delimiter: str | None, cell: str) -> float | None:
-        if cell.lower() in VERDICTS:
-            return float(VERDICTS[cell.lower()])
-        if cell.lower() in MISSING or cell.lower() == "error":
+        if (word := cell.strip().lower()) in VERDICTS:
+            return float(VERDICTS[word])
+        if word in MISSING or word == "error":
             return None
         sign, digits = signed(cell)
         if not any(map(str.isdecimal, digits)):
@@ -102,14 +110,14 @@ class Cells:
     def _plain_numbers(self, batch: Batch, name: str) -> list[Any]:
         """The column in one step when it is written as a program would write it, or else []."""
         cells = batch.columns[name]
-        kind: Any = _CountColumn if name in COUNTS else _AmountColumn
+        kind: type[list[Any]] = _CountColumn if name in COUNTS else _AmountColumn
         dot_is_safe = name in AMOUNTS and self._notation.has_decimal_point(batch.delimiter)
         with suppress(msgspec.ValidationError):
             if not batch.table:
-                return list(msgspec.convert(cells, kind))
+                return msgspec.convert(cells, kind)
             if dot_is_safe or "." not in "".join(cells):
                 filled = cells if all(cells) else [cell or None for cell in cells]
-                return list(msgspec.convert(filled, kind, strict=False))
+                return msgspec.convert(filled, kind, strict=False)
         return []
 
     def _number(self, name: str, delimiter: str | None, cell: str) -> float | None:

@@ -1,31 +1,23 @@
 """Results from outside, whichever reader made them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
 from shiphold.records.attempt import Attempt
-from shiphold.records.block import Block
 from shiphold.records.caveat import Caveat
 from shiphold.records.results import CaseInfo
 from shiphold.records.table import Table
 
 
 class Imported(Struct, frozen=True):
-    """They can be read once. `cases` is complete when they have been read to their end."""
-
-    blocks: Iterable[Block]
+    attempts: Iterable[Attempt]
     cases: dict[str, CaseInfo]
     caveats: Sequence[Caveat] = ()
 
-    @property
-    def attempts(self) -> Iterator[Attempt]:
-        return (attempt for block in self.blocks for attempt in block.attempts)
-
     def table(self, named: Sequence[str] = ()) -> Table:
         table = Table(named=named)
-        for block in self.blocks:
-            table.take(block)
+        table.extend(self.attempts)
         for caveat in self.caveats:
             table.variants[caveat.variant].caveats.append(caveat)
         return table

@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from shiphold.errors import InputError
 from shiphold.formats.numbers import Notation
+from shiphold.importers.batches import Batch, read_batches
 from shiphold.importers.cells import MISSING, VERDICTS, signed
-from shiphold.importers.columns import Batch, read_batches
 from shiphold.wording import clip, some
 
 HUMAN, JUDGE = "human", "judge"

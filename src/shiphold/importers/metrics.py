@@ -5,8 +5,8 @@ from pathlib import Path
 
 from shiphold.formats.json_text import JSON_LINES
 from shiphold.formats.table import TABLES
+from shiphold.importers.batches import read_batches
 from shiphold.importers.cells import Cells
-from shiphold.importers.columns import read_batches
 from shiphold.importers.scores import ScoreColumns
 from shiphold.records.audit_entry import Figures
 

@@ -14,8 +14,8 @@ from shiphold.checks.matching import parsed
 from shiphold.errors import InputError
 from shiphold.exchange import Reply, ToolCall, Usage
 from shiphold.formats.documents import Document
+from shiphold.importers.batches import Batch, read_batches
 from shiphold.importers.cells import Cells
-from shiphold.importers.columns import Batch, read_batches
 from shiphold.importers.scores import ScoreColumns
 from shiphold.runner.replies import TOO_DEEP, gradable, is_too_deep
 from shiphold.suite.convert import convert

@@ -1,6 +1,7 @@
 """Results files: a row for each attempt, in CSV, JSON Lines or JSON."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,39 +11,32 @@ from numpy.typing import NDArray
 from shiphold.errors import InputError
 from shiphold.exchange import Outcome
 from shiphold.formats.table import TABLES
-from shiphold.importers.cells import AMOUNTS, COUNTS, Cells
-from shiphold.importers.columns import Batch, read_batches
+from shiphold.importers.batches import Batch, read_batches
+from shiphold.importers.cells import Cells
 from shiphold.importers.imported import Imported
 from shiphold.importers.scores import ScoreColumns
-from shiphold.records.block import Block
+from shiphold.records.columns import AMOUNTS, COUNTS, OUTCOMES, PASSED, Columns
 from shiphold.records.results import CaseInfo
+from shiphold.stats.types import Counts
 from shiphold.wording import some
 
-_KEY = ("variant", "case", "trial", "attempt")
-_COLUMNS = frozenset((*_KEY, "outcome", "passed", "category", *AMOUNTS, *COUNTS))
-
-_Keys = tuple[list[str], list[str], list[int], list[int]]
-"""The columns of `_KEY`."""
+_LABELS = ("variant", "case", "trial", "attempt", "category", "outcome", "passed")
+_MIXER = 0x1E3779B97F4A7C15
 
 
 def read_results(path: Path, scores: Sequence[str] = (), passing: Sequence[str] = ()) -> Imported:
     """A results file, another tool's log, or a folder of logs.
 
-    Rows are read as they are asked for, and a bad one raises when it is reached. `scores` names
-    further columns to read into each attempt's scores. `passing` holds the rules of `--score`.
+    `scores` names further columns to read into each attempt's scores. `passing` holds the rules of
+    `--score`.
     """
     if passing or path.suffix.lower() not in TABLES:
         from shiphold.importers.logs import read_logs
 
         if results := read_logs(path, scores, passing):
             return results
-    cases: dict[str, CaseInfo] = {}
-    return Imported(_unless_traces(path, _blocks(path, cases, ScoreColumns(scores))), cases)
-
-
-def _unless_traces(path: Path, blocks: Iterator[Block]) -> Iterator[Block]:
     try:
-        yield from blocks
+        return _File(path, ScoreColumns(scores)).read()
     except InputError:
         from shiphold.importers.traces import refuse_export
 
@@ -50,45 +44,121 @@ def _unless_traces(path: Path, blocks: Iterator[Block]) -> Iterator[Block]:
         raise
 
 
-def _blocks(path: Path, cases: dict[str, CaseInfo], scores: ScoreColumns) -> Iterator[Block]:
-    cells, known = Cells(), _COLUMNS | scores.columns
-    hashes = []  # 8 bytes a row, where the keys themselves would take 150.
-    for batch, keys in _keyed_batches(path, cells, known):
-        hashes.append(np.fromiter(map(hash, zip(*keys, strict=True)), np.int64, batch.size))
-        if "category" in batch.columns:
-            _note_categories(batch, keys[1], cells.labels(batch, "category"), cases)
-        yield _build(batch, keys, cells, scores)
-    if not hashes:
-        raise InputError("the file has no results", path, 1)
-    cases |= {case: CaseInfo() for case in cells.seen("case") if case not in cases}
-    _refuse_repeats(path, known, np.concatenate(hashes))
+class _File:
+    """Each batch becomes arrays, and what spans rows is checked on the whole of them."""
+
+    def __init__(self, path: Path, scores: ScoreColumns) -> None:
+        self._path, self._scores, self._cells = path, scores, Cells()
+        self._labels = defaultdict[str, list[Counts]](list)
+        self._counters = defaultdict[str, dict[int, NDArray[Any]]](dict)
+        self._named = defaultdict[str, dict[int, NDArray[Any]]](dict)
+        """In both, the parts of each column by their first row. A JSON batch may lack one."""
+        self._lines: dict[int, Callable[[int], int | None]] = {}
+        self._size = 0
+
+    def read(self) -> Imported:
+        first = None
+        for batch in read_batches(self._path, {*_LABELS, *AMOUNTS, *COUNTS, *self._scores.columns}):
+            _vet_columns(batch, first := first or batch)
+            self._take(batch, first)
+        if not self._size:
+            raise InputError("the file has no results", self._path, 1)
+        columns = self._columns()
+        self._refuse_repeats(columns)
+        return Imported(columns, self._cases(columns))
+
+    def _take(self, batch: Batch, first: Batch) -> None:
+        for name in _LABELS:
+            if name in first.columns or name not in ("variant", "trial"):
+                self._labels[name].append(self._cells.codes(batch, name))
+        scores = self._scores.by_name(batch, self._cells)
+        for parts, found in ((self._counters, self._cells.numbers(batch)), (self._named, scores)):
+            for name, numbers in found.items():
+                parts[name][self._size] = np.fromiter(numbers, float, batch.size)
+        self._lines[self._size] = batch.line_of
+        self._size += batch.size
+
+    def _columns(self) -> Columns:
+        has_variants = "variant" in self._labels
+        variant = self._codes("variant") if has_variants else np.zeros(self._size, np.int32)
+        case, attempt = self._codes("case"), self._meant("attempt", int)
+        outcome = self._meant("outcome", OUTCOMES.index)
+        passed = self._meant("passed", PASSED.index)
+        passed[outcome != OUTCOMES.index(Outcome.OK)] = PASSED.index(None)
+        return Columns(
+            variants=self._cells.meanings("variant") if has_variants else [self._path.stem],
+            cases=self._cells.meanings("case"),
+            variant=variant,
+            case=case,
+            trial=self._meant("trial", int)
+            if "trial" in self._labels
+            else _numbered(variant.astype(np.int64) << 32 | case, attempt),
+            attempt=attempt,
+            outcome=outcome,
+            passed=passed,
+            counters=self._whole(self._counters),
+            scores=self._whole(self._named),
+        )
+
+    def _codes(self, name: str) -> Counts:
+        return np.concatenate(self._labels.pop(name))
+
+    def _meant(self, name: str, number: Callable[[Any], int]) -> Counts:
+        return np.array([*map(number, self._cells.meanings(name))], np.int32)[self._codes(name)]
+
+    def _whole(self, columns: dict[str, dict[int, NDArray[Any]]]) -> dict[str, NDArray[Any]]:
+        whole = {}
+        for name in list(columns):
+            whole[name] = np.full(self._size, np.nan)
+            for start, part in columns.pop(name).items():
+                whole[name][start : start + len(part)] = part
+        return whole
+
+    def _cases(self, columns: Columns) -> dict[str, CaseInfo]:
+        """A case's category may be left empty on any of its rows."""
+        names, codes = self._cells.meanings("category"), self._codes("category")
+        rows = np.flatnonzero(np.array([*map(bool, names)])[codes])
+        first = np.full(len(columns.cases), -1)
+        first[columns.case[rows[::-1]]] = codes[rows[::-1]]
+        for row in rows[first[columns.case[rows]] != codes[rows]][:1].tolist():
+            case = columns.case[row]
+            raise self._refuse(
+                f"the case `{columns.cases[case]}` is in the category `{names[codes[row]]}` here, "
+                f"and in `{names[first[case]]}` above. Give it one category",
+                row,
+            )
+        infos = [*map(CaseInfo, names), CaseInfo()]
+        return dict(zip(columns.cases, map(infos.__getitem__, first.tolist()), strict=True))
+
+    def _refuse_repeats(self, columns: Columns) -> None:
+        """Equal hashes only raise the suspicion."""
+        keys = columns.variant, columns.case, columns.trial, columns.attempt
+        hashes = np.zeros(self._size, np.int64)
+        for key in keys:
+            hashes = (hashes + key) * _MIXER
+        ordered, seen = np.sort(hashes), set()
+        for row in np.flatnonzero(np.isin(hashes, ordered[1:][ordered[1:] == ordered[:-1]])):
+            variant, case, trial, attempt = found = tuple(int(key[row]) for key in keys)
+            if found in seen:
+                raise self._refuse(
+                    f"an earlier row is also variant `{columns.variants[variant]}`, case "
+                    f"`{columns.cases[case]}`, trial {trial}, attempt {attempt}. Remove one, or "
+                    "number them apart",
+                    int(row),
+                )
+            seen.add(found)
+
+    def _refuse(self, message: str, row: int) -> InputError:
+        start = max(start for start in self._lines if start <= row)
+        return InputError(message, self._path, self._lines[start](row - start))
 
 
-def _keyed_batches(
-    path: Path, cells: Cells, known: Collection[str]
-) -> Iterator[tuple[Batch, _Keys]]:
-    first, stem = None, path.stem
-    numbered: dict[tuple[str, str], int] = {}
-    for batch in read_batches(path, known):
-        first = first or batch
-        _vet_columns(batch, first)
-        named = "variant" in first.columns
-        variants = cells.labels(batch, "variant") if named else [stem] * batch.size
-        ids, attempts = cells.labels(batch, "case"), cells.labels(batch, "attempt")
-        if "trial" in first.columns:
-            trials = cells.labels(batch, "trial")
-        else:
-            trials = list(_number_trials(variants, ids, attempts, numbered))
-        yield batch, (variants, ids, trials, attempts)
-
-
-def _number_trials(
-    variants: list[str], ids: list[str], attempts: list[int], latest: dict[tuple[str, str], int]
-) -> Iterator[int]:
-    """A first attempt starts the case's next trial, and a later one continues it."""
-    for pair, attempt in zip(zip(variants, ids, strict=True), attempts, strict=True):
-        latest[pair] = latest[pair] + (attempt == 1) if pair in latest else 0
-        yield latest[pair]
+def _numbered(series: Counts, attempts: Counts) -> Counts:
+    """A first attempt starts its series' next trial, and a later one continues it."""
+    order = np.argsort(series, kind="stable")
+    started, trials = np.cumsum(attempts[order] == 1), np.empty(len(order), np.int64)
+    trials[order] = started - started[np.searchsorted(series[order], series[order])]
+    return trials
 
 
 def _vet_columns(batch: Batch, first: Batch) -> None:
@@ -105,46 +175,3 @@ def _vet_columns(batch: Batch, first: Batch) -> None:
     if batch is first or batch.names != first.names:
         # Ignoring one of these would merge variants or count failed calls as answers.
         batch.refuse_near_misses(("outcome", "variant", "trial"))
-
-
-def _note_categories(
-    batch: Batch, ids: list[str], categories: list[str | None], cases: dict[str, CaseInfo]
-) -> None:
-    for row, (case, category) in enumerate(zip(ids, categories, strict=True)):
-        if category and case not in cases:
-            cases[case] = CaseInfo(category)
-        elif category and category != (above := cases[case].category):
-            raise batch.refuse(
-                f"the case `{case}` is in the category `{category}` here, and in `{above}` above. "
-                "Give it one category",
-                row,
-            )
-
-
-def _build(batch: Batch, keys: _Keys, cells: Cells, scores: ScoreColumns) -> Block:
-    ok, outcomes, passed = Outcome.OK, cells.labels(batch, "outcome"), cells.labels(batch, "passed")
-    if outcomes.count(ok) < batch.size:
-        passed = [p if outcome is ok else None for outcome, p in zip(outcomes, passed, strict=True)]
-    columns: dict[str, Sequence[Any]] = dict(zip(_KEY, keys, strict=True))
-    columns |= {"outcome": outcomes, "passed": passed, **cells.numbers(batch)}
-    return Block(columns | {"scores": scores.read(batch, cells)})
-
-
-def _refuse_repeats(path: Path, known: Collection[str], hashes: NDArray[np.int64]) -> None:
-    """Equal hashes only raise the suspicion. A second reading confirms it and finds the lines."""
-    ordered = np.sort(hashes)
-    suspects = set(ordered[1:][ordered[1:] == ordered[:-1]].tolist())
-    seen: set[tuple[str, str, int, int]] = set()
-    for batch, keys in _keyed_batches(path, Cells(), known) if suspects else ():
-        for row, key in enumerate(zip(*keys, strict=True)):
-            if key in seen:
-                raise batch.refuse(_repeated(*key), row)
-            if hash(key) in suspects:
-                seen.add(key)
-
-
-def _repeated(variant: str, case: str, trial: int, attempt: int) -> str:
-    return (
-        f"an earlier row is also variant `{variant}`, case `{case}`, trial {trial}, attempt "
-        f"{attempt}. Remove one, or number them apart"
-    )

@@ -7,8 +7,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from shiphold.formats.table import column_name
+from shiphold.importers.batches import Batch
 from shiphold.importers.cells import Cells
-from shiphold.importers.columns import Batch
 
 _PLACES = ("checks", "scores")
 """The mappings to look in. `checks` is first, since an agent may have written `scores` itself."""
@@ -20,16 +20,18 @@ class ScoreColumns:
         self._wanted = {name: column_name(name) for name in names}
         self.columns = frozenset((*self._wanted.values(), *_PLACES) if names else ())
 
-    def read(self, batch: Batch, cells: Cells) -> list[dict[str, float] | None]:
-        """Each row's scores, under the names that were asked for."""
-        if not self._wanted:
-            return [None] * batch.size
-        batch = batch if batch.table else self._flattened(batch)
-        found = {
+    def by_name(self, batch: Batch, cells: Cells) -> dict[str, list[float | None]]:
+        """The columns, under the names that were asked for."""
+        batch = self._flattened(batch) if self._wanted and not batch.table else batch
+        return {
             name: cells.scores(batch, column)
             for name, column in self._wanted.items()
             if column in batch.columns
         }
+
+    def read(self, batch: Batch, cells: Cells) -> list[dict[str, float] | None]:
+        """Each row's scores."""
+        found = self.by_name(batch, cells)
         return [
             {name: x for name, scores in found.items() if (x := scores[row]) is not None} or None
             for row in range(batch.size)

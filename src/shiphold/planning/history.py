@@ -137,8 +137,8 @@ def _named(path: Path, today: Today) -> Source:
     if folder := RunFolder.find(path):
         source = _of_run(folder, folder.manifest(), today)
     elif path.is_file():
-        results, table = read_results(path), Table(cases=today.cases)
-        table.extend(attempt for attempt in results.attempts if attempt.case in today.cases)
+        table = Table(cases=today.cases)
+        table.extend(each for each in read_results(path).attempts if each.case in today.cases)
         source = _source(str(path), table, [today.baseline])
     else:
         raise InputError("this is neither a run nor a results file", path)

@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -10,7 +12,7 @@ from msgspec.structs import replace
 
 from shiphold.errors import InputError
 from shiphold.records.attempt import Attempt, Failure, Grade, Transcript, key_of
-from shiphold.records.log import read_log
+from shiphold.records.log import read_batches, read_log
 from shiphold.records.manifest import FORMAT, Manifest, Policy
 from shiphold.records.privacy.secrets import Secrets
 from shiphold.suite.schema.suite_file import Case
@@ -75,17 +77,29 @@ class RunFolder:
     def attempts(self, manifest: Manifest, grading: int | None = None) -> Iterator[Attempt]:
         """Every attempt, with its grade under the current grading or an earlier one."""
         grading = manifest.grading if grading is None else grading
-        grades = {key_of(g): g for g in read_log(self.grades_file, Grade) if g.grading == grading}
-        known = manifest.conditions
         if not self.outcomes_file.exists():
             raise InputError("the run's results are missing", self.outcomes_file)
-        for number, a in enumerate(read_log(self.outcomes_file, Attempt), 1):
-            if a.case not in known.cases or a.variant not in known.variants:
-                raise InputError("this attempt belongs to another run", self.outcomes_file, number)
-            if grades and (g := grades.get(key_of(a))):
-                yield _regraded(a, g)
-            elif a.grading <= grading:
-                yield a
+        attempts = chain.from_iterable(self._own_batches(manifest))
+        grades = {key_of(g): g for g in read_log(self.grades_file, Grade) if g.grading == grading}
+        if not grades and grading == manifest.grading:
+            return attempts
+        return (
+            _regraded(a, g) if g else a
+            for a in attempts
+            if (g := grades.get(key_of(a))) or a.grading <= grading
+        )
+
+    def _own_batches(self, manifest: Manifest) -> Iterator[list[Attempt]]:
+        known, first = manifest.conditions, 1
+        for batch in read_batches(self.outcomes_file, Attempt):
+            for field, names in (("case", known.cases), ("variant", known.variants)):
+                if not all(is_own := [*map(names.__contains__, map(attrgetter(field), batch))]):
+                    line = first + is_own.index(False)
+                    raise InputError(
+                        "this attempt belongs to another run", self.outcomes_file, line
+                    )
+            yield batch
+            first += len(batch)
 
     def table(
         self, manifest: Manifest, grading: int | None = None, policy: Policy | None = None

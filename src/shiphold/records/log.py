@@ -3,6 +3,7 @@
 import mmap
 import os
 from collections.abc import Iterator
+from itertools import chain, filterfalse
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,6 +12,8 @@ import msgspec
 from shiphold.errors import InputError
 
 Line = TypeVar("Line")
+
+_BATCH_BYTES = 2**17
 
 
 class Log:
@@ -45,13 +48,25 @@ class Log:
 
 def read_log(path: Path, kind: type[Line]) -> Iterator[Line]:
     """The whole lines of a log. One that does not exist has none."""
+    return chain.from_iterable(read_batches(path, kind))
+
+
+def read_batches(path: Path, kind: type[Line]) -> Iterator[list[Line]]:
+    """The same lines, some at a time."""
     if not path.exists():
         return
-    decode = msgspec.json.Decoder(kind).decode
+    decode, first = msgspec.json.Decoder(kind).decode, 1
     with path.open("rb") as file:
-        for number, line in enumerate(file, 1):
-            if line.endswith(b"\n") and not line.isspace():
-                try:
-                    yield decode(line)
-                except (msgspec.DecodeError, UnicodeDecodeError) as error:
-                    raise InputError(f"this line is damaged: {error}", path, number) from None
+        while lines := file.readlines(_BATCH_BYTES):
+            if is_cut_off := not lines[-1].endswith(b"\n"):
+                del lines[-1]
+            batch: list[Line] = []
+            try:
+                batch.extend(map(decode, filterfalse(bytes.isspace, lines)))
+            except (msgspec.DecodeError, UnicodeDecodeError) as error:
+                number = [n for n, line in enumerate(lines, first) if line.strip()][len(batch)]
+                raise InputError(f"this line is damaged: {error}", path, number) from None
+            yield batch
+            if is_cut_off:  # by a kill, or by a writer whose rest of it must not pass for a line
+                return
+            first += len(lines)

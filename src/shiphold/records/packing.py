@@ -1,6 +1,7 @@
-"""Attempts made into rows of numbers, a block at a time."""
+"""Attempts made into rows of numbers."""
 
 from collections.abc import Mapping, Sequence
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -8,18 +9,12 @@ from numpy.typing import NDArray
 
 from shiphold.exchange import UNFINISHED, Outcome
 from shiphold.records.attempt import Attempt, CheckVerdict, Grade
-from shiphold.records.block import Block
-from shiphold.records.marks import Mark, Marks
+from shiphold.records.columns import AMOUNTS, COUNTS, OUTCOMES, PASSED, Columns
+from shiphold.records.marks import Mark
+from shiphold.stats.types import Counts
 
-COUNTERS = (
-    "cost_usd",
-    "latency_ms",
-    "tokens_input",
-    "tokens_cached",
-    "tokens_output",
-    "tool_calls",
-)
-OUTCOME_CODES = {outcome: code for code, outcome in enumerate(Outcome)}
+COUNTERS = (*AMOUNTS, *COUNTS)
+OUTCOME_CODES = {outcome: code for code, outcome in enumerate(OUTCOMES)}
 
 _FIELDS = [
     *[("case", "i4"), ("trial", "i8"), ("attempt", "i4")],
@@ -28,7 +23,7 @@ _FIELDS = [
 ]
 _CHECK_VALUES = {"pass": 1.0, "fail": 0.0, "error": None}
 _CHECK_MARKS = {"pass": Mark.PASSED, "fail": Mark.FAILED, "error": Mark.ERRED, None: Mark.NOT_RUN}
-_PASSED_CODES = {True: 0, False: 1, None: 2}
+_PASSED_CODES = {passed: code for code, passed in enumerate(PASSED)}
 
 
 def mark_of(graded: Attempt | Grade, outcome: Outcome = Outcome.OK) -> Mark:
@@ -45,11 +40,12 @@ def _mark(outcome: Outcome, passed: bool | None, checks: Mapping[str, str] | Non
     return Mark.FAILED_AND_ERRED if checks and "error" in checks.values() else Mark.FAILED
 
 
-_MARKS = np.array([[_mark(each, passed) for passed in _PASSED_CODES] for each in Outcome], np.int8)
+_MARKS = np.array([[_mark(each, passed) for passed in PASSED] for each in OUTCOMES], np.int8)
 
 
-def coded(cells: Sequence[Any], codes: Mapping[Any, int]) -> NDArray[np.int32]:
-    return np.fromiter(map(codes.__getitem__, cells), np.int32, len(cells))
+def coded(attempts: Sequence[Attempt], field: str, codes: Mapping[Any, int]) -> Counts:
+    cells = map(attrgetter(field), attempts)
+    return np.fromiter(map(codes.__getitem__, cells), np.int32, len(attempts))
 
 
 class Packing:
@@ -62,33 +58,40 @@ class Packing:
             [*_FIELDS, *((f":{name}", "f8") for name in named), *_judged_fields(judges)]
         )
 
-    def pack(self, block: Block, cases: NDArray[np.int32]) -> NDArray[Any]:
+    def pack(self, attempts: Sequence[Attempt], cases: Counts) -> NDArray[Any]:
+        """A field at a time, since a whole column converts many times faster than rows do."""
         rows = np.empty(len(cases), self.row)
-        rows["case"], rows["outcome"] = cases, coded(block["outcome"], OUTCOME_CODES)
-        rows["mark"] = _marks(block, rows["outcome"])
+        rows["case"], rows["outcome"] = cases, coded(attempts, "outcome", OUTCOME_CODES)
+        rows["mark"] = marks = _MARKS[rows["outcome"], coded(attempts, "passed", _PASSED_CODES)]
+        failed = np.flatnonzero(marks == Mark.FAILED).tolist()
+        rows["mark"][failed] = [mark_of(attempts[row]) for row in failed]
         for name in ("trial", "attempt", "stored", *COUNTERS):
-            rows[name] = _numbers(block[name], self.row[name])
+            rows[name] = _numbers([*map(attrgetter(name), attempts)], self.row[name])
         for name in self._named:
-            rows[f":{name}"] = [_value_named(a, name) for a in block.attempts]
+            rows[f":{name}"] = [_value_named(a, name) for a in attempts]
         if self._judges:
             fields = [name for name, _ in _judged_fields(self._judges)]
-            rows[fields] = [_judged_values(a, self._judges) for a in block.attempts]
+            rows[fields] = [_judged_values(a, self._judges) for a in attempts]
+        return rows
+
+    def pack_columns(self, columns: Columns, at: Counts, cases: Counts) -> NDArray[Any]:
+        """The rows `at` these positions. `cases` renumbers theirs."""
+        rows, outcomes = np.empty(len(at), self.row), columns.outcome[at]
+        rows["case"], rows["outcome"] = cases[columns.case[at]], outcomes
+        rows["trial"], rows["attempt"] = columns.trial[at], columns.attempt[at]
+        rows["mark"], rows["stored"] = _MARKS[outcomes, columns.passed[at]], False
+        numbers = {name: columns.counters.get(name) for name in COUNTERS}
+        numbers |= {f":{name}": columns.scores.get(name) for name in self._named}
+        for field, values in numbers.items():
+            rows[field] = np.nan if values is None else values[at]
         return rows
 
 
 def _numbers(cells: Sequence[Any], kind: np.dtype[Any]) -> NDArray[Any]:
     """Many columns are unknown throughout, and None is slow to convert."""
-    if not cells or (cells[0] is None and cells.count(None) == len(cells)):
+    if cells[0] is None and cells.count(None) == len(cells):
         return np.array(None, kind)
     return np.fromiter(cells, kind, len(cells))
-
-
-def _marks(block: Block, outcomes: NDArray[np.int8]) -> Marks:
-    marks: Marks = _MARKS[outcomes, coded(block["passed"], _PASSED_CODES)]
-    if checks := block["checks"]:
-        failed = np.flatnonzero(marks == Mark.FAILED).tolist()
-        marks[failed] = [_mark(Outcome.OK, False, checks[row]) for row in failed]
-    return marks
 
 
 def _value_named(attempt: Attempt, name: str) -> float | None:

@@ -2,7 +2,8 @@
 
 import copy
 from collections.abc import Callable, Iterable, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,8 @@ from numpy.typing import NDArray
 
 from shiphold.exchange import Outcome
 from shiphold.records.attempt import Attempt
-from shiphold.records.block import BLOCK_SIZE, Block, blocks_of
 from shiphold.records.caveat import Caveat
+from shiphold.records.columns import OUTCOMES, Columns
 from shiphold.records.marks import (
     FIRST_RERUN,
     FIRST_SCREEN,
@@ -27,7 +28,9 @@ from shiphold.records.packing import OUTCOME_CODES, Packing, coded
 from shiphold.records.packing import mark_of as mark_of
 from shiphold.stats.types import Counts, Flags, Floats
 
-_OUTCOMES = tuple(OUTCOME_CODES)
+_BLOCK = 1024  # attempts that stay in the processor's cache while each field is read
+_VARIANT = attrgetter("variant")
+_EXTRAS = [*map(attrgetter, ("model_ids", "judged", "simulator_calls"))]
 
 Rows = NDArray[Any]
 
@@ -59,7 +62,7 @@ def rank_in_case(cases: Counts) -> Counts:
 
 def count_outcomes(rows: Rows) -> dict[str, int]:
     counts = np.bincount(rows["outcome"]).tolist()
-    return {_OUTCOMES[code].value: n for code, n in enumerate(counts) if n}
+    return {OUTCOMES[code].value: n for code, n in enumerate(counts) if n}
 
 
 def total_cost(attempts: Rows) -> float | None:
@@ -72,15 +75,19 @@ def total_cost(attempts: Rows) -> float | None:
 
 def _joined(chunks: Sequence[Rows]) -> Rows:
     """As plain bytes, since numpy copies rows with fields one field at a time."""
+    if len(filled := [chunk for chunk in chunks if len(chunk)]) == 1:
+        return filled[0]
     row = chunks[0].dtype
     return np.concatenate([chunk.view(np.uint8) for chunk in chunks]).view(row)
 
 
-def _positions(cases: Sequence[str], known: dict[str, int]) -> NDArray[np.int32]:
-    try:
-        return coded(cases, known)
-    except KeyError:
-        return np.array([known.setdefault(case, len(known)) for case in cases], np.int32)
+def _last_and_retried(rows: Rows) -> tuple[Rows, Rows]:
+    trials = rows["case"].astype(np.int64) << 32 | rows["trial"]
+    if (np.diff(trials) > 0).all():
+        return rows, rows[:0]
+    order = np.lexsort((rows["attempt"], trials))
+    is_last = np.append(np.diff(trials[order]) > 0, True)
+    return rows.take(order[is_last]), rows.take(order[~is_last])
 
 
 class Column:
@@ -102,7 +109,7 @@ class Column:
         self._cases.setdefault(attempt.case, len(self._cases))
         self._pending.append(attempt)
         self.note(attempt)
-        if len(self._pending) >= BLOCK_SIZE:
+        if len(self._pending) >= _BLOCK:
             self._pack()
 
     def note(self, attempt: Attempt) -> None:
@@ -139,8 +146,8 @@ class Column:
 
     def _pack(self) -> None:
         if self._pending:
-            block, self._pending = Block.of(self._pending), []
-            self._chunks.append(self._packing.pack(block, coded(block["case"], self._cases)))
+            block, self._pending = self._pending, []
+            self._chunks.append(self._packing.pack(block, coded(block, "case", self._cases)))
 
     @property
     def attempts(self) -> Rows:
@@ -162,10 +169,7 @@ class Column:
     def _sorted(self) -> tuple[Rows, Rows]:
         rows = self.attempts
         if self._trials is None:
-            order = np.lexsort((rows["attempt"], rows["trial"], rows["case"]))
-            last = np.ones(len(rows), bool)
-            last[:-1] = np.diff(rows["case"][order]) | np.diff(rows["trial"][order])
-            self._trials = rows.take(order[last]), rows.take(order[~last])
+            self._trials = _last_and_retried(rows)
         return self._trials
 
     @property
@@ -259,16 +263,32 @@ class Table:
         self._column_of(attempt.variant).add(attempt)
 
     def extend(self, attempts: Iterable[Attempt]) -> None:
-        for block in blocks_of(attempts):
-            self.take(block)
+        if isinstance(attempts, Columns):
+            return self._take_columns(attempts)
+        rest = iter(attempts)
+        while block := list(islice(rest, _BLOCK)):
+            self._take(block)
 
-    def take(self, block: Block) -> None:
-        rows = self._packing.pack(block, _positions(block["case"], self._cases))
-        names = block["variant"]
-        codes = {name: code for code, name in enumerate(dict.fromkeys(names))}
-        variants = coded(names, codes)
-        for name, code in codes.items():
+    def _take(self, block: Sequence[Attempt]) -> None:
+        try:
+            cases = coded(block, "case", self._cases)
+        except KeyError:
+            cases = self._positions(attempt.case for attempt in block)
+        rows, names = self._packing.pack(block, cases), dict.fromkeys(map(_VARIANT, block))
+        variants = coded(block, "variant", {name: code for code, name in enumerate(names)})
+        for code, name in enumerate(names):
             self._column_of(name).take(rows.compress(variants == code))
-        if any(block["model_ids"]) or any(block["judged"]) or any(block["simulator_calls"]):
-            for attempt in block.attempts:
+        if any(any(map(extra, block)) for extra in _EXTRAS):
+            for attempt in block:
                 self.variants[attempt.variant].note(attempt)
+
+    def _take_columns(self, columns: Columns) -> None:
+        cases = self._positions(columns.cases)
+        order = np.lexsort((columns.attempt, columns.trial, columns.case, columns.variant))
+        parts = np.split(order, np.cumsum(np.bincount(columns.variant))[:-1])
+        for name, at in zip(columns.variants, parts, strict=True):
+            self._column_of(name).take(self._packing.pack_columns(columns, at, cases))
+
+    def _positions(self, cases: Iterable[str]) -> Counts:
+        known = self._cases
+        return np.array([known.setdefault(case, len(known)) for case in cases], np.int32)

@@ -11,7 +11,6 @@ from shiphold.importers.imported import Imported
 from shiphold.importers.logs.log import Log, Trial, digest
 from shiphold.importers.logs.rules import Passing, Rule, Verdicts, check_names, score_names
 from shiphold.records.attempt import Attempt, CheckVerdict
-from shiphold.records.block import blocks_of
 from shiphold.records.caveat import Caveat
 from shiphold.records.results import CaseInfo
 from shiphold.wording import count, some, suggest
@@ -36,7 +35,7 @@ def pooled(logs: Sequence[Log], scores: Sequence[str], rules: Sequence[Rule]) ->
                 _note_case(cases, case, info, log)
             attempts += (_attempt(t, case, n, verdicts[n]) for n, t in enumerate(trials))
         caveats += _caveats(log, [name for name in passing.unused if name not in scores])
-    return Imported(blocks_of(attempts), cases, caveats)
+    return Imported(attempts, cases, caveats)
 
 
 def _require_one_log_each(logs: Sequence[Log]) -> None:

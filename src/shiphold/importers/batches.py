@@ -1,6 +1,7 @@
 """A results file in any of its formats, as batches of named columns."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import repeat
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,8 @@ from shiphold.errors import InputError
 from shiphold.formats.documents import open_document
 from shiphold.formats.json_text import JSON_LINES, read_json_lines
 from shiphold.formats.table import TABLES, Table, column_name, open_table
+
+_name_of = lru_cache(column_name)
 
 
 class Batch(Struct, frozen=True):
@@ -32,10 +35,8 @@ class Batch(Struct, frozen=True):
     def text(self, name: str) -> Sequence[str]:
         """The column's cells as text. A missing cell is empty."""
         cells = self.columns.get(name) or [""] * self.size
-        if self.table or (kinds := set(map(type, cells))) == {str}:
+        if self.table or set(map(type, cells)) == {str}:
             return cells
-        if kinds in ({int}, {bool}):
-            return list(map({cell: str(cell) for cell in set(cells)}.__getitem__, cells))
         return ["" if cell is None else str(cell) for cell in cells]
 
     def refuse(self, message: str, row: int) -> InputError:
@@ -102,7 +103,7 @@ def _from_objects(
         stray = next(index for index, row in enumerate(rows) if type(row) is not dict)
         message = 'a row must be an object such as {"case": "refund", "passed": true}'
         raise InputError(message, path, line_of(stray))
-    names = {key: column_name(key) for key in sorted(set().union(*rows))}
+    names = {key: _name_of(key) for key in sorted(set().union(*rows))}
     batch = Batch(path, len(rows), names.values(), {}, line_of)
     for key, name in names.items():
         if name in batch.columns:
