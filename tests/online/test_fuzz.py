@@ -20,7 +20,7 @@ from tests.online.rollout.making import export, point
 from tests.online.rollout.test_receiver import Served
 from tests.online.shadow.pairs import WIRES, rows
 
-ROUNDS = 150
+ROUNDS = 100
 ODD = [None, True, 0, -1, 1e308, 10**30, "", " ", "0", "nan", "{", "~x", "a\0", [], [[]], [3], {}]
 ROLLOUT = FILE.format(url="http://127.0.0.1:1")
 

@@ -33,6 +33,7 @@ def traffic(change=lambda row: [row], days=16, a_day=30):
                 "model": "small-1",
                 "latency_ms": dice.lognormvariate(7, 0.3),
                 "tokens_output": dice.randint(40, 60),
+                "score": {"accepted": float(n % 10 > 0), "stars": 5 - n % 2},
                 "cost_usd": dice.uniform(0.01, 0.02),
             }
             yield from change(row) if day == days else [row]
@@ -66,6 +67,10 @@ def test_steady_traffic_raises_no_alarm_and_what_is_not_recorded_has_no_chart():
         (lambda row: [row | {"tokens_output": 10, "cost_usd": 0.1}], {"tokens", "cost_usd"}),
         (lambda row: [row | {"tool_calls": ["find"] * 3}], {"tool_calls"}),
         (lambda row: [row | {"category": "refunds"}], {"category orders", "category refunds"}),
+        (
+            lambda row: [row | {"score": {"accepted": 0, "stars": 1}}],
+            {"score accepted", "score stars"},
+        ),
         (then(None), {"re_asks"}),
         (then("No, that’s wrong."), {"corrections"}),  # noqa: RUF001
         (then("No thanks, all is well."), set()),

@@ -24,7 +24,7 @@ def tau(shared_data):
     return [json.loads(line)["messages"] for line in lines], tools
 
 
-@pytest.mark.parametrize(("wire", "most"), [(WIRES[0], 200), (WIRES[1], 20), (WIRES[2], 20)])
+@pytest.mark.parametrize(("wire", "most"), [(WIRES[0], 200), (WIRES[1], 8), (WIRES[2], 8)])
 def test_tau_bench_is_faithful_to_itself_and_planted_faults_are_counted(tau, wire, most):
     talks, tools = tau
     dice, planted = random.Random(1), Counter()

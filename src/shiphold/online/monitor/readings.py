@@ -53,6 +53,8 @@ class Reading(Struct, gc=False):
     tokens: float | None
     cost_usd: float | None
     tool_calls: float
+    scores: dict[str, float]
+    """Those that the application recorded, such as whether the answer was accepted."""
     said: tuple[Words, ...]
     before: Words | None
     """What the user said last before this trace."""
@@ -91,6 +93,7 @@ def reading_of(trace: Trace, place: int, seconds: float, lot: str) -> Reading:
         tokens=sum(filter(None, counts)) / turns or None,
         cost_usd=usage.cost_usd / turns if usage.cost_usd else None,
         tool_calls=sum(1 for _ in trace.calls()) / turns,
+        scores=trace.scores,
         said=tuple(_words(m.text) for m in trace.messages if m.role == "user"),
         before=_words(earlier[-1]) if earlier else None,
     )

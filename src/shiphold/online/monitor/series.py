@@ -1,7 +1,7 @@
 """What goes on the charts: a value for each trace, on a scale that suits it."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import Literal
 
@@ -14,7 +14,7 @@ from shiphold.stats.types import Floats
 Kind = Literal["share", "count", "amount"]
 Way = Literal["up", "down", "both"]
 
-_MOST_SHARES = 8
+_MOST_NAMES = 8
 _SIGNALS: dict[str, tuple[Kind, Way]] = {
     "unanswered": ("share", "up"),
     "errors": ("share", "up"),
@@ -43,8 +43,23 @@ def series_of(readings: Sequence[Reading], reference: Sequence[Reading]) -> Iter
     for name, (kind, way) in _SIGNALS.items():
         if is_recorded.get(name, True):
             yield Series(name, kind, way, np.array(list(map(attrgetter(name), readings)), float))
+    yield from _scores(readings, reference)
     yield from _mix("category", lambda r: [r.category] if r.category else [], readings, reference)
     yield from _mix("model", attrgetter("models"), readings, reference)
+
+
+def _scores(readings: Sequence[Reading], reference: Sequence[Reading]) -> Iterator[Series]:
+    """Nothing says which way is good, so either is an alarm."""
+    for name in _commonest(name for reading in reference for name in reading.scores):
+        values = np.array([reading.scores.get(name) for reading in readings], float)
+        if np.nanmin(values) >= 0:
+            kind: Kind = "share" if np.nanmax(values) <= 1 else "count"
+            yield Series(f"score {name}", kind, "both", values)
+
+
+def _commonest(names: Iterable[str]) -> list[str]:
+    counts = Counter(names)
+    return sorted(counts, key=lambda name: (-counts[name], name))[:_MOST_NAMES]
 
 
 def _mix(
@@ -54,8 +69,7 @@ def _mix(
     reference: Sequence[Reading],
 ) -> Iterator[Series]:
     """The share of each name that was common in the reference, and of all others together."""
-    counts = Counter(name for reading in reference for name in names_of(reading))
-    usual = sorted(counts, key=lambda name: (-counts[name], name))[:_MOST_SHARES]
+    usual = _commonest(name for reading in reference for name in names_of(reading))
     own = [names_of(reading) for reading in readings]
     others = {name for names in own for name in names}.difference(usual)
     groups = {name: {name} for name in usual} | ({"(other)": others} if others else {})

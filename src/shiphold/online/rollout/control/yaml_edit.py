@@ -2,31 +2,34 @@
 
 import json
 import re
+from pathlib import Path
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
+import yaml
 
 from shiphold.errors import InputError
+from shiphold.formats.yaml_text import parse_yaml
 
 _BOM = "\ufeff"
 
 
 def with_value(content: bytes, key: str, value: str) -> bytes:
-    """ruamel.yaml finds the place. Letting it write the file would indent and fold it anew."""
-    whole = content.decode(errors="surrogateescape")
-    text = whole.removeprefix(_BOM)
-    if not (before := _load(text)):
-        raise InputError(f"`{key}` cannot be set. Mend the merged file's YAML, and use no tabs")
+    """A parser finds the place. Letting one write the file would indent and fold it anew."""
+    try:
+        text = content.decode().removeprefix(_BOM)
+        (before,), root = parse_yaml(text, Path()), yaml.compose(text, yaml.SafeLoader)
+        if not (before and isinstance(root, yaml.MappingNode)):
+            raise ValueError("no mapping")
+    except (InputError, ValueError, yaml.YAMLError):
+        fix = "Mend the merged file's YAML, and use no tabs"
+        raise InputError(f"`{key}` cannot be set. {fix}") from None
     if before.get(key) == value:
         return content
-    edited = _edited(text, key, value)
-    if _load(edited) != {**before, key: value}:
+    if not _reads_as(edited := _edited(text, root, key, value), before | {key: value}):
         raise InputError(f"`{key}` cannot be changed alone. Write it plainly, without an anchor")
-    return (_BOM * whole.startswith(_BOM) + edited).encode()
+    return (_BOM * content.startswith(_BOM.encode()) + edited).encode()
 
 
-def _edited(text: str, key: str, value: str) -> str:
-    root = YAML().compose(text)
+def _edited(text: str, root: yaml.MappingNode, key: str, value: str) -> str:
     for name, node in root.value:
         if name.value == key and node.start_mark.index == node.end_mark.index:
             at = text.index(":", name.end_mark.index) + 1
@@ -44,12 +47,12 @@ def _edited(text: str, key: str, value: str) -> str:
 
 
 def _scalar(value: str, *, quoted: bool) -> str:
-    is_plain = re.fullmatch(r"\w[\w.-]*", value) and YAML(pure=True).load(value) == value
+    is_plain = re.fullmatch(r"\w[\w.-]*", value) and _reads_as(value, value)
     return value if is_plain and not quoted else json.dumps(value, ensure_ascii=False)
 
 
-def _load(text: str) -> dict[str, object]:
+def _reads_as(text: str, value: object) -> bool:
     try:
-        return dict(YAML(typ="safe", pure=True).load(text))
-    except (YAMLError, TypeError, ValueError):
-        return {}
+        return parse_yaml(text, Path()) == [value]
+    except InputError:
+        return False
