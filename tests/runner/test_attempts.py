@@ -1,3 +1,4 @@
+import gc
 import json
 import sys
 import tracemalloc
@@ -124,11 +125,15 @@ def test_a_hung_function_hangs_neither_the_run_nor_the_exit(project):
     assert (ran.status, [a["outcome"] for a in attempts(project)]) == (4, ["timeout"] * 3)
 
 
-def test_memory_does_not_grow_with_transcripts(project):
-    agent = "async def answer(n): return 'x' * 200_000"
-    write_suite(project, agent, cases=1)
+@pytest.mark.parametrize(
+    "agent", [{"python": "agent:answer"}, {"command": ["cat", "long.txt"], "io": "text"}]
+)
+def test_memory_does_not_grow_with_transcripts(project, agent):
+    project.write("long.txt", "x" * 200_000)
+    write_suite(project, "async def answer(n): return 'x' * 200_000", agent=agent, cases=1)
     shiphold.run(project.folder / "suite.yaml", out=project.folder / "warm-up")
-    write_suite(project, cases=100, concurrency=2)
+    write_suite(project, agent=agent, cases=100, concurrency=2)
+    gc.disable()  # the command collects seldom
     tracemalloc.start()
     try:
         run(project)
@@ -136,6 +141,7 @@ def test_memory_does_not_grow_with_transcripts(project):
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
+        gc.enable()
     assert peak < (project.folder / "run/raw/transcripts.jsonl").stat().st_size / 5
 
 

@@ -161,7 +161,7 @@ def _cluster(run: OpenRun, address: str | None) -> "Cluster | None":
 
     suite = run.rig.suite
     place = str(Path.cwd()), Path(os.path.relpath(suite.files[0])).as_posix()
-    opening = Open(*place, run.lookout.hashes, suite.settings.concurrency, run.manifest)
+    opening = Open(*place, run.eval_files.hashes, suite.settings.concurrency, run.manifest)
     return Cluster(address, "shiphold.gating.worker", opening, run.rig, run.writer)
 
 

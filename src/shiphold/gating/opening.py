@@ -19,7 +19,7 @@ from shiphold.records.privacy.secrets import Secrets, scrubbing_errors
 from shiphold.records.writer import RunWriter, new_writer
 from shiphold.runner.cluster.limits import vet_for_cluster
 from shiphold.runner.conditions import conditions_of
-from shiphold.runner.exposure import Lookout
+from shiphold.runner.exposure import EvalFiles
 from shiphold.runner.rig import Rig
 from shiphold.suite.load import load_suite
 from shiphold.suite.loaded import Suite
@@ -34,14 +34,14 @@ class OpenRun:
     rig: Rig
     writer: RunWriter
     manifest: Manifest
-    lookout: Lookout
+    eval_files: EvalFiles
     unchanged: Stop | None = None
     """Set when no call is to be made."""
 
     def exposure(self, changed_elsewhere: Collection[str]) -> Exposure:
         """To be asked once the trials have ended and been flushed."""
         said = self.writer.folder.transcripts_file
-        return self.lookout.add_to(self.manifest.exposure, said, changed_elsewhere)
+        return self.eval_files.exposure(self.manifest.exposure, said, changed_elsewhere)
 
 
 def open_new(command: Command, path: Path, options: Options, exits: ExitStack) -> OpenRun:
@@ -69,7 +69,7 @@ def open_new(command: Command, path: Path, options: Options, exits: ExitStack) -
         exposure=Exposure(isolated=suite.settings.isolate),
         conditions=conditions_of(sides.rig, sides.baseline, sides.elsewhere),
     )
-    return OpenRun(sides.rig, writer, manifest, Lookout(sides.rig), sides.unchanged)
+    return OpenRun(sides.rig, writer, manifest, EvalFiles(sides.rig), sides.unchanged)
 
 
 def load_for_run(path: Path, options: Options, run: Manifest | None = None) -> tuple[Suite, Suite]:

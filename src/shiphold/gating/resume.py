@@ -16,7 +16,7 @@ from shiphold.records.manifest import Caps, Command, Manifest, Repeats
 from shiphold.records.privacy.secrets import Secrets, scrubbing_errors
 from shiphold.records.writer import RunWriter
 from shiphold.runner.conditions import conditions_of, differences
-from shiphold.runner.exposure import Lookout
+from shiphold.runner.exposure import EvalFiles
 from shiphold.suite.loaded import Suite
 from shiphold.suite.schema.suite_file import RepeatRange
 from shiphold.suite.select import Selection
@@ -44,7 +44,7 @@ def open_again(command: Command, path: Path | None, options: Options, exits: Exi
         stop=None,
         gate_changes=tuple(dict.fromkeys(changes)),
     )
-    return OpenRun(sides.rig, writer, manifest, Lookout(sides.rig), sides.unchanged)
+    return OpenRun(sides.rig, writer, manifest, EvalFiles(sides.rig), sides.unchanged)
 
 
 def sides_again(path: Path, run: Manifest, options: Options, exits: ExitStack) -> Sides:

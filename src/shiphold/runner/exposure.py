@@ -1,6 +1,5 @@
 """Signs that an agent touched the files that it is judged by."""
 
-import mmap
 import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
@@ -23,8 +22,8 @@ class _Said(msgspec.Struct):
         return b" ".join([self.output, self.tool_calls, *(turn.text() for turn in self.history)])
 
 
-class Lookout:
-    """Notes the eval files as a run starts, and does nothing more until it has ended."""
+class EvalFiles:
+    """The eval files as they were when a command started, to be compared once its trials end."""
 
     def __init__(self, rig: Rig) -> None:
         folder, files = rig.suite.folder, eval_files(rig.suite, rig.grader.files)
@@ -34,7 +33,9 @@ class Lookout:
         if all(entrant.sandboxed for entrant in rig.entrants.values()):
             self._agents_own.update(self.hashes)  # it can name only the files that it was given
 
-    def add_to(self, earlier: Exposure, transcripts: Path, elsewhere: Collection[str]) -> Exposure:
+    def exposure(
+        self, earlier: Exposure, transcripts: Path, elsewhere: Collection[str]
+    ) -> Exposure:
         """`elsewhere` are the files that changed on other machines."""
         changed = {*changed_files(self._folder, self.hashes), *elsewhere}
         quoted = _quoted(self.hashes.keys() - self._agents_own, transcripts)
@@ -50,23 +51,24 @@ def changed_files(folder: Path, hashes: Mapping[str, str]) -> tuple[str, ...]:
 
 
 def _quoted(files: Collection[str], transcripts: Path) -> set[str]:
-    if not (files and transcripts.is_file() and transcripts.stat().st_size):
+    if not (files and transcripts.is_file()):
         return set()
     names = {file: Path(file).name.encode() for file in files}
     choices = b"|".join(map(re.escape, names.values()))
     # In JSON, a name at the start of a line follows the letter of `\n`.
     pattern = re.compile(rb"(?:(?<![\w.-])|(?<=\\[nrt]))(?:%b)(?![\w-])" % choices)
     endings = {(Path(file).suffix or Path(file).name).encode() for file in files}
-    with transcripts.open("rb") as log, mmap.mmap(log.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        lines = (line for ending in endings for line in _lines_with(ending, data))
-        found = {name for line in lines for name in pattern.findall(_said(line))}
+    lines = _lines_with(endings, transcripts)
+    found = {name for line in lines for name in pattern.findall(_said(line))}
     return {file for file, name in names.items() if name in found}
 
 
-def _lines_with(word: bytes, data: mmap.mmap) -> Iterator[bytes]:
-    end = 0
-    while (at := data.find(word, end)) >= 0 and (end := data.find(b"\n", at)) >= 0:
-        yield data[data.rfind(b"\n", 0, at) + 1 : end]
+def _lines_with(words: Collection[bytes], file: Path) -> Iterator[bytes]:
+    """Most blocks have none of the words, and need not be split."""
+    with file.open("rb") as log:
+        while block := log.read(2**20) + log.readline():
+            if any(map(block.__contains__, words)):
+                yield from (x for x in block.split(b"\n") if any(map(x.__contains__, words)))
 
 
 def _said(line: bytes) -> bytes:

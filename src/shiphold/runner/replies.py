@@ -1,5 +1,6 @@
 """What the runner makes of an agent's replies, whatever kind of agent gave them."""
 
+from itertools import chain
 from typing import Any
 
 from msgspec.structs import replace
@@ -10,6 +11,7 @@ MAX_DEPTH = 200
 """Far enough below Python's recursion limit that a value can be stored, read and graded."""
 TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep"
 NO_USAGE = Usage()
+_NESTS = {dict, list}
 _NO_OUTPUT = "the agent gave no output and no tool call"
 
 
@@ -29,9 +31,10 @@ def gradable(reply: Reply) -> Reply:
 def is_too_deep(*json: Any, most: int = MAX_DEPTH) -> bool:
     level = list(json)
     for _ in range(most + 1):
-        if not (nests := [each for each in level if type(each) in (dict, list)]):
+        if _NESTS.isdisjoint(map(type, level)):
             return False
-        level = [part for n in nests for part in (n.values() if type(n) is dict else n)]
+        nests = (each for each in level if type(each) in _NESTS)
+        level = [*chain.from_iterable(n.values() if type(n) is dict else n for n in nests)]
     return True
 
 

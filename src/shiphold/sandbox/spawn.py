@@ -62,6 +62,8 @@ class Spawned(asyncio.SubprocessTransport):
         self._stdin.abort()
         for number in list(self._outputs):
             self._close_output(number)
+        # Left in a cycle with this, the protocol would keep all its output until a collection.
+        self._protocol = asyncio.SubprocessProtocol()
 
     def _read(self, number: int) -> None:
         if data := os.read(self._outputs[number].fileno(), _CHUNK):
