@@ -27,23 +27,32 @@ def test_a_version_edited_after_its_gate_is_another_version(shop):
     assert "code changed: agent.py" in str(shop.refusal("good", evidence=[run]))
 
 
-@pytest.mark.parametrize(
-    ("options", "today", "said"),
-    [
-        ({"sample": 8}, {}, "lacks the cases"),
-        ({"single_trial": True}, {}, "fewer than 2 rounds"),
-        ({}, {"cases": CASES[1:]}, "cases that the suite does not: c0"),
-        ({}, {"checks": [{"contains": "y"}]}, "checks or category changed"),
-        ({}, {"timeout": 5}, "longer timeout"),
-        ({}, {"gate": {"max_pass_drop": 0.9}}, "loosened after it: `gate.max_pass_drop`"),
-        ({}, {"isolate": True}, "not isolated"),
-    ],
-)
-def test_a_ship_under_other_conditions_than_today_s_is_refused(shop, options, today, said):
-    shop.gate("good", **options)
-    shop.suite(**today)
-    assert said in shop.promote("good").objections[0].message
+def test_a_ship_on_fewer_cases_or_rounds_is_refused(shop):
+    shop.gate("good", sample=8)
+    assert "lacks the cases" in shop.refusal("good")["unfit_evidence"].message
+    shop.gate("good", single_trial=True)
+    assert "fewer than 2 rounds" in shop.refusal("good")["unfit_evidence"].message
+
+
+def test_a_ship_under_other_conditions_than_today_s_is_refused(shop):
+    shop.gate("good")
+    for said, today in {
+        "cases that the suite does not: c0": {"cases": CASES[1:]},
+        "checks or category changed": {"checks": [{"contains": "y"}]},
+        "longer timeout": {"timeout": 5},
+        "loosened after it: `gate.max_pass_drop`": {"gate": {"max_pass_drop": 0.9}},
+        "not isolated": {"isolate": True},
+    }.items():
+        shop.suite(**today)
+        assert said in shop.refusal("good")["unfit_evidence"].message
     assert shop.production == "v1"
+
+
+def test_a_secret_in_a_reason_is_not_logged(shop, monkeypatch):
+    monkeypatch.setenv("SHOP_PIN", "open-sesame")
+    shop.suite(secrets_env=["SHOP_PIN"])
+    shop.promote("good", force=True, reason="it lost open-sesame")
+    assert shop.logged("override")[0].reason == "it lost [secret:SHOP_PIN]"
 
 
 def test_a_ship_is_scored_again_under_today_s_policy(shop):

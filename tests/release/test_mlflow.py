@@ -101,7 +101,7 @@ def test_a_tag_that_is_refused_does_not_undo_the_result(mlflow_shop, caplog):
 
 
 def on_machine(shop, name, uri):
-    """A checkout of its own, and a spelling of the URI that takes no lock on the database's file."""
+    """A checkout of its own. With the URI spelt so, no lock is taken on the database's file."""
     release = shop.release | {"mlflow": uri.replace("sqlite:", "sqlite+pysqlite:")}
     return Releases(shop.project.write(f"{name}/suite.yaml", {"release": release}))
 

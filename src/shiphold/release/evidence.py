@@ -65,7 +65,8 @@ def finished_runs(proposal: Proposal) -> list[Run]:
         each for each in proposal.logged if isinstance(each, Scored) and each.command != "compare"
     )
     logged = (proposal.releases.path.parent / each.run for each in scored if each.run)
-    places = {path.resolve(): path for path in (*logged, *(f.path for f in folders_in(RUNS)))}
+    kept = (*filter(Path.is_dir, logged), *(folder.path for folder in folders_in(RUNS)))
+    places = {path.resolve(): path for path in kept}
     runs = (Run.at(folder) for folder in map(RunFolder.find, places.values()) if folder)
     ours = (run for run in runs if _candidates(run.manifest, proposal))
     return sorted(ours, key=lambda run: run.manifest.started)

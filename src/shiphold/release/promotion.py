@@ -80,7 +80,11 @@ def rollback(suite: Path, alias: str = PRODUCTION, reason: str | None = None) ->
             raise InputError(f"{alias} {where}, so there is nothing to roll back to", suite)
         *earlier, name = pointer.earlier
         detail = Rollback(
-            alias=alias, name=name, previous=pointer.version, road="rollback", reason=_safe(reason)
+            alias=alias,
+            name=name,
+            previous=pointer.version,
+            road="rollback",
+            reason=_safe(reason, releases),
         )
         releases.move(pointer, releases.require(name), earlier, detail)
     return Outcome(
@@ -159,7 +163,7 @@ def _move(proposal: Proposal, finding: Finding, road: Road, reason: str | None) 
         previous=was.version if was else None,
         road=road,
         run=finding.evidence,
-        reason=_safe(reason),
+        reason=_safe(reason, releases),
         objections=finding.objections,
         signed_off=tuple(finding.gate_changes),
         terms=proposal.terms,
@@ -181,5 +185,5 @@ def _left_to_people(proposal: Proposal, finding: Finding) -> Iterator[Objection]
         yield Objection("block", "rolled_back", f"{alias} was rolled back from {name}", step)
 
 
-def _safe(reason: str | None) -> str | None:
-    return reason and clip(Secrets().scrub_text(reason), 2000)
+def _safe(reason: str | None, releases: Releases) -> str | None:
+    return reason and clip(Secrets(releases.written.secrets_env).scrub_text(reason), 2000)
