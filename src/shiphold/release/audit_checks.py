@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from shiphold.gating.audit import record_once, source_of
 from shiphold.gating.baselines.policy_changes import loosened_policy
@@ -73,10 +74,10 @@ class OtherVerdicts:
         self._proposal, self._cases = proposal, len(chosen.candidate.cases)
         releases, source = proposal.releases, source_of(subject)
         pairs = {(_key(e.baseline), _key(e.candidate)) for e in (*gates, chosen) if e.baseline}
-        for gate in gates if pairs else ():
-            record_once(releases.path, subject if gate is chosen else subject_of(gate, proposal))
-        if pairs:
-            record_once(releases.path, subject)
+        if pairs:  # a gate that was made elsewhere is not in the log yet
+            others = (subject_of(gate, proposal) for gate in gates if gate is not chosen)
+            for made in chain(others, [subject]):
+                record_once(releases.path, made)
         verdicts = list(_verdicts_on(pairs, releases.log))
         own = next((at for at, (each, _) in enumerate(verdicts) if each.source == source), 0)
         last_of_each = {(each.run, each.started): at for at, (each, _) in enumerate(verdicts)}
@@ -96,7 +97,7 @@ class OtherVerdicts:
             yield Objection(effect, "later_verdict", message, self._proposal.next_run)
 
     def earlier(self) -> Iterator[str]:
-        """Gating afresh until it is green breaks the promise. A trial run or an outage does not."""
+        """Gating again until it ships inflates the error rate. A sample or an outage does not."""
         for each, said in self._earlier:
             is_whole = each.hold != "unmeasured" and each.scores[0].cases >= self._cases
             if said == "block" or is_whole:

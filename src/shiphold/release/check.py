@@ -84,7 +84,7 @@ def _untracked(proposal: Proposal) -> Iterator[Objection]:
 
 
 def _on_metrics(proposal: Proposal) -> Finding | None:
-    """For a model with no cases, of which only whole figures are known."""
+    """For a model with no cases, of which one figure is known for each metric. Else None."""
     version, incumbent, paths = proposal.version, proposal.incumbent, proposal.request.evidence
     if version.build or proposal.tree:
         return None
@@ -196,7 +196,7 @@ def _worsened(chosen: Evidence, now: Figures, proposal: Proposal) -> Iterator[Ob
 
 
 def _no_worse(proposal: Proposal, now: Figures) -> list[Bound]:
-    """Of a metric that is unknown, its condition objects already."""
+    """Less those on an unknown metric, whose condition has an objection already."""
     return [bound for bound in proposal.no_worse if now.get(bound.metric) is not None]
 
 

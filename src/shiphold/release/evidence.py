@@ -1,4 +1,4 @@
-"""Finds the trials that speak of a proposal, and says where they fall short of today's suite."""
+"""Finds the trials behind a proposal, and says where they fall short of today's suite."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace

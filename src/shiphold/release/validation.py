@@ -17,7 +17,7 @@ from shiphold.release.conditions import Condition
 from shiphold.release.promotion import annotate, refuse, status_of
 from shiphold.release.proposal import Proposal, Request
 from shiphold.suite.simulators import simulators_to_play
-from shiphold.wording import count, quantity
+from shiphold.wording import count
 
 _CALLS = 10
 
@@ -103,7 +103,8 @@ def _serving(proposal: Proposal, finding: Finding) -> Step:
     figures = {name: each.value for name, each in scores.metrics.items()}
     asked = ["answer_rate >= 1", *([f"latency_p95 <= {limit}"] if limit else [])]
     objections = [each for text in asked for each in Condition.parse(text).objections(figures)]
-    seen = f"{count(scores.trials, 'trial')}, p95 {quantity('latency_p95', figures['latency_p95'])}"
+    p95 = figures["latency_p95"]
+    seen = count(scores.trials, "trial") + ("" if p95 is None else f", p95 {p95 * 1000:,.0f} ms")
     if objections:
         return Step("FAIL", f"{seen}, in {card.run}", objections)
     if limit is None:

@@ -1,7 +1,7 @@
 """A result as plain text and numbers, which the terminal and a page then lay out."""
 
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Callable, Sequence
+from typing import Literal, TypeVar
 
 from msgspec import Struct
 
@@ -9,6 +9,7 @@ from shiphold.stats.types import Estimate
 
 UNKNOWN = "–"
 
+T = TypeVar("T")
 Row = tuple[str, ...]
 Tone = Literal["good", "open", "bad", "plain"]
 
@@ -63,6 +64,12 @@ class Sheet(Struct, frozen=True):
     facts: str
     """Beside the title: `120 labels, 3 judges`."""
     panels: Sequence[Panel]
+
+
+def newest(most: int, header: Row, row_of: Callable[[T], Row], items: Sequence[T]) -> Grid:
+    """The last rows of a list that only grows."""
+    caption = f"--json has {len(items) - most:,} earlier." if len(items) > most else None
+    return Grid([header, *map(row_of, items[-most:])], caption)
 
 
 def rate_cell(rate: Estimate) -> str:

@@ -5,25 +5,34 @@ from collections.abc import Iterator, Sequence
 
 from shiphold.release.drift.report import Drift
 from shiphold.release.drift.series import Check
-from shiphold.render.sheet import UNKNOWN, Block, Chart, Grid, Line, Panel, Row, Sheet, Statement
+from shiphold.render.sheet import (
+    UNKNOWN,
+    Block,
+    Chart,
+    Grid,
+    Line,
+    Panel,
+    Row,
+    Sheet,
+    Statement,
+    newest,
+)
 from shiphold.stats.types import Estimate
 from shiphold.wording import count, percent, points, some
 
-_MOST_ROWS = 10
+_HEADER = ("check (UTC)", "version", "cases × rounds", "success", "change", "evidence", "state")
 _EVIDENCE_SHOWN = (1e-2, 1e4)
 
 
 def sheet(drift: Drift) -> Sheet:
-    panels = [
-        Panel(None, [*_standing(drift), *_differences(drift)]),
-        Panel("Checks", [*_charts(drift), _checks(drift.checks)]) if drift.checks else None,
-        Panel("Furthest down", [_fallen(drift)])
-        if drift.status == "alarm" and drift.fallen
-        else None,
-        Panel("Reference", [*_reference(drift)]),
-    ]
+    panels = [Panel(None, [*_standing(drift), *_differences(drift)])]
+    if drift.checks:
+        panels.append(Panel("Checks", [*_charts(drift), newest(10, _HEADER, _row, drift.checks)]))
+    if drift.status == "alarm" and drift.fallen:
+        panels.append(Panel("Cases that fell most", [_fallen(drift)]))
+    panels.append(Panel("Reference", [*_reference(drift)]))
     facts = f"drift, {count(len(drift.checks), 'check')} since {drift.reference.at:%Y-%m-%d}"
-    return Sheet(drift.suite, facts, [*filter(None, panels)])
+    return Sheet(drift.suite, facts, panels)
 
 
 def _standing(drift: Drift) -> Iterator[Statement]:
@@ -99,13 +108,6 @@ def _events(drift: Drift) -> dict[int, str]:
     return found
 
 
-def _checks(checks: Sequence[Check]) -> Grid:
-    header = ("check (UTC)", "version", "cases × rounds", "success", "change", "evidence", "state")
-    more = len(checks) - _MOST_ROWS
-    caption = f"--json has {more:,} earlier." if more > 0 else None
-    return Grid([header, *map(_row, checks[-_MOST_ROWS:])], caption)
-
-
 def _row(check: Check) -> Row:
     if check.success_rate is None or check.evidence is None:
         return _when(check), check.name, *[UNKNOWN] * 4, "unmeasured"
@@ -122,7 +124,7 @@ def _row(check: Check) -> Row:
 
 def _fallen(drift: Drift) -> Grid:
     rows = [(f.case, f"{f.reference:.0%}", f"{f.now:.0%}") for f in drift.fallen]
-    caption = "In the newest check. One case's few trials are a lead, and no proof."
+    caption = "In the newest check. A single case has too few trials to prove a decline."
     return Grid([("case", "reference", "now"), *rows], caption)
 
 

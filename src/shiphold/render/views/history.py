@@ -1,9 +1,9 @@
 """Scores, spend, verdicts and promotions over time, and whether their log is intact."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import TypeVar
+from functools import partial
 
 from shiphold.records.audit import Verification
 from shiphold.release.history import (
@@ -25,14 +25,13 @@ from shiphold.render.sheet import (
     Row,
     Sheet,
     Statement,
+    newest,
     rate_cell,
 )
 from shiphold.stats.types import Estimate
 from shiphold.wording import clip, count, dollars, points
 
-T = TypeVar("T")
-
-_MOST_ROWS = 20
+_newest = partial(newest, 20)
 _CHARTED = ("promotion", "override", "rollback", "alarm")
 
 
@@ -53,9 +52,8 @@ def _chain(chain: Verification) -> Iterator[Statement]:
         yield Statement(f"{place}: {flaw.message}", "FAIL", "bad", step)
     if not chain.flaws:
         ending = f", ending in {' and '.join(chain.heads)}" if chain.heads else ""
-        yield Statement(
-            f"{chain.log}: {count(chain.entries, 'line')} intact{ending}", "PASS", "good"
-        )
+        text = f"{chain.log}: {count(chain.entries, 'line')} intact{ending}"
+        yield Statement(text, "PASS", "good")
 
 
 def _panels(suite: SuiteHistory, lead: str) -> Iterator[Panel]:
@@ -74,12 +72,6 @@ def _panels(suite: SuiteHistory, lead: str) -> Iterator[Panel]:
     if suite.spend:
         rows = [(model, f"{s.results:,}", _spent(s)) for model, s in suite.spend.items()]
         yield Panel(f"{lead}Spend", [Grid([("model that answered", "results", "cost"), *rows])])
-
-
-def _newest(header: Row, row_of: Callable[[T], Row], items: Sequence[T]) -> Grid:
-    more = len(items) - _MOST_ROWS
-    caption = f"--json has {more:,} earlier." if more > 0 else None
-    return Grid([header, *map(row_of, items[-_MOST_ROWS:])], caption)
 
 
 def _result(result: Result) -> Row:
