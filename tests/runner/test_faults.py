@@ -38,7 +38,12 @@ WAITS_FOR_GO = """
 def test_a_full_disk_stops_the_spending_and_the_run_can_be_resumed(project, output):
     agent = f"async def answer(n): return note(n) or {output}"
     write_suite(project, agent, cases=10, repeats=30, concurrency=2)
-    argv = ["sh", "-c", 'ulimit -f 16; exec "$0" run suite.yaml --out run', SHIPHOLD]
+    argv = [
+        "sh",
+        "-c",
+        'ulimit -f 16; exec "$0" run suite.yaml --out run --junit /dev/full',
+        SHIPHOLD,
+    ]
     done = subprocess.run(argv, cwd=project.folder, capture_output=True, text=True, timeout=120)
     assert (done.returncode, "Traceback" in done.stderr) == (1, False)
     assert "File too large" in done.stderr

@@ -85,9 +85,8 @@ class _Play:
                 exits.push_async_callback(cluster.close)
                 await unless_interrupted(cluster.open(), interrupts)
             await unless_interrupted(self._prepare(watchdog), interrupts)
-            attempts = cluster or Attempts(
-                self._rig, self._writer, watchdog, self._manifest.grading
-            )
+            grading = self._manifest.grading
+            attempts = cluster or Attempts(self._rig, self._writer, watchdog, grading)
             subject, runner = self._begin(attempts)
             calls_before = runner.budget.calls
             stop = await unless_interrupted(self._rounds(subject, runner), interrupts)

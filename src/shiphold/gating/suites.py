@@ -46,7 +46,7 @@ def play_suites(
     layers: Sequence[str] = (),
     watcher: Watcher | None = None,
 ) -> Scorecard | Scorecards:
-    """The suites and simulators named decide the result's shape, however many `layers` keep."""
+    """Several suites or simulators give `Scorecards`, even if `layers` keeps only one of them."""
     if len(paths) < 2 and not _resumes_simulators(paths, options):
         if layers:
             _of_layers(_entries(paths), layers)
@@ -57,9 +57,8 @@ def play_suites(
     for entry, own in plans.items():
         _vet(command, entry.path, own)
     results = _play_each(command, plans, watcher)
-    return Scorecards.of(
-        told_apart(list(zip((_place(e.path) for e in plans), results, strict=True)))
-    )
+    places = [_place(entry.path) for entry in plans]
+    return Scorecards.of(told_apart(list(zip(places, results, strict=True))))
 
 
 def _entries(paths: Sequence[Path]) -> list[_Entry]:

@@ -113,8 +113,9 @@ class RunWriter(ExitStack):
         try:
             with draft.open("wb") as file:
                 file.write(msgspec.json.format(encode(manifest), indent=1) + b"\n")
-                file.flush()
-                os.fsync(file.fileno())  # or a power cut could leave the run an empty manifest
+                if self.folder.manifest_file.exists():  # a power cut must not leave an empty one
+                    file.flush()
+                    os.fsync(file.fileno())
         except OSError as error:
             raise self._cannot_write(error) from None
         draft.replace(self.folder.manifest_file)

@@ -95,7 +95,7 @@ def simulator_difference(then: SimulatorInfo | None, now: SimulatorInfo | None) 
 
 
 def version_id(info: VariantInfo) -> str:
-    """The loaded files count only where nothing else does, since other variants add to them."""
+    """A hash of the agent. Loaded files are its last resort, since other variants add to them."""
     code = info.code.tracked or info.code.files
     return values.fingerprint((info.definition, info.model, info.params, code))
 

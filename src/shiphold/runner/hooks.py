@@ -43,7 +43,7 @@ class World:
             raise HookFailed(f"the `{name}` hook failed: {error}") from None
 
     async def reset(self, request: Request, watchdog: Watchdog) -> None:
-        """Run `reset` to its end. It neither gives way to an interrupt nor swallows one."""
+        """Run `reset` to its end even if this task is cancelled, and then pass that on."""
         if "reset" not in self._calls:
             return
         task = asyncio.create_task(self.run("reset", request, watchdog))

@@ -1,4 +1,4 @@
-"""Which code an agent is: the same for the same files, wherever and however they are run."""
+"""The identity of an agent's code: a hash of its files, the same wherever they are checked out."""
 
 import glob
 from collections.abc import Iterable, Iterator
@@ -8,7 +8,6 @@ from shiphold import values
 from shiphold.records.manifest import Code
 from shiphold.runner.eval_files import hash_of, label_files, name_of, normal, without_runs
 from shiphold.suite.loaded import Suite
-from shiphold.suite.locate import refuse_at
 from shiphold.vcs.git import Files, Repository, differing
 
 _NO_CODE = (".pyc", ".log", ".html", ".xml")
@@ -46,23 +45,6 @@ def untracked_code(suite: Suite, evals: set[Path]) -> list[str]:
 
 def source_files(suite: Suite) -> set[Path]:
     return {file for pattern in suite.settings.sources for file in matching(pattern, suite.folder)}
-
-
-def vet_sources(suite: Suite) -> None:
-    """A pattern that watches nothing would let every change pass as no change."""
-    if not suite.settings.sources:
-        return
-    repository = Repository.around(suite.folder)
-    root = repository.root if repository else suite.folder
-    known = {*repository.tracked_files(), *repository.untracked()} if repository else None
-    for pattern in suite.settings.sources:
-        names = {name_of(file, root) for file in matching(pattern, suite.folder)}
-        if not names or (known is not None and not among(known, names)):
-            message = (
-                f"`{pattern}` in `sources` matches no file{' that git sees' if names else ''}. "
-                f"Give a file, a folder or a pattern such as `src/**`, starting from {suite.folder}"
-            )
-            raise refuse_at(suite, message, key="sources")
 
 
 def matching(pattern: str, folder: Path) -> set[Path]:

@@ -1,7 +1,7 @@
 """A suite with its agents, hooks and checks loaded and found workable. Nothing is spent on it."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -10,18 +10,14 @@ from msgspec.structs import astuple
 from shiphold import values
 from shiphold.agents import build_agent
 from shiphold.agents.base import Agent
-from shiphold.agents.replay import ReplayAgent
-from shiphold.agents.stand_in import Renamed
 from shiphold.checks.grader import Grader
-from shiphold.exchange import Request, Turn
+from shiphold.exchange import Request
 from shiphold.llm.pace import Pace
-from shiphold.records.privacy.secrets import Secrets
+from shiphold.records.privacy.secrets import Secrets, scrubbing_errors
 from shiphold.records.traffic.fakes import served
 from shiphold.runner.eval_files import entry_files, hash_of, name_of
 from shiphold.runner.hooks import World
-from shiphold.runner.identity import vet_sources
-from shiphold.runner.twins import refuse_unsent_differences
-from shiphold.runner.worlds import Worlds
+from shiphold.runner.preflight import vet_cases, vet_sources, vet_variants
 from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.loaded import Suite
 from shiphold.suite.locate import refuse_at
@@ -32,12 +28,8 @@ if TYPE_CHECKING:
     from shiphold.runner.sandboxed import Sandboxed
     from shiphold.runner.users.player import Player
 
-_NEEDS_SANDBOX = (
-    "a repository case needs an agent in a sandbox, such as `{command: [...], sandbox: true}`"
-)
 
-
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Entrant:
     """A variant with its agent."""
 
@@ -48,6 +40,10 @@ class Entrant:
     """A hash of each file that it was loaded from, by its path from the suite's folder."""
     sandboxed: "Sandboxed | None" = None
     """What gives each attempt its box, if the agent runs in one."""
+    known_as: str | None = None
+    """For a baseline that the run has renamed: the name that its agent and hooks are told."""
+    world: World | None = None
+    """Its own hooks, if it is a baseline from another commit."""
 
     def request(self, case: Case, trial: int, attempt: int, world: str) -> Request:
         """The first request of an attempt. It shares nothing that the agent could change."""
@@ -58,7 +54,7 @@ class Entrant:
             str(case.id),
             trial,
             attempt,
-            variant.name,
+            self.known_as or variant.name,
             variant.model,
             params,
             given,
@@ -69,16 +65,16 @@ class Entrant:
         )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Rig:
     suite: Suite
     entrants: dict[str, Entrant]
-    world: World | Worlds
+    world: World
     grader: Grader
     player: "Player | None" = None
 
     def paces(self) -> dict[str, Pace]:
-        """That of each variant's agent."""
+        """The rate limiter of each variant's agent."""
         paces = self.grader.panel.paces
         return {name: paces.at(entrant.spec.endpoint) for name, entrant in self.entrants.items()}
 
@@ -95,13 +91,8 @@ class Rig:
 
     def with_baseline(self, entrant: Entrant, known_as: str, world: World | None = None) -> "Rig":
         """With a baseline that is not one of the suite's variants, and perhaps its own world."""
-        assert isinstance(self.world, World), "a run has one baseline"
-        name, entrant = (
-            entrant.variant.name,
-            replace(entrant, agent=Renamed(entrant.agent, known_as)),
-        )
-        worlds = Worlds(self.world, name, world or self.world, known_as)
-        return replace(self, entrants={name: entrant, **self.entrants}, world=worlds)
+        baseline = replace(entrant, known_as=known_as, world=world)
+        return replace(self, entrants={entrant.variant.name: baseline, **self.entrants})
 
 
 def assemble(
@@ -109,16 +100,17 @@ def assemble(
 ) -> Rig:
     """Checks run in `workspace`, and so do agents and hooks unless they are given a `site`."""
     vet_sources(suite)
-    refuse_unsent_differences(suite, variants)
+    vet_variants(suite, variants)
     site, hooks = site or workspace, suite.settings.hooks
-    entered = [
-        enter(suite, variant, site, f"variant {variant.name}: " if suite.variants[1:] else "")
-        for variant in variants
-    ]
-    world = build_world(suite, site)
-    files = loaded_files(site, [*(e.spec for e in entered), *filter(None, astuple(hooks))])
+    with scrubbing_errors(suite.secret_names()):
+        entered = [
+            enter(suite, variant, site, f"variant {variant.name}: " if suite.variants[1:] else "")
+            for variant in variants
+        ]
+        world = build_world(suite, site)
+        files = loaded_files(site, [*(e.spec for e in entered), *filter(None, astuple(hooks))])
+        grader = Grader(suite, workspace)
     entrants = {entrant.variant.name: replace(entrant, files=files) for entrant in entered}
-    grader = Grader(suite, workspace)
     return Rig(suite, entrants, world, grader, _player(suite, grader))
 
 
@@ -140,19 +132,16 @@ def enter(suite: Suite, variant: Variant, site: Workspace, prefix: str) -> Entra
         entrant = _entrant(suite, variant, variant.agent, site)
     except ValueError as error:
         raise refuse_at(suite, f"{prefix}{error}", key="agent") from None
-    for case in suite.cases:
-        try:
-            if case.repo and not entrant.sandboxed:
-                raise ValueError(_NEEDS_SANDBOX)
-            for request in _rehearsal(variant, case):
-                entrant.agent.vet(request)
-        except ValueError as error:
-            raise refuse_at(suite, f"{prefix}{error}", case=str(case.id)) from None
+    vet_cases(suite, variant, entrant.agent, prefix)
     return entrant
 
 
 def _entrant(suite: Suite, variant: Variant, spec: AgentSpec, site: Workspace) -> Entrant:
-    agent = ReplayAgent(suite) if spec.replay else build_agent(spec, site)
+    if spec.replay:
+        from shiphold.agents.replay import ReplayAgent
+
+        return Entrant(variant, spec, ReplayAgent(suite))
+    agent = build_agent(spec, site)
     if spec.box is None:
         return Entrant(variant, spec, agent)
     from shiphold.runner.sandboxed import Sandboxed
@@ -172,12 +161,3 @@ def loaded_files(site: Workspace, specs: Sequence[AgentSpec | Hook]) -> dict[str
     scripts = [file for spec in specs for file in entry_files(spec, site.folder)]
     files = sorted({*site.code_files(), *scripts})
     return {name_of(file, site.folder): hash_of(file) for file in files}
-
-
-def _rehearsal(variant: Variant, case: Case) -> Iterator[Request]:
-    """The requests of an attempt, as far as they are known before the agent answers."""
-    name, model, params = variant.name, variant.model, variant.params
-    history: tuple[Turn, ...] = ()
-    for given in (case.input, *case.followups, *["a simulated message"] * bool(case.user)):
-        yield Request(str(case.id), 0, 1, name, model, params, given, history, case.state, "")
-        history += (Turn(given, ""),)

@@ -88,7 +88,9 @@ def _namespace_folders(module: object) -> list[str]:
 
 def _namesakes(folder: Path) -> list[str]:
     """The caller's modules that would hide the folder's, with their submodules."""
-    sources = {name: source_of(module) for name, module in list(sys.modules.items())}
+    offered = {path.stem for path in folder.glob("*")}
+    names = [name for name in list(sys.modules) if name.partition(".")[0] in offered]
+    sources = {name: source_of(sys.modules[name]) for name in names}
     callers = [name for name, file in sources.items() if file and not is_installed(file)]
     hiding = tuple(f"{name}." for name in callers if is_hidden(name, folder))
     return [name for name in sources if f"{name}.".startswith(hiding)]

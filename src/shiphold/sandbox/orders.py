@@ -1,4 +1,4 @@
-"""For a process of shiphold's own that runs users' code, and takes orders on its stdin."""
+"""The child's end of a pipe: a process that runs users' code on orders, a JSON line each."""
 
 import asyncio
 import os
