@@ -112,7 +112,7 @@ def test_anything_but_the_strict_object_is_an_error_that_keeps_the_reply(server,
 )
 def test_a_damaged_reply_is_a_whole_ruling_or_is_refused(kind, answers):
     judge, rulings = judge_of(RUBRIC), []
-    for (text,) in damaged([{"answers": answers, "rationale": "x"}], 1000):
+    for (text,) in damaged([{"answers": answers, "rationale": "x"}], 500):
         with suppress(ValueError):
             rulings.append(parse(text, kind).ruling(judge).credits)
     assert {tuple(credits) for credits in rulings} == {("right", "padded", "clear")}

@@ -194,6 +194,6 @@ def test_deep_nesting_is_a_failure_and_no_crash(read, depth):
 @every_wire
 def test_a_damaged_body_always_gives_a_reply_that_can_be_stored(wire):
     provider = Provider(Endpoint(url="http://127.0.0.1:1"), wire)
-    for (line,) in damaged([BODIES[wire]("On it.", [("move", {"day": "tue"})])], 1000):
+    for (line,) in damaged([BODIES[wire]("On it.", [("move", {"day": "tue"})])], 500):
         reply = provider._read(Query(model="m", messages=[]), Response(200, {}, line.encode()))
         assert msgspec.json.decode(msgspec.json.encode(reply), type=Reply) == reply

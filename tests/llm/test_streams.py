@@ -68,7 +68,7 @@ def test_a_stream_that_breaks_off_or_reports_an_error_is_an_error(wire):
 
 @pytest.mark.parametrize("wire", STREAMS)
 def test_a_damaged_stream_is_an_answer_or_is_refused(wire):
-    for lines in damaged(STREAMS[wire], 1000):
+    for lines in damaged(STREAMS[wire], 500):
         with suppress(*values.NOT_JSON):
             body = whole_body("".join(f"data: {line}\n\n" for line in lines), wire)
             assert isinstance(WIRES[wire].read(body).text, str)

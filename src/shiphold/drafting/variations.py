@@ -148,7 +148,9 @@ class _Varier:
         query = Query(model=self.result.model, messages=messages, schema=schema)
         await self._pace.wait()
         try:
-            reply = await asyncio.wait_for(self._provider.ask(query), self._settings.timeout)
+            reply = await asyncio.wait_for(
+                self._provider.ask_leniently(query), self._settings.timeout
+            )
         except TimeoutError:
             reply = failed(Outcome.TIMEOUT, f"no answer within {self._settings.timeout:g} s")
         cost, result = cost_of(reply, self._backend.price), self.result

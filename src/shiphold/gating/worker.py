@@ -1,4 +1,4 @@
-"""What a Dask worker runs as its executor. It joins the run as a resume would, and writes nothing."""
+"""The executor that a Dask worker runs. It joins the run as a resume would, and writes nothing."""
 
 import os
 from contextlib import ExitStack

@@ -13,6 +13,7 @@ from shiphold.judges.cache import Cache, Verdict
 from shiphold.judges.family import family_of
 from shiphold.judges.judgement import Judgement
 from shiphold.judges.parts import Parts, shown_to
+from shiphold.judges.purse import NO_PRICE
 from shiphold.judges.respondent import Respondent
 from shiphold.judges.retries import Limits, Tries, ask_until_read
 from shiphold.records.manifest import JudgeInfo
@@ -23,6 +24,7 @@ from shiphold.wording import clip
 
 MAX_SHOWN_BYTES = 2**20
 _MAX_KEPT = 4000
+_OVER_THE_CAP = "it was not asked, to stay within `max_cost_usd`. Raise that"
 NOT_CACHED = "it has not judged this before, and no judge is called here"
 
 
@@ -42,7 +44,7 @@ class BoundJudge:
         self._cache = cache
         self._limits = limits
         self._secrets = secrets
-        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self.info = self._describe()
 
     async def judge(
@@ -52,8 +54,9 @@ class BoundJudge:
         try:
             request = self._request(parts)
             key = self._key(request, session)
-            async with self._turns.setdefault(key, asyncio.Lock()):  # a twin waits for the cache
-                return self._recall(key) or await self._queue(key, request, watchdog)
+            # The same request, made meanwhile, waits here and is answered from the cache.
+            async with self._locks.setdefault(key, asyncio.Lock()):
+                return self._recall(key) or await self._ask(key, request, watchdog)
         except ValueError as error:
             return Judgement(error=self._kept(str(error)))
         except OSError as error:
@@ -84,20 +87,18 @@ class BoundJudge:
         verdict = self._cache.get(key)
         return replace(self._judgement(verdict), cached=True) if verdict else None
 
-    async def _queue(self, key: str, request: Any, watchdog: Watchdog | None) -> Judgement:
+    async def _ask(self, key: str, request: Any, watchdog: Watchdog | None) -> Judgement:
         if (limits := self._limits) is None:
             return Judgement(error=NOT_CACHED)
-
-        async def ask() -> Judgement:
+        async with limits.slots, limits.purse.admitting() as is_admitted:
+            if not is_admitted:
+                return Judgement(error=NO_PRICE if limits.purse.is_blind else _OVER_THE_CAP)
             if self._cache.change:
                 return Judgement(error=self._cache.change)
             self._cache.prepare()
-            return self._conclude(
-                key, await ask_until_read(self._respondent, request, limits, watchdog)
-            )
-
-        async with limits.slots:
-            return await limits.purse.pay_for(ask)
+            tries = await ask_until_read(self._respondent, request, limits, watchdog)
+            limits.purse.settle(tries.cost_usd, is_answered=tries.ruling is not None)
+        return self._conclude(key, tries)
 
     def _conclude(self, key: str, tries: Tries[Ruling]) -> Judgement:
         model = tries.model and self._kept(tries.model)

@@ -1,4 +1,4 @@
-"""Which models are kin. A judge favours the writing of its own family."""
+"""Which models are of one family. A judge favours the writing of its own family."""
 
 import re
 

@@ -23,6 +23,7 @@ class _Model(Respondent):
     def open(self) -> None:
         assert self.backend.endpoint is not None, "it has a url"
         self._provider = Provider(self.backend.endpoint, self.backend.wire)
+        self._provider.prepare(str(self.backend.model))
 
     async def ask(self, request: Query) -> Reply:
         assert self._provider is not None, "it is opened first"

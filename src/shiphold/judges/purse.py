@@ -1,16 +1,13 @@
 """A cap on what judges, or a shadow replay, may spend where no run's budget counts it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-
-from shiphold.judges.judgement import Judgement
 
 NO_PRICE = (
     "`max_cost_usd` is set, but the judge's cost is unknown. Give its backend a `price`, "
     "or have your own code reply with `cost_usd`"
 )
-_SPENT = "it was not asked, to stay within `max_cost_usd`. Raise that"
 _ROUNDING = 1e-9
 
 
@@ -20,16 +17,9 @@ class Purse:
         self._spent = 0.0
         self._dearest: float | None = None
         self.is_blind = False
+        """Whether a call's cost was unknown before any price was, so that the cap cannot be kept."""
         self._in_flight = 0
         self._ended = asyncio.Event()
-
-    async def pay_for(self, ask: Callable[[], Awaitable[Judgement]]) -> Judgement:
-        async with self.admitting() as is_admitted:
-            if not is_admitted:
-                return Judgement(error=NO_PRICE if self.is_blind else _SPENT)
-            judgement = await ask()
-            self.settle(judgement.spent_usd, is_answered=judgement.error is None)
-            return judgement
 
     @asynccontextmanager
     async def admitting(self) -> AsyncIterator[bool]:

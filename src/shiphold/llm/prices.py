@@ -10,7 +10,7 @@ from shiphold.llm.wire import TokenCounts
 Tariff = Callable[[TokenCounts, Mapping[str, str]], float | None]
 """Dollars for these tokens in this price class, or None when that is not known."""
 
-_CLOSED_MODEL = re.compile(r"gpt-\d|o\d(-|$)|claude-|gemini-", re.IGNORECASE)
+_CLOSED_MODEL = re.compile(r"(chat)?gpt-\d|o\d(-|$)|claude-|gemini-", re.IGNORECASE)
 """Models that nobody can host themselves, so that any other address is a gateway to the maker."""
 
 

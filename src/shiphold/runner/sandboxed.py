@@ -119,7 +119,7 @@ class Sandboxed(Agent):
         self._boxes = cache(lambda: self._exits.push_async_exit(Boxes(self._engine)))
         self._shared: list[Mount] | None = None
         self._pristines: dict[str | int, Pristine] = {}
-        self._turns: defaultdict[str | int | None, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._locks: defaultdict[str | int | None, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def _new_folder(self) -> Path:
         return Path(mkdtemp(dir=self._boxes().path))
@@ -129,7 +129,7 @@ class Sandboxed(Agent):
         return self._boxes().open(self._mounts, self._env)
 
     async def _pristine(self, case: Case) -> Pristine:
-        async with self._turns[case.id]:
+        async with self._locks[case.id]:
             if case.id not in self._pristines:
                 pristine = Pristine(case, self._suite, self._new_folder(), self._plain_box)
                 await pristine.prepare()
@@ -137,7 +137,7 @@ class Sandboxed(Agent):
         return self._pristines[case.id]
 
     async def _shared_mounts(self) -> list[Mount]:
-        async with self._turns[None]:
+        async with self._locks[None]:
             if self._shared is None:
                 self._shared = await self._share(self._new_folder())
         return self._shared

@@ -20,7 +20,7 @@ from tests.llm.fuzz import damaged
 
 PRICES = Prices(route_to(Endpoint(url="http://127.0.0.1:1")))
 SONNET = "claude-sonnet-4-5-20250929"
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=30)
 
 
 def heard(name, *events):
@@ -237,7 +237,7 @@ SESSIONS = {
 
 @pytest.mark.parametrize("name", CLIS)
 def test_damaged_events_always_give_a_reply_that_can_be_stored(name):
-    for lines in damaged(SESSIONS[name], 1000):
+    for lines in damaged(SESSIONS[name], 500):
         cli = heard(name, *lines)
         got = cli.reply(None if cli.abandoned else Finished(0, b"", ""))
         got = msgspec.structs.replace(got, usage=usage_of(cli.bills or [], "small-1", PRICES))

@@ -34,9 +34,12 @@ class Dask:
     def end_workers(self):
         for worker in self._workers:
             worker.kill()
-        eventually(
-            lambda: self.scheduler.log.read_text().count("Remove worker") >= len(self._workers)
-        )
+        self.wait_until_left(0)
+
+    def wait_until_left(self, number):
+        """Until the scheduler has seen all but this many workers go."""
+        gone = len(self._workers) - number
+        eventually(lambda: self.scheduler.log.read_text().count("Remove worker") >= gone)
 
     def _start(self, command, *args, **env):
         self._started += 1

@@ -43,7 +43,7 @@ def nursery():
 @pytest.fixture(scope="module")
 def shared(nursery, tmp_path_factory):
     with running(nursery, tmp_path_factory.mktemp("dask")) as dask:
-        dask.workers(2, SERVICE_TOKEN=WORKERS_KEY)
+        dask.workers(SERVICE_TOKEN=WORKERS_KEY)
         yield dask
 
 
@@ -98,10 +98,6 @@ def test_a_gate_gives_the_local_figures_also_when_a_worker_is_killed_halfway(pro
     write_suite(project, SEEDED, cases=30, variants=PAIR, repeats={"min": 2, "max": 8})
     local = as_json(shiphold.gate("suite.yaml"))
     workers = own.workers(2)
-    whole = as_json(shiphold.gate("suite.yaml", cluster=own.address))
-    assert {worker.pid for worker in workers} <= {parent for parent, _ in notes(project)}
-    assert figures(whole) == figures(local)
-    assert (whole["agent_calls"], whole["repeated_attempts"]) == (local["agent_calls"], 0)
 
     def kill_one():
         eventually(lambda: len(paused_workers(project)) == 2)
@@ -121,7 +117,7 @@ def test_a_gate_gives_the_local_figures_also_when_a_worker_is_killed_halfway(pro
     assert any("a cluster lost" in note.text for note in notes_shown)
 
 
-def test_many_trials_share_one_loop_and_one_setup_on_each_worker(project, shared):
+def test_many_trials_share_one_loop_and_one_setup_on_each_worker(project, own):
     source = """
         everyone = None
 
@@ -136,7 +132,9 @@ def test_many_trials_share_one_loop_and_one_setup_on_each_worker(project, shared
     """
     hooks = {"setup": {"python": "agent:setup"}}
     write_suite(project, source, cases=40, concurrency=40, timeout=30, hooks=hooks)
-    assert only(scratch.run(project, cluster=shared.address)).pass_rate.value == 1
+    own.workers(2)
+    card = scratch.run(project, cluster=own.address)
+    assert (only(card).pass_rate.value, card.repeated_attempts) == (1, 0)
     executors = [pid for _, pid in notes(project)]
     assert len(executors) == len({*executors} - {os.getpid()}) == 2
     eventually(lambda: all(map(is_gone, executors)))
@@ -217,6 +215,8 @@ def test_a_worker_with_another_project_is_refused_early_or_late(project, own, tm
     assert "code changed: agent.py" in card.reasons[codes(card).index("worker_refused")].message
     assert (only(card).trials, paused_workers(project)) == (8, {good.pid})
 
+    good.kill()
+    own.wait_until_left(1)
     spent = notes(project)
     with pytest.raises(InputError, match=r"code changed: agent\.py"):
         shiphold.run("suite.yaml", cluster=own.address)

@@ -49,10 +49,12 @@ class AnyEngine:
         assert str(scratch) not in Path("/proc/self/mounts").read_text()
 
     def test_the_agent_is_not_root_and_has_no_privileges(self, project, sandbox):
-        script = "id -u; grep -E 'CapEff|NoNewPrivs' /proc/self/status; echo hello >/dev/stderr"
+        script = (
+            "id -u; id -un; grep -E 'CapEff|NoNewPrivs' /proc/self/status; echo hello >/dev/stderr"
+        )
         user, *rest = said(project, script, sandbox).split()
         assert int(user) > 0
-        assert rest == ["CapEff:", "0" * 16, "NoNewPrivs:", "1"]
+        assert rest == ["agent", "CapEff:", "0" * 16, "NoNewPrivs:", "1"]
 
     def test_it_has_only_the_variables_that_it_was_given(self, project, sandbox, monkeypatch):
         for name in ("OF_THE_HOST", "ftp_proxy"):

@@ -1,6 +1,5 @@
 """An agent that is a coding CLI in a sandbox."""
 
-import asyncio
 from weakref import WeakKeyDictionary
 
 from msgspec.structs import replace
@@ -12,7 +11,7 @@ from shiphold.agents.harness import CLIS
 from shiphold.agents.harness.bills import since, usage_of
 from shiphold.agents.harness.cli import Cli
 from shiphold.agents.harness.install import Install
-from shiphold.exchange import Outcome, Reply, Request, Turn, Usage, failed
+from shiphold.exchange import Reply, Request, Turn, Usage
 from shiphold.llm.prices import Prices
 from shiphold.llm.route import route_to
 from shiphold.sandbox.boxes.box import CURRENT_BOX, STAND_IN_KEY, Box, Command
@@ -33,7 +32,6 @@ class HarnessAgent(Agent):
         self._install = Install(spec, self._kind.PACKAGE, workspace.folder)
         self._kind.start(self._install.program, spec, False)  # to vet the settings
         self._prices = Prices(route_to(spec.gateway))
-        self._verifying, self._is_verified = asyncio.Lock(), False
         self._latest: WeakKeyDictionary[Box, Cli] = WeakKeyDictionary()
 
     def vet(self, request: Request) -> None:
@@ -43,18 +41,12 @@ class HarnessAgent(Agent):
             raise ValueError("the prompt of a harness must not be empty, nor over 1 MiB")
 
     async def lack(self) -> str | None:
-        async with self._verifying:
-            if self._is_verified:
-                return None
-            if fault := await self._install.fault(CURRENT_BOX.get()):
-                wanted = f"{self._spec.harness} {self._spec.version}"
-                return f"{wanted} is not in the sandbox: {fault}. {self._install.remedy}."
-            self._is_verified = True
-            return None
+        if fault := await self._install.fault(CURRENT_BOX.get()):
+            wanted = f"{self._spec.harness} {self._spec.version}"
+            return f"{wanted} is not in the sandbox: {fault}. {self._install.remedy}."
+        return None
 
     async def call(self, request: Request) -> Reply:
-        if lack := await self.lack():
-            return failed(Outcome.CLI_MISSING, lack)
         box = CURRENT_BOX.get()
         earlier = self._latest.get(box)
         cli = self._latest[box] = self._kind()

@@ -28,7 +28,7 @@ class Bill(Struct, frozen=True, kw_only=True):
     """Only if the CLI knew the price."""
 
     def __post_init__(self) -> None:
-        convert(astuple(self)[1:-1], list[Tokens])
+        convert([getattr(self, name) for name in TokenCounts.__struct_fields__], list[Tokens])
         convert(self.cost_usd, Amount | None)
 
 

@@ -28,6 +28,7 @@ class Player:
         self.price = simulator.price
         self._simulator = simulator
         self._provider = Provider(simulator, simulator.wire)
+        self._provider.prepare(simulator.model)
         self._limits = replace(panel.limits_at(simulator), max_tries=_TRIES)
         self._secrets = secrets
 

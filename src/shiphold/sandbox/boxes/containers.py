@@ -4,6 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
+from shiphold.sandbox.boxes.box import PROGRAMS
 from shiphold.sandbox.boxes.engine import Engine, Launch, Mount
 from shiphold.sandbox.boxes.files import owner
 from shiphold.suite.schema.sandbox import Sandbox
@@ -35,7 +36,7 @@ class Containers(Engine):
             *([] if launch.network else ["--network=none", *unset]),
             *(f"--{limit}={settings.memory_mb}m" for limit in ("memory", "memory-swap")),
             f"--pids-limit={settings.processes}",
-            *map(_volume, launch.mounts),
+            *map(_volume, [*launch.mounts, _user_names(launch)]),
             *settings.engine_args,
             *(f"--workdir={launch.folder}", f"--entrypoint={program}"),
             *(str(settings.image), *arguments),
@@ -47,6 +48,12 @@ class Containers(Engine):
     def _user(self) -> list[str]:
         is_rootless_podman = Path(self._program).name == "podman" and os.getuid() != 0
         return ["--user={}:{}".format(*owner()), *["--userns=keep-id"] * is_rootless_podman]
+
+
+def _user_names(launch: Launch) -> Mount:
+    """Docker gives a user's number no name, and programs such as gemini fail without one."""
+    programs = next(mount.source for mount in launch.mounts if mount.target == PROGRAMS)
+    return Mount(programs / "passwd", "/etc/passwd")
 
 
 def _volume(mount: Mount) -> str:

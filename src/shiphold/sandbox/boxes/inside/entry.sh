@@ -6,6 +6,12 @@ newline='
 IFS= read -r exports || exit 1
 eval "$exports"
 
+# Under rootless Docker, for one. The agent's every edit would fail, and count as a wrong answer.
+[ -w /shiphold/work ] || {
+    echo "its user cannot write to /shiphold/work" >&2
+    exit 1
+}
+
 if [ -S /shiphold/endpoint.sock ]; then
     LC_ALL=C perl -C0 /shiphold/bin/forward.pl /shiphold/endpoint.sock "${SHIPHOLD_ENDPOINT##*:}" \
         </dev/null >/dev/null || {
