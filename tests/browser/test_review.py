@@ -108,11 +108,12 @@ def test_markup_shows_as_text_on_every_page(clinic, visit):
         assert page.locator(".task").count() == 3
 
 
-def test_a_label_can_be_changed_and_a_held_key_gives_one(clinic, visit):
-    with serving(clinic.run("right", "right"), "--labeller", "a") as served:
+def test_a_label_can_be_changed_and_is_kept_until_it_is_saved(clinic, visit, complaints):
+    clinic.run("right", "right")
+    with serving(clinic, "--labeller", "a") as served:
         page = visit(served.link)
         first = page.locator(".trial").inner_text()
-        for _ in range(3):
+        for _ in range(3):  # a key that is held down gives one label
             page.keyboard.down("p")
         page.keyboard.up("p")
         press(page, "ArrowLeft", "1 labelled")
@@ -120,29 +121,21 @@ def test_a_label_can_be_changed_and_a_held_key_gives_one(clinic, visit):
         press(page, "f", "All saved")
         page.keyboard.press("ArrowLeft")
         write_note(page, "An afterthought")
-        page.get_by_text("All saved").wait_for()
+        press(page, "ArrowRight", "All saved")
     [opinion] = clinic.review().book().opinions.values()
     assert (opinion.passed, opinion.labels["a"].note) == (False, "An afterthought")
-
-
-def test_labels_that_could_not_be_saved_are_kept_until_they_are(clinic, visit, complaints):
-    clinic.run("right", "right")
-    with serving(clinic, "--labeller", "a") as served:
-        page = visit(served.link)
-        page.locator(".trial").wait_for()
-        press(page, "p", "All saved")
     press(page, "f", "1 label not saved")
     press(page, "f", "2 labels not saved")
     with page.expect_download() as download:
         page.get_by_role("button", name="Download").click()
     download.value.save_as(rescued := clinic.project.folder / "rescued.jsonl")
-    assert len(clinic.lines("labels")) == 1
+    assert len(clinic.review().book().opinions) == 1
 
     with serving(clinic, port=served.port) as again:
         with page.expect_popup() as opened:
             page.evaluate("link => open(link, '_blank', 'noopener')", f"{again.link}&labeller=a")
         opened.value.get_by_text("All saved").wait_for()
-    assert [line["passed"] for line in clinic.lines("labels")] == [True, False, False]
+    assert [said.passed for said in clinic.review().book().opinions.values()] == [False] * 3
     (clinic.trust / "labels.jsonl").unlink()
     assert import_labels(clinic.review(), rescued) == 2
     page.close()

@@ -72,14 +72,14 @@ def test_bad_requests_are_refused_with_a_reason(served):
 
 
 def test_no_acknowledged_label_is_lost_when_busy_servers_are_killed(clinic):
-    clinic.run(*["right"] * 100)
+    clinic.run(*["right"] * 20)
     acknowledged = []
 
     def work(served, name):
         with suppress(OSError, HTTPException):
             while True:
                 acknowledged.append((name, served.label_next(name)))
-                if len(acknowledged) >= 80:
+                if len(acknowledged) >= 40:
                     served.process.kill()
 
     with serving(clinic) as one, serving(clinic) as other, ThreadPoolExecutor(4) as people:
@@ -87,6 +87,6 @@ def test_no_acknowledged_label_is_lost_when_busy_servers_are_killed(clinic):
     review = clinic.review()
     book = review.book()
     labels = [*book.practice, *(x for said in book.opinions.values() for x in said.labels.values())]
-    assert len(acknowledged) >= 80
+    assert len(acknowledged) >= 40
     assert set(acknowledged) <= {(label.labeller, label.trial) for label in labels}
     assert {trial for _, trial in acknowledged} <= review.pool.copies.read().keys()

@@ -139,6 +139,8 @@ def test_secrets_and_identifiers_reach_no_committed_file(judged, monkeypatch):
         ({"label": "fail"}, "the other label above"),
         ({"output": " "}, "`output`, which is empty. Each row needs: input, output"),
         ({"judge": "fien"}, "Did you mean `fine`"),
+        ({"output": "[" * 500 + "]" * 500}, "(nested|deep)"),
+        ({"output": "[" * 5000, "label": "x"}, "must be pass or fail"),
         ({"score": 7}, "from 0 to 1"),
     ],
 )
@@ -170,41 +172,32 @@ def test_with_several_judges_a_file_must_say_whose_labels_it_has(judged):
     assert {name: worth.labels for name, worth in found.judges.items()} == {"judge:brief": 2}
 
 
-@pytest.mark.parametrize(
-    "edit", [lambda lines: [], lambda lines: lines[1:], lambda lines: [*lines[1:], flip(lines[0])]]
-)
-def test_changed_labels_hold_a_run_until_the_judge_is_calibrated_again(judged, edit):
+def test_changed_labels_hold_a_run_until_the_judge_is_calibrated_again(judged):
     judged.write_suite(cases=[{"id": "one", "input": "good", "expect": "good"}])
     judged.calibrate(judged.rows(45, 20))
     file = judged.trust / "judge-labels.jsonl"
-    lines = file.read_text().splitlines()
-    file.write_text("\r\n".join(reversed(lines)))
+    first, *rest = file.read_text().splitlines()
+    file.write_text("\r\n".join([*reversed(rest), first]))
     assert shiphold.run(judged.path, out="run").exit_status() == 0
-    file.write_text("\n".join(edit(lines)))
-    assert statuses(judged.suite)["fine"].calibration.shortfalls == (STALE,)
-    assert shiphold.report("run").reasons[0].code == "calibration_stale"
+    for lines in ([], rest, [*rest, first.replace('"passed":true', '"passed":false')]):
+        file.write_text("\n".join(lines))
+        assert statuses(judged.suite)["fine"].calibration.shortfalls == (STALE,)
+        assert shiphold.report("run").reasons[0].code == "calibration_stale"
+    judged.calibrate()
+    assert shiphold.report("run").exit_status() == 0
+    file.write_text("")
     judged.calibrate()
     assert shiphold.report("run").exit_status() == 0
 
 
-def flip(line):
-    return line.replace('"passed":true', '"passed":false')
-
-
-def test_a_backend_that_is_down_leaves_the_calibration_as_it_was(judged, monkeypatch):
-    judged.write_suite("moody")
-    judged.calibrate(judged.rows(45, 15))
-    shutil.rmtree(".shiphold")
-    monkeypatch.setenv("JUDGE_MODEL", "")
-    assert judged.calibrate().exit_status() == 4
-    assert [each.shortfalls for each in stored(judged)] == [()]
-
-
-def test_a_run_keeps_the_calibration_of_the_model_that_judged_it(judged, monkeypatch):
+def test_a_run_keeps_its_calibration_when_the_backend_is_down_or_changes_model(judged, monkeypatch):
     judged.write_suite("moody")
     judged.calibrate(judged.rows(45, 15))
     shiphold.run(judged.path, out="run")
     shutil.rmtree(".shiphold")
+    monkeypatch.setenv("JUDGE_MODEL", "")
+    assert judged.calibrate().exit_status() == 4
+    assert [each.shortfalls for each in stored(judged)] == [()]
     monkeypatch.setenv("JUDGE_MODEL", "second")
     assert judged.worth().models == ("second",)
     assert shiphold.report("run").judges["fine"].calibration.models == ("first",)

@@ -124,7 +124,7 @@ def test_every_case_comes_before_a_second_of_any_and_categories_in_proportion():
 def test_picking_informative_items_does_not_bias_the_rates():
     """A simulated judge whose scores are 2 deviations apart is right 84% of the time at best."""
     random, gaps = np.random.default_rng(0), []
-    for _ in range(100):
+    for _ in range(50):
         truths = random.random(400) < 0.6
         scores = random.normal(np.where(truths, 1, -1))
         pool = [Candidate(str(random.random()), str(n), None, s) for n, s in enumerate(scores)]

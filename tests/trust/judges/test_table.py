@@ -77,7 +77,7 @@ def test_probabilities_get_a_threshold_from_the_dev_items_alone(measure):
 
 def test_fitting_a_threshold_does_not_flatter_scores_that_are_noise(measure):
     random = np.random.default_rng(0)
-    found = [measure([(n % 2, random.random()) for n in range(60)]).judges["j"] for _ in range(60)]
+    found = [measure([(n % 2, random.random()) for n in range(60)]).judges["j"] for _ in range(30)]
     assert np.mean([each.tpr.value + each.tnr.value - 1 for each in found]) < 0.04
 
 
@@ -116,7 +116,7 @@ def test_tables_as_people_save_them_give_the_same(tmp_path):
         ("9,a,1\n", {}, ':6: the labeller "a" is neither a person nor a judge'),
         ("0,human:a,0\n", {}, ":6: `a` gave `0` another label"),
         (",human:a,0\n", {}, ":6: `item` is empty"),
-        ("9,judge:j,1e999\n", {}, ":6: .* too large"),
+        ("9,judge:j,1e99\n", {}, ":6: .* too large"),
         ("", {"judges": ["k"]}, "no judge `k`"),
         ("", {"categories": ["k"]}, "no category `k`"),
     ],

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from shiphold.checks.matching import parsed
+from shiphold import values
 from shiphold.errors import InputError
 from shiphold.formats.safe_cells import from_cell
 from shiphold.importers.labels import JUDGE, LabelRow, read_labels
@@ -78,7 +78,10 @@ def _parts(row: LabelRow) -> Parts:
 
 
 def _json_or_text(cell: str) -> Any:
-    return parsed(cell) if cell.lstrip().startswith(("{", "[")) else cell
+    try:
+        return values.decode(cell) if cell.lstrip().startswith(("{", "[")) else cell
+    except values.NOT_JSON:
+        return cell
 
 
 def _vetted_id(row: LabelRow, judge: Judge, parts: Parts) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from shiphold.records.evidence.labels import Cause, Label, Ledgers, Ruling, in_time
 
@@ -23,7 +24,7 @@ class Opinion:
     ruling: Ruling | None = None
     last_cause: Cause | None = None
 
-    @property
+    @cached_property
     def passed(self) -> bool | None:
         """None while labellers differ and nobody has ruled."""
         if self.ruling:
