@@ -38,7 +38,7 @@ def _cells(workload: Workload, timings: dict[Contender, Timing]) -> list[str]:
     return [
         workload.title,
         f"{workload.trials:,}",
-        *(f"{timing.seconds:.2f} s, {timing.peak_mb:.0f} MB" for timing in timings.values()),
+        *map(str, timings.values()),
         f"{timings[PEER].seconds / timings[SHIPHOLD].seconds:.2f}×",
         f"{timings[SHIPHOLD].seconds / timings[FLOOR].seconds:.2f}×",
     ]

@@ -10,10 +10,10 @@ from functools import cache
 from pathlib import Path
 
 from benchmarks.speed.workloads import Workload
+from shiphold.importers.results import read_results
 
 PROGRAMS = Path(__file__).parent / "programs"
-PEER_VERSION = "2.85.0"
-PEER_HOME = Path(__file__).parents[2] / ".cache" / f"pydantic-evals-{PEER_VERSION}"
+PEERS_HOME = Path(__file__).parents[2] / ".cache"
 
 Argv = list[str | Path]
 Records = Iterator[tuple[object, bool]]
@@ -37,16 +37,19 @@ def _prepare_floor(workload: Workload, folder: Path, url: str) -> Argv:
     return [sys.executable, PROGRAMS / "floor.py", *_arguments(workload, url)]
 
 
-def _prepare_peer(workload: Workload, folder: Path, url: str) -> Argv:
-    return [_peer_python(), PROGRAMS / "peer.py", *_arguments(workload, url)]
+def _peer(package: str, version: str, program: str, read: Callable[[Path], Records]) -> Contender:
+    def prepare(workload: Workload, folder: Path, url: str) -> Argv:
+        return [_python_with(package, version), PROGRAMS / program, *_arguments(workload, url)]
+
+    return Contender(f"{package} {version}", prepare, read)
 
 
 @cache
-def _peer_python() -> Path:
-    python = PEER_HOME / "bin" / "python"
-    if not python.exists():
-        subprocess.run([sys.executable, "-m", "venv", PEER_HOME], check=True)
-    packages = [f"pydantic-evals=={PEER_VERSION}", "aiohttp", "uvloop"]
+def _python_with(package: str, version: str) -> Path:
+    home = PEERS_HOME / f"{package}-{version}"
+    if not (python := home / "bin" / "python").exists():
+        subprocess.run([sys.executable, "-m", "venv", home], check=True)
+    packages = [f"{package}=={version}", "aiohttp", "uvloop"]
     install = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", *packages]
     subprocess.run([python, *install], check=True, stdout=sys.stderr)
     return python
@@ -82,7 +85,13 @@ def _read_report(out: Path) -> Records:
         yield case["name"], case["assertions"]["EqualsExpected"]["value"] is True
 
 
+def _read_log(out: Path) -> Records:
+    return (((each.case, each.trial), bool(each.passed)) for each in read_results(out).attempts)
+
+
 FLOOR = Contender("floor", _prepare_floor, _read_outcomes)
-PEER = Contender(f"pydantic-evals {PEER_VERSION}", _prepare_peer, _read_report)
+INSPECT = _peer("inspect-ai", "0.3.299", "in_inspect.py", _read_log)
+PEER = _peer("pydantic-evals", "2.85.0", "in_pydantic_evals.py", _read_report)
+"""The fastest."""
 SHIPHOLD = Contender("shiphold", _prepare_shiphold, _read_outcomes)
-CONTENDERS = (FLOOR, PEER, SHIPHOLD)
+CONTENDERS = (FLOOR, INSPECT, PEER, SHIPHOLD)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -18,14 +17,22 @@ from benchmarks.speed.workloads import Workload
 ENVIRONMENT = os.environ | {
     "OTEL_SDK_DISABLED": "true",
     "LOGFIRE_SEND_TO_LOGFIRE": "false",
+    "INSPECT_DISPLAY": "none",
     "no_proxy": "127.0.0.1",
 }
+SLOW, PATIENCE = 45, 150
+"""Seconds. A contender that takes longer than the first is timed once. The second stops it."""
 
 
 @dataclass(frozen=True)
 class Timing:
     seconds: float
     peak_mb: float
+
+    def __str__(self) -> str:
+        if self.seconds >= PATIENCE:
+            return f"over {PATIENCE} s"
+        return f"{self.seconds:.2f} s, {self.peak_mb:.0f} MB"
 
 
 @contextmanager
@@ -41,32 +48,30 @@ def simulated_model() -> Iterator[str]:
 
 def race(workload: Workload, runs: int, url: str) -> dict[Contender, Timing]:
     """Each contender's median time and highest peak. They take turns, so noise falls on all."""
-    _heat(workload.scaled(0), url)  # Fills the bytecode and file caches.
-    heats = [_heat(workload, url) for _ in range(runs)]
+    timings: dict[Contender, list[Timing]] = {contender: [] for contender in CONTENDERS}
+    for contender in CONTENDERS:
+        _time(contender, workload.scaled(0), url)  # Fills the bytecode and file caches.
+    for _ in range(runs):
+        for contender, own in timings.items():
+            if not own or own[0].seconds < SLOW:
+                own.append(_time(contender, workload, url))
     return {
-        contender: Timing(
-            median(heat[contender].seconds for heat in heats),
-            max(heat[contender].peak_mb for heat in heats),
-        )
-        for contender in CONTENDERS
+        contender: Timing(median(t.seconds for t in own), max(t.peak_mb for t in own))
+        for contender, own in timings.items()
     }
 
 
-def _heat(workload: Workload, url: str) -> dict[Contender, Timing]:
+def _time(contender: Contender, workload: Workload, url: str) -> Timing:
     with TemporaryDirectory(prefix="shiphold-speed-") as name:
-        workload.write_cases(Path(name) / "cases.jsonl")
-        return {contender: _time(contender, workload, Path(name), url) for contender in CONTENDERS}
-
-
-def _time(contender: Contender, workload: Workload, folder: Path, url: str) -> Timing:
-    command = contender.prepare(workload, folder, url)
-    argv = [sys.executable, "-S", PROGRAMS / "stopwatch.py", *command]
-    done = subprocess.run(argv, cwd=folder, env=ENVIRONMENT, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(f"{contender.name} exited with status {done.returncode}:\n{done.stderr}")
-    _verify(contender, workload, folder / "out")
-    shutil.rmtree(folder / "out")
-    return Timing(*json.loads(done.stdout))
+        workload.write_cases((folder := Path(name)) / "cases.jsonl")
+        command = contender.prepare(workload, folder, url)
+        argv = [sys.executable, "-S", PROGRAMS / "stopwatch.py", str(PATIENCE), *command]
+        done = subprocess.run(argv, cwd=folder, env=ENVIRONMENT, capture_output=True, text=True)
+        if (timing := Timing(*json.loads(done.stdout))).seconds < PATIENCE:
+            if done.returncode:
+                sys.exit(f"{contender.name} exited with status {done.returncode}:\n{done.stderr}")
+            _verify(contender, workload, folder / "out")
+    return timing
 
 
 def _verify(contender: Contender, workload: Workload, out: Path) -> None:

@@ -264,7 +264,8 @@ class Table:
 
     def extend(self, attempts: Iterable[Attempt]) -> None:
         if isinstance(attempts, Columns):
-            return self._take_columns(attempts)
+            self._take_columns(attempts)
+            return
         rest = iter(attempts)
         while block := list(islice(rest, _BLOCK)):
             self._take(block)

@@ -1,24 +1,17 @@
 """The workloads in pydantic-evals, set up for speed: uvloop, no progress bar, no printed report."""
 
-import asyncio
 import json
 import sys
-from asyncio.subprocess import PIPE
 from contextlib import nullcontext
 from pathlib import Path
 
 import chat
 import uvloop
 from agent import echo
+from cat import cat
 from pydantic_evals import Case, Dataset
 from pydantic_evals.evaluators import EqualsExpected
 from pydantic_evals.reporting import EvaluationReportAdapter
-
-
-async def cat(text: str) -> str:
-    process = await asyncio.create_subprocess_exec("cat", stdin=PIPE, stdout=PIPE)
-    output, _ = await process.communicate(text.encode())
-    return output.decode()
 
 
 def read_dataset() -> Dataset:
