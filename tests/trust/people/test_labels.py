@@ -73,6 +73,7 @@ def test_graded_outputs_can_be_labelled_when_their_run_is_named(project):
     project.shiphold("grade", "outputs.csv", "--suite", suite, "--out", "run")
     review = Review.open(suite, [project.folder / "run"])
     import_labels(review, project.write("labels.csv", "case,label\nq1,pass\nq2,fail"))
-    assert measure(review).dev.catch_rate.value == 1
+    found = measure(review)
+    assert (found.dev.catch_rate.value, found.next.endswith("run")) == (1, True)
     with pytest.raises(InputError, match="Name the run"):
         Review.open(suite)

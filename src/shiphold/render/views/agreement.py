@@ -1,7 +1,5 @@
 """How well the suite agrees with people."""
 
-import shlex
-
 from shiphold.render.sheet import (
     UNKNOWN,
     Grid,
@@ -13,7 +11,7 @@ from shiphold.render.sheet import (
     rate_cell,
 )
 from shiphold.trust.people.agreement import CategoryAgreement, Difference, Measured
-from shiphold.trust.people.figures import ABSENT, Pair, Rates, Yield
+from shiphold.trust.people.figures import Pair, Rates, Yield
 from shiphold.wording import count, percent
 
 _MOST_DIFFERENCES = 20
@@ -44,11 +42,9 @@ def _standing(found: Measured) -> list[Statement]:
         also = f", as {done} of {len(found.categories)} categories do" if found.categories else ""
         return [Statement(f"the suite clears its floors{also}", "VALIDATED", "good")]
     *others, last = (shortfall.message for shortfall in found.shortfalls)
-    is_absent = found.shortfalls[0].code == ABSENT
-    review = None if is_absent else f"shiphold review {shlex.quote(found.suite_file)}"
     return [
         *(Statement(message, "PROVISIONAL", "open") for message in others),
-        Statement(last, "PROVISIONAL", "open", review),
+        Statement(last, "PROVISIONAL", "open", found.next),
     ]
 
 

@@ -1,5 +1,6 @@
 """Measures how well today's suite agrees with people, and says which categories are validated."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 
 from shiphold.records.evidence.agreement import Agreement, agreement_record
 from shiphold.records.evidence.labels import CauseKind
+from shiphold.records.folder import RUNS
 from shiphold.records.manifest import now
 from shiphold.suite.schema.agreement import Floors
 from shiphold.trust.people import figures
@@ -39,7 +41,6 @@ class Difference(Struct, frozen=True, kw_only=True):
 class Measured(Struct, frozen=True, kw_only=True):
     schema: str = "shiphold/agreement-report@1"
     suite: str
-    suite_file: str
     validated: bool
     shortfalls: list[Shortfall]
     floors: Floors
@@ -52,6 +53,8 @@ class Measured(Struct, frozen=True, kw_only=True):
     yields: list[Yield]
     differences: list[Difference]
     notes: list[str]
+    next: str | None
+    """The command that moves things on."""
 
     def exit_status(self) -> int:
         """As with `run`, low figures are a result. Only what could not be measured is a hold."""
@@ -73,7 +76,6 @@ def measure(review: Review) -> Measured:
     ]
     measured = Measured(
         suite=review.suite.name,
-        suite_file=str(review.suite.path),
         validated=not shortfalls,
         shortfalls=shortfalls,
         floors=limits,
@@ -85,10 +87,19 @@ def measure(review: Review) -> Measured:
         yields=figures.yields(trials),
         differences=[_difference(trial) for trial in trials if trial.is_open_to_study],
         notes=[*_set_aside(comparison), *(() if absent else _overfitting(holdout, limits))],
+        next=_review_command(review) if shortfalls and not absent else None,
     )
     if not absent:
         _store(review, comparison, measured)
     return measured
+
+
+def _review_command(review: Review) -> str:
+    runs = [run.folder.path for run in review.pool.runs]
+    are_found = all(run.resolve().is_relative_to(RUNS.resolve()) for run in runs)
+    return shlex.join(
+        map(str, ["shiphold", "review", review.suite.path, *(() if are_found else runs)])
+    )
 
 
 def _split(trials: Sequence[Compared]) -> tuple[Rates, Rates]:
