@@ -7,7 +7,6 @@ from shiphold.render.html.scale import Scale
 from shiphold.render.outline import Outline, Section
 from shiphold.render.sheet import Chart, Line
 from shiphold.scorecard.model import Comparison, Scorecard
-from shiphold.stats.types import Estimate
 from shiphold.wording import points
 
 _TOO_WIDE = 0.6
@@ -31,7 +30,7 @@ def changes_of(card: Scorecard, outline: Outline) -> list[Change]:
     margins = [each.margin or card.policy.gate.max_pass_drop for each in card.comparisons]
     room = [side * margin for margin in margins for side in (-1.8, 0.8)]
     deltas = [each.delta for each in card.comparisons]
-    narrow = (delta for delta in deltas if _width(delta) < _TOO_WIDE)
+    narrow = (d for d in deltas if (d.high or 0) - (d.low or 0) < _TOO_WIDE)
     shared = Scale.spanning(narrow, [*room, *(delta.value for delta in deltas)], steps=6)
     return [
         Change(
@@ -41,18 +40,11 @@ def changes_of(card: Scorecard, outline: Outline) -> list[Change]:
             decides=any(r.code in ("worse", "no_worse", "undecided") for r in each.reasons),
             scale=Scale.spanning([each.delta], room, steps=7),
             shared_scale=shared,
-            trail=_trail(each, margin)
-            if each.trail[1:] and _width(each.trail[-1].delta) < 2
-            else None,
+            trail=_trail(each, margin) if len(each.trail) > 1 else None,
             operations_scale=Scale.spanning(each.operations.values(), [-0.1, 0.1], steps=4),
         )
         for each, section, margin in zip(card.comparisons, outline.sections, margins, strict=False)
     ]
-
-
-def _width(change: Estimate) -> float:
-    """At 2, the interval still rules nothing out."""
-    return (change.high or 0) - (change.low or 0)
 
 
 def _trail(each: Comparison, margin: float) -> Plot:
