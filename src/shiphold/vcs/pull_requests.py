@@ -56,18 +56,12 @@ class Branch:
         """None if the commit has no such file."""
         return _if_there(lambda: self._file(path, commit)[1])
 
-    def has_branch(self, name: str) -> bool:
-        return bool(_if_there(lambda: self._tip(name)))
-
-    def ensure_branch(self, name: str, commit: str) -> None:
-        self._ensure(lambda: self.has_branch(name), lambda: self._branch(name, commit))
-
     def propose(self, change: Change) -> Pull:
         """What an earlier try has done is skipped, so a crash between two calls does no harm."""
         if pull := self.pull_from(change.branch):
             return pull
         head = change.branch
-        self.ensure_branch(head, change.commit)
+        self._ensure(lambda: self._has_branch(head), lambda: self._branch(head, change.commit))
         self._ensure(lambda: self._is_edited(change), lambda: self._commit(change))
         return self._ensure(lambda: self.pull_from(head), lambda: self._open(change))
 
@@ -101,6 +95,9 @@ class Branch:
             if error.status in (409, 422) and (found := find()):
                 return found
             raise
+
+    def _has_branch(self, name: str) -> bool:
+        return bool(_if_there(lambda: self._tip(name)))
 
     def _tip(self, branch: str) -> str:
         path = f"{self._repository}/branches/{quote(branch)}"

@@ -158,11 +158,13 @@ def in_image(command, image="mine:1"):
         (in_image("sh start.sh", "python@sha256:12ab"), "COPY . /app", ""),
         ({"command": ["sh", "start.sh"]}, "COPY . /app", "builds app/logic.py into"),
         ({"command": ["sh", "build.sh"]}, "COPY . /app", ""),
+        ({"command": ["python", "tools.py"]}, "COPY . /app", ""),
     ],
 )
 def test_a_change_that_one_image_would_hide_is_found(repo, agent, recipe, said):
     repo.write("app/logic.py", GOOD)
     repo.write("start.sh", "docker run -i mine:1")
+    repo.write("tools.py", "HELP = 'docker run starts a container'")
     repo.write("build.sh", "docker run -i $(docker build -q .)")
     (repo.folder / "Dockerfile").write_text(f"FROM python\n{recipe}\n")
     repo.suite(agent=agent)

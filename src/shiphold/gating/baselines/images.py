@@ -11,12 +11,14 @@ from msgspec.structs import replace
 
 from shiphold.gating.baselines.checkout import Checkout
 from shiphold.runner.eval_files import entry_files
+from shiphold.runner.identity import among, names_behind, source_files
 from shiphold.suite.schema.agent import AgentSpec
 from shiphold.suite.schema.suite_file import Variant
 from shiphold.wording import some
 
 _RECIPE = re.compile(r"(.*\.)?(docker|container)file(\..*)?", re.IGNORECASE)
 _COPY = re.compile(r"^\s*(?:COPY|ADD)\s+(?!.*--from)(.+)\s\S+\s*$", re.IGNORECASE | re.MULTILINE)
+_SHELL_SCRIPTS = ("", ".sh", ".bash")
 _STARTS = re.compile(r"\b(docker|podman)\b.*\b(run|exec)\b")
 _BUILDS = re.compile(r"\b(docker|podman)\b.*\bbuild\b")
 
@@ -50,12 +52,11 @@ def _image(agent: AgentSpec, folder: Path) -> str | None:
     """That of its sandbox, or the line with which its command starts one that it does not build."""
     if agent.box:
         return agent.box.image
-    scripts = entry_files(agent, folder) if agent.command else []
-    texts = [
-        " ".join(map(str, agent.command or ())),
-        *(os.fsdecode(s.read_bytes()) for s in scripts),
-    ]
-    lines = "\n".join(texts).replace("\\\n", " ").splitlines()
+    words = " ".join(map(str, agent.command or ()))
+    # In another language, such a line is more likely one of the agent's tools.
+    scripts = (file for file in entry_files(agent, folder) if file.suffix in _SHELL_SCRIPTS)
+    text = "\n".join([words, *(os.fsdecode(file.read_bytes()) for file in scripts)])
+    lines = [line for line in _joined(text).splitlines() if not line.lstrip().startswith("#")]
     return None if any(map(_BUILDS.search, lines)) else next(filter(_STARTS.search, lines), None)
 
 
@@ -68,13 +69,23 @@ def _names_own_code(argv: Sequence[object], folder: Path) -> bool:
 
 
 def _edits_built_into_images(checkout: Checkout) -> Iterator[str]:
-    """A recipe does not say where its paths start, so both its folder and the root are tried."""
+    """Where the suite has `sources`, other files are no part of the agent, in an image or not."""
+    root, edited = checkout.repository.root, checkout.edited
+    if checkout.today.settings.sources:
+        edited = among(edited, names_behind(source_files(checkout.today), root))
     for recipe in (name for name in checkout.files_today if _RECIPE.fullmatch(basename(name))):
-        text = os.fsdecode((checkout.repository.root / recipe).read_bytes())
-        text = re.sub(r"\\\r?\n", " ", text)
-        copied = re.findall(r'[^\s",\[\]]+', " ".join(_COPY.findall(text)))
-        sources = {
-            normpath(join(top, c.lstrip("/"))) for c in copied for top in ("", dirname(recipe))
-        }
-        patterns = [recipe, *sources, *(f"{source}/*".removeprefix("./") for source in sources)]
-        yield from (name for name in checkout.edited if any(fnmatch(name, p) for p in patterns))
+        patterns = _copied_by(recipe, os.fsdecode((root / recipe).read_bytes()))
+        yield from (name for name in edited if any(fnmatch(name, each) for each in patterns))
+        yield from {recipe}.intersection(checkout.edited)
+
+
+def _copied_by(recipe: str, text: str) -> list[str]:
+    """A recipe does not say where its paths start, so both its folder and the root are tried."""
+    words = re.findall(r'[^\s",\[\]]+', " ".join(_COPY.findall(_joined(text))))
+    paths = {normpath(join(top, w.lstrip("/"))) for w in words for top in ("", dirname(recipe))}
+    return [*paths, *(f"{path}/*".removeprefix("./") for path in paths)]
+
+
+def _joined(text: str) -> str:
+    """With each line that ends in a backslash joined to the next."""
+    return re.sub(r"\\\r?\n", " ", text)
