@@ -80,7 +80,7 @@ def test_in_git_a_changed_agent_is_gated_against_the_baselines_commit(project, s
     follow("gate 'my suite.yaml' --against", status=3)
     assert status_of().baseline_runs == baseline
     assert "regressed" in status_of().next.why
-    follow("report .shiphold/runs/")
+    follow("report .shiphold/runs/", status=3)
     assert Path("report.html").exists()
 
 

@@ -39,7 +39,7 @@ def compared_runs(log: Iterable[Entry]) -> dict[Path, Verdict]:
 
 
 def suites_here(that_ran: Sequence[Path]) -> list[Path]:
-    """Here and up to two folders down, the last that ran first. So far, one may be only an import."""
+    """Down to two folders deep, the last that ran first. Or else those that have only imports."""
     written = [*filter(Path.is_file, that_ran), *filter(_is_suite, _named("*.yaml", "*.yml"))]
     imported = (trust.with_suffix(".yaml") for trust in _named(f"*{SUFFIX}"))
     return list(dict.fromkeys(map(from_here, written or imported)))
