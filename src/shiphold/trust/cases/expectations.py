@@ -41,7 +41,7 @@ def asks_for_nothing(case: Case, suite: Suite, before: Any) -> bool:
 
 
 def may_stay_silent(case: Case, suite: Suite, before: Any) -> bool:
-    """Such a case may well forbid in code or in a pattern, where it cannot be seen to forbid."""
+    """Whether the case is a refusal, or its reference does nothing, whatever its checks are."""
     reference = reference_of(case)
     is_refusal = suite.settings.layer == "safety" or not _REFUSALS.isdisjoint(case.situations)
     ends_as_it_starts = reference.end_state is not None or reference.tool_calls == ()
@@ -65,7 +65,7 @@ def changes_the_world(case: Case, before: Any) -> bool:
 
 
 def forbids_something(case: Case) -> bool:
-    """A list of what may change is no such thing: it expects a change."""
+    """A list of what may change does not count, since it expects a change."""
     return any(_only_forbids(check) and not check.changes_only for check in case.checks)
 
 

@@ -56,11 +56,12 @@ def spare_cases(history: History, scores: Scores, suite: Suite | None) -> tuple[
     written = {str(case.id): case for case in suite.cases} if suite else {}
     is_free &= [not _is_bound(written.get(case)) for case in scores.ids]
     spare = is_free & (scores.successes == scores.trials).all(axis=0) & scores.trials.all(axis=0)
-    posts = [
-        _posts(info.category, written.get(c)) for c, info in zip(scores.ids, infos, strict=True)
+    guarded = [
+        _guarded_by(info.category, written.get(c))
+        for c, info in zip(scores.ids, infos, strict=True)
     ]
     fails_always = ~(scores.rates > 0.5).any(axis=0)
-    pruned = spare & ~_guards(spare, ~spare & ~fails_always, posts)
+    pruned = spare & ~_guards(spare, ~spare & ~fails_always, guarded)
     pruned[np.flatnonzero(pruned)[: _shortfall(scores, pruned)]] = False
     return pruned, spare & ~pruned
 
@@ -74,12 +75,12 @@ def rechecks(history: History, scores: Scores, pruned: Flags) -> Iterator[Rechec
 
 
 def _is_bound(case: Case | None) -> bool:
-    """The suite may have moved it to a set since the runs."""
+    """Whether it may not be pruned. The suite may have moved it to such a set since the runs."""
     return case is not None and (case.set == "quality_estimate" or case.holdout)
 
 
-def _posts(category: str | None, case: Case | None) -> set[Hashable]:
-    """All that the case stands guard over."""
+def _guarded_by(category: str | None, case: Case | None) -> set[Hashable]:
+    """The category, kinds of check and coverage cells in which it would catch a regression."""
     if case is None:
         return {category}
     return {
@@ -96,17 +97,17 @@ def _how_checked(case: Case) -> list[str]:
     return [*check_names(case, ()), f"forbids: {forbids}"]
 
 
-def _guards(spare: Flags, standing: Flags, posts: Sequence[set[Hashable]]) -> Flags:
-    held = set().union(*(posts[index] for index in np.flatnonzero(standing).tolist()))
+def _guards(spare: Flags, standing: Flags, guarded: Sequence[set[Hashable]]) -> Flags:
+    held = set().union(*(guarded[index] for index in np.flatnonzero(standing).tolist()))
     guards = np.zeros(len(spare), bool)
-    for index in sorted(np.flatnonzero(spare).tolist(), key=lambda index: -len(posts[index])):
-        guards[index] = not posts[index] <= held
-        held |= posts[index]
+    for index in sorted(np.flatnonzero(spare).tolist(), key=lambda index: -len(guarded[index])):
+        guards[index] = not guarded[index] <= held
+        held |= guarded[index]
     return guards
 
 
 def _shortfall(scores: Scores, pruned: Flags) -> int:
-    """An effect as large as six cases cannot show among five."""
+    """How many pruned cases must stay, since an effect of six cases cannot show among five."""
     lacking = [0]
     for old, new, shared in _pairs(scores):
         size = int(shared.sum())

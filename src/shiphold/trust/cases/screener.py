@@ -50,7 +50,7 @@ class Screener:
         self._has_world = expectations.has_world(case, suite)
         self._may_act = self._has_world or bool(expectations.reference_of(case).tool_calls)
         self._deeds = decoys.deeds_in(case.input)
-        # Code may read a database that only the agent fills, so words alone must not hold a gate.
+        # Code may read a database that only the agent fills, and so fail a reference in words.
         self._asks_code = not is_free or isinstance(case.reference, Reference)
         self._takes_any_text = False
         self._faults: list[str] = []
@@ -125,7 +125,7 @@ class Screener:
         if self._solved is not None:
             start, after = None, self._solved
         trial = MadeUpTrial("" if output is UNSET else output, reference.tool_calls, start, after)
-        # Nobody can tell what code looks at, so it is asked only about a whole trial.
+        # Nobody can tell what code looks at, so it is asked only when no part is missing.
         is_whole = with_code and self._asks_code and (after is not None or not self._has_world)
         without = () if is_whole else self._probe.code
         answer = await self._probe.ask(trial, without)
@@ -232,7 +232,7 @@ class Screener:
         return await self._probe.ask(MadeUpTrial(output, calls, before, self._start, is_idle=True))
 
     def _refused(self, answers: Iterable[Verdicts]) -> Finding:
-        """An error is no pass either, unless it is a judge's or comes of an unobserved world."""
+        """A check that errs has refused, unless it is a judge or lacked the world to look at."""
         is_blind = self._has_world and self._start is None
         judges = set(self._probe.judges)
         refusals = (each.failed or (set(each.erred) - judges and not is_blind) for each in answers)

@@ -26,6 +26,7 @@ from shiphold.trust.judges.consensus import People, consensus
 from shiphold.trust.judges.names import named_judges
 
 ITEM_ID = re.compile(r"item-[0-9a-f]{16}")
+_TEXTS = ("labeller", "note", "case", "category")
 _PLACEHOLDER = re.compile(r"\[([a-z_]+):[a-z]{10}\]")
 
 
@@ -45,10 +46,8 @@ class Item(Struct, frozen=True, kw_only=True):
         kind, labeller = split_labeller(by)
         if kind == JUDGE or not labeller:
             raise InputError("a label needs the name of the person who gave it")
-        item = msgspec.to_builtins(self)
-        return JudgeLabel(
-            at=now(), labeller=labeller, passed=passed, score=score, note=note, **item
-        )
+        own = msgspec.to_builtins(self)
+        return JudgeLabel(at=now(), labeller=labeller, passed=passed, score=score, note=note, **own)
 
 
 class Labelled(Struct, frozen=True):
@@ -86,12 +85,9 @@ def add_labels(suite: Suite, given: Iterable[JudgeLabel]) -> int:
     redact_text = cache(redact)
 
     def redacted(label: JudgeLabel) -> JudgeLabel:
-        texts = {
-            n: redact_text(getattr(label, n)) for n in ("labeller", "note", "case", "category")
-        }
-        return replace(
-            label, parts=redact(Parts(**label.parts).seen_by(judges[label.judge])), **texts
-        )
+        seen = Parts(**label.parts).seen_by(judges[label.judge])
+        texts = {name: redact_text(getattr(label, name)) for name in _TEXTS}
+        return replace(label, parts=redact(seen), **texts)
 
     def key(label: JudgeLabel) -> tuple[str, str | None, str]:
         return label.judge, _id_of(label, judges[label.judge]), label.labeller.casefold()

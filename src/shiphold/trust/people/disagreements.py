@@ -1,6 +1,7 @@
 """Trials on which labellers differ, or the suite differs from them, and what settles each."""
 
 from math import inf
+from typing import Generic, TypeVar
 
 from msgspec import UNSET, Struct
 
@@ -16,6 +17,8 @@ from shiphold.trust.people.review import Review
 from shiphold.values import as_text
 from shiphold.wording import clip
 
+T = TypeVar("T")
+
 PAGE = 50
 """The most trials that are listed at once."""
 
@@ -30,15 +33,15 @@ class Word(Struct, frozen=True):
 
 
 class Dispute(Struct, frozen=True):
-    """It holds no verdict of the suite, which would sway the ruling."""
+    """Labellers differ. It holds no verdict of the suite, which would sway the ruling."""
 
     shown: Shown
     words: list[Word]
 
 
-class Disputes(Struct, frozen=True):
-    items: list[Dispute]
-    """Those with no ruling come first, and then the latest rulings."""
+class Page(Struct, Generic[T], frozen=True):
+    items: list[T]
+    """Those that still want a ruling or a cause come first."""
     open: int
 
 
@@ -48,7 +51,7 @@ def _words_of(said: Opinion) -> list[Word]:
     return [*words, Word(ruling.by, ruling.passed, ruling.note, True)] if ruling else words
 
 
-def disputes(review: Review) -> Disputes:
+def disputes(review: Review) -> Page[Dispute]:
     found = {
         trial: said
         for trial, said in review.book().opinions.items()
@@ -57,7 +60,7 @@ def disputes(review: Review) -> Disputes:
     listed = [(kept, found[trial]) for trial, kept in review.pool.find(found).items()]
     listed.sort(key=lambda each: -each[1].ruling.at.timestamp() if each[1].ruling else -inf)
     items = [Dispute(show(review, kept), _words_of(said)) for kept, said in listed[:PAGE]]
-    return Disputes(items, sum(said.ruling is None for _, said in listed))
+    return Page(items, sum(said.ruling is None for _, said in listed))
 
 
 def _opinion_on(review: Review, trial: str) -> Opinion:
@@ -74,6 +77,8 @@ def add_ruling(review: Review, trial: str, by: str, *, passed: bool, note: str) 
 
 
 class Mismatch(Struct, frozen=True, kw_only=True):
+    """The suite differs from people."""
+
     shown: Shown
     case: str
     words: list[Word]
@@ -85,19 +90,11 @@ class Mismatch(Struct, frozen=True, kw_only=True):
     cause: Cause | None
 
 
-class Mismatches(Struct, frozen=True):
-    items: list[Mismatch]
-    """Those with no cause come first."""
-    open: int
-
-
-def mismatches(review: Review) -> Mismatches:
+def mismatches(review: Review) -> Page[Mismatch]:
     found = [trial for trial in compare(review).trials if trial.is_open_to_study]
     found.sort(key=lambda trial: trial.opinion.cause is not None)
-    return Mismatches(
-        [_mismatch(review, trial) for trial in found[:PAGE]],
-        sum(not trial.opinion.cause for trial in found),
-    )
+    items = [_mismatch(review, trial) for trial in found[:PAGE]]
+    return Page(items, sum(not trial.opinion.cause for trial in found))
 
 
 def _mismatch(review: Review, trial: Compared) -> Mismatch:
@@ -125,7 +122,7 @@ def add_cause(review: Review, trial: str, by: str, kind: CauseKind, note: str) -
 
 
 def accept_answer(review: Review, trial: str, by: str) -> list[str]:
-    """The faults that its screen found. With any, a check is at fault, and an engineer is told."""
+    """Make the trial's output a wording of its case, or else tell an engineer, and say why."""
     if not review.suite.variants:
         raise InputError("this case is in a file of outputs, which takes no wordings. Give a cause")
     if not _opinion_on(review, trial).passed:

@@ -162,10 +162,8 @@ class Queues:
             for id, kept in review.pool.copies.read().items()
             if review.may_show(kept.transcript.case, kept.input)
         }
-        case_of = review.open_trials | labelled
-        queue = Queue(
-            book, labeller, case_of, self._orders[labeller], held, self._revealed[labeller]
-        )
+        case_of, order = review.open_trials | labelled, self._orders[labeller]
+        queue = Queue(book, labeller, case_of, order, held, self._revealed[labeller])
         if self._scope == "recheck":
             return queue.recheck(review.standard_of)
         if self._scope == "changed":

@@ -13,7 +13,7 @@ from shiphold.trust.runs import Run, inputs_of
 
 
 class Sighting(Struct, frozen=True, gc=False):
-    """One attempt, and the id that it shares with all that are the same."""
+    """Where a trial was seen. Attempts in which the agent said and did the same share an id."""
 
     id: str
     run: Run
@@ -21,7 +21,7 @@ class Sighting(Struct, frozen=True, gc=False):
 
 
 class Copies:
-    """The copies in `private/`. One that was edited has another id, so no label finds it."""
+    """Labelled trials, kept in `private/`. An edited copy has another id, so no label finds it."""
 
     def __init__(self, folder: TrustFolder) -> None:
         self._folder, self._ledger = folder, Ledgers(folder).kept
