@@ -273,9 +273,12 @@ def test_a_claim_about_a_population_stops_paying_when_only_more_cases_would_help
     [
         {"gate": {"metrics": [{"name": "says-yes", "min": 0.95}]}},
         {"budgets": {"a": {"pass_rate": 0.95}}},
+        {"gate": {"metrics": [{"name": "quality", "min": 0.78}]}},
+        {"gate": {"metrics": [{"name": "leaked", "max": 0.01}]}},
     ],
 )
-def test_no_floor_on_passing_is_met_by_dropping_hard_cases(gate, bound):
+def test_no_bound_on_answers_is_met_by_dropping_hard_cases(gate, bound):
     gives_up = {f"c{i}": {"calls": "a crash"} for i in (0, 2, 4)}
-    card = gate(gives_up, command=shiphold.run, **bound)
+    scored = {"scores": {"quality": 0.8, "leaked": 0}}
+    card = gate(scored | gives_up, scored, command=shiphold.run, **bound)
     assert (codes(card), card.exit_status()) == (["threshold_unproven"], 4)

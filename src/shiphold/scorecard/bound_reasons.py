@@ -76,9 +76,9 @@ def _statement(result: BoundResult) -> str:
 
 def _unmeasured(result: BoundResult, tally: Tally) -> Iterator[Reason]:
     if result.left_out:
-        floor, trials = quantity(result.metric, result.line), count(result.left_out, "trial")
+        line, trials = quantity(result.metric, result.line), count(result.left_out, "trial")
         message = (
-            f"{_subject(result)} of {result.variant} reaches {floor} "
+            f"{_subject(result)} of {result.variant} keeps to {line} "
             f"only by leaving out {trials} with no result"
         )
         yield Reason("unmeasured", "threshold_unproven", message, "fix what kept them from one")

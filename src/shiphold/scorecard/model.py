@@ -65,7 +65,7 @@ class BoundResult(Struct, frozen=True, kw_only=True):
     missing: int
     """Trials that should have reported the metric, and did not."""
     left_out: int
-    """Trials with no result, where a floor is met only by leaving them out."""
+    """Trials with no result, where the bound is met only by leaving them out."""
 
 
 class CaseScore(Struct, frozen=True, gc=False):

@@ -50,7 +50,7 @@ class Ruling:
     is_approximate: bool = False
     missing: int = 0
     left_out: int = 0
-    """Trials with no result, without which the floor would not be met."""
+    """Trials with no result, without which the bound would not be met."""
     is_outvoted: bool = False
 
     def change(self) -> Estimate:
@@ -106,15 +106,17 @@ def _absolute(subject: Subject, bound: Bound, rows: Rows) -> Ruling:
 
 
 def _left_out(bound: Bound, metric: Metric, rows: Rows) -> int:
-    """A candidate must not clear a floor on what it passes by dropping its hard cases."""
-    is_of_passing = bound.metric == "pass_rate" or bound.metric not in BUILT_IN
-    if not (bound.kind == "min" and metric.is_rate and is_of_passing):
+    """A candidate must not meet a bound on its answers by dropping its hard cases."""
+    if bound.metric in BUILT_IN and (bound.metric, bound.kind) != ("pass_rate", "min"):
         return 0
     terms = metric.terms(rows)
+    worst = (
+        min(0, np.nanmin(terms)) if bound.kind == "min" else max(metric.is_rate, np.nanmax(terms))
+    )
     without_it = rows["case"][np.isnan(terms) & (rows["mark"] <= Mark.FAILED)]
     lost = np.isin(rows["mark"], (Mark.UNFINISHED, Mark.ERRED)) & np.isnan(terms)
     lost &= ~np.isin(rows["case"], without_it)  # a check may belong to other cases only
-    strict = replace(metric, terms=lambda _: np.where(lost, 0.0, terms)).estimate(rows)
+    strict = replace(metric, terms=lambda _: np.where(lost, worst, terms)).estimate(rows)
     return int(lost.sum()) if bound.room(strict.value or 0) < 0 else 0
 
 
