@@ -1,7 +1,6 @@
 """A rollout file once it is read: its steps, whom each exposes, and the checks across keys."""
 
 import os
-from collections import Counter
 from pathlib import Path
 
 from msgspec import Struct
@@ -11,7 +10,6 @@ from shiphold.formats.documents import Document, open_document
 from shiphold.formats.text import read_text
 from shiphold.online.rollout.schema import GRADES, Metric, RolloutFile, Secret, Step
 from shiphold.suite.convert import convert
-from shiphold.wording import suggest
 
 _NEVER_TEXT: dict[object, str] = {
     **dict.fromkeys(("percent", "holdout"), "must be a number. Write 10 for 10%"),
@@ -95,25 +93,19 @@ def _vet_text(document: Document, value: object, *steps: str | int) -> None:
 
 def _vet_names(document: Document, rollout: Rollout) -> None:
     written = rollout.settings
-    names = {
-        "rings": [ring.name for ring in written.rings],
-        "steps": [step.name for step in written.steps],
-        "guardrails": [metric.metric for metric in rollout.metrics],
-    }
-    for key, given in names.items():
-        if twice := [name for name, uses in Counter(given).items() if uses > 1]:
-            raise document.refuse(f"`{twice[0]}` is there twice. Rename or remove one", key)
-    if written.step and written.step not in names["steps"]:
-        advice = suggest(written.step, names["steps"])
-        raise document.refuse(f"there is no step `{written.step}`. {advice}", "step")
+    rings, steps = [each.name for each in written.rings], [each.name for each in written.steps]
+    metrics = [each.metric for each in (*written.guardrails, written.primary)]
+    document.require_distinct("rings", rings, "rings")
+    document.require_distinct("steps", steps, "steps")
+    document.require_distinct("metrics", metrics, "guardrails")
+    document.require_known("step", written.step or (), steps, "step")
+    for place, step in enumerate(written.steps):
+        document.require_known("ring", step.ring or (), rings, "steps", place, "ring")
 
 
 def _problem(rollout: Rollout, step: Step, earlier: list[Step]) -> str | None:
     sources = {metric.origin for metric in rollout.metrics}
-    rings = [ring.name for ring in rollout.settings.rings]
     percent = rollout.exposure(step).percent
-    if step.ring and step.ring not in rings:
-        return f"there is no ring `{step.ring}`. {suggest(step.ring, rings)}"
     if step.kind == "shadow" and "eval" not in sources:
         return f"a shadow step is judged on grades. Add the metric `{GRADES}judge_score`"
     if step.kind == "shadow" and not rollout.after(step):
