@@ -66,7 +66,7 @@ def _quoted(files: Collection[str], transcripts: Path) -> set[str]:
 def _lines_with(words: Collection[bytes], file: Path) -> Iterator[bytes]:
     """Most blocks have none of the words, and need not be split."""
     with file.open("rb") as log:
-        while block := log.read(2**20) + log.readline():
+        while block := log.read(2**16) + log.readline():
             if any(map(block.__contains__, words)):
                 yield from (x for x in block.split(b"\n") if any(map(x.__contains__, words)))
 
