@@ -17,7 +17,7 @@ class Purse:
         self._spent = 0.0
         self._dearest: float | None = None
         self.is_blind = False
-        """Whether a call's cost was unknown before any price was, so that the cap cannot be kept."""
+        """Whether a cost was unknown before any was known, so that the cap cannot be kept."""
         self._in_flight = 0
         self._ended = asyncio.Event()
 

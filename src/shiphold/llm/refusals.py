@@ -21,6 +21,7 @@ _FILTERED = re.compile(
 )
 _ABOUT_THE_REQUEST = (None, 400, 413)
 _PAYMENT_REQUIRED = 402
+_SEARCHED = 2**14
 
 
 def outcome_of_refusal(status: int | None, message: str) -> Outcome:
@@ -29,6 +30,7 @@ def outcome_of_refusal(status: int | None, message: str) -> Outcome:
     A conversation that grew too long, or that a filter stopped, is the agent's doing. To retry it
     would give the agent another chance.
     """
+    message = message[:_SEARCHED]
     if status == _PAYMENT_REQUIRED or _NO_ACCESS.search(message):
         return Outcome.AUTH_ERROR
     if status in _ABOUT_THE_REQUEST and _TOO_LONG.search(message):
