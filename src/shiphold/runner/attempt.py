@@ -15,7 +15,7 @@ from shiphold.exchange import Outcome, Reply, Request, Turn, failed
 from shiphold.records.attempt import Attempt
 from shiphold.records.manifest import Stop
 from shiphold.records.traffic.fakes import served
-from shiphold.runner.hooks import HookFailed
+from shiphold.runner.hooks import HookFailed, World
 from shiphold.runner.recording import Exchange, Recorder, Writer
 from shiphold.runner.replies import gradable, joined
 from shiphold.runner.rig import Entrant, Rig
@@ -42,6 +42,8 @@ class Maker(Protocol):
 class CliMissing(HookFailed):
     """Found before the first trial, so that no other variant is paid for in vain."""
 
+    code = "cli_missing"
+
 
 class Attempts:
     """Makes, grades and records attempts."""
@@ -53,57 +55,56 @@ class Attempts:
         self._paces = rig.paces()
         rig.grader.panel.purse.cap = None  # the run's budget counts judges with the agent
         self._timeout = rig.suite.settings.timeout
-        self._worlds = map(f"w{os.urandom(4).hex()}_{{}}".format, count())
+        self._world_ids = map(f"w{os.urandom(4).hex()}_{{}}".format, count())
 
     async def set_up(self) -> None:
         """Run the `setup` hook, and clear a shared world of what a killed run left in it."""
         if lack := await self._rig.lack():
             raise CliMissing(lack)
-        entrant = next(iter(self._rig.entrants.values()))
-        request = entrant.request(Case("", None), 0, 1, next(self._worlds))
-        await self._rig.world.run("setup", request, self._watchdog)
-        if self._rig.suite.settings.shared_world:
-            await self._rig.world.run("reset", request, self._watchdog)
+        entrants = reversed(self._rig.entrants.values())
+        for world, entrant in {each.world or self._rig.world: each for each in entrants}.items():
+            request = entrant.request(Case("", None), 0, 1, next(self._world_ids))
+            await world.run("setup", request, self._watchdog)
+            if self._rig.suite.settings.shared_world:
+                await world.run("reset", request, self._watchdog)
 
     async def make(self, entrant: Entrant, case: Case, trial: int, number: int) -> Attempt:
-        request, exchange = entrant.request(case, trial, number, next(self._worlds)), Exchange()
-        if self._rig.world.surrounds_attempts:
-            return await self._make_in_world(entrant, case, request, exchange)
-        await self._meet(entrant, case, request, exchange)
-        return await self._record(case, request, exchange)
-
-    async def _make_in_world(
-        self, entrant: Entrant, case: Case, request: Request, exchange: Exchange
-    ) -> Attempt:
-        hook, watchdog = self._rig.world.run, self._watchdog
+        request, exchange = entrant.request(case, trial, number, next(self._world_ids)), Exchange()
+        meet = self._meet_in_world if self._rig.world.surrounds_attempts else self._meet
         try:
-            try:
-                await hook("seed", request, watchdog)
-                exchange.before = await hook("observe", request, watchdog)
-                await self._meet(entrant, case, request, exchange)
-                if exchange.reply.outcome is Outcome.OK and not case.repo:
-                    await self._observe_after(request, exchange)
-            finally:
-                await self._rig.world.reset(request, watchdog)
+            await meet(entrant, case, request, exchange)
         except HookFailed as error:
             if exchange.reply.outcome is Outcome.OK:  # the agent's own failure stands
-                exchange.reply = replace(
-                    exchange.reply, outcome=Outcome.HARNESS_ERROR, error=str(error)
-                )
+                exchange.fail(Outcome.HARNESS_ERROR, str(error))
+        if entrant.known_as:
+            request = replace(request, variant=entrant.variant.name)
         return await self._record(case, request, exchange)
 
-    async def _observe_after(self, request: Request, exchange: Exchange) -> None:
+    async def _meet_in_world(
+        self, entrant: Entrant, case: Case, request: Request, exchange: Exchange
+    ) -> None:
+        world, watchdog = entrant.world or self._rig.world, self._watchdog
+        try:
+            await world.run("seed", request, watchdog)
+            exchange.before = await world.run("observe", request, watchdog)
+            await self._meet(entrant, case, request, exchange)
+            if exchange.reply.outcome is Outcome.OK and not case.repo:
+                await self._observe_after(world, request, exchange)
+        finally:
+            await world.reset(request, watchdog)
+
+    async def _observe_after(self, world: World, request: Request, exchange: Exchange) -> None:
         """A world that could be read before the agent ran, and not after, is the agent's doing.
 
         Running the agent again would let it try until it left one that can be read.
         """
         for _ in range(self._rig.suite.settings.max_attempts):
             try:
-                exchange.after = await self._rig.world.run("observe", request, self._watchdog)
+                exchange.after = await world.run("observe", request, self._watchdog)
                 return
             except HookFailed as failure:
                 error = f"after the agent ran, {failure}"
-        exchange.reply = replace(exchange.reply, outcome=Outcome.UNPARSEABLE, error=error)
+        exchange.fail(Outcome.UNPARSEABLE, error)
 
     def _meet(
         self, entrant: Entrant, case: Case, request: Request, exchange: Exchange
@@ -128,7 +129,7 @@ class Attempts:
             history = convert(values.copy(turns), list[Turn])  # the agent may change it
             fakes = served(case.fakes, exchange.reply.tool_calls or ()) if case.fakes else None
             request = replace(request, input=values.copy(asked), history=history, fakes=fakes)
-            await self._paces[request.variant].wait()
+            await self._paces[entrant.variant.name].wait()
             latest = await self._call(entrant, request, exchange)
             exchange.reply = joined(exchange.reply, latest)
 
@@ -153,5 +154,5 @@ class Attempts:
         if entrant.sandboxed:
             exchange.seconds -= entrant.sandboxed.take_starting_seconds()
         if reply.retry_after:
-            self._paces[request.variant].pause(reply.retry_after)
+            self._paces[entrant.variant.name].pause(reply.retry_after)
         return gradable(reply)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from shiphold.checks.grader import Grader, Grading
 from shiphold.checks.trial import Trial
@@ -25,6 +26,10 @@ class Exchange(Struct):
     last_input: str | None = None
     simulator_calls: int = 0
     simulator_cost_usd: float | None = None
+
+    def fail(self, outcome: Outcome, error: str) -> None:
+        """What the agent said and spent is kept."""
+        self.reply = replace(self.reply, outcome=outcome, error=error)
 
     def pay_simulator(self, calls: int, cost: float | None) -> None:
         """A total is known only where all its parts are."""

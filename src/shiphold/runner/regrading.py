@@ -1,21 +1,30 @@
 """Grades attempts again from their stored outputs, without calling the agent."""
 
-import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
-from typing import TypeVar
+from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
 from shiphold.checks.grader import Grader, Grading
 from shiphold.checks.trial import Trial
-from shiphold.records.attempt import Attempt, CheckVerdict, Grade, Judged, Transcript
+from shiphold.records.attempt import Attempt, CheckVerdict, Grade, Judged, Transcript, key_of
+from shiphold.records.manifest import Manifest
 from shiphold.records.writer import RunWriter
+from shiphold.runner.budget import Budget
+from shiphold.runner.rig import Rig
+from shiphold.sandbox.loop import for_each
 from shiphold.sandbox.watchdog import Watchdog
 from shiphold.suite.loaded import Suite
 
-T = TypeVar("T")
 
-_YIELD_EVERY = 256
+async def retry_checks(run: Manifest, rig: Rig, writer: RunWriter, watchdog: Watchdog) -> None:
+    """Give the checks that erred another try, within what is left of the run's cost cap."""
+    attempts = writer.folder.attempts(run)
+    if erred := [a for a in attempts if a.checks and "error" in a.checks.values()]:
+        budget = Budget(run.caps, writer.folder.table(run), run.repeated_attempts)
+        rig.grader.panel.purse.cap = budget.left
+        await grade_again(
+            erred, run.grading, suite=rig.suite, grader=rig.grader, writer=writer, watchdog=watchdog
+        )
 
 
 async def grade_again(
@@ -38,14 +47,14 @@ async def grade_again(
             found = _as_retry(a, await grader.grade(trial, watchdog, settled))
         else:
             found = await grader.grade(trial, watchdog)
-        key, scores = (a.variant, a.case, a.trial, a.attempt), grader.scores(found, a.claimed)
+        scores = grader.scores(found, a.claimed)
         judged = _with_earlier_spend(found.judged or {}, a, carry=a.grading == grading)
-        line = Grade(*key, grading, found.passed, found.checks, scores, judged or None)
+        line = Grade(*key_of(a), grading, found.passed, found.checks, scores, judged or None)
         writer.add_grade(line, found.detail)
 
     stored = writer.folder.transcripts(attempts, writer.secrets)
     try:
-        await grade_each(stored, grade, suite.settings.concurrency)
+        await for_each(stored, grade, suite.settings.concurrency)
     finally:
         await grader.panel.close()
     writer.flush()
@@ -79,17 +88,3 @@ def _plus(now: Judged, before: Judged | None) -> Judged:
         None if now.cost_usd is None or before.cost_usd is None else now.cost_usd + before.cost_usd
     )
     return replace(now, calls=now.calls + before.calls, cost_usd=cost)
-
-
-async def grade_each(
-    queue: Iterator[T], grade: Callable[[T], Awaitable[None]], at_once: int
-) -> None:
-    async def work() -> None:
-        for done, item in enumerate(queue, 1):
-            await grade(item)
-            if done % _YIELD_EVERY == 0:  # built-in checks never wait, and Ctrl-C must be heard
-                await asyncio.sleep(0)
-
-    async with asyncio.TaskGroup() as workers:
-        for _ in range(at_once):
-            workers.create_task(work())

@@ -6,13 +6,12 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from shiphold.exchange import UNFINISHED, UNMEASURED, Outcome
+from shiphold.exchange import UNMEASURED
 from shiphold.llm.pace import backoff
 from shiphold.records.attempt import Attempt
 from shiphold.records.manifest import Manifest, Stop
-from shiphold.records.marks import FIRST_RERUN
 from shiphold.records.table import Table
-from shiphold.runner.attempt import AttemptLost, CliMissing, Maker
+from shiphold.runner.attempt import AttemptLost, Maker
 from shiphold.runner.budget import Budget
 from shiphold.runner.hooks import HookFailed
 from shiphold.runner.rig import Rig
@@ -35,19 +34,17 @@ class Runner:
     def __init__(
         self, rig: Rig, attempts: Maker, table: Table, manifest: Manifest, *, patient: bool = False
     ) -> None:
-        """A `patient` runner is measuring an agent that does not finish, and goes on."""
         settings = rig.suite.settings
         self.suite_file = rig.suite.path
         self.budget = Budget(manifest.caps, table, manifest.repeated_attempts)
         self.stop: Stop | None = None
         self.trials_planned = self.trials_ended = 0
-        self._rig = rig
+        self._entrants = rig.entrants
         self._table = table
-        self._patient = patient
         self._paces = rig.paces()
         self._attempts = attempts
         self._workers = 1 if settings.shared_world else settings.concurrency
-        self._streaks = Streaks(settings.stop_after)
+        self._streaks = Streaks(settings.stop_after, patient=patient)
         self._started: Counter[str | None] = Counter()
 
     async def run(self, jobs: Iterable[Job], size: int) -> None:
@@ -63,10 +60,8 @@ class Runner:
     async def _set_up(self) -> None:
         try:
             await self._attempts.set_up()
-        except CliMissing as error:
-            self.stop = Stop("cli_missing", str(error))
         except HookFailed as error:
-            self.stop = Stop("setup_failed", str(error))
+            self.stop = Stop(error.code, str(error))
 
     async def _work(self, queue: Iterator[Job]) -> None:
         started = self._started
@@ -75,12 +70,12 @@ class Runner:
             place_in_variant = started[job.variant] = started[job.variant] + 1
             attempt = await self._trial(job)
             self.trials_ended += 1
-            if attempt is not None and attempt.outcome is not Outcome.OK:
-                self._note_failure(attempt, place, place_in_variant)
+            if attempt is not None and attempt.passed is None:
+                self._halt(self._streaks.note(attempt, place, place_in_variant))
 
     async def _trial(self, job: Job) -> Attempt | None:
         """The trial's last attempt, or None if the run stopped before that."""
-        entrant = self._rig.entrants[job.variant]
+        entrant = self._entrants[job.variant]
         pace, budget = self._paces[job.variant], self.budget
         number = job.attempts.start
         while self.stop is None:
@@ -120,18 +115,6 @@ class Runner:
     def _has_broken_off(self) -> bool:
         """A cap is no such stop: the attempts that it has admitted are within it."""
         return self.stop is not None and not self.stop.planned
-
-    def _note_failure(self, attempt: Attempt, place: int, place_in_variant: int) -> None:
-        if attempt.outcome in UNFINISHED and (self._patient or attempt.trial >= FIRST_RERUN):
-            return  # a rerun is made because its case fails
-        if attempt.outcome is Outcome.NOT_RECORDED:
-            return  # nothing is broken, and the next case may be recorded
-        if self._streaks.fail(attempt.outcome, attempt.variant, place, place_in_variant):
-            limit = self._rig.suite.settings.stop_after
-            message = (
-                f"stopped after {limit} operational failures in a row, such as {attempt.outcome}"
-            )
-            self._halt(Stop("failures_in_a_row", message))
 
     def _halt(self, stop: Stop | None) -> None:
         if stop is not None and not self._has_broken_off:

@@ -1,40 +1,37 @@
 """Keeps the values of secrets out of everything that is written."""
 
+import json
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote, quote_plus, unquote
 
 from shiphold import values
-from shiphold.errors import InputError
+from shiphold.errors import InputError, ShipholdError
 
 _SECRET_NAME = re.compile(
     r"(^|_)(KEY|APIKEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|PAT|DSN)($|_)", re.IGNORECASE
 )
 _SHORTEST_GUESSED, _SHORTEST_NAMED = 8, 4
-_PLACEHOLDER = re.compile(r"\[secret:(\w+)\]")
+_PLACEHOLDER = re.compile(r"\[secret:([\w.]+)\]")
+_PASSWORD_IN_URL = re.compile(r"://[^\s/@:]*(:[^\s/]+@)")
 
 
 class Secrets:
-    """The variables that a suite names, and those whose names say that they hold a secret."""
+    """The variables that a suite names, those whose names say so, and passwords in any URL."""
 
     def __init__(self, named: Iterable[str] = ()) -> None:
-        named = set(named)
-        self._values = {
-            name: value.strip()
-            for name, value in os.environ.items()
-            if (name in named or _SECRET_NAME.search(name))
-            and len(value.strip()) >= (_SHORTEST_NAMED if name in named else _SHORTEST_GUESSED)
-        }
+        self._values = dict(_secrets_in_environment(set(named)))
         names = {
             spelling: name for name, value in self._values.items() for spelling in _spellings(value)
         }
         self._names = {each: names[each] for each in sorted(names, key=len, reverse=True)}
         self._needles = [_escaped(spelling).encode() for spelling in self._names]
 
-    def occur_in(self, json: bytes) -> bool:
-        return bool(self._needles) and any(map(json.__contains__, self._needles))
+    def occur_in(self, line: bytes) -> bool:
+        return bool(self._needles) and any(map(line.__contains__, self._needles))
 
     def scrub_text(self, text: str) -> str:
         for spelling, name in self._names.items():  # the longest first, as one may hold another
@@ -51,7 +48,7 @@ class Secrets:
         def known(match: re.Match[str]) -> str:
             if match[1] not in self._values:
                 raise InputError(
-                    f"an output held the value of {match[1]}, which was not stored. "
+                    f"an output held {match[0]}, which was not stored. "
                     "Set that variable as it was, so that the checks see what the agent said"
                 )
             return self._values[match[1]]
@@ -59,11 +56,44 @@ class Secrets:
         return map_text(value, lambda text: _PLACEHOLDER.sub(known, text))
 
 
+@contextmanager
+def scrubbing_errors(named: Iterable[str]) -> Iterator[None]:
+    """Whoever catches an error does not know which variables the suite names."""
+    try:
+        yield
+    except ShipholdError as error:
+        error.args = (Secrets(named).scrub_text(str(error)),)
+        raise
+
+
+def _secrets_in_environment(named: set[str]) -> Iterator[tuple[str, str]]:
+    for name, written in os.environ.items():
+        value, shortest = written.strip(), _SHORTEST_NAMED if name in named else _SHORTEST_GUESSED
+        is_secret = len(value) >= shortest and (name in named or bool(_SECRET_NAME.search(name)))
+        for number, part in enumerate(_parts(value, is_secret), 1):
+            yield f"{name}.{number}", part
+        if is_secret:
+            yield name, value
+
+
+def _parts(value: str, is_secret: bool) -> list[str]:
+    """What may be shown apart from the rest: a password, a bearer's token, a line of a key.
+
+    A plain word, such as the password `postgres`, is taken only where it stands in its URL.
+    """
+    in_urls = _PASSWORD_IN_URL.findall(value) if "://" in value else []
+    words = [unquote(each[1:-1]) for each in in_urls] + (value.split() if is_secret else [])
+    return in_urls + [
+        word for word in words if len(word) >= _SHORTEST_GUESSED and not word.isalpha()
+    ]
+
+
 def _spellings(secret: str) -> tuple[str, ...]:
-    """As it is, in a URL, and in JSON that was quoted into a text once or twice."""
+    """As it is, in a URL, as Python prints it, and in JSON that was quoted once or twice."""
     data = os.fsencode(secret)
     in_urls = quote(data), quote(data, safe=""), quote_plus(data)
-    return secret, *in_urls, _escaped(secret), _escaped(_escaped(secret))
+    in_python = repr(secret)[1:-1], json.dumps(secret)[1:-1]
+    return secret, *in_urls, *in_python, _escaped(secret), _escaped(_escaped(secret))
 
 
 def _escaped(text: str) -> str:
