@@ -211,6 +211,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
     stop: Stop | None = None
     """None while the run is going, and after it was killed."""
     selection: Selection
+    suite_variants: tuple[str, ...] = ()
+    """The suite's variants, its baseline first. Empty if the command chose among them."""
     matrix: bool = False
     against: GitBaseline | None = None
     repeats: Repeats
