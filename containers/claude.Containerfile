@@ -2,7 +2,7 @@
 ARG BASE=node:22-bookworm-slim
 FROM ${BASE}
 
-# The base has the perl that forwards to the gateway. Add what your cases' setups and checks need.
+# python3 runs the forwarder to the gateway. Add what your cases' setups and checks need.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends ca-certificates git procps python3 ripgrep \
     && rm -rf /var/lib/apt/lists/*

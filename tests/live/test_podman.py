@@ -1,4 +1,4 @@
-"""The sandbox tests on real Podman, with an image made of this machine's busybox, Perl and Python.
+"""The sandbox tests on real Podman, with an image made of this machine's busybox and Python.
 
 SHIPHOLD_PODMAN_ARGS holds any `engine_args` that the machine needs.
 """
@@ -25,7 +25,7 @@ pytestmark = [
     ),
 ]
 
-PYTHON, PERL = Path("/usr/bin/python3"), Path("/usr/bin/perl")
+PYTHON = Path("/usr/bin/python3")
 
 
 def output(*argv):
@@ -43,8 +43,7 @@ def image(tmp_path_factory):
             link = tarfile.TarInfo(f"bin/{applet}")
             link.type, link.linkname = tarfile.SYMTYPE, "busybox"
             tar.addfile(link)
-        linked = re.findall(r"/\S+", output("ldd", PYTHON) + output("ldd", PERL))
-        for path in (PYTHON, PERL, library, *set(linked)):
+        for path in (PYTHON, library, *re.findall(r"/\S+", output("ldd", PYTHON))):
             tar.add(path)
     output("podman", "import", "--quiet", "--change=ENV PATH=/usr/bin:/bin", archive, name)
     yield name

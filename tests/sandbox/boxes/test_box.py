@@ -89,8 +89,8 @@ def test_a_call_is_not_charged_for_time_off_the_clock():
 
 
 def test_the_start_of_a_sandbox_is_not_the_agents_time(project, scratch, model):
-    """The forwarder is part of the start, and this Perl is slow to run it."""
-    project.write(".slow/perl", "#!/bin/sh\nsleep 0.7").chmod(0o755)
+    """The forwarder is part of the start, and this Python is slow to run it."""
+    project.write(".slow/python3", "#!/bin/sh\nsleep 0.7").chmod(0o755)
     env = {"PATH": f"{project.folder}/.slow:/usr/bin:/bin"}
     sandbox = {"endpoint": {"url": model.url}, "mounts": [".slow"], "env": env}
     assert ended(project, "echo done", sandbox, timeout=0.6) == ("ok", True)

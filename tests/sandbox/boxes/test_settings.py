@@ -55,7 +55,7 @@ def test_with_no_engine_it_says_how_to_get_one(project, monkeypatch, sandbox):
 def test_a_sandbox_that_cannot_start_is_no_fault_of_the_agent(project, model):
     sandbox = {"endpoint": {"url": model.url}, "env": {"PATH": "/nowhere"}}
     assert ended(project, "echo done", sandbox) == ("harness_error", None)
-    assert "an endpoint needs perl" in detail(project)
+    assert "an endpoint needs python3" in detail(project)
 
 
 def test_mounts_are_read_only_and_at_their_own_paths(project):

@@ -136,7 +136,7 @@ class Boxes:
         self._names = (f"{self.path.name}-{number}" for number in count())
         self._programs = Mount(files.make_folder(self.path / "bin"), PROGRAMS)
         inside = Path(__file__).with_name("inside")
-        files.carry((file.name for file in inside.iterdir()), inside, self._programs.source)
+        files.carry((file.name for file in inside.glob("[!_]*")), inside, self._programs.source)
         with (self._programs.source / "passwd").open("a") as users:  # a container runs as this one
             users.write("agent:x:{}:{}::{}:/bin/sh\n".format(*files.owner(), HOME))
 

@@ -13,9 +13,9 @@ eval "$exports"
 }
 
 if [ -S /shiphold/endpoint.sock ]; then
-    LC_ALL=C perl -C0 /shiphold/bin/forward.pl /shiphold/endpoint.sock "${SHIPHOLD_ENDPOINT##*:}" \
+    python3 -I -S /shiphold/bin/forward.py /shiphold/endpoint.sock "${SHIPHOLD_ENDPOINT##*:}" \
         </dev/null >/dev/null || {
-        echo "an endpoint needs perl in the sandbox" >&2
+        echo "an endpoint needs python3 in the sandbox" >&2
         exit 1
     }
 fi
