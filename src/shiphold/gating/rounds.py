@@ -66,8 +66,9 @@ class Rounds:
         """The unmeasured trials that have attempts left. With `afresh`, all get a new set."""
         jobs = []
         for variant, column in self._subject.table.variants.items():
-            gaps = column.trials[column.trials["mark"] == Mark.UNMEASURED]
-            for case, trial, used in gaps[["case", "trial", "attempt"]].tolist():
+            gaps = column.trials.at(column.trials["mark"] == Mark.UNMEASURED)
+            keys = np.stack([gaps["case"], gaps["trial"], gaps["attempt"]], axis=1)
+            for case, trial, used in keys.tolist():
                 if attempts := range(used + 1, (used if afresh else 0) + self._max_attempts + 1):
                     jobs.append(Job(variant, self._cases[case], trial, attempts))
         return sorted(jobs, key=lambda job: (job.trial, str(job.case.id)))

@@ -12,7 +12,7 @@ from shiphold.exchange import Outcome
 from shiphold.formats.numbers import Notation
 from shiphold.formats.table import column_name
 from shiphold.importers.batches import Batch
-from shiphold.records.columns import AMOUNTS, COUNTS
+from shiphold.records.rows import AMOUNTS, COUNTS
 from shiphold.stats.types import Counts
 from shiphold.wording import clip, suggest
 
@@ -110,14 +110,14 @@ class Cells:
     def _plain_numbers(self, batch: Batch, name: str) -> list[Any]:
         """The column in one step when it is written as a program would write it, or else []."""
         cells = batch.columns[name]
-        kind: type[list[Any]] = _CountColumn if name in COUNTS else _AmountColumn
+        kind: Any = _CountColumn if name in COUNTS else _AmountColumn
         dot_is_safe = name in AMOUNTS and self._notation.has_decimal_point(batch.delimiter)
         with suppress(msgspec.ValidationError):
             if not batch.table:
-                return msgspec.convert(cells, kind)
+                return list(msgspec.convert(cells, kind))
             if dot_is_safe or "." not in "".join(cells):
                 filled = cells if all(cells) else [cell or None for cell in cells]
-                return msgspec.convert(filled, kind, strict=False)
+                return list(msgspec.convert(filled, kind, strict=False))
         return []
 
     def _number(self, name: str, delimiter: str | None, cell: str) -> float | None:

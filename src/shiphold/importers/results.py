@@ -6,18 +6,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from shiphold.errors import InputError
-from shiphold.exchange import Outcome
 from shiphold.formats.table import TABLES
 from shiphold.importers.batches import Batch, read_batches
 from shiphold.importers.cells import Cells
 from shiphold.importers.imported import Imported
 from shiphold.importers.scores import ScoreColumns
-from shiphold.records.columns import AMOUNTS, COUNTS, OUTCOMES, PASSED, Columns
+from shiphold.records.columns import Columns
+from shiphold.records.packing import MARKS, PASSED
 from shiphold.records.results import CaseInfo
-from shiphold.stats.types import Counts
+from shiphold.records.rows import COUNTERS, OUTCOMES, Rows
+from shiphold.stats.types import Counts, Floats
 from shiphold.wording import some
 
 _LABELS = ("variant", "case", "trial", "attempt", "category", "outcome", "passed")
@@ -50,15 +50,14 @@ class _File:
     def __init__(self, path: Path, scores: ScoreColumns) -> None:
         self._path, self._scores, self._cells = path, scores, Cells()
         self._labels = defaultdict[str, list[Counts]](list)
-        self._counters = defaultdict[str, dict[int, NDArray[Any]]](dict)
-        self._named = defaultdict[str, dict[int, NDArray[Any]]](dict)
-        """In both, the parts of each column by their first row. A JSON batch may lack one."""
+        self._numbers = defaultdict[str, dict[int, Floats]](dict)
+        """The parts of each column by their first row. A JSON batch may lack one."""
         self._lines: dict[int, Callable[[int], int | None]] = {}
         self._size = 0
 
     def read(self) -> Imported:
         first = None
-        for batch in read_batches(self._path, {*_LABELS, *AMOUNTS, *COUNTS, *self._scores.columns}):
+        for batch in read_batches(self._path, {*_LABELS, *COUNTERS, *self._scores.columns}):
             _vet_columns(batch, first := first or batch)
             self._take(batch, first)
         if not self._size:
@@ -71,10 +70,9 @@ class _File:
         for name in _LABELS:
             if name in first.columns or name not in ("variant", "trial"):
                 self._labels[name].append(self._cells.codes(batch, name))
-        scores = self._scores.by_name(batch, self._cells)
-        for parts, found in ((self._counters, self._cells.numbers(batch)), (self._named, scores)):
-            for name, numbers in found.items():
-                parts[name][self._size] = np.fromiter(numbers, float, batch.size)
+        scores = {f":{name}": x for name, x in self._scores.by_name(batch, self._cells).items()}
+        for field, numbers in (self._cells.numbers(batch) | scores).items():
+            self._numbers[field][self._size] = np.fromiter(numbers, float, batch.size)
         self._lines[self._size] = batch.line_of
         self._size += batch.size
 
@@ -83,22 +81,21 @@ class _File:
         variant = self._codes("variant") if has_variants else np.zeros(self._size, np.int32)
         case, attempt = self._codes("case"), self._meant("attempt", int)
         outcome = self._meant("outcome", OUTCOMES.index)
-        passed = self._meant("passed", PASSED.index)
-        passed[outcome != OUTCOMES.index(Outcome.OK)] = PASSED.index(None)
-        return Columns(
-            variants=self._cells.meanings("variant") if has_variants else [self._path.stem],
-            cases=self._cells.meanings("case"),
-            variant=variant,
-            case=case,
-            trial=self._meant("trial", int)
-            if "trial" in self._labels
-            else _numbered(variant.astype(np.int64) << 32 | case, attempt),
-            attempt=attempt,
-            outcome=outcome,
-            passed=passed,
-            counters=self._whole(self._counters),
-            scores=self._whole(self._named),
-        )
+        if "trial" in self._labels:
+            trial: Counts = self._meant("trial", int).astype(np.int64)
+        else:
+            trial = _numbered(variant.astype(np.int64) << 32 | case, attempt)
+        fields = {
+            "case": case,
+            "trial": trial,
+            "attempt": attempt,
+            "outcome": outcome.astype(np.int8),
+            "mark": MARKS[outcome, self._meant("passed", PASSED.index)],
+            "stored": np.zeros(self._size, bool),
+            **{field: self._whole(field) for field in list(self._numbers)},
+        }
+        variants = self._cells.meanings("variant") if has_variants else [self._path.stem]
+        return Columns(variants, self._cells.meanings("case"), variant, Rows(fields))
 
     def _codes(self, name: str) -> Counts:
         return np.concatenate(self._labels.pop(name))
@@ -106,22 +103,20 @@ class _File:
     def _meant(self, name: str, number: Callable[[Any], int]) -> Counts:
         return np.array([*map(number, self._cells.meanings(name))], np.int32)[self._codes(name)]
 
-    def _whole(self, columns: dict[str, dict[int, NDArray[Any]]]) -> dict[str, NDArray[Any]]:
-        whole = {}
-        for name in list(columns):
-            whole[name] = np.full(self._size, np.nan)
-            for start, part in columns.pop(name).items():
-                whole[name][start : start + len(part)] = part
+    def _whole(self, field: str) -> Floats:
+        whole = np.full(self._size, np.nan)
+        for start, part in self._numbers.pop(field).items():
+            whole[start : start + len(part)] = part
         return whole
 
     def _cases(self, columns: Columns) -> dict[str, CaseInfo]:
         """A case's category may be left empty on any of its rows."""
         names, codes = self._cells.meanings("category"), self._codes("category")
         rows = np.flatnonzero(np.array([*map(bool, names)])[codes])
-        first = np.full(len(columns.cases), -1)
-        first[columns.case[rows[::-1]]] = codes[rows[::-1]]
-        for row in rows[first[columns.case[rows]] != codes[rows]][:1].tolist():
-            case = columns.case[row]
+        cases, first = columns.rows["case"], np.full(len(columns.cases), -1)
+        first[cases[rows[::-1]]] = codes[rows[::-1]]
+        for row in rows[first[cases[rows]] != codes[rows]][:1].tolist():
+            case = cases[row]
             raise self._refuse(
                 f"the case `{columns.cases[case]}` is in the category `{names[codes[row]]}` here, "
                 f"and in `{names[first[case]]}` above. Give it one category",
@@ -132,7 +127,7 @@ class _File:
 
     def _refuse_repeats(self, columns: Columns) -> None:
         """Equal hashes only raise the suspicion."""
-        keys = columns.variant, columns.case, columns.trial, columns.attempt
+        keys = columns.variant, *(columns.rows[name] for name in ("case", "trial", "attempt"))
         hashes = np.zeros(self._size, np.int64)
         for key in keys:
             hashes = (hashes + key) * _MIXER

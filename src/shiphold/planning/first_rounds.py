@@ -44,7 +44,7 @@ class FirstRounds:
         for round_ in range(shape.repeats.min, min(shape.repeats.max, _MOST_AHEAD) + 1):
             if not going.any():
                 break
-            total = partial(np.bincount, gate, minlength=gates)
+            total = partial(_by_gate, gate, gates)
             wealth = wager.log_wealth(total(wager.log_gains(early, ups, downs, line)), line)
             won |= going & (wealth >= wager.goal)
             going &= ~won & wager.is_in_reach(wealth, total(early**2 / (ups + downs)))
@@ -56,6 +56,10 @@ class FirstRounds:
             calls += _calls_a_pair(shape, round_) * np.bincount(gate, minlength=gates)
             waves += going
         return Reruns(calls.astype(int), waves, np.zeros(gates, bool), ~won)
+
+
+def _by_gate(gate: Counts, gates: int, values: Floats) -> Floats:
+    return np.asarray(np.bincount(gate, values, minlength=gates), float)
 
 
 def _calls_a_pair(shape: Shape, round_: int) -> float:

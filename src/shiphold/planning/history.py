@@ -17,7 +17,8 @@ from shiphold.records.folder import RUNS, RunFolder
 from shiphold.records.manifest import Manifest
 from shiphold.records.marks import Tally
 from shiphold.records.results import CaseInfo
-from shiphold.records.table import Column, Table, total_cost
+from shiphold.records.rows import total_cost
+from shiphold.records.table import Column, Table
 from shiphold.scorecard.standing import shrinkage
 from shiphold.stats.types import Counts, Floats
 

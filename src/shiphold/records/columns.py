@@ -1,56 +1,40 @@
-"""Attempts held as arrays, for a results file that is too large to make an object of each row."""
+"""The attempts of a results file, which may be too many to make an object of each."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from shiphold.exchange import Outcome
+from msgspec import Struct
+
 from shiphold.records.attempt import Attempt
+from shiphold.records.marks import Mark
+from shiphold.records.rows import COUNTERS, COUNTS, OUTCOMES, Rows
 from shiphold.stats.types import Counts, Floats
 
-OUTCOMES = tuple(Outcome)
-PASSED = (True, False, None)
-AMOUNTS = ("cost_usd", "latency_ms")
-COUNTS = ("tokens_input", "tokens_cached", "tokens_output", "tool_calls")
+_PASSED = {Mark.PASSED: True, Mark.FAILED: False}
 
 
-@dataclass(frozen=True, kw_only=True)
-class Columns:
+class Columns(Struct, frozen=True):
     variants: Sequence[str]
     cases: Sequence[str]
     variant: Counts
-    case: Counts
-    outcome: Counts
-    passed: Counts
-    """These four are positions in `variants`, `cases`, `OUTCOMES` and `PASSED`."""
-    trial: Counts
-    attempt: Counts
-    counters: Mapping[str, Floats]
-    scores: Mapping[str, Floats]
-    """In both, NaN is unknown."""
+    """Each row's, as a position in `variants`."""
+    rows: Rows
 
     def __iter__(self) -> Iterator[Attempt]:
-        fields = {
-            "variant": _at(self.variants, self.variant),
-            "case": _at(self.cases, self.case),
-            "outcome": _at(OUTCOMES, self.outcome),
-            "passed": _at(PASSED, self.passed),
-            "trial": self.trial.tolist(),
-            "attempt": self.attempt.tolist(),
-            **{
-                name: _known(x, int if name in COUNTS else float)
-                for name, x in self.counters.items()
-            },
+        rows = self.rows
+        fields: dict[str, list[Any]] = {
+            "variant": [*map(self.variants.__getitem__, self.variant.tolist())],
+            "case": [*map(self.cases.__getitem__, rows["case"].tolist())],
+            "outcome": [*map(OUTCOMES.__getitem__, rows["outcome"].tolist())],
+            "passed": [*map(_PASSED.get, rows["mark"].tolist())],
+            **{name: rows[name].tolist() for name in ("trial", "attempt")},
+            **{name: _known(rows[name], int if name in COUNTS else float) for name in COUNTERS},
         }
-        scores = {name: _known(values, float) for name, values in self.scores.items()}
+        scores = {name[1:]: _known(rows[name], float) for name in rows.fields if name[0] == ":"}
         for row, cells in enumerate(zip(*fields.values(), strict=True)):
             own = {name: values[row] for name, values in scores.items() if values[row] is not None}
             yield Attempt(**dict(zip(fields, cells, strict=True)), scores=own or None)
-
-
-def _at(values: Sequence[object], positions: Counts) -> list[Any]:
-    return [values[position] for position in positions.tolist()]
 
 
 def _known(values: Floats, kind: type) -> list[Any]:

@@ -9,18 +9,13 @@ from numpy.typing import NDArray
 
 from shiphold.exchange import UNFINISHED, Outcome
 from shiphold.records.attempt import Attempt, CheckVerdict, Grade
-from shiphold.records.columns import AMOUNTS, COUNTS, OUTCOMES, PASSED, Columns
 from shiphold.records.marks import Mark
+from shiphold.records.rows import ALWAYS, COUNTERS, OUTCOMES, Rows
 from shiphold.stats.types import Counts
 
-COUNTERS = (*AMOUNTS, *COUNTS)
 OUTCOME_CODES = {outcome: code for code, outcome in enumerate(OUTCOMES)}
+PASSED = (True, False, None)
 
-_FIELDS = [
-    *[("case", "i4"), ("trial", "i8"), ("attempt", "i4")],
-    *[("outcome", "i1"), ("mark", "i1"), ("stored", "?")],
-    *[(name, "f8") for name in COUNTERS],
-]
 _CHECK_VALUES = {"pass": 1.0, "fail": 0.0, "error": None}
 _CHECK_MARKS = {"pass": Mark.PASSED, "fail": Mark.FAILED, "error": Mark.ERRED, None: Mark.NOT_RUN}
 _PASSED_CODES = {passed: code for code, passed in enumerate(PASSED)}
@@ -40,7 +35,8 @@ def _mark(outcome: Outcome, passed: bool | None, checks: Mapping[str, str] | Non
     return Mark.FAILED_AND_ERRED if checks and "error" in checks.values() else Mark.FAILED
 
 
-_MARKS = np.array([[_mark(each, passed) for passed in PASSED] for each in OUTCOMES], np.int8)
+MARKS = np.array([[_mark(each, passed) for passed in PASSED] for each in OUTCOMES], np.int8)
+"""By the positions of an outcome and of `passed`."""
 
 
 def coded(attempts: Sequence[Attempt], field: str, codes: Mapping[Any, int]) -> Counts:
@@ -48,62 +44,36 @@ def coded(attempts: Sequence[Attempt], field: str, codes: Mapping[Any, int]) -> 
     return np.fromiter(map(codes.__getitem__, cells), np.int32, len(attempts))
 
 
-class Packing:
-    """The fields of a row. `:name` is a named value, `?name` a judge's mark, `~name` its score."""
-
-    def __init__(self, named: Sequence[str], judges: Sequence[str]) -> None:
-        self._named = named
-        self._judges = judges
-        self.row = np.dtype(
-            [*_FIELDS, *((f":{name}", "f8") for name in named), *_judged_fields(judges)]
-        )
-
-    def pack(self, attempts: Sequence[Attempt], cases: Counts) -> NDArray[Any]:
-        """A field at a time, since a whole column converts many times faster than rows do."""
-        rows = np.empty(len(cases), self.row)
-        rows["case"], rows["outcome"] = cases, coded(attempts, "outcome", OUTCOME_CODES)
-        rows["mark"] = marks = _MARKS[rows["outcome"], coded(attempts, "passed", _PASSED_CODES)]
-        failed = np.flatnonzero(marks == Mark.FAILED).tolist()
-        rows["mark"][failed] = [mark_of(attempts[row]) for row in failed]
-        for name in ("trial", "attempt", "stored", *COUNTERS):
-            rows[name] = _numbers([*map(attrgetter(name), attempts)], self.row[name])
-        for name in self._named:
-            rows[f":{name}"] = [_value_named(a, name) for a in attempts]
-        if self._judges:
-            fields = [name for name, _ in _judged_fields(self._judges)]
-            rows[fields] = [_judged_values(a, self._judges) for a in attempts]
-        return rows
-
-    def pack_columns(self, columns: Columns, at: Counts, cases: Counts) -> NDArray[Any]:
-        """The rows `at` these positions. `cases` renumbers theirs."""
-        rows, outcomes = np.empty(len(at), self.row), columns.outcome[at]
-        rows["case"], rows["outcome"] = cases[columns.case[at]], outcomes
-        rows["trial"], rows["attempt"] = columns.trial[at], columns.attempt[at]
-        rows["mark"], rows["stored"] = _MARKS[outcomes, columns.passed[at]], False
-        numbers = {name: columns.counters.get(name) for name in COUNTERS}
-        numbers |= {f":{name}": columns.scores.get(name) for name in self._named}
-        for field, values in numbers.items():
-            rows[field] = np.nan if values is None else values[at]
-        return rows
-
-
-def _numbers(cells: Sequence[Any], kind: np.dtype[Any]) -> NDArray[Any]:
-    """Many columns are unknown throughout, and None is slow to convert."""
-    if cells[0] is None and cells.count(None) == len(cells):
-        return np.array(None, kind)
-    return np.fromiter(cells, kind, len(cells))
+def pack(
+    attempts: Sequence[Attempt], cases: Counts, named: Sequence[str], judges: Sequence[str]
+) -> Rows:
+    """A field at a time, since a whole column converts many times faster than rows do."""
+    size, outcomes = len(attempts), coded(attempts, "outcome", OUTCOME_CODES).astype(np.int8)
+    marks = MARKS[outcomes, coded(attempts, "passed", _PASSED_CODES)]
+    failed = np.flatnonzero(marks == Mark.FAILED).tolist()
+    marks[failed] = [mark_of(attempts[row]) for row in failed]
+    fields: dict[str, NDArray[Any]] = {"case": cases, "outcome": outcomes, "mark": marks}
+    for name in ("trial", "attempt", "stored"):
+        fields[name] = np.fromiter(map(attrgetter(name), attempts), ALWAYS[name], size)
+    for name in COUNTERS:
+        cells = [*map(attrgetter(name), attempts)]
+        if cells[0] is not None or cells.count(None) < size:
+            fields[name] = np.fromiter(cells, float, size)
+    for name in named:
+        fields[f":{name}"] = np.array([_value_named(a, name) for a in attempts], float)
+    if judges:
+        kinds = {"plain": "i1"}
+        for name in judges:
+            kinds |= {f"?{name}": "i1", f"~{name}": "f8"}
+        values = zip(*(_judged_values(a, judges) for a in attempts), strict=True)
+        fields |= {name: np.array(x, kinds[name]) for name, x in zip(kinds, values, strict=True)}
+    return Rows(fields)
 
 
 def _value_named(attempt: Attempt, name: str) -> float | None:
     if verdict := (attempt.checks or {}).get(name):
         return _CHECK_VALUES[verdict]
     return (attempt.scores or {}).get(name)
-
-
-def _judged_fields(judges: Sequence[str]) -> list[tuple[str, str]]:
-    """`plain` is the mark that the checks other than judges give."""
-    each = [field for name in judges for field in ((f"?{name}", "i1"), (f"~{name}", "f8"))]
-    return each and [("plain", "i1"), *each]
 
 
 def _judged_values(a: Attempt, judges: Sequence[str]) -> tuple[float | None, ...]:

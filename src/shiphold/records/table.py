@@ -2,17 +2,15 @@
 
 import copy
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import islice, pairwise
 from operator import attrgetter
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from shiphold.exchange import Outcome
 from shiphold.records.attempt import Attempt
 from shiphold.records.caveat import Caveat
-from shiphold.records.columns import OUTCOMES, Columns
+from shiphold.records.columns import Columns
 from shiphold.records.marks import (
     FIRST_RERUN,
     FIRST_SCREEN,
@@ -23,86 +21,40 @@ from shiphold.records.marks import (
     counted_rounds,
 )
 from shiphold.records.overhead import Overhead
-from shiphold.records.packing import COUNTERS as COUNTERS
-from shiphold.records.packing import OUTCOME_CODES, Packing, coded
-from shiphold.records.packing import mark_of as mark_of
-from shiphold.stats.types import Counts, Flags, Floats
+from shiphold.records.packing import coded, pack
+from shiphold.records.rows import Rows
+from shiphold.stats.types import Counts, Flags
 
 _BLOCK = 1024  # attempts that stay in the processor's cache while each field is read
 _VARIANT = attrgetter("variant")
 _EXTRAS = [*map(attrgetter, ("model_ids", "judged", "simulator_calls"))]
 
-Rows = NDArray[Any]
-
-
-def named_values(rows: Rows, name: str) -> Floats:
-    """Each row's score of this name, or its check's verdict as 1 or 0."""
-    return (
-        rows[f":{name}"] if f":{name}" in (rows.dtype.names or ()) else np.full(len(rows), np.nan)
-    )
-
-
-def judge_marks(rows: Rows, name: str) -> Marks:
-    """`NOT_RUN` where the case has no such judge."""
-    return rows[f"?{name}"]
-
-
-def judge_scores(rows: Rows, name: str) -> Floats:
-    return rows[f"~{name}"]
-
-
-def answered(rows: Rows) -> Flags:
-    return np.asarray(rows["outcome"] == OUTCOME_CODES[Outcome.OK])
-
-
-def rank_in_case(cases: Counts) -> Counts:
-    """For rows that are sorted by case: 0 for the first of each case, 1 for its next, and so on."""
-    return np.arange(len(cases)) - np.searchsorted(cases, cases)
-
-
-def count_outcomes(rows: Rows) -> dict[str, int]:
-    counts = np.bincount(rows["outcome"]).tolist()
-    return {OUTCOMES[code].value: n for code, n in enumerate(counts) if n}
-
-
-def total_cost(attempts: Rows) -> float | None:
-    """Unknown unless every attempt that got an answer reported its cost."""
-    reported = ~np.isnan(attempts["cost_usd"])
-    if not reported.any() or not reported[answered(attempts)].all():
-        return None
-    return float(attempts["cost_usd"][reported].sum())
-
-
-def _joined(chunks: Sequence[Rows]) -> Rows:
-    """As plain bytes, since numpy copies rows with fields one field at a time."""
-    if len(filled := [chunk for chunk in chunks if len(chunk)]) == 1:
-        return filled[0]
-    row = chunks[0].dtype
-    return np.concatenate([chunk.view(np.uint8) for chunk in chunks]).view(row)
+Pack = Callable[[Sequence[Attempt], Counts], Rows]
 
 
 def _last_and_retried(rows: Rows) -> tuple[Rows, Rows]:
     trials = rows["case"].astype(np.int64) << 32 | rows["trial"]
     if (np.diff(trials) > 0).all():
-        return rows, rows[:0]
+        return rows, Rows.none()
     order = np.lexsort((rows["attempt"], trials))
     is_last = np.append(np.diff(trials[order]) > 0, True)
-    return rows.take(order[is_last]), rows.take(order[~is_last])
+    return rows.at(order[is_last]), rows.at(order[~is_last])
 
 
 class Column:
     """The attempts of one variant. Unknown counters are NaN."""
 
-    def __init__(self, cases: dict[str, int], least_rounds: int | None, packing: Packing) -> None:
+    def __init__(self, cases: dict[str, int], least_rounds: int | None, packed: Pack) -> None:
         self.models: set[str] = set()
         self.overhead = Overhead()
         self.caveats: list[Caveat] = []
         self._cases = cases
         self._least_rounds = least_rounds
-        self._packing = packing
-        self._chunks = [np.empty(0, packing.row)]
+        self._packed = packed
+        self._chunks = [Rows.none()]
         self._pending: list[Attempt] = []
         self._trials: tuple[Rows, Rows] | None = None
+        self._rounds: tuple[Rows, int] | None = None
         self._grid: tuple[Rows, Grid] | None = None
 
     def add(self, attempt: Attempt) -> None:
@@ -126,34 +78,27 @@ class Column:
     def adopt(self, other: "Column", cases: Counts) -> None:
         """Take the other's attempts, reruns aside. `cases` renumbers; −1 leaves a case out."""
         theirs = other.without_reruns(other.attempts)
-        rows = np.empty(len(theirs), self._packing.row)
-        for field in rows.dtype.names or ():
-            absent = (
-                theirs["mark"] if field == "plain" else Mark.NOT_RUN if field[0] == "?" else np.nan
-            )
-            rows[field] = theirs[field] if field in (theirs.dtype.names or ()) else absent
-        rows["case"] = cases[rows["case"]]
-        self.take(rows.compress(rows["case"] >= 0))
+        rows = theirs.but({"case": cases[theirs["case"]]})
+        self.take(rows.at(rows["case"] >= 0))
         self.caveats += other.caveats
         self.models |= other.models
         self.overhead.absorb(other.overhead)
 
-    def remarked(self, remark: Callable[[Rows], None]) -> "Column":
-        rows, twin = self.attempts.copy(), copy.copy(self)
-        remark(rows)
+    def remarked(self, remark: Callable[[Rows], Rows]) -> "Column":
+        rows, twin = remark(self.attempts), copy.copy(self)
         twin._chunks, twin._pending, twin._trials, twin._grid = [rows], [], None, None
         return twin
 
     def _pack(self) -> None:
         if self._pending:
             block, self._pending = self._pending, []
-            self._chunks.append(self._packing.pack(block, coded(block, "case", self._cases)))
+            self._chunks.append(self._packed(block, coded(block, "case", self._cases)))
 
     @property
     def attempts(self) -> Rows:
         self._pack()
         if len(self._chunks) > 1:
-            self._chunks, self._trials = [_joined(self._chunks)], None
+            self._chunks, self._trials = [Rows.joined(self._chunks)], None
         return self._chunks[0]
 
     @property
@@ -175,18 +120,18 @@ class Column:
     @property
     def made(self) -> Rows:
         """The attempts that this run paid for."""
-        rows = self.attempts
-        return rows[~rows["stored"]] if rows["stored"].any() else rows
+        return self.attempts.at(~self.attempts["stored"])
 
     def are_reruns(self, rows: Rows) -> Flags:
         if self._least_rounds is None or rows["trial"].max(initial=0) < self._least_rounds:
             return np.zeros(len(rows), bool)
-        rounds = counted_rounds(self.trials["trial"], len(self._cases), self._least_rounds)
-        return np.asarray(rows["trial"] >= rounds)
+        if self._rounds is None or self._rounds[0] is not self.trials:
+            rounds = counted_rounds(self.trials["trial"], len(self._cases), self._least_rounds)
+            self._rounds = self.trials, rounds
+        return np.asarray(rows["trial"] >= self._rounds[1])
 
     def without_reruns(self, rows: Rows) -> Rows:
-        reruns = self.are_reruns(rows)
-        return rows[~reruns] if reruns.any() else rows
+        return rows.at(~self.are_reruns(rows))
 
     def tally(self, rows: Rows | None = None) -> Tally:
         """Of these trials, or else of all but the reruns."""
@@ -228,14 +173,14 @@ class Table:
         self.judges = tuple(judges)
         self._cases = {case: index for index, case in enumerate(cases)}
         self._least_rounds = least_rounds
-        self._packing = Packing(named, self.judges)
+        self._packed = partial(pack, named=named, judges=self.judges)
         self.variants = {name: self._column() for name in variants}
 
     def _column(self) -> Column:
-        return Column(self._cases, self._least_rounds, self._packing)
+        return Column(self._cases, self._least_rounds, self._packed)
 
-    def remarked(self, remark: Callable[[Rows], None]) -> "Table":
-        """A table of the attempts so far, with copies of the rows that `remark` has changed."""
+    def remarked(self, remark: Callable[[Rows], Rows]) -> "Table":
+        """A table of the attempts so far, as `remark` changes them."""
         twin = copy.copy(self)
         twin.variants = {name: column.remarked(remark) for name, column in self.variants.items()}
         return twin
@@ -275,20 +220,20 @@ class Table:
             cases = coded(block, "case", self._cases)
         except KeyError:
             cases = self._positions(attempt.case for attempt in block)
-        rows, names = self._packing.pack(block, cases), dict.fromkeys(map(_VARIANT, block))
+        rows, names = self._packed(block, cases), dict.fromkeys(map(_VARIANT, block))
         variants = coded(block, "variant", {name: code for code, name in enumerate(names)})
         for code, name in enumerate(names):
-            self._column_of(name).take(rows.compress(variants == code))
+            self._column_of(name).take(rows.at(variants == code))
         if any(any(map(extra, block)) for extra in _EXTRAS):
             for attempt in block:
                 self.variants[attempt.variant].note(attempt)
 
     def _take_columns(self, columns: Columns) -> None:
-        cases = self._positions(columns.cases)
-        order = np.lexsort((columns.attempt, columns.trial, columns.case, columns.variant))
+        rows = columns.rows.but({"case": self._positions(columns.cases)[columns.rows["case"]]})
+        order = np.lexsort((rows["trial"], rows["case"], columns.variant))
         parts = np.split(order, np.cumsum(np.bincount(columns.variant))[:-1])
         for name, at in zip(columns.variants, parts, strict=True):
-            self._column_of(name).take(self._packing.pack_columns(columns, at, cases))
+            self._column_of(name).take(rows.at(at))
 
     def _positions(self, cases: Iterable[str]) -> Counts:
         known = self._cases

@@ -11,7 +11,8 @@ from shiphold.records.attempt import Attempt
 from shiphold.records.manifest import Caps, Stop
 from shiphold.records.marks import Mark
 from shiphold.records.overhead import Meter
-from shiphold.records.table import Rows, Table
+from shiphold.records.rows import Rows
+from shiphold.records.table import Table
 from shiphold.stats.types import Flags
 from shiphold.wording import dollars
 

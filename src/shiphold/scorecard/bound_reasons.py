@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from shiphold.records.marks import Tally
-from shiphold.scorecard.model import BoundResult, Effect, Reason
+from shiphold.scorecard.model import BoundResult, Comparison, Effect, Reason
 from shiphold.scorecard.rulings import Ruling
-from shiphold.wording import count, quantity, signed_percent
+from shiphold.wording import count, percent, quantity, signed_percent
 
+NOTABLE_COST_INCREASE = 0.2
 _CODES = {
     "threshold": "below_threshold",
     "limit": "limit_exceeded",
@@ -49,6 +50,17 @@ def bound_reasons(results: list[BoundResult], tally: Tally, more: str | None) ->
             effect: Effect = "block" if result.standing == "broken" else "undecided"
             code = _CODES[result.source] if effect == "block" else "bound_open"
             yield Reason(effect, code, _statement(result), None if effect == "block" else more)
+
+
+def unbounded_costs(comparisons: list[Comparison]) -> Iterator[Reason]:
+    """A dearer candidate is a finding, also where nothing limits its cost."""
+    step = f"to block such a change, set `gate: {{max_cost_increase: {NOTABLE_COST_INCREASE}}}`"
+    for each in comparisons:
+        rise = each.operations["cost_usd"]
+        is_bounded = any(bound.metric.startswith("cost") for bound in each.bounds)
+        if rise.value and (rise.low or 0) > NOTABLE_COST_INCREASE and not is_bounded:
+            message = f"a trial of {each.candidate} costs {percent(rise.value)} more"
+            yield Reason("note", "costs_more", message, step, variant=each.candidate)
 
 
 def _subject(result: BoundResult) -> str:

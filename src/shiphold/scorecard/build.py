@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from shiphold.scorecard.bound_reasons import bound_reasons, result_of
+from shiphold.scorecard.bound_reasons import bound_reasons, result_of, unbounded_costs
 from shiphold.scorecard.comparison import compare_variants
 from shiphold.scorecard.figures import score_variant
 from shiphold.scorecard.health import health_reasons, repeats_note, stop_reasons
@@ -29,7 +29,7 @@ from shiphold.scorecard.views import Views, views_of
 def score(subject: Subject, *, agent_calls: int = 0) -> Scorecard:
     views = views_of(subject)
     comparisons, bounds, found = _decide(views)
-    reasons = gravest_first(found)
+    reasons = gravest_first([*found, *unbounded_costs(comparisons)])
     is_unmeasured = any(reason.effect == "unmeasured" for reason in reasons)
     if is_unmeasured and subject.policy.gate.mode == "warn":
         message = "`mode: warn` does not excuse what could not be measured"
@@ -117,6 +117,7 @@ def _conditions(subject: Subject) -> RunConditions | None:
             for name, info in subject.builds.items()
         },
         simulator=last.conditions.simulator,
+        imports=last.declared.imports,
     )
 
 

@@ -5,7 +5,8 @@ import math
 import numpy as np
 from msgspec.structs import replace
 
-from shiphold.records.table import Column, Rows, total_cost
+from shiphold.records.rows import Rows, total_cost
+from shiphold.records.table import Column
 from shiphold.scorecard.figures import case_scores
 from shiphold.scorecard.finding import (
     FALSE_BLOCK_ON_DELTA,

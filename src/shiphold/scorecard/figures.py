@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from shiphold.records.marks import Mark, Tally
-from shiphold.records.table import COUNTERS, Column, Rows, count_outcomes, total_cost
+from shiphold.records.rows import COUNTERS, Rows, count_outcomes, total_cost
+from shiphold.records.table import Column
 from shiphold.scorecard.metrics import BUILT_IN, metric_named, quantiles
 from shiphold.scorecard.model import CaseScore, CategoryScore, Spread, VariantScore
 from shiphold.scorecard.subject import Subject
@@ -74,7 +75,7 @@ def _parts(groups: dict[str, list[int]], tally: Tally, trials: Rows) -> dict[str
     order = np.argsort(group_of[trials["case"]], kind="stable")
     ends = np.cumsum(np.bincount(group_of[trials["case"]], minlength=len(groups)))
     return {
-        name: _part(tally[np.array(members)], trials[rows])
+        name: _part(tally[np.array(members)], trials.at(rows))
         for (name, members), rows in zip(groups.items(), np.split(order, ends), strict=False)
         if len(rows)
     }

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from shiphold.exchange import Outcome
 from shiphold.records.marks import Mark, Tally
 from shiphold.records.packing import OUTCOME_CODES
-from shiphold.records.table import count_outcomes
+from shiphold.records.rows import count_outcomes
 from shiphold.scorecard.model import Reason
 from shiphold.scorecard.subject import Subject
 from shiphold.stats.rates import wilson
@@ -83,7 +83,7 @@ def retry_reasons(subject: Subject, baseline: str, candidate: str) -> Iterator[R
 def _retried_share(subject: Subject, variant: str) -> tuple[float, int]:
     """With the number of trials. A rate limit is the run's own doing, and does not count."""
     column = subject.table.variants[variant]
-    first = column.retried[column.retried["attempt"] == 1]
+    first = column.retried.at(column.retried["attempt"] == 1)
     faults = int((first["outcome"] != OUTCOME_CODES[Outcome.RATE_LIMITED]).sum())
     return faults / max(1, len(column.trials)), len(column.trials)
 

@@ -9,7 +9,8 @@ import numpy as np
 from shiphold.records.evidence.calibration import STALE
 from shiphold.records.evidence.trust import Trust
 from shiphold.records.marks import Mark
-from shiphold.records.table import Column, Rows, judge_marks
+from shiphold.records.rows import Rows, judge_marks
+from shiphold.records.table import Column
 from shiphold.scorecard.model import Reason
 from shiphold.scorecard.standing import Standing
 from shiphold.scorecard.subject import Subject
@@ -69,7 +70,7 @@ def corrected_pass_rate(views: Views, column: Column) -> Estimate | None:
     rows = views.headline.headline_rows(column.without_reruns(column.trials)) if errors else None
     if rows is None or len(errors) < len(counted):
         return None
-    if not len(rows := rows[rows["mark"] <= Mark.FAILED]):
+    if not len(rows := rows.at(rows["mark"] <= Mark.FAILED)):
         return Estimate()
     certain = (rows["plain"] != Mark.FAILED).astype(float)
     return corrected_rate(rows["case"], certain, [_said(rows, name) for name in counted], errors)

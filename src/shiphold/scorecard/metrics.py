@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shiphold.records.marks import Mark
-from shiphold.records.table import Rows, answered, named_values
+from shiphold.records.rows import Rows, answered, named_values
 from shiphold.stats import rates
 from shiphold.stats.types import Counts, Estimate, Flags, Floats
 
@@ -28,7 +28,7 @@ class Metric:
 
     def by_case(self, rows: Rows, size: int = 0) -> tuple[Floats, Counts]:
         """Each case's total of the terms that are known, and their number."""
-        terms = np.ascontiguousarray(self.terms(rows))
+        terms = self.terms(rows)
         known, cases = ~np.isnan(terms), rows["case"].astype(np.intp)
         if not known.all():
             cases, terms = cases[known], terms[known]

@@ -30,7 +30,7 @@ _CLEAN = (Mark.PASSED, Mark.FAILED, Mark.UNFINISHED)
 def weigh_rounds(before: Grid, after: Grid, repeats: Repeats, terms: Terms) -> Finding:
     pairs = _paired(before.rounds, after.rounds)
     # Failures often finish first, so the part of a round that has finished is no fair sample.
-    played = _leading(_ran(pairs).all(axis=0))
+    played = _leading(_ran(pairs))
     whole = ~(pairs[:, terms.kept, :played] == Mark.UNMEASURED).any(axis=(0, 1))
     counted = seen = _sides(pairs[..., :played])
     if not repeats.exact and not whole.all():
@@ -84,7 +84,7 @@ def _bet(finding: Finding, rounds: Pairs, ahead: Pairs, bets: Bets, terms: Terms
         return replace(finding, bounds=Bounds(rise, fall, (rise, fall)))
     split = _leads(rounds[..., : wager.rounds]).any(axis=1) & terms.kept
     # A gap or a check's error ends these, so that a whole round comes to show it.
-    usable = _leading(np.isin(ahead[:, split], _CLEAN).all(axis=(0, 1)))
+    usable = _leading(np.isin(ahead[:, split], _CLEAN))
     leads = _leads(np.dstack([rounds[:, split], ahead[:, split, :usable]]))
     early = np.count_nonzero(leads[:, : wager.rounds], axis=1)
     sharpened = Splits(wager, early, (leads > 0).sum(axis=1), (leads < 0).sum(axis=1), rise.mean)
@@ -125,7 +125,8 @@ def _ran(pairs: Pairs) -> Flags:
 
 
 def _leading(flags: Flags) -> int:
-    return int(np.logical_and.accumulate(flags).sum())
+    """How many rounds, from the first, are flagged throughout."""
+    return int(np.logical_and.accumulate(flags.all(axis=tuple(range(flags.ndim - 1)))).sum())
 
 
 def _finished(pairs: Pairs) -> Pairs:
@@ -134,7 +135,7 @@ def _finished(pairs: Pairs) -> Pairs:
 
 
 def _known(pairs: Pairs) -> Sides:
-    return _sides(_only(pairs, (pairs <= Mark.UNFINISHED).all(axis=0)))
+    return _sides(_only(pairs, pairs.max(axis=0) <= Mark.UNFINISHED))
 
 
 def _only(pairs: Pairs, kept: Flags) -> Pairs:

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from shiphold.records.marks import Mark
-from shiphold.records.table import Rows, rank_in_case
+from shiphold.records.rows import Rows, rank_in_case
 from shiphold.scorecard.bounds import Bound, bounds_of
 from shiphold.scorecard.finding import FALSE_BLOCK_ON_LIMITS, FALSE_SHIP
 from shiphold.scorecard.metrics import BUILT_IN, Metric, metric_named
@@ -89,7 +89,7 @@ def _applies(subject: Subject, bound: Bound) -> bool:
 
 def _absolute(subject: Subject, bound: Bound, rows: Rows) -> Ruling:
     if bound.category is not None:
-        rows = rows[np.isin(rows["case"], subject.categories.get(bound.category, []))]
+        rows = rows.at(np.isin(rows["case"], subject.categories.get(bound.category, [])))
     metric = metric_named(bound.metric, rows)
     found, missing = metric.estimate(rows), _missing(subject, bound, metric, rows)
     nearest = found.high if bound.kind == "min" else found.low
@@ -110,9 +110,8 @@ def _left_out(bound: Bound, metric: Metric, rows: Rows) -> int:
     if bound.metric in BUILT_IN and (bound.metric, bound.kind) != ("pass_rate", "min"):
         return 0
     terms = metric.terms(rows)
-    worst = (
-        min(0, np.nanmin(terms)) if bound.kind == "min" else max(metric.is_rate, np.nanmax(terms))
-    )
+    least, most = float(np.nanmin(terms)), float(np.nanmax(terms))
+    worst = min(0.0, least) if bound.kind == "min" else 1.0 if metric.is_rate else most
     without_it = rows["case"][np.isnan(terms) & (rows["mark"] <= Mark.FAILED)]
     lost = np.isin(rows["mark"], (Mark.UNFINISHED, Mark.ERRED)) & np.isnan(terms)
     lost &= ~np.isin(rows["case"], without_it)  # a check may belong to other cases only

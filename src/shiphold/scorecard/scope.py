@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from shiphold.records.marks import FIRST_SCREEN, Tally
-from shiphold.records.table import Column, rank_in_case
+from shiphold.records.rows import rank_in_case
+from shiphold.records.table import Column
 from shiphold.scorecard.subject import Subject
 from shiphold.stats.types import Flags
 
@@ -42,12 +43,15 @@ def scope_of(subject: Subject, baseline: Column) -> Scope:
     if rules.flaky == "keep":
         return Scope(accepted, np.zeros(size, bool), subject.in_headline, baseline.tally())
     if subject.gated:
-        screens, used = baseline.trials[baseline.trials["trial"] >= FIRST_SCREEN], baseline.tally()
+        screens, used = (
+            baseline.trials.at(baseline.trials["trial"] >= FIRST_SCREEN),
+            baseline.tally(),
+        )
     else:
         rows = baseline.without_reruns(baseline.trials)
         trials = np.bincount(rows["case"])[rows["case"]]
         spent = (trials >= SCREENS) & (rank_in_case(rows["case"]) < trials // 2)
-        screens, used = rows[spent], baseline.tally(rows[~spent])
+        screens, used = rows.at(spent), baseline.tally(rows.at(~spent))
     seen = baseline.tally(screens)
     flaky = (seen.passed > 0) & (seen.passed < seen.known) & ~accepted
     return Scope(accepted, flaky, subject.in_headline, used)

@@ -24,7 +24,8 @@ from shiphold.records.manifest import (
     VariantInfo,
 )
 from shiphold.records.results import CaseInfo
-from shiphold.records.table import Rows, Table
+from shiphold.records.rows import Rows
+from shiphold.records.table import Table
 from shiphold.stats.types import Counts, Flags
 from shiphold.suite.schema.policy import Rules
 
@@ -147,7 +148,7 @@ class Subject:
         return ~self.flagged((*self.left_out.unsound_cases, *self.left_out.unchecked_cases))
 
     def headline_rows(self, rows: Rows) -> Rows:
-        return rows if self.in_headline.all() else rows[self.in_headline[rows["case"]]]
+        return rows if self.in_headline.all() else rows.at(self.in_headline[rows["case"]])
 
     def flagged(self, cases: Iterable[str]) -> Flags:
         if not (names := set(cases)):

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from shiphold.records.evidence.calibration import Calibration
+from shiphold.records.evidence.imports import Import
 from shiphold.records.evidence.reliability import Steadiness
 from shiphold.records.manifest import Repeats, SimulatorInfo
 from shiphold.stats.types import Estimate
@@ -75,3 +76,5 @@ class RunConditions(Struct, frozen=True, kw_only=True):
     repeats: Repeats
     variants: dict[str, Build]
     simulator: SimulatorInfo | None
+    imports: tuple[Import, ...] = ()
+    """The traffic that the cases came from."""

@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from shiphold.records.marks import Mark, Marks
-from shiphold.records.table import Rows, Table, answered, judge_marks, judge_scores
+from shiphold.records.rows import Rows, answered, judge_marks
+from shiphold.records.table import Table
 from shiphold.scorecard.standing import Standing, narrowed, shrinkage, standings_of
 from shiphold.scorecard.subject import LeftOut, Subject
 from shiphold.stats.types import Flags
@@ -54,23 +55,23 @@ def views_of(subject: Subject) -> Views:
 def _judged_by(table: Table, judges: Mapping[str, Standing]) -> Table:
     """The table as the code checks and these judges mark it, at their calibrated thresholds."""
 
-    def remark(rows: Rows) -> None:
+    def remark(rows: Rows) -> Rows:
         for name, standing in judges.items():
-            _apply_threshold(rows, name, standing)
+            rows = _at_threshold(rows, name, standing)
         marks = _together(np.stack([rows["plain"], *(judge_marks(rows, n) for n in judges)]))
-        rows["mark"] = np.where(answered(rows), marks, rows["mark"])
+        return rows.but({"mark": np.where(answered(rows), marks, rows["mark"])})
 
     return table.remarked(remark) if table.judges else table
 
 
-def _apply_threshold(rows: Rows, name: str, standing: Standing) -> None:
+def _at_threshold(rows: Rows, name: str, standing: Standing) -> Rows:
     if not standing.earned or (threshold := standing.earned.threshold) is None:
-        return
-    marks, scores = judge_marks(rows, name), judge_scores(rows, name)
+        return rows
+    marks, scores = judge_marks(rows, name).copy(), rows[f"~{name}"]
     scored = (marks <= Mark.FAILED) & ~np.isnan(scores)
     marks[scored] = np.where(scores[scored] >= threshold, Mark.PASSED, Mark.FAILED)
-    if f":{name}" in (rows.dtype.names or ()):
-        rows[f":{name}"][scored] = marks[scored] == Mark.PASSED
+    rates = np.where(scored, marks == Mark.PASSED, rows[f":{name}"])
+    return rows.but({f"?{name}": marks, f":{name}": rates})
 
 
 def _together(parts: Marks) -> Marks:
@@ -84,7 +85,7 @@ def _unchecked(table: Table, counted: Mapping[str, Standing]) -> Flags:
     """The cases whose every check is a judge that does not count."""
     found = np.zeros(len(table.cases), bool)
     for column in table.variants.values():
-        rows = column.attempts[answered(column.attempts)]
+        rows = column.attempts.at(answered(column.attempts))
         parts = np.stack([rows["plain"], *(judge_marks(rows, name) for name in counted)])
         found[rows["case"][(parts == Mark.NOT_RUN).all(axis=0)]] = True
     return found

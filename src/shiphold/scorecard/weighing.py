@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from shiphold.records.table import Column, Rows
+from shiphold.records.rows import Rows
+from shiphold.records.table import Column
 from shiphold.scorecard.finding import Finding, Terms
 from shiphold.scorecard.rounds import weigh_rounds
 from shiphold.scorecard.rulings import Ruling, any_stands, rule_on
@@ -52,6 +53,6 @@ def weigh(subject: Subject, baseline: str, candidate: str) -> Weighed:
 
     def seen(column: Column) -> Rows:
         rows = subject.headline_rows(column.without_reruns(column.trials))
-        return rows[rows["trial"] < finding.played] if subject.gated else rows
+        return rows.at(rows["trial"] < finding.played) if subject.gated else rows
 
     return Weighed(scope, finding, rule_on(subject, seen(after), seen(before)))

@@ -82,7 +82,7 @@ def _stakes(ups: Counts, downs: Counts, size: int, line: float, gap: float) -> F
     aim = np.maximum(np.clip(gap, seen - error, seen + 3 * error), gap / 4)
     # Kelly's stake where pairs go up and down alike. Until one has done either, a bolder one.
     kelly = 2 * aim / (square + np.sqrt(square**2 + 4 * aim**2))
-    return np.where(_total_before(ups + downs) > 0, kelly, aim / (square + aim**2))
+    return np.asarray(np.where(_total_before(ups + downs) > 0, kelly, aim / (square + aim**2)))
 
 
 def _total_before(counts: Counts) -> Counts:

@@ -121,7 +121,7 @@ def _of_file(path: Path, policy: Policy, passing: Sequence[str]) -> Subject:
     results = read_results(path, policy.named_metrics, passing)
     table = results.table(policy.named_metrics)
     for variant, column in table.variants.items():
-        if len(redone := column.retried[column.retried["mark"] != Mark.UNMEASURED]):
+        if len(redone := column.retried.at(column.retried["mark"] != Mark.UNMEASURED)):
             where = f"{variant}, case {table.cases[redone['case'][0]]}, trial {redone['trial'][0]}"
             raise InputError(
                 f"{where} has a further attempt after one that gave a result, which would hide "

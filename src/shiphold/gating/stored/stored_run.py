@@ -13,7 +13,7 @@ from shiphold.gating.existing.parts import Run, rewritten
 from shiphold.records.attempt import Attempt
 from shiphold.records.manifest import Manifest
 from shiphold.records.marks import Mark
-from shiphold.records.table import mark_of
+from shiphold.records.packing import mark_of
 from shiphold.wording import some
 
 _USABLE = (Mark.PASSED, Mark.FAILED, Mark.UNFINISHED)

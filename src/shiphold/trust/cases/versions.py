@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from shiphold.records.attempt import Attempt
 from shiphold.records.marks import Mark
+from shiphold.records.packing import mark_of
 from shiphold.records.results import CaseInfo
-from shiphold.records.table import mark_of
 from shiphold.stats.rates import pass_rate
 from shiphold.stats.types import Counts, Estimate, Flags, Floats
 

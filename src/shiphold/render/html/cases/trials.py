@@ -10,7 +10,7 @@ from shiphold import values
 from shiphold.checks.matching import Change, changes, dotted
 from shiphold.exchange import ToolCall, Turn
 from shiphold.records.attempt import Attempt, Transcript
-from shiphold.records.table import COUNTERS
+from shiphold.records.rows import COUNTERS
 from shiphold.records.work import work_in
 from shiphold.render.html.cases.model import Texts, Trial, Verdict, readable
 
