@@ -282,3 +282,16 @@ def test_no_bound_on_answers_is_met_by_dropping_hard_cases(gate, bound):
     scored = {"scores": {"quality": 0.8, "leaked": 0}}
     card = gate(scored | gives_up, scored, command=shiphold.run, **bound)
     assert (codes(card), card.exit_status()) == (["threshold_unproven"], 4)
+
+
+@pytest.mark.parametrize(
+    ("cost", "gate", "is_noted"),
+    [(3, {}, True), (1.1, {}, False), (3, {"max_cost_increase": 9}, False)],
+)
+def test_a_dearer_candidate_is_named_unless_its_cost_has_a_bound(project, cost, gate, is_noted):
+    sides = ("main", 1), ("new", cost)
+    rows = [f"{v},c{n},{t},1,{usd}" for v, usd in sides for n in range(50) for t in range(4)]
+    file = project.write("r.csv", "\n".join(["variant,case,trial,passed,cost_usd", *rows]))
+    card = shiphold.compare(file, suite=project.write("policy.yaml", {"gate": gate}))
+    notes = [reason.message for reason in card.reasons if reason.code == "costs_more"]
+    assert (card.verdict, notes) == ("ship", ["a trial of new costs 200% more"] * is_noted)

@@ -13,10 +13,14 @@ from shiphold.suite.loaded import Suite
 
 def declared_by(suite: Suite) -> Declared:
     categories = suite.categories.items()
+    cited = {str(c.id): c.provenance.import_hash for c in suite.cases if c.provenance}
+    ledger = imports_ledger(TrustFolder.of(suite.path)) if cited else ()
+    listed = {name: entry for entry in ledger for name in (entry.id, entry.hash)}
     return Declared(
         shares={name: each.share for name, each in categories if each.share is not None},
         coverage_gap=why_no_outside_source(suite),
-        untraced_cases=_untraced(suite),
+        imports=tuple({listed[n].id: listed[n] for n in cited.values() if n in listed}.values()),
+        untraced_cases=tuple(case for case, name in cited.items() if name and name not in listed),
         floors=suite.settings.agreement,
         standard=suite.standard_hash,
         omissions=tuple(omissions(suite)),
@@ -32,10 +36,3 @@ async def screened(manifest: Manifest, suite: Suite, grader: Grader, dog: Watchd
     failed = tuple(screen for screen in await free_screens(suite, grader, dog) if screen.faults)
     cases = sum(case.repo is None for case in suite.cases)
     return replace(manifest, free_screens=FreeScreens(cases, failed))
-
-
-def _untraced(suite: Suite) -> tuple[str, ...]:
-    cited = {c.id: c.provenance.import_hash for c in suite.cases if c.provenance}
-    ledger = imports_ledger(TrustFolder.of(suite.path)) if cited else ()
-    listed = {None, *(name for entry in ledger for name in (entry.id, entry.hash))}
-    return tuple(str(case) for case, name in cited.items() if name not in listed)

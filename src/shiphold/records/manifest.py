@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from shiphold.records.evidence.imports import Import
 from shiphold.records.evidence.screens import Screen
 from shiphold.records.results import CaseInfo
 from shiphold.suite.schema.agreement import Floors
@@ -104,6 +105,8 @@ class Declared(Struct, frozen=True, kw_only=True):
     """Each category's share of real traffic."""
     coverage_gap: str | None = "no `coverage` list is on record"
     """Why no coverage list with an outside source stands behind the cases."""
+    imports: tuple[Import, ...] = ()
+    """Those that the cases cite."""
     untraced_cases: tuple[str, ...] = ()
     """Those that cite an import which no manifest lists."""
     floors: Floors = Floors()

@@ -6,12 +6,21 @@ from functools import partial
 from msgspec.structs import astuple
 
 from shiphold.render.sheet import UNKNOWN, Grid, Row, rate_cell
-from shiphold.scorecard.model import BoundResult, Scorecard, VariantScore
+from shiphold.scorecard.model import BoundResult, CategoryScore, Scorecard, VariantScore
 from shiphold.scorecard.trust_model import JudgeScore
 from shiphold.stats.types import Estimate
 from shiphold.wording import dollars, percent, points, quantity, signed_percent
 
 MOST_CATEGORIES = 20
+SETS = {
+    "error_finding": "error-finding set",
+    "quality_estimate": "quality-estimate set",
+    "none": "no set",
+}
+ABOUT_SETS = {"error_finding": "not a quality estimate", "quality_estimate": "unweighted"}
+
+Scores = dict[str, CategoryScore]
+"""By variant."""
 
 
 def tables_of(card: Scorecard) -> list[Grid]:
@@ -47,15 +56,30 @@ def _variants(card: Scorecard) -> list[Row]:
 
 
 def _categories(card: Scorecard) -> list[Row]:
-    variants = card.variants.values()
-    names = sorted({name for variant in variants for name in variant.categories})
-    if not 1 < len(names) <= MOST_CATEGORIES or len(variants) > 4:
-        return []
+    categories = across({name: each.categories for name, each in card.variants.items()})
+    parts = {
+        f"{name}, {SETS[key]}" if key else name: part
+        for name, scores in (categories.items() if 1 < len(categories) <= MOST_CATEGORIES else ())
+        for key, part in by_set(scores).items()
+    }
+    sets = across({name: each.sets for name, each in card.variants.items()})
+    parts |= {f"{SETS[key]} ({ABOUT_SETS[key]})": scores for key, scores in sets.items()}
+    rows = [
+        (name, *(rate_cell(scores[v].pass_rate) if v in scores else UNKNOWN for v in card.variants))
+        for name, scores in parts.items()
+    ]
+    return [("category", *card.variants), *rows] if len(card.variants) <= 4 else []
 
-    def cell(variant: VariantScore, name: str) -> str:
-        return rate_cell(c.pass_rate) if (c := variant.categories.get(name)) else UNKNOWN
 
-    return [("category", *card.variants), *((n, *(cell(v, n) for v in variants)) for n in names)]
+def across(parts: dict[str, dict[str, CategoryScore]]) -> dict[str, Scores]:
+    """From the parts of each variant to the variants of each part, by name."""
+    names = sorted({name for own in parts.values() for name in own})
+    return {name: {v: own[name] for v, own in parts.items() if name in own} for name in names}
+
+
+def by_set(scores: Scores) -> dict[str, Scores]:
+    """A category's scores in each set, or whole under an empty name if it mixes none."""
+    return across({variant: each.sets for variant, each in scores.items()}) or {"": scores}
 
 
 def _judges(card: Scorecard) -> list[Row]:

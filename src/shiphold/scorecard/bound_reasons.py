@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
+from shiphold.records.manifest import Policy
 from shiphold.records.marks import Tally
+from shiphold.scorecard.bounds import bounds_of
 from shiphold.scorecard.model import BoundResult, Comparison, Effect, Reason
 from shiphold.scorecard.rulings import Ruling
 from shiphold.wording import count, percent, quantity, signed_percent
@@ -52,12 +54,12 @@ def bound_reasons(results: list[BoundResult], tally: Tally, more: str | None) ->
             yield Reason(effect, code, _statement(result), None if effect == "block" else more)
 
 
-def unbounded_costs(comparisons: list[Comparison]) -> Iterator[Reason]:
+def unbounded_costs(comparisons: list[Comparison], policy: Policy) -> Iterator[Reason]:
     """A dearer candidate is a finding, also where nothing limits its cost."""
     step = f"to block such a change, set `gate: {{max_cost_increase: {NOTABLE_COST_INCREASE}}}`"
+    is_bounded = any(bound.metric.startswith("cost") for bound in bounds_of(policy))
     for each in comparisons:
         rise = each.operations["cost_usd"]
-        is_bounded = any(bound.metric.startswith("cost") for bound in each.bounds)
         if rise.value and (rise.low or 0) > NOTABLE_COST_INCREASE and not is_bounded:
             message = f"a trial of {each.candidate} costs {percent(rise.value)} more"
             yield Reason("note", "costs_more", message, step, variant=each.candidate)

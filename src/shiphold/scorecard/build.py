@@ -29,7 +29,7 @@ from shiphold.scorecard.views import Views, views_of
 def score(subject: Subject, *, agent_calls: int = 0) -> Scorecard:
     views = views_of(subject)
     comparisons, bounds, found = _decide(views)
-    reasons = gravest_first([*found, *unbounded_costs(comparisons)])
+    reasons = gravest_first([*found, *unbounded_costs(comparisons, subject.policy)])
     is_unmeasured = any(reason.effect == "unmeasured" for reason in reasons)
     if is_unmeasured and subject.policy.gate.mode == "warn":
         message = "`mode: warn` does not excuse what could not be measured"

@@ -1,8 +1,10 @@
 """The figures of one variant."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
+from msgspec.structs import replace
 
 from shiphold.records.marks import Mark, Tally
 from shiphold.records.rows import COUNTERS, Rows, count_outcomes, total_cost
@@ -13,6 +15,8 @@ from shiphold.scorecard.subject import Subject
 from shiphold.stats import rates
 from shiphold.stats.types import Counts, Estimate, Floats
 from shiphold.wording import percent, some
+
+K = TypeVar("K")
 
 MAX_K = 1000
 LEAST_TRAFFIC = 0.9
@@ -42,7 +46,7 @@ def score_variant(subject: Subject, column: Column, corrected: Estimate | None) 
         pass_at_k=_by_k(rates.pass_at_k, counted),
         pass_pow_k=_by_k(rates.pass_pow_k, counted),
         noise_band=_noise_band(headline),
-        categories=_parts(subject.categories, counted, headline),
+        categories=_categories(subject, counted, headline),
         flaky_cases=subject.named((tally.passed > 0) & (tally.passed < tally.graded)),
         missed_cases=_missed(subject, tally),
         cost_usd=0.0 if cost is not None and not len(column.made) else total_cost(column.made),
@@ -66,7 +70,16 @@ def _by_k(
     return {str(k): value for k, value in enumerate(figure(tally.passed, tally.graded, MAX_K), 1)}
 
 
-def _parts(groups: dict[str, list[int]], tally: Tally, trials: Rows) -> dict[str, CategoryScore]:
+def _categories(subject: Subject, tally: Tally, trials: Rows) -> dict[str, CategoryScore]:
+    """The sets answer different questions, so a category that mixes them is also given by set."""
+    found = _parts(subject.categories, tally, trials)
+    by_set = _parts(subject.mixed_categories, tally, trials)
+    for (category, name), part in by_set.items():
+        found[category] = replace(found[category], sets=found[category].sets | {name: part})
+    return found
+
+
+def _parts(groups: dict[K, list[int]], tally: Tally, trials: Rows) -> dict[K, CategoryScore]:
     if not groups:
         return {}
     group_of = np.full(len(tally.counts), len(groups))

@@ -85,6 +85,8 @@ class CategoryScore(Struct, frozen=True):
     noise_band: float | None = None
     operations: dict[str, float | None] = {}
     """Cost, latency, tokens, tool calls and errors, by the names that budgets use."""
+    sets: dict[str, "CategoryScore"] = {}
+    """Of a category whose cases are in different sets. Those in neither are under `none`."""
 
 
 class Spread(Struct, frozen=True):

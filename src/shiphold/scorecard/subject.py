@@ -176,6 +176,17 @@ class Subject:
     def sets(self) -> dict[str, list[int]]:
         return self._grouped(attrgetter("set"))
 
+    @cached_property
+    def mixed_categories(self) -> dict[tuple[str, str], list[int]]:
+        """By category and set, for the categories whose cases are not all in one set."""
+        members: dict[tuple[str, str], list[int]] = {}
+        for category, positions in self.categories.items() if self.sets else ():
+            sets = {place: self.cases[self.ids[place]].set or "none" for place in positions}
+            if len({*sets.values()}) > 1:
+                for place, name in sets.items():
+                    members.setdefault((category, name), []).append(place)
+        return dict(sorted(members.items()))
+
     def _grouped(self, group_of: Callable[[CaseInfo], str | None]) -> dict[str, list[int]]:
         members: dict[str, list[int]] = {}
         if any(map(group_of, self.cases.values())):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import asdict
 
+from shiphold.records.evidence.imports import Import
 from shiphold.scorecard.model import Scorecard
 from shiphold.scorecard.trust_model import Build, RunConditions
 from shiphold.wording import count, dollars, some
@@ -17,6 +18,8 @@ def conditions_of(card: Scorecard) -> Iterator[tuple[str, str]]:
         yield "Repeats", _repeats(known)
     if known and known.simulator:
         yield "Simulated user", known.simulator.name
+    if known and known.imports:
+        yield "Cases from", some([*map(_imported, known.imports)])
     spent = {name: usd for name, usd in asdict(card.spend).items() if usd is not None}
     yield (
         "Cost",
@@ -26,6 +29,11 @@ def conditions_of(card: Scorecard) -> Iterator[tuple[str, str]]:
         size = f"{count(variant.trials, 'trial')} of {count(variant.cases, 'case')}"
         build = known.variants.get(name) if known else None
         yield name, " · ".join([size, *_build(build, variant.models)])
+
+
+def _imported(entry: Import) -> str:
+    days = f", {w.first:%Y-%m-%d} to {w.last:%Y-%m-%d}" if (w := entry.window) else ""
+    return f"import `{entry.id}` ({count(entry.rows, 'trace')} from {entry.source}{days})"
 
 
 def _grading(number: int) -> str:

@@ -8,16 +8,16 @@ from msgspec import Struct
 
 from shiphold.render.html.cases.sides import Side
 from shiphold.render.html.scale import Scale
-from shiphold.render.sheet import UNKNOWN, Grid
-from shiphold.render.tables import duration
+from shiphold.render.sheet import UNKNOWN, Grid, rate_cell
+from shiphold.render.tables import ABOUT_SETS, SETS, across, by_set, duration
 from shiphold.scorecard.model import BoundResult, CategoryScore, Scorecard, VariantScore
+from shiphold.stats.agreement import share
 from shiphold.stats.types import Estimate
 from shiphold.suite.loaded import Suite
 from shiphold.suite.schema.declared import LEVELS
 from shiphold.wording import dollars, percent
 
 MOST_ROWS = 400
-_SETS = {"error_finding": "error-finding set", "quality_estimate": "quality-estimate set"}
 _COLUMNS: dict[str, tuple[str, Callable[[float], str]]] = {
     "cost_per_answer": ("Cost a trial", dollars),
     "cost_per_success": ("Cost a success", dollars),
@@ -60,7 +60,7 @@ def correctness_of(
         return None
     every = _categories(card, sides, suite)
     groups = list(islice(every, max(1, MOST_ROWS // len(variants))))
-    names, unlisted = [group.name for group in groups], sum(1 for _ in every)
+    names, unlisted = [*{group.name: None for group in groups}], len({g.name for g in every})
     k = min(filter(None, (len(variant.pass_pow_k) for variant in variants.values())), default=0)
     groups += [*_sets(card), Group("All cases", [], {n: _whole(v, k) for n, v in variants.items()})]
     rates = (score.pass_rate for group in groups for score in group.scores.values())
@@ -71,27 +71,26 @@ def _categories(card: Scorecard, sides: Sequence[Side], suite: Suite | None) -> 
     worth = {name: c.worth for name, c in suite.categories.items() if c.worth} if suite else {}
     sets = _sets_by_category(sides)
     is_agreed = any(s.name == "people_agree" and s.status == "met" for s in card.safeguards)
-    names = sorted({name for variant in card.variants.values() for name in variant.categories})
-    for name in sorted(names, key=lambda n: -LEVELS.index(worth[n]) if n in worth else 1):
+    categories = across({name: each.categories for name, each in card.variants.items()})
+    for name in sorted(categories, key=lambda n: -LEVELS.index(worth[n]) if n in worth else 1):
         about = [f"{worth[name]} worth"] if name in worth else []
-        scores = {n: v.categories[name] for n, v in card.variants.items() if name in v.categories}
         standing = "validated" if name in card.validated else "provisional"
-        yield Group(name, [*about, *sorted(sets[name])], scores, standing if is_agreed else None)
+        for key, scores in by_set(categories[name]).items():
+            within = [SETS[key]] if key else sorted(sets[name])
+            yield Group(name, [*about, *within], scores, standing if is_agreed else None)
 
 
 def _sets_by_category(sides: Sequence[Side]) -> defaultdict[str | None, set[str]]:
     found = defaultdict(set)
     for info in (info for side in sides[-1:] for info in side.infos.values()):
         if info.set:
-            found[info.category].add(_SETS[info.set])
+            found[info.category].add(SETS[info.set])
     return found
 
 
 def _sets(card: Scorecard) -> Iterator[Group]:
-    for key, name in _SETS.items():
-        if scores := {n: v.sets[key] for n, v in card.variants.items() if key in v.sets}:
-            about = "not a quality estimate" if key == "error_finding" else "unweighted"
-            yield Group(name.capitalize(), [about], scores)
+    for key, scores in across({name: each.sets for name, each in card.variants.items()}).items():
+        yield Group(SETS[key].capitalize(), [ABOUT_SETS[key]], scores)
 
 
 def _whole(variant: VariantScore, k: int) -> CategoryScore:
@@ -164,11 +163,16 @@ def _endings(card: Scorecard) -> Grid:
     """No rows where every attempt ended well."""
     outcomes = dict.fromkeys(name for v in card.variants.values() for name in v.outcomes)
     rows = [
-        (name, *(f"{variant.outcomes.get(outcome, 0):,}" for outcome in outcomes))
+        (name, *(_ended(variant.outcomes, outcome) for outcome in outcomes))
         for name, variant in card.variants.items()
         if outcomes.keys() - {"ok"}
     ]
     return Grid([("Attempts", *outcomes), *rows], "How every attempt ended, retries included.")
+
+
+def _ended(outcomes: dict[str, int], outcome: str) -> str:
+    attempts = outcomes.get(outcome, 0)
+    return f"{attempts:,}: {rate_cell(share(attempts, sum(outcomes.values())))}"
 
 
 class Matrix(Struct, frozen=True):
