@@ -4,10 +4,12 @@ import pytest
 from msgspec.structs import replace
 
 import shiphold
+from shiphold.gating.existing.redundancy import redundancy
 from shiphold.records.evidence.calibration import Calibration, Confusion, calibration_ledger
 from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import now
+from shiphold.render.tables import tables_of
 from shiphold.stats.rates import wilson
 from shiphold.stats.types import Estimate
 from tests.runner.scratch import PAIR, gate, resume, run, write_suite
@@ -225,7 +227,23 @@ def test_only_the_weighted_quality_set_is_called_quality(project):
     variant = card.variants["default"]
     assert variant.quality.low < variant.quality.value == pytest.approx(0.9)
     assert variant.sets["error_finding"].pass_rate.value == 0
+    small = {name: part.pass_rate.value for name, part in variant.categories["small"].sets.items()}
+    assert small == {"error_finding": 0, "quality_estimate": 0.5}
+    assert [row[0] for row in tables_of(card)[1].rows[1:5]] == [
+        *("big", "small, error-finding set", "small, quality-estimate set"),
+        "error-finding set (not a quality estimate)",
+    ]
     assert safeguards(card)["quality_set"].status == "met"
+
+
+def test_redundancy_reads_scores_at_the_calibrated_threshold_too(project):
+    judged_suite(project, repeats=2, variants=[PAIR[0], PAIR[1] | {"model": "other"}])
+    project.write("curt", "")
+    run(project)
+    assert redundancy([project.folder / "run"]).discriminating == 0
+    calibrate(project, threshold=0.7)
+    found = redundancy([project.folder / "run"])
+    assert (found.discriminating, found.checks[0].fired, found.proposal.prune) == (30, 60, [])
 
 
 def test_a_plain_gate_names_fourteen_safeguards_and_how_its_evidence_grew(project):

@@ -4,14 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from shiphold.errors import InputError
 from shiphold.gating.existing.builds import Build
 from shiphold.gating.existing.parts import Run, find_runs, folders_in, rewritten, without_copies
+from shiphold.gating.existing.sources import subject_of
 from shiphold.importers.results import read_results
 from shiphold.records.attempt import Attempt
 from shiphold.records.folder import RunFolder
 from shiphold.records.results import CaseInfo
+from shiphold.scorecard.standing import standings_of
 from shiphold.suite.load import load_suite
 from shiphold.trust.cases.redundancy import Redundancy, redundancy_of
 from shiphold.trust.cases.versions import History, Version
@@ -63,16 +66,37 @@ def _of_one_suite(runs: list[Run], name: str | None) -> list[Run]:
 
 def _of_run(run: Run) -> list[_Part]:
     manifest, known = run.manifest, run.manifest.conditions
+    thresholds = _thresholds(run) if known.judges else {}
     return [
         _Part(
             str(run.folder.path),
             variant,
             Build.of(manifest, variant) if manifest.has_agent else None,
             known.cases,
-            run.rounds(variant),
+            [_rejudged(attempt, thresholds) for attempt in run.rounds(variant)],
         )
         for variant in sorted(known.variants, key=lambda name: name != known.baseline)
     ]
+
+
+def _thresholds(run: Run) -> dict[str, float]:
+    """Those that today's calibrations chose for the run's judges."""
+    it = subject_of(run.folder, run.manifest)
+    standings = standings_of(it.judges, it.table, it.trust, it.policy.gate)
+    lines = {name: each.earned.threshold for name, each in standings.items() if each.earned}
+    return {name: line for name, line in lines.items() if line is not None}
+
+
+def _rejudged(attempt: Attempt, thresholds: dict[str, float]) -> Attempt:
+    if not (thresholds and attempt.judged and attempt.checks):
+        return attempt
+    checks = dict(attempt.checks)
+    for name, said in attempt.judged.items():
+        if name in thresholds and said.score is not None:
+            checks[name] = "pass" if said.score >= thresholds[name] else "fail"
+    verdicts = set(checks.values())
+    passed = False if "fail" in verdicts else None if "error" in verdicts else True
+    return replace(attempt, checks=checks, passed=passed)
 
 
 def _of_file(path: Path) -> list[_Part]:
