@@ -41,6 +41,14 @@ def trace(**fields):
     return Trace(id="t", origin=Origin("table"), **fields)
 
 
+def test_the_sweep_is_held_to_the_budgets_that_traces_can_tell(project):
+    each = {"latency_p90": 0.5, "cost_per_answer": 1}
+    suite = project.write("suite.yaml", {"budgets": {"refund": each, "all": {"error_rate": 0.5}}})
+    found = import_exports(suite, [project.write("log.csv", LOG)], pairs=["category=kind"])
+    seen = [(each.value, each.is_met) for each in found.budgets]
+    assert seen == [(0.9, False), (None, None), (0.5, True)]
+
+
 def test_the_command_needs_no_suite_and_git_sees_only_a_redacted_manifest(project):
     export = project.write("ann@example.com.csv", LOG)
     query = "user=ann@example.com&api_key=abc123def"

@@ -15,17 +15,18 @@ from shiphold.render.sheet import (
     rate_cell,
 )
 from shiphold.stats.types import Estimate
-from shiphold.trust.traffic.sweep import Seen, Sweep
+from shiphold.trust.traffic.sweep import Budgeted, Seen, Sweep
 from shiphold.trust.traffic.tally import Figures, Mean
-from shiphold.wording import clip, count, dollars, percent
+from shiphold.wording import clip, count, dollars, percent, quantity
 
 _MOST_ROWS = 20
+_STANDINGS = {True: "met", False: "broken", None: "the traces do not tell"}
 
 
 def sheet(sweep: Sweep) -> Sheet:
     panels = [
         Panel(None, [*map(_imported, sweep.imports), *_notes(sweep)]),
-        Panel(None, [_operations(sweep), *_spending(sweep)]),
+        Panel(None, [_operations(sweep), *_spending(sweep), _budgets(sweep.budgets)]),
         Panel(None, [_seen("model", sweep.models), _seen("version", sweep.versions)]),
         Panel(None, [_tools(sweep), _seen("error", sweep.errors), _scores(sweep.scores)]),
     ]
@@ -89,6 +90,20 @@ def _spending(sweep: Sweep) -> Iterator[Block]:
         yield Statement(f"Tokens: {', '.join(tokens)}.{cache}")
     if 0 < timed < sweep.traces:
         yield Statement(f"Latency is known{_known_for(timed, sweep)}.")
+
+
+def _budgets(budgets: Sequence[Budgeted]) -> Grid:
+    rows = [
+        (
+            each.bound.category or "all",
+            each.bound.metric,
+            f"{each.bound.kind} {quantity(each.bound.metric, each.bound.line)}",
+            quantity(each.bound.metric, each.value),
+            _STANDINGS[each.is_met],
+        )
+        for each in sorted(budgets, key=lambda each: each.is_met is not False)
+    ]
+    return _grid(("budget of", "on", "line", "observed", "standing"), rows)
 
 
 def _known_for(n: int, sweep: Sweep) -> str:

@@ -23,7 +23,9 @@ from shiphold.records.ledger import Ledger, locked
 from shiphold.records.privacy.redact import redact
 from shiphold.records.privacy.secrets import Secrets
 from shiphold.records.traffic.trace import Trace
-from shiphold.trust.traffic.sweep import Sweep, sweep
+from shiphold.suite.load import read_suite_file
+from shiphold.suite.schema.policy import Budgets
+from shiphold.trust.traffic.sweep import Sweep, against_budgets, sweep
 from shiphold.wording import count
 
 
@@ -37,7 +39,7 @@ def import_exports(
     pairs: Sequence[str] = (),
 ) -> Sweep:
     """Store the exports and sweep them. The suite need not exist. A refusal stores nothing."""
-    folder = _folder_of(suite)
+    folder, budgets = _folder_of(suite), _budgets_of(suite)
     try:
         entry, is_new = _store(folder, _digests(exports), source, query, format, _parse_map(pairs))
     except InputError as error:
@@ -46,12 +48,17 @@ def import_exports(
         if error.file:
             refuse_log(error.file)
         raise
-    return replace(sweep(stored_traces(folder, [entry]), [entry]), is_new=is_new)
+    found = against_budgets(sweep(stored_traces(folder, [entry]), [entry]), budgets)
+    return replace(found, is_new=is_new)
 
 
 def sweep_imports(suite: Path) -> Sweep:
-    imports = imports_of(suite)
-    return sweep(stored_traces(TrustFolder.of(suite), imports), imports)
+    imports, budgets = imports_of(suite), _budgets_of(suite)
+    return against_budgets(sweep(stored_traces(TrustFolder.of(suite), imports), imports), budgets)
+
+
+def _budgets_of(suite: Path) -> Budgets:
+    return read_suite_file(suite).budgets if suite.exists() else {}
 
 
 def imports_of(suite: Path) -> list[Import]:

@@ -5,11 +5,15 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from shiphold.records.evidence.imports import Import
+from shiphold.records.manifest import Policy
 from shiphold.records.privacy.redact import Redactor
 from shiphold.records.traffic.trace import Trace
+from shiphold.scorecard.bounds import Bound, bounds_of
 from shiphold.stats.types import Estimate
+from shiphold.suite.schema.policy import Budgets
 from shiphold.trust.traffic.tally import Figures, Mean, Moments, Tally, rate
 
 MOST_NAMES = 1000
@@ -28,6 +32,13 @@ class ToolUse(Struct, frozen=True):
     calls: int
     errors: int
     error_rate: Estimate
+
+
+class Budgeted(Struct, frozen=True):
+    bound: Bound
+    value: float | None
+    is_met: bool | None
+    """None, like the value, where the traces do not tell."""
 
 
 class Sweep(Struct, frozen=True, kw_only=True):
@@ -50,6 +61,7 @@ class Sweep(Struct, frozen=True, kw_only=True):
     tools: dict[str, ToolUse]
     """Those that were defined and never called are here too."""
     scores: dict[str, Mean]
+    budgets: Sequence[Budgeted] = ()
 
 
 def sweep(traces: Iterable[Trace], imports: Sequence[Import] = ()) -> Sweep:
@@ -58,6 +70,25 @@ def sweep(traces: Iterable[Trace], imports: Sequence[Import] = ()) -> Sweep:
     for trace in traces:
         sweeper.add(trace)
     return sweeper.result(imports)
+
+
+def against_budgets(found: Sweep, budgets: Budgets) -> Sweep:
+    observed = ((bound, _observed(found, bound)) for bound in bounds_of(Policy(budgets=budgets)))
+    rows = [Budgeted(b, x, None if x is None else b.room(x) >= 0) for b, x in observed]
+    return replace(found, budgets=rows)
+
+
+def _observed(found: Sweep, bound: Bound) -> float | None:
+    if not (figures := found.categories.get(bound.category) if bound.category else found.all):
+        return None
+    p50, p90 = figures.latency_ms.p50.value, figures.latency_ms.p90.value
+    return {
+        "error_rate": figures.error_rate.value,
+        "cost_per_answer": figures.cost_usd.mean.value,
+        "latency_p50": p50 and p50 / 1000,
+        "latency_p90": p90 and p90 / 1000,
+        "cache_hit_rate": None if bound.category else found.cache_hit_rate,
+    }.get(bound.metric)
 
 
 def _room_for(name: str, known: Collection[str]) -> str:
