@@ -25,6 +25,15 @@ def test_the_cheapest_backend_that_clears_the_floors_is_named_and_then_free(judg
     assert judged.worth().calls == 0
 
 
+def test_the_items_on_which_backends_differ_are_counted_with_the_mistakes_among_them(judged):
+    judged.write_suite("lenient")
+    judged.calibrate(judged.rows(5, 10))
+    found = compare_backends(judged.suite, None, backends(judged, "cheap"))
+    assert found.contested == found.backends["current"].dev.confusion.fail_pass > 0
+    assert found.mistakes_contested.value == 1
+    assert f"differ on {found.contested} dev items" in sheet_text.render(comparison_sheet(found))
+
+
 def test_no_backend_is_named_on_too_few_labels(judged):
     with pytest.raises(InputError, match="no labels"):
         compare_backends(judged.suite, None, backends(judged, "cheap"))

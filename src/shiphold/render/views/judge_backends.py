@@ -23,7 +23,7 @@ _FAMILIES = {True: "different", False: "the same", None: "unknown"}
 
 def comparison_sheet(found: BackendComparison) -> Sheet:
     labels = count(found.backends[CURRENT].labels, "label")
-    blocks = [*_validity(found.backends), _choice(found)]
+    blocks = [*_validity(found.backends), *_contested(found), _choice(found)]
     facts = f"{labels}, {count(len(found.backends), 'backend')}"
     return Sheet(found.judge, facts, [Panel(None, blocks)])
 
@@ -48,6 +48,14 @@ def _row(name: str, worth: Worth) -> Row:
         quantity("cost_usd", worth.cost_per_judgement_usd),
         "yes" if worth.counts else "no",
     )
+
+
+def _contested(found: BackendComparison) -> Iterator[Statement]:
+    if found.contested and found.mistakes_contested.value is not None:
+        yield Statement(
+            f"The backends differ on {count(found.contested, 'dev item')}, which hold "
+            f"{rate_cell(found.mistakes_contested)} of the mistakes of {CURRENT}."
+        )
 
 
 def _choice(found: BackendComparison) -> Statement:

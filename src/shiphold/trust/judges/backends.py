@@ -42,6 +42,10 @@ class BackendComparison(Struct, frozen=True, kw_only=True):
     backends: dict[str, Worth]
     cheapest: str | None
     """Of those that count. One of unknown cost is named only when no other counts."""
+    contested: int
+    """The labelled dev items on which the backends differ."""
+    mistakes_contested: Estimate
+    """The share of the current backend's mistakes on dev that are among them."""
     next: str
 
     def exit_status(self) -> int:
@@ -57,10 +61,14 @@ def compare_backends(suite: Suite, name: str | None, files: Sequence[Path]) -> B
         raise InputError(f"`{name}` has no labels to compare backends on. Start with: {step}")
     replies = ask(suite, {key: labelled_task(each, labels) for key, each in judges.items()})
     worths = {key: worth_of(judge, labels, each) for key, each in replies.items()}
+    wrong = {key: set(worth.disagreements) for key, worth in worths.items()}
+    contested = set.union(*wrong.values()) - set.intersection(*wrong.values())
     return BackendComparison(
         judge=name,
         backends=worths,
         cheapest=_cheapest(worths),
+        contested=len(contested),
+        mistakes_contested=share(len(contested & wrong[CURRENT]), len(wrong[CURRENT])),
         next=command("calibrate", suite, name),
     )
 
