@@ -18,6 +18,7 @@ def test_tau_bench_goes_from_export_to_a_replay_near_its_published_rate(project,
     assert project.shiphold("init", "--from", transcripts).status == 0
     assert project.shiphold("cases", "screen", "suite.yaml").status == 0
     score = shiphold.run(project.folder / "suite.yaml", out=project.folder / "run")
+    assert [entry.rows for entry in score.conditions.imports] == [200]
     score = score.variants["default"]
     drafted = "".join(path.read_text() for path in project.folder.glob("suite.trust/[cr]*/*"))
     assert not any(detail in drafted for detail in ("mia_li_3668", "1990-04-05"))
@@ -67,6 +68,7 @@ def test_the_page_dates_the_last_change_and_marks_what_is_a_guess(project):
     assert "From 2026-03-04 to 2026-03-05 (2 traces)" in text
     assert "| 2026-03-03 | model | old | new |" in text
     assert "| refund | 83.3% | draft |" in text
+    assert "| category | unanswerable | ambiguous |" in text
     assert "| `<img src=x>\\|bills` | 16.7% | observed |" in text
 
 

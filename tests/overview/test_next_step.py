@@ -40,6 +40,20 @@ def test_an_empty_folder_is_led_to_a_gate_and_then_left_in_peace(project):
     ]
 
 
+def test_components_say_how_much_of_the_design_is_written_down(project, suite):
+    whole = {"description": "d", "example": "e", "worth": "low", "cost_of_failure": "low"}
+    design = {
+        "categories": {"a": whole, "b": {"worth": "low"}, "other": whole | {"share": 0.2}},
+        "failure_modes": {"wrong": {"checks": ["expect"]}, "rude": {}},
+        "budgets": {"a": {"error_rate": 0.1}},
+        "cases": [case | {"category": "a"} for case in SUITE["cases"]],
+    }
+    found = {c.name: c for c in status_of(project.write(suite.name, SUITE | design)).components}
+    assert found["described categories"].detail == "1 of 3 descriptions"
+    assert found["checked failure modes"].detail == "1 of 2 modes"
+    assert (found["budgets"].state, found["side-effect checks"].state) == ("partly", "not yet")
+
+
 def test_an_import_is_led_to_a_drafted_suite_and_a_replay(project, shared_data):
     export = shared_data / "transcripts" / "taubench_airline_gpt4o.jsonl"
     project.write("export.jsonl", "".join(export.read_text().splitlines(keepends=True)[:12]))

@@ -18,8 +18,10 @@ from shiphold.drafting.tools import Effect
 from shiphold.records.evidence.trust_folder import SUFFIX, TrustFolder
 from shiphold.records.privacy.redact import Redactor
 from shiphold.records.traffic.trace import Trace
+from shiphold.suite.load import load_suite
 from shiphold.suite.schema.declared import Category
 from shiphold.suite.starter import require_new, schema_text, template, write_new
+from shiphold.trust.cases.coverage import Cell, situation_cells
 from shiphold.trust.traffic.store import (
     import_exports,
     sourced_traces,
@@ -59,6 +61,7 @@ class Discovery(Struct, frozen=True):
     effects: dict[str, Effect]
     categories: dict[str, Category]
     drafts: Drafts
+    situations: list[Cell]
 
 
 def start_from(
@@ -88,7 +91,8 @@ def start_from(
     drafts = draft_tasks(suite, trust, survey, survey.choose(by_share=False), "error_finding")
     timeline = _timeline_of(stored_traces(trust, sweep.imports), redact)
     effects = {redact(name): survey.tools.effect(name) for name in survey.tool_names}
-    write_new({page: page_of(Discovery(sweep, timeline, effects, categories, drafts))})
+    situations = list(situation_cells(load_suite(suite))) if drafts.added else []
+    write_new({page: page_of(Discovery(sweep, timeline, effects, categories, drafts, situations))})
     return files, drafts
 
 

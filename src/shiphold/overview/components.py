@@ -9,9 +9,15 @@ from msgspec.structs import astuple
 
 from shiphold.overview.today import Today
 from shiphold.records.evidence.imports import Import
+from shiphold.suite.loaded import Suite
+from shiphold.suite.policy import ALL
+from shiphold.suite.schema.declared import Category
 from shiphold.wording import count
 
 Phase = Literal["assess", "build", "judge", "validated"]
+
+_MOST_OTHER = 0.1
+_SIDE_EFFECT_KINDS = ("changes_only", "tool_forbidden")
 
 
 class Component(Struct, frozen=True):
@@ -41,7 +47,11 @@ def components_of(today: Today, agrees: bool) -> Iterator[Component]:
     suite, cases, declared = today.suite, today.suite.cases, today.views.headline.declared
     yield _assess("categories", sum(bool(case.category) for case in cases), "case", len(cases))
     yield _assess("traffic shares", len(declared.shares), "share", len(suite.categories))
+    described = sum(_is_described(name, each) for name, each in suite.categories.items())
+    yield _assess("described categories", described, "description", len(suite.categories))
     yield _assess("coverage list", not declared.coverage_gap)
+    modes = suite.failure_modes.values()
+    yield _assess("checked failure modes", sum(bool(m.checks) for m in modes), "mode", len(modes))
     yield from _built(today)
     judges = today.views.standings.values()
     yield _judge("labelling standard", len(suite.standard), "rule")
@@ -49,6 +59,18 @@ def components_of(today: Today, agrees: bool) -> Iterator[Component]:
     yield _judge("second labels", sum(len(each.labels) > 1 for each in today.opinions), "trial")
     yield _judge("calibrated judges", sum(bool(j.earned) for j in judges), "judge", len(judges))
     yield _judge("agreement", agrees)
+
+
+def _is_described(name: str, category: Category) -> bool:
+    """A large `other` hides kinds of request that need categories of their own."""
+    is_catch_all = name.lower() == "other" and (category.share or 0) >= _MOST_OTHER
+    facts = category.description, category.example, category.worth, category.cost_of_failure
+    return all(facts) and not (category.draft or is_catch_all)
+
+
+def _budgets(suite: Suite) -> Component:
+    budgets = suite.settings.budgets
+    return _build("budgets", len(budgets), "budget", 0 if ALL in budgets else len(suite.categories))
 
 
 def _built(today: Today) -> Iterator[Component]:
@@ -62,10 +84,13 @@ def _built(today: Today) -> Iterator[Component]:
     yield _build("live agent", sum(not agent.replay for agent in agents), "variant")
     yield _build("cases", size, "case")
     yield _build("code checks", size if shared else sum(in_code), "case", size)
+    kinds = ({check.kind for check in (*case.checks, *suite.checks)} for case in cases)
+    guarded = sum(not own.isdisjoint(_SIDE_EFFECT_KINDS) for own in kinds)
+    yield _build("side-effect checks", guarded, "case")
     yield _build("screens", sound if "cases_screened" in today.unmet else size, "case", size)
     yield _build("baseline", len(today.measured), "case", size)
     yield _build("gate", today.was_gated)
-    yield _build("budgets", len(suite.settings.budgets), "budget")
+    yield _budgets(suite)
     yield _build("hooks or fakes", has_world)
     yield _build("sandbox", any(agent.box for agent in agents))
     yield _build("holdout", sum(case.holdout for case in cases), "case")

@@ -16,7 +16,7 @@ def sheet(coverage: Coverage) -> Sheet:
     panels = [
         Panel("Cases to write, in order", [_queue(coverage.queue)]),
         Panel("Coverage list × failure mode", [_grid("entry", coverage.entries, source)]),
-        Panel("Category × situation", [_situations(coverage.situations)]),
+        Panel("Category × situation", [situations(coverage.situations)]),
         Panel(None, [*_notes(coverage), *left_out(coverage.omissions)]),
     ]
     facts = f"{count(coverage.cases, 'case')}, {count(coverage.empty_cells, 'empty cell')}"
@@ -33,7 +33,7 @@ def _queue(cells: Sequence[Cell]) -> Grid | Statement:
     return Grid([("entry or category", "failure mode or situation", "at stake"), *rows], more)
 
 
-def _situations(cells: Sequence[Cell]) -> Grid | Statement:
+def situations(cells: Sequence[Cell]) -> Grid | Statement:
     return _grid("category", cells) if cells else Statement("No case has a category.")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from shiphold.drafting.discovery import Discovery, Timeline
 from shiphold.render import inert
 from shiphold.render.sheet import Block, Grid, Panel, Statement
-from shiphold.render.views import drafts, sweep
+from shiphold.render.views import coverage, drafts, sweep
 from shiphold.wording import count, percent, some
 
 _KEY = (
@@ -18,6 +18,10 @@ _EFFECTS = {
     "hands_off": "hands the conversation over",
     "none": "has no effect",
 }
+_TO_WRITE = Statement(
+    "Traffic does not say which situation a request was in. For each empty cell, name the "
+    "situation on a case, write such a case, or mark it as not applicable in the category."
+)
 _MOST_CHANGES = 20
 
 
@@ -37,6 +41,8 @@ def _panels(found: Discovery) -> Iterator[Panel]:
     yield Panel("The window in which the agent was stable (draft)", [*_stability(found.timeline)])
     yield Panel("Categories", [_categories(found)])
     yield Panel("Cases", [drafts.by_category(found.drafts)])
+    if found.situations:
+        yield Panel("Cases by situation", [_TO_WRITE, coverage.situations(found.situations)])
 
 
 def _volume(timeline: Timeline) -> Iterator[Block]:

@@ -74,9 +74,9 @@ def _notes(screening: Screening) -> Iterator[Statement]:
         "An answer with every number wrong passes {}.": [
             each for each in screens if each.wrong_numbers == "fail"
         ],
-        "No whole right trial was there to try on {}. Give each a `reference`, with the "
-        "`tool_calls` and `end_state` that its checks look at, or for a repository a `solution`; "
-        "judges need --judges.": [each for each in screens if each.reference == "not_run"],
+        "Not every check could be tried on a right answer to {}. Judges need --judges. Other "
+        "checks need a `reference`, with the `tool_calls` and `end_state` that they look at, or "
+        "for a repository a `solution`.": [each for each in screens if each.reference == "not_run"],
         "An idle agent could not be tried in full on {}. Judges need --judges, and a world needs "
         "an `observe` hook.": [
             each for each in screens if "not_run" in (each.do_nothing, each.claim_success)

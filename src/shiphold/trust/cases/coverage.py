@@ -65,7 +65,7 @@ def coverage_of(suite: Suite) -> Coverage:
         message = f"the grid would have over {MAX_CELLS:,} cells. Merge entries or failure modes"
         raise InputError(message, suite.path)
     entries = _emptiest_first(_entry_cells(suite, listed, modes))
-    situations = _emptiest_first(_situation_cells(suite))
+    situations = _emptiest_first(situation_cells(suite))
     queue = _queue([*entries, *situations])
     return Coverage(
         suite=suite.name,
@@ -130,7 +130,7 @@ def _highest_cost(mode: str, suite: Suite) -> Level | None:
     return max((category.cost_of(mode) for category in categories), key=_rank, default=None)
 
 
-def _situation_cells(suite: Suite) -> Iterator[Cell]:
+def situation_cells(suite: Suite) -> Iterator[Cell]:
     cases = Counter((case.category, each) for case in suite.cases for each in situations_of(case))
     by_share = sorted(categories_of(suite).items(), key=lambda item: -(item[1].share or 0))
     for (name, category), situation in product(by_share, SITUATIONS):
