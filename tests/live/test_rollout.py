@@ -43,6 +43,7 @@ control:
   key: {{file: signing.pem}}
   every: 0.5s
   settle: 1s
+  suite: suite.yaml
 """
 
 
@@ -164,6 +165,9 @@ def test_a_good_candidate_ends_in_a_promotion(project, repository):
         "version", "status: complete\nversion"
     )
     assert len(repository.listed()) == 2
+    project.shiphold("run", "suite.yaml", "--repeats", "1", "--html", "report.html")
+    page = (project.folder / "report.html").read_text()
+    assert all(each in page for each in ("Rollout chat", "COMPLETE", "resolved is no worse"))
 
 
 def test_a_bad_candidate_is_killed_and_rolled_back(project, repository):

@@ -101,6 +101,9 @@ def grade(
     from shiphold.formats.text import read_text
     from shiphold.online.judges import Judging
     from shiphold.online.shadow.grade import Saving, grade
+    from shiphold.online.traffic import USUAL_SUITE
+    from shiphold.render import production
+    from shiphold.render.views import shadow as view
 
     if otlp_token_file and not otlp:
         raise click.UsageError("--otlp-token-file needs --otlp URL")
@@ -109,7 +112,7 @@ def grade(
         from shiphold.drafting.drafts import save_step
 
         saving = Saving(save_step, save_cases)
-    return grade(
+    result = grade(
         pairs,
         suite,
         key_files=key_files,
@@ -117,6 +120,8 @@ def grade(
         saving=saving,
         collector=None if otlp is None else Collector(otlp, token, timeout=30),
     )
+    production.keep(suite or USUAL_SUITE, "shadow", view.grade(result))
+    return result
 
 
 @click.command()
@@ -150,5 +155,9 @@ def monitor(
     from shiphold.online.judges import Judging
     from shiphold.online.monitor.periods import Window
     from shiphold.online.monitor.report import monitor
+    from shiphold.render import production
+    from shiphold.render.views.monitor import sheet
 
-    return monitor(suite, exports, Window(**window), Judging(judges, sample))
+    result = monitor(suite, exports, Window(**window), Judging(judges, sample))
+    production.keep(suite, "monitor", sheet(result))
+    return result

@@ -14,14 +14,14 @@ Row = tuple[str, ...]
 Tone = Literal["good", "open", "bad", "plain"]
 
 
-class Grid(Struct, frozen=True):
+class Grid(Struct, frozen=True, tag=True):
     """A table. Its first row is the header."""
 
     rows: Sequence[Row]
     caption: str | None = None
 
 
-class Statement(Struct, frozen=True):
+class Statement(Struct, frozen=True, tag=True):
     """A sentence, perhaps led by a word such as PASS, and the command that moves things on."""
 
     text: str
@@ -38,7 +38,7 @@ class Line(Struct, frozen=True):
     """One for each label of the chart. An interval is drawn as a band."""
 
 
-class Chart(Struct, frozen=True, kw_only=True):
+class Chart(Struct, frozen=True, kw_only=True, tag=True):
     """Values in order, on a page. The terminal leaves it out, so it is never their only place."""
 
     title: str

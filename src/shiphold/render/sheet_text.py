@@ -7,7 +7,7 @@ from textwrap import wrap
 import click
 from rich.cells import cell_len
 
-from shiphold.render.sheet import Grid, Panel, Row, Sheet, Statement
+from shiphold.render.sheet import Chart, Grid, Panel, Row, Sheet, Statement
 
 _COLOURS = {"good": "green", "open": "yellow", "bad": "red", "plain": None}
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -29,7 +29,7 @@ def plain(text: str) -> str:
 def _panel(panel: Panel, width: int | None) -> Iterator[str]:
     if panel.title:
         yield click.style(f"  {plain(panel.title)}", bold=True)
-    for place, block in enumerate(panel.blocks):
+    for place, block in enumerate(b for b in panel.blocks if not isinstance(b, Chart)):
         if isinstance(block, Grid) and len(block.rows) > 1:
             header, *rows = (f"  {_GAP.join(row)}".rstrip() for row in _padded(block.rows))
             yield from [*[""] * bool(place), click.style(header, dim=True), *rows]

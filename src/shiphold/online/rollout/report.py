@@ -67,6 +67,14 @@ def report_now(path: Path, since: datetime | None) -> Report:
     return report(rollout, now, journal.looks(), status)
 
 
+def last_report(path: Path) -> Report | None:
+    """The step's last look, which needs no database."""
+    local = load_rollout(path)
+    (rollout, status, _), journal = _as_followed(local), Journal(local)
+    last = journal.last(rollout.step)
+    return report(rollout, last, journal.looks(), status) if last else None
+
+
 def _as_followed(local: Rollout) -> tuple[Rollout, str, datetime | None]:
     """With its status and its step's start. A checkout may be steps behind its controller."""
     if local.settings.control is None:

@@ -27,7 +27,11 @@ from shiphold.wording import count, percent
 if TYPE_CHECKING:
     from shiphold.online.rollout.simulation import Rehearsal
 
-_TONES: dict[str, Tone] = {"advance": "good", "wait": "open", "breach": "bad"}
+_TONES: dict[str, Tone] = {
+    **dict.fromkeys(("advance", "complete"), "good"),
+    **dict.fromkeys(("wait", "paused"), "open"),
+    **dict.fromkeys(("breach", "killed", "rolled_back"), "bad"),
+}
 _MARGINS_SHOWN = 4
 _NEW_UNITS = "Each unit is a new user or session. One that returns does not count again."
 
@@ -35,7 +39,17 @@ _NEW_UNITS = "Each unit is a new user or session. One that returns does not coun
 def sheet(report: Report) -> Sheet:
     now = report.analysis
     facts = f"{report.status}, step {now.step} since {now.began:%Y-%m-%d %H:%M %Z}"
-    return Sheet(now.rollout, facts, [Panel(None, [*_decision(now)]), *_panels(report)])
+    return Sheet(now.rollout, facts, [Panel(None, [*_standing(report)]), *_panels(report)])
+
+
+def _standing(report: Report) -> Iterator[Statement]:
+    """After a kill, the last analysis may well say to advance."""
+    lead, *reasons = _decision(now := report.analysis)
+    if report.status != "running":
+        text = f"the last analysis, at {_when(now)}, said {now.decision.action}: {lead.text}"
+        word = report.status.replace("_", " ").upper()
+        lead = Statement(text, word, _TONES[report.status])
+    yield from (lead, *reasons)
 
 
 def rehearsal_sheet(rehearsal: "Rehearsal") -> Sheet:

@@ -1,5 +1,6 @@
 """What the controller remembers between ticks, and where."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -82,7 +83,8 @@ class Home:
         self.scorecard = self.folder.resolve() / "offline.json"
         self.list = local.beside(self.control.list or str(self.folder.resolve() / "list.jwt"))
         self.dark_list = self.folder / "dark.jwt"
-        self.audit = AuditLog(local.beside(self.control.suite or local.path.name))
+        self._suite = local.beside(self.control.suite or local.path.name)
+        self.audit = AuditLog(self._suite)
         self._record = Record(self.folder / "control.json", State)
 
     @property
@@ -107,8 +109,9 @@ class Home:
         return Rollout(self.local.path, replace(merged.settings, offline=str(self.scorecard)))
 
     def event(self, what: str, reason: str | None, occasion: str = "", **facts: str) -> Entry:
-        name, file = self.local.name, self.local.path.name
-        detail = Event(
-            what=f"rollout.{what}", reason=reason, facts={"rollout": name, "file": file, **facts}
-        )
+        """`path` leads the suite's report from its log to this rollout."""
+        name, file = self.local.name, self.local.path
+        path = os.path.relpath(file.resolve(), self._suite.parent.resolve())
+        facts = {"rollout": name, "file": file.name, "path": path, **facts}
+        detail = Event(what=f"rollout.{what}", reason=reason, facts=facts)
         return Entry.of(name, None, detail, occasion)

@@ -18,6 +18,7 @@ from shiphold.render.html.report.actions import next_actions
 from shiphold.render.html.report.changes import Change, changes_of
 from shiphold.render.html.report.conditions import conditions_of
 from shiphold.render.outline import Outline, outline
+from shiphold.render.production import Latest, latest_of
 from shiphold.render.sheet import Grid, Statement
 from shiphold.scorecard.model import Reason, Scorecard
 from shiphold.scorecard.trust_model import Safeguard
@@ -69,10 +70,16 @@ class View:
             "coverage": ("Coverage", self.suite and self.suite.coverage),
             "discrimination": ("Discrimination", self.discrimination),
             "judges": ("Judges", card.judges),
+            **{key: (title, True) for key, (title, _) in self.production.items()},
             "cases": ("Cases", self.correctness),
             "next": ("Next actions", self.actions),
         }
         return {key: title for key, (title, data) in every.items() if data}
+
+    @cached_property
+    def production(self) -> dict[str, tuple[str, Latest]]:
+        found = latest_of(self.suite.path, with_text=self.with_text) if self.suite else {}
+        return {f"latest-{n}": each for n, each in enumerate(found.items(), 1)}
 
     @cached_property
     def places(self) -> dict[str, int]:
