@@ -102,7 +102,7 @@ class Rollout:
 
     def _repeat(self, job: Callable[[], bool], pause: Callable[[], float]) -> None:
         job()
-        while not self._closed.wait(max(self._poll_seconds, pause())):
+        while not self._closed.wait(self._poll_seconds + pause()):
             job()
 
     def _add(self, metric: str, variant: str, unit: str, value: float) -> None:

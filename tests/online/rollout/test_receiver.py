@@ -31,17 +31,17 @@ class Served:
     def points(self):
         return [each for insert in self.inserts for each in insert]
 
-    def post(self, *bodies, kind=JSON, token=TOKENS["gateway"], **headers):
+    def post(self, *bodies, path="/v1/metrics", kind=JSON, token=TOKENS["gateway"], **headers):
         """All at once. The status and the body of the last."""
         headers = {"Content-Type": kind, **{k.replace("_", "-"): v for k, v in headers.items()}}
         headers |= {"Authorization": f"Bearer {token}"} if token is not None else {}
         sent = [body if isinstance(body, bytes) else ENCODERS[kind](body) for body in bodies]
-        return asyncio.run(self._post(sent, headers))
+        return asyncio.run(self._post(path, sent, headers))
 
-    async def _post(self, bodies, headers):
+    async def _post(self, path, bodies, headers):
         app = Receiver(TOKENS, self.insert, self.told.append).application()
         async with TestClient(TestServer(app)) as client:
-            posts = (client.post("/v1/metrics", data=body, headers=headers) for body in bodies)
+            posts = (client.post(path, data=body, headers=headers) for body in bodies)
             replies = await asyncio.gather(*posts)
             self.statuses = {reply.status for reply in replies}
             return replies[-1].status, await replies[-1].read()
@@ -66,6 +66,18 @@ def test_protobuf_json_and_gzip_give_the_same_rows(served):
     rows = [(each.unit_name, each.variant, each.total, each.time) for each in served.inserts[0]]
     assert rows[0][:3] == ("u", "baseline", 0)
     assert rows[1] == ("0", "baseline", 2**53, numbered["timeUnixNano"])
+
+
+def test_a_null_field_is_one_that_is_left_out(served):
+    served.post(request := export([point(asDouble=1)]))
+    request["resourceMetrics"][0]["scopeMetrics"] += [{"scope": None, "metrics": None}]
+    assert served.post(request) == (200, b"{}")
+    assert served.inserts[0] == served.inserts[1]
+
+
+def test_traces_are_refused_with_a_status_message(served):
+    status, body = served.post(b"", path="/v1/traces", kind=PROTOBUF)
+    assert (status, "only metrics" in Status.FromString(body).message) == (404, True)
 
 
 @pytest.mark.parametrize("token", [None, "", "wrong", TOKENS["gateway"][:-1], "é" * 24])

@@ -15,7 +15,7 @@ from shiphold.records.privacy.secrets import Secrets
 from shiphold.stats.types import Floats
 
 _SENT = ("error_rate", "latency_ms", "output_tokens", "fidelity")
-_PAUSES = (1, 2)
+_RETRIES = 2
 
 
 class Exported(Struct, frozen=True):
@@ -36,10 +36,10 @@ def export(points: Iterable[Point], collector: Collector) -> Exported:
 
 
 def _send(batch: list[Point], collector: Collector) -> Failure | None:
-    for pause in _PAUSES:
+    for _ in range(_RETRIES):
         if (failure := collector.send(batch)) is None or failure.rejected:
             return failure
-        time.sleep(failure.pause or pause)
+        time.sleep(failure.pause)
     return collector.send(batch)
 
 

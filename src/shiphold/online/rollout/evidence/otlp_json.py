@@ -85,4 +85,17 @@ class _Request(_Message):
 
 _MEMBERS = {"as_double", "as_int", *_Value.__struct_fields__, *_Metric.__struct_fields__[1:]}
 # Not strict, because 64-bit integers, NaN and the infinities come as text.
-decode = msgspec.json.Decoder(_Request, strict=False).decode
+_decode = msgspec.json.Decoder(_Request, strict=False).decode
+
+
+def decode(body: bytes) -> _Request:
+    try:
+        return _decode(body)
+    except msgspec.ValidationError:  # in protobuf's JSON any field may be null, for its default
+        return msgspec.convert(_without_nulls(msgspec.json.decode(body)), _Request, strict=False)
+
+
+def _without_nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_nulls(each) for key, each in value.items() if each is not None}
+    return [*map(_without_nulls, value)] if isinstance(value, list) else value

@@ -62,6 +62,7 @@ class Receiver:
         # A body is unpacked here, after the token is checked and within the limit.
         app = web.Application(client_max_size=MAX_BODY, handler_args={"auto_decompress": False})
         app.router.add_post("/v1/metrics", self._export)
+        app.router.add_post("/v1/{signal:traces|logs}", _other_signal)
         return app
 
     async def _export(self, request: web.Request) -> web.Response:
@@ -114,6 +115,11 @@ class Receiver:
             await asyncio.wrap_future(self._writing.submit(self._insert, points))
 
 
+async def _other_signal(request: web.Request) -> web.Response:
+    """An SDK that is given one endpoint sends all its signals there."""
+    return _reply(request, Status(message="only metrics are taken here, at /v1/metrics"), 404)
+
+
 async def _read(request: web.Request, is_gzipped: bool) -> bytes:
     too_large = _Failure(413, f"a request holds at most {MAX_BODY >> 20} MiB, also unpacked")
     try:
@@ -138,7 +144,7 @@ def _decode(body: bytes, content_type: str, source: Source) -> Batch:
 
 def _reply(request: web.Request, message: Message, status: int) -> web.Response:
     headers = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}.get(status)
+    kind, body = PROTOBUF, message.SerializeToString()
     if request.content_type == JSON:
-        return web.json_response(json_format.MessageToDict(message), status=status, headers=headers)
-    body = message.SerializeToString()
-    return web.Response(body=body, status=status, headers=headers, content_type=PROTOBUF)
+        kind, body = JSON, json_format.MessageToJson(message, indent=None).encode()
+    return web.Response(body=body, status=status, headers=headers, content_type=kind)
