@@ -1,6 +1,7 @@
 import json
 import time
 from datetime import UTC, datetime, timedelta
+from email.utils import formatdate
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,8 @@ from shiphold.online.shadow.grade import Saving, grade
 from shiphold.records.audit import AuditLog
 from shiphold.records.evidence.calibration import Calibration, Confusion, calibration_ledger
 from shiphold.records.evidence.trust_folder import TrustFolder
+from shiphold.render import sheet_text
+from shiphold.render.views import shadow as view
 from shiphold.stats.types import Estimate
 from shiphold.suite.load import load_suite
 from tests.judges.bench import chat, ruling
@@ -196,6 +199,29 @@ def test_a_failed_export_loses_nothing_and_shows_no_token(judged, collector, ref
     collector.answer({})
     again = exported(RUDE[:3], collector)
     assert (again.exit_status(), again.judge_calls, again.exported.points) == (0, 0, 12)
+
+
+def test_retries_back_off_with_jitter_or_wait_until_the_date_that_is_given(collector):
+    sender = Collector(collector.url, None)
+    collector.answer({}, 503)
+    pauses = [sender.send([]).pause for _ in range(7)]
+    assert all(m / 2 < p < m for p, m in zip(pauses, (1, 2, 4, 8, 16, 30, 30), strict=True))
+    collector.answer({}, 429, {"Retry-After": formatdate(time.time() + 3600, usegmt=True)})
+    assert sender.send([]).pause == 300
+    collector.answer({})
+    assert sender.send([]) is None
+    collector.answer({}, 503, {"Retry-After": "soon"})
+    assert sender.send([]).pause < 1
+
+
+def test_a_loss_whose_interval_holds_zero_is_shown_by_its_sessions():
+    quitting = [
+        row for n in range(8) for row in pairs_of(n, conversation(n), lambda _: says("No."))
+    ]
+    long = pairs_of(99, [*conversation(99), *conversation(99)[1:] * 20])
+    shown = sheet_text.render(view.grade(graded([*quitting, *long])))
+    assert "worse in 8 sessions, better in 0 †" in shown
+    assert "its size over all traffic is open" in shown
 
 
 def test_bad_steps_become_scrubbed_cases_once(project):

@@ -37,6 +37,8 @@ class Contrast(Struct, frozen=True):
     """The candidate's value less the baseline's, on the steps that have both."""
     p_worse: float
     """How often an unchanged candidate would look at least this much worse."""
+    sessions_worse: int
+    sessions_better: int
     change: Change | None
 
 
@@ -105,9 +107,16 @@ class Sessions:
 
     def contrast(self, old: Floats, new: Floats, more_is_better: bool, ends: Ends) -> Contrast:
         difference = self.figure(new - old, ends and (ends[0] - ends[1], ends[1] - ends[0]))
-        p_worse = chance_of_lead(self._sums(old - new if more_is_better else new - old)[0])
-        change = _change(difference, p_worse, more_is_better)
-        return Contrast(self.figure(old, ends), self.figure(new, ends), difference, p_worse, change)
+        losses, _ = self._sums(old - new if more_is_better else new - old)
+        return Contrast(
+            baseline=self.figure(old, ends),
+            candidate=self.figure(new, ends),
+            difference=difference,
+            p_worse=(p_worse := chance_of_lead(losses)),
+            sessions_worse=int((losses > 0).sum()),
+            sessions_better=int((losses < 0).sum()),
+            change=_change(difference, p_worse, more_is_better),
+        )
 
     def means(self, values: Floats) -> dict[str, float]:
         sums = zip(self.ids, *self._sums(values), strict=True)

@@ -39,9 +39,12 @@ _AMOUNTS = {"better": "lower", "worse": "higher"}
 _HEADER = ("", "baseline", "candidate", "difference", "change", "steps")
 _CAPTION = (
     "95% intervals over sessions, approximate for latency and tokens. Worse means that an "
-    "unchanged candidate would look so bad at most 1% of the time, even where the interval, which "
-    "allows for unseen sessions, holds 0. Fidelity is to what production did next: the baseline's "
-    "is the noise floor."
+    "unchanged candidate would look so bad at most 1% of the time. Fidelity is to what production "
+    "did next: the baseline's is the noise floor."
+)
+_UNSIZED = (
+    "† The loss in these sessions is no chance, but its size over all traffic is open: the "
+    "interval also allows for one long session, not seen here, that goes the other way."
 )
 
 
@@ -87,6 +90,9 @@ def _findings(findings: Findings) -> Iterator[Block]:
         for name, each in findings.measures.items()
     ]
     yield Grid([_HEADER, *scores, *measures], _CAPTION)
+    contrasts = [*(each.score for each in findings.judges.values()), *findings.measures.values()]
+    if any(map(_is_unsized, contrasts)):
+        yield Statement(_UNSIZED)
     yield Grid([("", "share", "steps", "sessions"), *_shares(findings)])
     if len(depths := findings.divergence) > 1:
         line = Line("the two sides differ", [figure.estimate for figure in depths.values()])
@@ -114,13 +120,18 @@ def _row(title: str, contrast: Contrast, *, is_share: bool = True) -> Row:
     cells = [rate_cell(side) if is_share else number_cell(side, ",.0f") for side in sides]
     difference = _points_cell(change) if is_share else number_cell(change.estimate, "+,.0f")
     word = contrast.change or UNKNOWN
-    return (
-        title,
-        *cells,
-        difference,
-        word if is_share else _AMOUNTS.get(word, word),
-        f"{change.steps:,}",
-    )
+    word = word if is_share else _AMOUNTS.get(word, word)
+    if _is_unsized(contrast):
+        other = "better" if is_share else _AMOUNTS["better"]
+        worse = count(contrast.sessions_worse, "session")
+        word += f" in {worse}, {other} in {contrast.sessions_better:,} †"
+    return title, *cells, difference, word, f"{change.steps:,}"
+
+
+def _is_unsized(contrast: Contrast) -> bool:
+    """Whether the test finds a loss that the interval does not."""
+    low, high = contrast.difference.low, contrast.difference.high
+    return contrast.change == "worse" and (low or 0) <= 0 <= (high or 0)
 
 
 def _points_cell(change: Figure) -> str:
