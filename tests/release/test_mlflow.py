@@ -53,8 +53,12 @@ def test_scores_verdicts_and_drift_are_logged_on_the_version(mlflow_shop, client
 
     shiphold.run(shop.path, variant="bad", repeats=2)
     shop.promote("bad", alias="staging", first=True)
+    shiphold.run(shop.path, variant="bad", repeats=3)
+    ran = json.loads(tags("staging")["shiphold.run"])
+    assert ran["trials"] == 3 * ran["cases"]
     shop.gate("bad")
-    gated = json.loads(tags("staging")["shiphold.gate.production"])
+    assert "shiphold.gate" not in tags("production")
+    gated = json.loads(tags("staging")["shiphold.gate"])
     assert (gated["verdict"], gated["scores"]["pass_rate"]) == ("block", pytest.approx(1 / 12))
     pin(shop.path, "a release", repeats=2)
     check(shop.path, repeats=2)

@@ -19,6 +19,7 @@ from shiphold.gating.options import Options
 from shiphold.gating.rounds import Rounds
 from shiphold.gating.stored import baseline_run
 from shiphold.gating.stored.trials import StoredTrials
+from shiphold.records.audit import AuditLog
 from shiphold.records.manifest import Command, Conditions, Manifest, Resume, Stop, now
 from shiphold.records.privacy.secrets import scrubbing_errors
 from shiphold.records.table import Table
@@ -45,11 +46,10 @@ def play(
     command: Command, suite: Path | None, options: Options, watcher: Watcher | None = None
 ) -> Scorecard:
     if suite and command == "gate" and (options.against or "").startswith("@"):
-        from shiphold.gating.baselines.alias import ALIAS, against_alias, annotate_gated
+        from shiphold.gating.baselines.alias import ALIAS, against_alias
 
         if alias := ALIAS.fullmatch(options.against or ""):
-            card = play(command, suite, against_alias(suite, alias[1], options), watcher)
-            return _noted(card, annotate_gated(suite, alias[1], card))
+            options = against_alias(suite, alias[1], options)
     with ExitStack() as exits:
         opened = open_run(command, suite, options, exits)
         if opened.run.unchanged is not None:
@@ -94,7 +94,16 @@ class _Play:
         subject = Subject.of_run(self._manifest, subject.table, subject.run, subject.trust)
         card = score(subject, agent_calls=runner.budget.calls - calls_before)
         card = audited(subject, card, self._manifest.command)
-        return _noted(card, [*_refused_workers(cluster), *self._opened.notes])
+        return _noted(card, [*_refused_workers(cluster), *self._opened.notes, *self._tag(card)])
+
+    def _tag(self, card: Scorecard) -> list[Reason]:
+        """Only a suite that was released has versions. Drift and `validate` have their own tags."""
+        suite, options = self._rig.suite.path, self._options
+        if options.drift or options.sample or not AuditLog(suite).folder.is_dir():
+            return []
+        from shiphold.gating.tagging import tag_versions
+
+        return tag_versions(suite, self._manifest, card)
 
     async def _prepare(self, watchdog: Watchdog) -> None:
         """The work that calls no agent."""

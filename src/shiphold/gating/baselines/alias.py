@@ -3,23 +3,18 @@
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack
-from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from shiphold import values
-from shiphold.errors import InputError, ShipholdError
+from shiphold.errors import InputError
 from shiphold.gating.baselines.checkout import Checkout
 from shiphold.gating.baselines.sides import how_built
 from shiphold.gating.baselines.working_tree import WorkingTree, build_of, differences_on_disk
 from shiphold.gating.options import Options
-from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import GitBaseline, VariantInfo
 from shiphold.records.registry.releases import Releases
-from shiphold.runner.conditions import agent_differences
-from shiphold.scorecard.model import Reason, Scorecard
 from shiphold.suite.load import load_suite
 from shiphold.vcs.git import Repository
 from shiphold.wording import suggest
@@ -46,22 +41,6 @@ def against_alias(suite_file: Path, alias: str, options: Options) -> Options:
     if found.commit is None:
         raise InputError(f"the working tree is what {alias} points to, so there is nothing to gate")
     return replace(options, against=found.commit, baseline=found.variant)
-
-
-def annotate_gated(suite_file: Path, alias: str, card: Scorecard) -> list[Reason]:
-    """Show a gate on the versions that the registry has. Its failure must not cost the verdict."""
-    builds = RunFolder.require(card.run or "").manifest().conditions.variants
-    verdicts = {each.candidate: each.verdict for each in card.comparisons}
-    try:
-        registry = Releases(suite_file).registry
-        for version, name in product(registry.versions(), card.variants):
-            if version.build and not agent_differences(version.build, builds[name]):
-                scores = {metric: x.value for metric, x in card.variants[name].metrics.items()}
-                facts = {"verdict": verdicts.get(name, "baseline"), "scores": scores}
-                registry.annotate(version, {f"gate.{alias}": values.show(facts)})
-    except ShipholdError as error:
-        return [Reason("note", "not_annotated", f"the registry was not told: {error}")]
-    return []
 
 
 def rebuilt(suite_file: Path, alias: str, options: Options = _NO_OPTIONS) -> Rebuilt:

@@ -156,6 +156,7 @@ class MlflowRegistry:
     @cached_property
     def _client(self) -> Any:
         os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+        os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")  # its own take four minutes
         with needing_extra("mlflow"):
             from mlflow import MlflowClient
         logging.getLogger("mlflow").setLevel(logging.WARNING)
