@@ -159,6 +159,7 @@ def test_judges_are_asked_only_on_request(suite_of, project):
     assert for_free(suite) == []
     assert screen_suite(suite).screens[0].do_nothing == "not_run"
     assert screen_suite(suite, judges=True).screens[0].do_nothing == "fail"
+    assert screen_suite(suite).failed == ["c0"]
 
 
 def test_free_screens_give_only_the_cases_that_fail_and_write_nothing(suite_of, project):

@@ -28,6 +28,7 @@ class Screen(Stored, frozen=True, kw_only=True, tag="shiphold/screen@1"):
     """The checks that took the agent's word."""
     takes_any_text: bool = False
     """Its checks look only at the form of an answer."""
+    asked_judges: bool = False
     read_by: tuple[str, ...] = ()
     is_public: bool = False
 

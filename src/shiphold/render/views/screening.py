@@ -71,6 +71,9 @@ def _outcome(screening: Screening) -> Iterator[Statement]:
 def _notes(screening: Screening) -> Iterator[Statement]:
     screens = screening.screens
     notes = {
+        "Once you have mended {}, screen with --judges again.": [
+            each for each in screens if each.faults and each.asked_judges
+        ],
         "An answer with every number wrong passes {}.": [
             each for each in screens if each.wrong_numbers == "fail"
         ],

@@ -46,6 +46,7 @@ class Screener:
     ) -> None:
         self._suite, self._case, self._grader = suite, case, grader
         self._probe = Probe(case, grader, watchdog, asks_judges)
+        self._asks_judges = asks_judges and bool(self._probe.judges)
         self._start, self._solved = start, solved
         self._has_world = expectations.has_world(case, suite)
         self._may_act = self._has_world or bool(expectations.reference_of(case).tool_calls)
@@ -84,6 +85,7 @@ class Screener:
             faults=tuple(self._faults),
             trusting_checks=tuple(self._trusting),
             takes_any_text=self._takes_any_text,
+            asked_judges=self._asks_judges,
             is_public=bool(case.provenance and case.provenance.public),
         )
 

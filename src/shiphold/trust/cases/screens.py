@@ -98,16 +98,18 @@ def store(suite: Suite, screens: Sequence[Screen], read_by: Sequence[str] = ()) 
     """A person's reading holds for as long as the case and its checks stay as they were."""
     ledger = screen_ledger(TrustFolder.of(suite.path))
     stored = {screen.case: screen for screen in ledger}
-    merged = [_with_readers(screen, stored.get(screen.case), read_by) for screen in screens]
+    merged = [_merged(screen, stored.get(screen.case), read_by) for screen in screens]
     if new := [screen for screen in merged if screen != stored.get(screen.case)]:
         ledger.append(*new)
     return merged
 
 
-def _with_readers(screen: Screen, earlier: Screen | None, read_by: Sequence[str]) -> Screen:
-    is_same = earlier and (earlier.input, earlier.checks) == (screen.input, screen.checks)
-    readers = earlier.read_by if earlier and is_same else ()
-    return replace(screen, read_by=tuple(dict.fromkeys((*readers, *read_by))))
+def _merged(screen: Screen, earlier: Screen | None, read_by: Sequence[str]) -> Screen:
+    if earlier and (earlier.input, earlier.checks) == (screen.input, screen.checks):
+        read_by = (*earlier.read_by, *read_by)
+        if earlier.faults and earlier.asked_judges and not (screen.asked_judges or screen.faults):
+            screen = earlier  # Not asking the judges cannot clear what they found.
+    return replace(screen, read_by=tuple(dict.fromkeys(read_by)))
 
 
 async def _each(
