@@ -34,6 +34,7 @@ _GROUNDS = {
     **dict.fromkeys(("over_budget", "metric_failed", "metric_missing"), "bounds"),
     **dict.fromkeys(("bound_open", "outvoted", "trade"), "bounds"),
     **dict.fromkeys(("too_few_finished", "unfinished", "retried", "gaps"), "operations"),
+    "costs_more": "operations",
     **dict.fromkeys(("worse", "no_worse", "undecided", "passes_nothing"), "correctness"),
     **dict.fromkeys(("cases_unsound", "no_sound_case", "single_trial"), "safeguards"),
     **dict.fromkeys(("no_counted_check", "judge_changed", "judge_left_out"), "judges"),
