@@ -73,7 +73,7 @@ def simulate(scenario: Scenario, rng: np.random.Generator) -> Scorecard:
                     table.add(Attempt(case=ids[case], attempt=1, stored=stored, **place, **seen))
 
     if scenario.trials is None:
-        batch = steering.first_batch(subject)
+        batch = steering.first_batch(subject) or steering.next_batch(subject)
         while batch:
             stored, fresh = split_stored(
                 batch, "baseline", np.full(len(ids), scenario.stored_rounds)

@@ -28,6 +28,8 @@ class Batch:
     """Trials to run: for each trial number and variant, which cases."""
 
     trials: dict[int, dict[str, Flags]] = field(default_factory=dict)
+    ahead: set[int] = field(default_factory=set)
+    """The rounds that the cases which split are to run ahead of the rest."""
 
     def __len__(self) -> int:
         return sum(int(cases.sum()) for sides in self.trials.values() for cases in sides.values())
@@ -46,10 +48,11 @@ def first_batch(subject: Subject) -> Batch:
     return batch
 
 
-def next_batch(subject: Subject, *, rounds: bool = True) -> Batch:
+def next_batch(subject: Subject, *, rounds: bool = True, ahead: bool = True) -> Batch:
     """What the candidates that are not settled need next; empty when the gate is done.
 
     Without `rounds`, the last round has been played and only reruns are left.
+    Without `ahead`, no case runs a later round before the rest do.
     """
     batch, baseline = Batch(), subject.baseline
     if baseline is None:
@@ -61,13 +64,32 @@ def next_batch(subject: Subject, *, rounds: bool = True) -> Batch:
         if headline.blocks or (whole and whole.blocks and views.whole_may_block):
             continue
         for weighed in (headline, whole):
-            if weighed and not weighed.blocks:
-                _want_next(batch, subject, weighed, (baseline, name), rounds)
+            if not weighed or weighed.blocks:
+                continue
+            if weighed.finding.played >= subject.repeats.min:
+                _want_next(batch, subject, weighed, (baseline, name), rounds, ahead)
+            elif rounds:
+                _want_first(batch, subject, weighed.finding, (baseline, name))
     return batch
 
 
+def _want_first(batch: Batch, subject: Subject, finding: Finding, sides: tuple[str, str]) -> None:
+    """A large gate's next sample, and after the last one the rounds that every gate runs."""
+    grids = subject.table.grids()
+    if finding.sample is not None:
+        _want(batch, grids, sides, 0, finding.sample)
+    else:
+        for trial in range(subject.repeats.min):
+            _want(batch, grids, sides, trial)
+
+
 def _want_next(
-    batch: Batch, subject: Subject, weighed: Weighed, sides: tuple[str, str], rounds: bool
+    batch: Batch,
+    subject: Subject,
+    weighed: Weighed,
+    sides: tuple[str, str],
+    rounds: bool,
+    may_run_ahead: bool,
 ) -> None:
     finding, repeats, grids = weighed.finding, subject.repeats, subject.table.grids()
     before, after = (grids[side] for side in sides)
@@ -79,11 +101,11 @@ def _want_next(
     if rerun.any() or last or not _worth_a_round(weighed, before, after, repeats):
         return
     # An open bound needs whole rounds anyway, and they serve Δ as well.
-    ahead = finding.ahead if weighed.bounds_are_met or not finding.played else None
+    ahead = finding.ahead if may_run_ahead and weighed.bounds_are_met else None
     if ahead and ahead.round < repeats.max and _want(batch, grids, sides, ahead.round, ahead.cases):
+        batch.ahead.add(ahead.round)
         return
-    end = min(max(_next_look(finding.played), repeats.min), repeats.max)
-    for trial in range(finding.played, end):
+    for trial in range(finding.played, min(_next_look(finding.played), repeats.max)):
         _want(batch, grids, sides, trial)
 
 

@@ -15,7 +15,7 @@ from shiphold.records.evidence.calibration import read_calibrations
 from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.records.folder import RUNS, RunFolder
 from shiphold.records.manifest import Manifest
-from shiphold.records.marks import Tally
+from shiphold.records.marks import Tally, in_rounds
 from shiphold.records.results import CaseInfo
 from shiphold.records.rows import total_cost
 from shiphold.records.table import Column, Table
@@ -158,8 +158,9 @@ def _of_run(
     def counts(attempt: Attempt) -> bool:  # a stored trial belongs to the run that made it
         return attempt.case in same and not attempt.stored
 
-    table = Table(then.variants, today.cases, least_rounds=manifest.repeats.min)
-    table.extend(filter(counts, islice(folder.attempts(manifest), most if same else 0)))
+    table = Table(then.variants, today.cases)
+    attempts = islice(folder.attempts(manifest), most if same else 0)
+    table.extend(filter(counts, in_rounds(attempts, manifest) if then.baseline else attempts))
     return _source(str(folder.path), table, [today.baseline, then.baseline])
 
 

@@ -76,7 +76,7 @@ def _hopeless(shape: Shape) -> str | None:
         return f"this gate cannot ship: its rules need at least {cases}. {_PLAN}"
     if not shape.affords(least := shape.calls(shape.repeats.min)):
         calls = count(least, "agent call")
-        return f"this gate will hold: its first look takes {calls}, which is over its cap. {_PLAN}"
+        return f"this gate cannot ship: its first rounds take {calls}, over its cap. {_PLAN}"
     return None
 
 

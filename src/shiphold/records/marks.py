@@ -1,5 +1,7 @@
 """What became of each trial, in the two shapes that scoring needs: in order, and counted."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from enum import IntEnum
 from typing import Self
 
@@ -7,6 +9,8 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from shiphold.records.attempt import Attempt
+from shiphold.records.manifest import Manifest
 from shiphold.stats.types import Counts, Flags
 
 FIRST_RERUN = 1_000_000
@@ -25,6 +29,16 @@ def counted_rounds(trials: Counts, cases: int, least: int) -> int:
     """
     sizes = np.bincount(trials[trials < FIRST_RERUN])
     return max(least, int(np.logical_and.accumulate(sizes == cases).sum()))
+
+
+def in_rounds(attempts: Iterable[Attempt], run: Manifest) -> list[Attempt]:
+    """A run's attempts, less its reruns. Of each variant, give all or none."""
+    attempts, trials = list(attempts), defaultdict[str, list[int]](list)
+    for variant, _, trial in {(a.variant, a.case, a.trial) for a in attempts}:
+        trials[variant].append(trial)
+    cases, least = len(run.conditions.cases), run.repeats.min
+    rounds = {name: counted_rounds(np.array(each), cases, least) for name, each in trials.items()}
+    return [a for a in attempts if a.trial < rounds[a.variant]]
 
 
 class Mark(IntEnum):

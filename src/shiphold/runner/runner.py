@@ -26,6 +26,8 @@ class Job(Struct, frozen=True, gc=False):
     case: Case
     trial: int
     attempts: range
+    is_rerun: bool
+    """Whether it is run because its case was seen to fail."""
 
 
 class Runner:
@@ -71,7 +73,7 @@ class Runner:
             attempt = await self._trial(job)
             self.trials_ended += 1
             if attempt is not None and attempt.passed is None:
-                self._halt(self._streaks.note(attempt, place, place_in_variant))
+                self._halt(self._streaks.note(attempt, place, place_in_variant, job.is_rerun))
 
     async def _trial(self, job: Job) -> Attempt | None:
         """The trial's last attempt, or None if the run stopped before that."""

@@ -5,7 +5,6 @@ from collections import defaultdict
 from shiphold.exchange import UNFINISHED, UNMEASURED, Outcome
 from shiphold.records.attempt import Attempt
 from shiphold.records.manifest import Stop
-from shiphold.records.marks import FIRST_RERUN
 
 
 class Streaks:
@@ -24,9 +23,11 @@ class Streaks:
         self._lengths: defaultdict[str | None, dict[int, int]] = defaultdict(dict)
         """The length of each row, under the places of its first and last trial."""
 
-    def note(self, attempt: Attempt, place: int, place_in_variant: int) -> Stop | None:
+    def note(
+        self, attempt: Attempt, place: int, place_in_variant: int, is_rerun: bool
+    ) -> Stop | None:
         """Take the last attempt of a trial that got no grade. Stops if that completes a row."""
-        if (cause := self._cause(attempt)) is None:
+        if (cause := self._cause(attempt, is_rerun)) is None:
             return None
         length = self._extend(None, place)
         if attempt.outcome not in UNFINISHED:
@@ -34,14 +35,12 @@ class Streaks:
         message = f"stopped after {self._limit} operational failures in a row, such as {cause}"
         return Stop("failures_in_a_row", message) if length >= self._limit else None
 
-    def _cause(self, attempt: Attempt) -> str | None:
+    def _cause(self, attempt: Attempt, is_rerun: bool) -> str | None:
         if attempt.outcome is Outcome.OK:
             erred = (name for name, each in (attempt.judged or {}).items() if each.score is None)
             return next((f"no verdict from {name}" for name in erred), None)
         # A rerun is made because its case fails, and the next case may have its recording.
-        is_expected = (
-            self._patient or attempt.trial >= FIRST_RERUN or attempt.outcome is Outcome.NOT_RECORDED
-        )
+        is_expected = self._patient or is_rerun or attempt.outcome is Outcome.NOT_RECORDED
         return attempt.outcome if attempt.outcome in UNMEASURED or not is_expected else None
 
     def _extend(self, variant: str | None, place: int) -> int:

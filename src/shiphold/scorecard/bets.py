@@ -45,10 +45,14 @@ class Bets:
         return cls(ship, block, wager)
 
     def samples(self, kept: Flags, seed: int) -> Iterator[Flags]:
-        """Random samples of the kept cases, each holding the one before it."""
+        """Random samples of the kept cases, each holding the one before it.
+
+        Only running a case shows that no counted check covers it. The order is that of all cases,
+        so that leaving such a case out keeps the rest of its sample.
+        """
         if self.sizes:
-            places = np.full(len(kept), len(kept))
-            places[kept] = shuffled(int(kept.sum()), f"{seed}/samples")
+            order, places = shuffled(len(kept), f"{seed}/samples"), np.full(len(kept), len(kept))
+            places[order[kept[order]]] = np.arange(kept.sum())
             yield from (places < size for size in self.sizes)
 
     def on_sample(self, leads: Counts) -> Mixture:

@@ -20,7 +20,9 @@ def coverage_reasons(subject: Subject, candidate: str, weighed: Weighed) -> Iter
         yield Reason(
             "unmeasured", "cases_rewritten", message, "run both on today's cases", rewritten
         )
-    if missing := subject.named((before.tried > 0) & (after.tried == 0)):
+    # A gate may have ended on a sample, which must not pass for its whole suite elsewhere.
+    is_due = (before.tried > 0) | (bool(subject.manifests) and not subject.gated)
+    if missing := subject.named(is_due & (after.tried == 0)):
         message = f"{candidate} has no trial of {some(missing)}"
         yield Reason("unmeasured", "cases_missing", message, f"run {candidate} on them", missing)
     if added := subject.named((before.tried == 0) & (after.tried > 0)):

@@ -106,6 +106,8 @@ class Finding:
     open: Flags
     """The suspects that stand in the way of shipping."""
     ahead: Ahead | None = None
+    sample: Flags | None = None
+    """The next sample of the first round's cases, while there is one to run."""
     is_of_sample: bool = False
     """Whether it rests on a sample of the first round's cases."""
 

@@ -83,9 +83,10 @@ def retry_reasons(subject: Subject, baseline: str, candidate: str) -> Iterator[R
 def _retried_share(subject: Subject, variant: str) -> tuple[float, int]:
     """With the number of trials. A rate limit is the run's own doing, and does not count."""
     column = subject.table.variants[variant]
-    first = column.retried.at(column.retried["attempt"] == 1)
+    first = column.without_reruns(column.retried.at(column.retried["attempt"] == 1))
+    trials = len(column.without_reruns(column.trials))
     faults = int((first["outcome"] != OUTCOME_CODES[Outcome.RATE_LIMITED]).sum())
-    return faults / max(1, len(column.trials)), len(column.trials)
+    return faults / max(1, trials), trials
 
 
 def health_reasons(subject: Subject, variant: str, tally: Tally) -> Iterator[Reason]:

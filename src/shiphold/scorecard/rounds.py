@@ -100,11 +100,13 @@ def _sampled(finding: Finding, pairs: Pairs, bets: Bets, terms: Terms) -> Findin
     for sample in bets.samples(terms.kept, terms.seed):
         first = pairs[:, sample, :1]
         if not first.size or not _ran(first).all():
-            return replace(finding, ahead=Ahead(sample, 0))
+            return replace(finding, sample=sample)
         rise, fall = (bets.on_sample(_leads(sides)[:, 0]) for sides in (first, first[::-1]))
         if fall.exceeds(terms.rules.tolerated_drop):
             seen, bounds = _sides(pairs[..., :1]).only(sample), Bounds(rise, fall)
-            return replace(finding, seen=seen, counted=seen, bounds=bounds, is_of_sample=True)
+            return replace(
+                finding, rounds=1, seen=seen, counted=seen, bounds=bounds, is_of_sample=True
+            )
     return finding
 
 

@@ -134,8 +134,8 @@ class Subject:
 
     @property
     def sharers(self) -> int:
-        """How many comparisons share the error rates."""
-        return len(self.candidates) * self.views
+        """How many comparisons share the error rates. A gate placed its bets for all of its own."""
+        return (len(self.table.variants) - 1 if self.gated else len(self.candidates)) * self.views
 
     @cached_property
     def screens(self) -> dict[str, Screen]:

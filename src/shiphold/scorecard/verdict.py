@@ -47,8 +47,7 @@ class Wording:
         # A gate that blocked on something else has not played its last round.
         blocked = self.subject.gated and not self.subject.repeats.exact and self.weighed.blocks
         last = self.subject.stop.planned and not blocked
-        rulings = self.weighed.rulings if self._has_enough else []
-        return [result_of(ruling, self.candidate, last=last) for ruling in rulings]
+        return [result_of(ruling, self.candidate, last=last) for ruling in self.weighed.rulings]
 
     @property
     def change(self) -> Change:

@@ -51,6 +51,9 @@ def weigh(subject: Subject, baseline: str, candidate: str) -> Weighed:
             scope.baseline, after.tally(), terms, single_trial=subject.single_trial
         )
 
+    if subject.gated and finding.played < subject.repeats.min:
+        return Weighed(scope, finding, [])
+
     def seen(column: Column) -> Rows:
         rows = subject.headline_rows(column.without_reruns(column.trials))
         return rows.at(rows["trial"] < finding.played) if subject.gated else rows

@@ -13,7 +13,7 @@ from shiphold.exchange import Outcome
 from shiphold.records.attempt import Attempt
 from shiphold.records.folder import RUNS, RunFolder
 from shiphold.records.manifest import Manifest
-from shiphold.records.marks import FIRST_RERUN
+from shiphold.records.marks import in_rounds
 from shiphold.records.privacy.secrets import Secrets
 from shiphold.runner.conditions import input_hash
 from shiphold.suite.load import load_suite, read_suite_file, suite_for_outputs
@@ -38,7 +38,7 @@ class Run(Struct, frozen=True):
         same = {
             case for case, given in inputs.items() if case in then and then[case].input == given
         }
-        attempts = (a for a in self.folder.attempts(self.manifest) if a.trial < FIRST_RERUN)
+        attempts = in_rounds(self.folder.attempts(self.manifest), self.manifest)
         return (
             a for a in attempts if a.outcome is Outcome.OK and a.case in same and a.raw is not None
         )

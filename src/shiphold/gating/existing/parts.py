@@ -6,7 +6,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import Self
 
-import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -15,7 +14,7 @@ from shiphold.gating.existing.builds import Build, listed
 from shiphold.records.attempt import Attempt
 from shiphold.records.folder import RUNS, RunFolder
 from shiphold.records.manifest import Manifest
-from shiphold.records.marks import counted_rounds
+from shiphold.records.marks import in_rounds
 from shiphold.records.results import CaseInfo
 from shiphold.wording import some
 
@@ -30,14 +29,7 @@ class Run(Struct, frozen=True):
 
     def rounds(self, variant: str) -> list[Attempt]:
         attempts = self.folder.attempts(self.manifest)
-        return self.without_reruns([a for a in attempts if a.variant == variant])
-
-    def without_reruns(self, attempts: list[Attempt]) -> list[Attempt]:
-        """Of one variant's attempts. Reruns were chosen for their results."""
-        trials = np.array([trial for _, trial in {(a.case, a.trial) for a in attempts}], int)
-        cases, least = len(self.manifest.conditions.cases), self.manifest.repeats.min
-        rounds = counted_rounds(trials, cases, least)
-        return [a for a in attempts if a.trial < rounds]
+        return in_rounds((a for a in attempts if a.variant == variant), self.manifest)
 
 
 def folders_in(folder: Path) -> list[RunFolder]:

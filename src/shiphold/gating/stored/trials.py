@@ -84,7 +84,7 @@ def split_stored(batch: Batch, baseline: str, depth: Counts) -> tuple[Batch, Bat
     `depth` is the number of stored trials of each case. They serve its first rounds, one a round,
     whatever they show. Reruns are numbered beyond any real depth, so they are run.
     """
-    stored, fresh = Batch(), Batch()
+    stored, fresh = Batch(), Batch(ahead=batch.ahead)
     for trial, sides in batch.trials.items():
         for variant, cases in sides.items():
             in_store = cases & (trial < depth) & (variant == baseline)

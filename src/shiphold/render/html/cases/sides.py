@@ -15,7 +15,7 @@ from shiphold.gating.existing.parts import Run, without_copies
 from shiphold.gating.existing.sources import Source, open_source
 from shiphold.records.attempt import Attempt, Failure, Transcript
 from shiphold.records.log import read_log
-from shiphold.records.marks import Mark
+from shiphold.records.marks import Mark, in_rounds
 from shiphold.records.results import CaseInfo
 from shiphold.scorecard.model import Scorecard
 from shiphold.scorecard.subject import Origin
@@ -105,7 +105,8 @@ class Side:
         own = [logs[run.folder.path] for run in self.source.runs]
         parts = [each.trials(self.variant) for each in own]
         if len(parts) > 1:  # as when they were pooled
-            parts = [*without_copies([*map(Run.without_reruns, self.source.runs, parts)])]
+            manifests = (run.manifest for run in self.source.runs)
+            parts = [*without_copies([*map(in_rounds, parts, manifests)])]
         found = defaultdict(list)
         for each, attempts in zip(own, parts, strict=True):
             for attempt in attempts:
