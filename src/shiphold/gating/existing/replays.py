@@ -11,7 +11,7 @@ from shiphold.records.table import Table
 from shiphold.runner.rig import Rig
 
 _KIND = "replay"
-_GO_LIVE = "point `agent:` at your own agent"
+_GO_LIVE = "run your own agent: name it in `agent:`, and leave out --replay"
 
 
 def within_recordings(repeats: Repeats, command: Command, rig: Rig, options: Options) -> Repeats:

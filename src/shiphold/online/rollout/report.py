@@ -23,7 +23,7 @@ _EXITS = {"complete": 0, "advance": 0, "killed": 3, "rolled_back": 3, "breach": 
 class StepState(Struct, frozen=True):
     step: Step
     exposure: Exposure
-    place: Literal["behind", "current", "ahead"]
+    place: Literal["earlier", "current", "later"]
 
 
 class Report(Struct, frozen=True, kw_only=True):
@@ -43,7 +43,7 @@ def report(rollout: Rollout, analysis: Analysis, looks: Sequence[Analysis], stat
     here = [step.name for step in steps].index(analysis.step)
     states = [
         StepState(
-            s, rollout.exposure(s), "behind" if n < here else "ahead" if n > here else "current"
+            s, rollout.exposure(s), "earlier" if n < here else "later" if n > here else "current"
         )
         for n, s in enumerate(steps)
     ]

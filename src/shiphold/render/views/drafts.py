@@ -69,7 +69,10 @@ def notes(drafts: Drafts) -> Iterator[Statement]:
         )
     if drafts.added and drafts.changing_tools:
         tools = some(drafts.changing_tools, 20)
-        yield Statement(f"Taken to change things: {tools}. To say otherwise, use --changes.")
+        yield Statement(
+            f"By their names, these tools change things: {tools}. "
+            "If that is wrong, name each one that does with --changes TOOL."
+        )
 
 
 def variations(result: "Variations") -> Sheet:

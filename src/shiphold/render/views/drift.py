@@ -149,7 +149,7 @@ def _reference(drift: Drift) -> Iterator[Statement]:
 
 
 def _decline(size: float | None) -> str:
-    return f"a decline of {size * 100:g} points" if size else "no decline"
+    return f"a decline of {size * 100:.1f} points" if size else "no decline"
 
 
 def _change(change: Estimate) -> str:
