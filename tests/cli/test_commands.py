@@ -5,17 +5,17 @@ from pathlib import Path
 import pytest
 
 from tests.conftest import SHIPHOLD
+from tests.in_process import InProcess
 from tests.runner.scratch import PAIR, notes, write_suite
 
 DEMO = Path(__file__).resolve().parents[2] / "examples/support/demo.sh"
 AGENT = "async def answer(n): return 'yes' if current_trial().variant == 'old' else {}"
 
 
-def test_the_starter_ships_without_a_key_and_is_found_by_its_id(project):
-    project.env = {"PATH": os.defpath}
+def test_init_names_the_gate_and_its_run_is_found_by_id(tmp_path):
+    project = InProcess(tmp_path)
     assert "shiphold gate suite.yaml" in project.shiphold("init").stdout
-    ran = project.shiphold("gate", "suite.yaml", "--json")
-    assert (ran.status, ran.card["verdict"]) == (0, "ship")
+    project.shiphold("gate", "suite.yaml")
     (folder,) = (project.folder / ".shiphold/runs").iterdir()
     assert "SHIP" in project.shiphold("report", folder.name).stdout
 

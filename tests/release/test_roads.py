@@ -124,8 +124,6 @@ def test_the_commands_print_their_result_and_exit_by_it(file_shop):
     assert validated.status == 3
     assert "SKIP  serving: it answers" in validated.stdout
     assert "FAIL  gate" in validated.stdout
-    forced = file_shop.project.installed(
-        "promote", "suite.yaml", "bad", "--force", "--reason", "a demo", "--json"
-    )
+    forced = command("promote", "suite.yaml", "bad", "--force", "--reason", "a demo", "--json")
     assert (forced.status, forced.card["result"]) == (0, "forced")
     assert "ROLLED BACK  production now points to v1" in command("rollback", "suite.yaml").stdout

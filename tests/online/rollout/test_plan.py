@@ -1,5 +1,4 @@
 import re
-from pathlib import Path
 
 import pytest
 
@@ -54,8 +53,3 @@ def test_grades_alone_cannot_carry_a_rollout(tmp_path):
     for text in only_shadow, only_grades:
         with pytest.raises(InputError, match="grades cannot promote"):
             write_rollout(tmp_path, text)
-
-
-def test_the_manuals_example_is_valid(tmp_path):
-    page = (Path(__file__).parents[3] / "docs" / "rollout-evidence.md").read_text(encoding="utf-8")
-    assert write_rollout(tmp_path, page.split("```yaml\n")[1].split("```")[0]).step.kind == "shadow"

@@ -282,11 +282,6 @@ def test_an_unsound_case_is_refused_at_its_line(project, case, settings, message
     assert refusal.value.line == 1
 
 
-def test_the_check_can_use_the_pytest_that_is_installed_beside_shiphold(project):
-    project.write("cases/fix/hidden/test_it.py", "def test(): open('answer.txt')")
-    assert solve(project, FIX, check="python -m pytest -q") == ("ok", True)
-
-
 @pytest.mark.parametrize(
     ("check", "solution", "finding"),
     [

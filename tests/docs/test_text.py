@@ -2,28 +2,17 @@
 
 import re
 import shlex
-from functools import cache
-from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import click
-import pytest
-from markdown_it import MarkdownIt
 
 from shiphold.cli import cli
 from shiphold.formats.documents import open_document
 from shiphold.suite.convert import convert
 from shiphold.suite.schema.suite_file import Case, SuiteFile
+from tests.docs.pages import PAGES, ROOT, each_of, tokens
 
-ROOT = Path(__file__).resolve().parents[1]
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/*.md")])
-every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
-
-
-@cache
-def tokens(page):
-    blocks = MarkdownIt().enable("table").parse(page.read_text(encoding="utf-8"))
-    return [token for block in blocks for token in (block, *(block.children or ()))]
+every_page = each_of(PAGES)
 
 
 def anchors(page):
