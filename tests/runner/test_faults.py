@@ -69,10 +69,16 @@ def test_a_storm_of_429s_stops_the_calls_and_costs_no_trial_once_it_is_over(proj
     assert len(server.received) == len(attempts(project))
 
 
-@pytest.mark.parametrize("status", [401, 503])
+@pytest.mark.parametrize(
+    ("status", "every", "more"),
+    [(401, 1, {}), (503, 1, {}), (401, 2, {}), (401, 1, {"expect": "another answer"})],
+    ids=["refuses", "is down", "judges some cases", "beside a check that fails"],
+)
 def test_a_judge_that_goes_down_stops_the_run_and_no_answer_is_bought_twice(
-    project, monkeypatch, status
+    project, monkeypatch, status, every, more
 ):
+    judged = {"checks": [{"judge": {"question": "Is it polite?"}, "name": "polite"}], **more}
+    plain = {"checks": [{"contains": "answer"}]}
     monkeypatch.chdir(project.folder)
     said = {"content": json.dumps({"rationale": "It is.", "answers": {"q": "yes"}})}
     verdict = {"model": "m", "choices": [{"message": said, "finish_reason": "stop"}]}
@@ -83,14 +89,15 @@ def test_a_judge_that_goes_down_stops_the_run_and_no_answer_is_bought_twice(
         write_suite(
             project,
             "async def answer(n): return note(n) or f'answer {n}'",
-            cases=[{"id": n, "input": n} for n in range(40)],
-            checks=[{"judge": {"question": "Is it polite?"}, "name": "polite"}],
+            cases=[{"id": n, "input": n, **(plain if n % every else judged)} for n in range(40)],
             judge={"url": server.url, "wire": "openai-chat", "model": "m"},
             concurrency=1,
         )
         card = run(project)
-        assert (card.agent_calls, card.exit_status("block")) == (15, 4)
+        assert (sum(n % every == 0 for n in notes(project)), card.exit_status("block")) == (15, 4)
         assert "no verdict from polite" in card.to_json()
+        paid = len(notes(project))
+        assert ("failures_in_a_row" in codes(resume(project)), len(notes(project))) == (True, paid)
         server.answer(verdict)
         card = resume(project)
     assert sorted(notes(project)) == list(range(40))

@@ -145,14 +145,20 @@ class Grader:
         """The kinds that each of the case's checks is made of, by its name."""
         return self._plan_of(case).kinds
 
+    def judges_for(self, case: Case) -> Sequence[JudgeCheck]:
+        return self._plan_of(case).judges
+
     def files_of(self, case: Case) -> Sequence[Path]:
         return self._plan_of(case).files
 
     @property
+    def judge_checks(self) -> list[JudgeCheck]:
+        return [s.tester for s in self._steps.values() if isinstance(s.tester, JudgeCheck)]
+
+    @property
     def judges(self) -> dict[str, JudgeInfo]:
         """By the names of their checks."""
-        testers = (step.tester for step in self._steps.values())
-        return {t.name: t.bound.info for t in testers if isinstance(t, JudgeCheck)}
+        return {check.name: check.bound.info for check in self.judge_checks}
 
     @property
     def files(self) -> set[Path]:

@@ -40,6 +40,8 @@ class BoundJudge:
             backend.logprobs or backend.probabilistic or backend.wire == "systemone"
         )
         self.files = [*filter(None, [self.definition.file]), *respondent.files]
+        self.outages = 0
+        """How many of the latest requests in a row found the backend down."""
         self._respondent = respondent
         self._cache = cache
         self._limits = limits
@@ -103,8 +105,9 @@ class BoundJudge:
     def _conclude(self, key: str, tries: Tries[Ruling]) -> Judgement:
         model = tries.model and self._kept(tries.model)
         paid = Judgement(model=model, cost_usd=tries.cost_usd, calls=tries.calls)
+        self.outages = self.outages + 1 if tries.is_outage else 0
         if tries.ruling is None:
-            return replace(paid, error=self._kept(str(tries.error)))
+            return replace(paid, error=self._kept(str(tries.error)), is_outage=tries.is_outage)
         credits, questions = tries.ruling.credits, self.definition.questions
         total = sum(q.weight * credits[q.name] for q in questions)
         score = round(total / sum(q.weight for q in questions), 12)  # so that 0.1 + 0.7 meets 0.8

@@ -13,6 +13,8 @@ class Judgement(Struct, frozen=True, kw_only=True):
     rationale: str | None = None
     error: str | None = None
     """Why there is no score, with the judge's reply if it gave one."""
+    is_outage: bool = False
+    """Whether the error is the backend's, and says nothing about the judge or the trial."""
     model: str | None = None
     """The model that answered."""
     cost_usd: float | None = None

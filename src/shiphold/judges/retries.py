@@ -18,6 +18,7 @@ T_co = TypeVar("T_co", covariant=True)
 
 _LASTING = (Outcome.AUTH_ERROR, Outcome.MODEL_DISABLED, Outcome.BUDGET_EXCEEDED)
 """Failures that another try would only repeat."""
+_BAD_REQUESTS = ("HTTP 400", "HTTP 413", "HTTP 422")
 
 
 class Source(Protocol[T_co]):
@@ -47,6 +48,8 @@ class Tries(Struct, Generic[T]):
     ruling: T | None = None
     outcome: Outcome = Outcome.OK
     """That of the latest call."""
+    is_outage: bool = False
+    """Whether the latest call failed for a reason that is not in its request."""
     error: str | None = None
     model: str | None = None
     calls: int = 0
@@ -85,6 +88,7 @@ def _note(tries: Tries[T], reply: Reply, source: Source[T]) -> None:
     cost, before = cost_of(reply, source.price), tries.cost_usd
     tries.calls += 1
     tries.outcome = reply.outcome
+    tries.is_outage = reply.outcome in UNMEASURED and not str(reply.error).startswith(_BAD_REQUESTS)
     tries.cost_usd = None if cost is None or before is None else before + cost
     tries.model = reply.model_ids[0] if reply.model_ids else None
     if reply.outcome is not Outcome.OK:

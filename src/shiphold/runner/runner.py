@@ -1,7 +1,6 @@
 """Runs trials side by side, and retries those that could not be measured."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
@@ -47,7 +46,7 @@ class Runner:
         self._attempts = attempts
         self._workers = 1 if settings.shared_world else settings.concurrency
         self._streaks = Streaks(settings.stop_after, patient=patient)
-        self._started: Counter[str | None] = Counter()
+        self._grader = rig.grader
 
     async def run(self, jobs: Iterable[Job], size: int) -> None:
         """Run `size` jobs, starting them in order."""
@@ -60,20 +59,20 @@ class Runner:
                 workers.create_task(self._work(queue))
 
     async def _set_up(self) -> None:
+        self._halt(self._streaks.before(self._grader.judge_checks))
         try:
             await self._attempts.set_up()
         except HookFailed as error:
             self.stop = Stop(error.code, str(error))
 
     async def _work(self, queue: Iterator[Job]) -> None:
-        started = self._started
+        streaks = self._streaks
         while self.stop is None and (job := next(queue, None)):
-            place = started[None] = started[None] + 1
-            place_in_variant = started[job.variant] = started[job.variant] + 1
+            places = streaks.start(job.variant, self._grader.judges_for(job.case))
             attempt = await self._trial(job)
             self.trials_ended += 1
-            if attempt is not None and attempt.passed is None:
-                self._halt(self._streaks.note(attempt, place, place_in_variant, job.is_rerun))
+            if attempt is not None and not attempt.passed:
+                self._halt(streaks.note(attempt, places, job.is_rerun))
 
     async def _trial(self, job: Job) -> Attempt | None:
         """The trial's last attempt, or None if the run stopped before that."""

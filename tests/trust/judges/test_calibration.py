@@ -1,5 +1,7 @@
+import json
 import re
 import shutil
+from itertools import count
 
 import pytest
 
@@ -11,6 +13,7 @@ from shiphold.render import sheet_text
 from shiphold.render.views.calibration import sheet
 from shiphold.trust.judges.calibration import calibrate
 from shiphold.trust.judges.status import statuses
+from tests.llm.loopback import serving
 
 
 def stored(judged):
@@ -66,6 +69,20 @@ def test_an_error_of_the_judge_is_a_wrong_answer(judged):
     found = judged.calibrate(judged.rows(1, 1))
     assert (found.judges["fine"].confusion, found.exit_status()) == (Confusion(1, 1, 1, 1), 0)
     assert "no idea" in sheet_text.render(sheet(found))
+
+
+@pytest.mark.parametrize(("status", "exit_status"), [(401, 4), (503, 4), (400, 0)])
+def test_a_backend_that_goes_down_halfway_is_no_measure_of_its_judge(judged, status, exit_status):
+    said = {"content": json.dumps({"rationale": "It is.", "answers": {"q": "yes"}})}
+    with serving() as server:
+        arrivals = count()
+        server.answer({"model": "m", "choices": [{"message": said, "finish_reason": "stop"}]})
+        server.before_answering = lambda: next(arrivals) == 3 and server.answer({}, status)
+        judged.backend = lambda _: {"url": server.url, "model": "m"}
+        judged.write_suite(concurrency=1)
+        found = judged.calibrate(judged.rows(3, 3))
+    assert (found.exit_status(), bool(stored(judged))) == (exit_status, not exit_status)
+    assert ("NOT MEASURED" in sheet_text.render(sheet(found))) == bool(exit_status)
 
 
 def test_without_labels_nothing_is_stored_and_the_first_step_is_named(judged):

@@ -55,6 +55,11 @@ def _orphans(labels: dict[str, int]) -> Iterator[Statement]:
 
 
 def _judge(worth: Worth, step: str) -> Iterator[Block]:
+    if worth.outages:
+        yield from first_error(worth)
+        text = f"Its backend was down for {count(worth.outages, 'item')}, so nothing was stored."
+        yield Statement(f"{text} The other verdicts are cached.", "NOT MEASURED", "open", step)
+        return
     if worth.labels:
         yield from _details(worth)
         yield Statement(_backend(worth))

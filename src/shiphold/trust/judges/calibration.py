@@ -48,13 +48,15 @@ class Worth(Validity, frozen=True, kw_only=True):
     cost_per_judgement_usd: float | None
     calls: int
     spent_usd: float | None
+    outages: int
+    """The items that it was never able to judge, since its backend was down."""
     first_error: str | None
     mistakes: dict[str, Mistake]
     """For each of the `disagreements`."""
 
     @property
     def is_measured(self) -> bool:
-        return self.errors < self.labels
+        return self.errors < self.labels and not self.outages
 
 
 def labelled_task(judge: Judge, labels: Labels) -> Task:
@@ -86,6 +88,7 @@ def worth_of(judge: Judge, labels: Labels, replies: Replies) -> Worth:
         models=tuple(sorted({each.model for each in judgements if each.model and not each.error})),
         people=labels.people,
         outdated_labels=labels.outdated,
+        outages=sum(each.is_outage for each in judgements),
         first_error=next((each.error for each in judgements if each.error), None),
         mistakes={
             k: Mistake(it.passed, it.item.parts, said[k].rationale) for k, it in wrong.items()
@@ -163,6 +166,8 @@ def _calibration(worth: Worth, labels_hash: str | None) -> Calibration:
 
 
 def _next_step(suite: Suite, name: str, worth: Worth) -> str:
+    if worth.outages:
+        return command("calibrate", suite, name)
     if worth.counts:
         return "shiphold report RUN"
     if lacks_labels(worth) or is_split(worth.people):
