@@ -403,6 +403,28 @@ def test_how_a_promptfoo_result_ends(write, more, ending):
     assert endings(write("a.json", promptfoo_log(result({}, **more)))) == [ending]
 
 
+def test_a_run_that_promptfoo_abandoned_never_ships(write):
+    tests = [{"description": str(n)} for n in range(50) for _ in range(4)]
+    rows = [
+        result(test, column, provider=name) for test in tests for column, name in enumerate("ab")
+    ]
+    assert shiphold.compare(write("a.json", promptfoo_log(*rows)), baseline="a").verdict == "ship"
+    refusal = {"error": "API error: 403", "metadata": {"http": {"status": 403}}}
+    last = result(tests[0], provider="a", **ERRED, error=refusal["error"], response=refusal)
+    card = shiphold.compare(write("b.json", promptfoo_log(*rows, last)), baseline="a")
+    assert (card.verdict, "log_incomplete" in codes(card)) == ("hold", True)
+
+
+def test_the_0_of_a_promptfoo_grader_that_broke_is_no_score(write):
+    log = promptfoo_log(result({}, score=1), result({}, score=0, **graded(BROKE)))
+    assert endings(write("a.json", log), "score>=0.5") == [True, None]
+
+
+def test_lm_eval_may_not_know_the_name_of_its_model(write):
+    write(f"samples_t_{STAMP}.jsonl", document(0, acc=1))
+    assert endings(write(f"results_{STAMP}.json", {"n-shot": {}, "model_name": None})) == [True]
+
+
 def test_cached_tokens_are_counted_once_and_a_cost_of_0_is_unknown(write):
     tokens = {"prompt": 100, "completion": 5, "completionDetails": {"cacheReadInputTokens": 80}}
     row = result({}, response={"output": "x", "tokenUsage": tokens}, cost=0)
@@ -480,6 +502,11 @@ def test_a_metric_that_should_be_low_is_never_a_pass_at_1(write):
         ("API error: 401 Unauthorized", "auth_error"),
         ("Error code: 400 - the context is too long", "crashed"),
         ("KeyError('429')", "crashed"),
+        ("API call error: Overloaded, status 529, type overloaded_error", "provider_error"),
+        ("API call error: too long, status 400, type invalid_request_error", "crashed"),
+        ("Error: HTTP call failed with status 503 Service Unavailable: ", "provider_error"),
+        ("Error: Rate limited: 429 Too Many Requests after 5 attempts", "rate_limited"),
+        ("Error: Request failed after 4 retries: TypeError: fetch failed", "provider_error"),
         ("ValueError: bad\n  except RateLimitError:", "crashed"),
         ("TimeoutError: ", "timeout"),
         ("UsageLimitExceeded: over the request_limit", "budget_exceeded"),

@@ -32,7 +32,7 @@ class _Size(Struct):
 
 
 class _Results(Struct):
-    model_name: str = ""
+    model_name: str | None = None
     sizes: dict[str, _Size] = field(default_factory=dict, name="n-samples")
     higher_is_better: dict[str, dict[str, Any] | None] = {}
 

@@ -15,12 +15,18 @@ from shiphold.suite.convert import convert
 
 T = TypeVar("T")
 
-_STATUS = re.compile(r"(?:Error code:|API error:|HTTP|status_code:) ([45]\d\d)\b")
+_STATUS = re.compile(
+    r"(?:Error code:|API error:?|HTTP|status_code:|(?:,|call failed with) status|Rate limited:"
+    r"|Internal Server Error:) ([45]\d\d)\b"
+)
 _SIGNS = {
-    Outcome.HARNESS_ERROR: r"^Cancelled(Error)?\b|^Aborted: |^Evaluation exceeded max duration",
+    Outcome.HARNESS_ERROR: r"^Cancelled(Error)?\b|^Aborted: |^Evaluation (exceeded max|paused)",
     Outcome.RATE_LIMITED: r"\bRateLimitError\b|\bThrottlingException\b|\bRate limit exceeded\b",
     Outcome.AUTH_ERROR: r"\b(Authentication|PermissionDenied)Error\b|\bAPI key is not set\b",
-    Outcome.PROVIDER_ERROR: r"(APIConnection|InternalServer|Overloaded|ServiceUnavailable)Error",
+    Outcome.PROVIDER_ERROR: (
+        r"(APIConnection|InternalServer|Overloaded|ServiceUnavailable)Error"
+        r"|TypeError: fetch failed\b|^API call error: Connection error"
+    ),
     Outcome.TIMEOUT: r"Timeout(Error|Exception)?[:( )]|\btimed out\b",
     Outcome.BUDGET_EXCEEDED: r"^UsageLimitExceeded\b",
     Outcome.NO_OUTPUT: r"^No output$",

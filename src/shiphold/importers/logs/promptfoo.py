@@ -15,6 +15,8 @@ from shiphold.importers.logs.log import Format, Log, Trial, digest, outcome_of_e
 
 _OPENED = frozenset({"$", "$.results", "$.results.results", "$.config", "$.config.tests"})
 _ERROR = 2
+_FATAL_STATUSES = (401, 403, 404, 501)
+"""promptfoo abandons a run at these, and then writes what it has as if that were all."""
 _LONGEST_LABEL = 40
 
 
@@ -63,6 +65,12 @@ class _Response(Struct, rename="camel"):
     error: Any = None
     cached: bool | None = None
     token_usage: _Tokens | None = None
+    metadata: Any = None
+
+    @property
+    def status(self) -> object:
+        http = self.metadata.get("http") if isinstance(self.metadata, dict) else None
+        return http.get("status") if isinstance(http, dict) else None
 
 
 class _Named(Struct):
@@ -101,6 +109,7 @@ class _Row(Struct, frozen=True):
     column: int
     prompt: str
     group: str
+    status: object
 
 
 def _read(path: Path) -> Iterator[Log]:
@@ -114,11 +123,15 @@ def _read(path: Path) -> Iterator[Log]:
             stats = typed(part, _Stats)
     rows.sort(key=lambda row: (row.column, row.trial.order))
     planned = stats.successes + stats.failures + stats.errors
-    yield Log(path=path, trials=list(_named(rows)), planned=planned, checks_cover_scores=True)
+    fatal = next((row.status for row in rows if row.status in _FATAL_STATUSES), None)
+    ending = f"is of a run that promptfoo abandoned at an HTTP {fatal}" if fatal else None
+    trials = list(_named(rows))
+    yield Log(path=path, trials=trials, planned=planned, ending=ending, checks_cover_scores=True)
 
 
 def _row(result: _Result) -> _Row:
     test, response = result.test_case, result.response or _Response()
+    checks, scores = _checks(result), {"score": result.score, **(result.named_scores or {})}
     trial = Trial(
         variant=result.provider.label or result.provider.id,
         case=test.description or "",
@@ -126,14 +139,14 @@ def _row(result: _Result) -> _Row:
         expected=digest(to_builtins(test.assertions), test.threshold),
         order=result.test_idx,
         outcome=_outcome(result, response),
-        checks=_checks(result),
-        scores={"score": result.score, **(result.named_scores or {})} if _is_graded(result) else {},
+        checks=checks,
+        scores={} if None in checks.values() else scores,  # a grader that broke is scored 0
         is_cached=bool(response.cached),
         latency_ms=result.latency_ms,
         usage=_usage(response.token_usage or _Tokens(), result.cost),
     )
     group = result.repeat_group_id or digest(trial.case, trial.input, trial.expected)
-    return _Row(trial, result.prompt_idx, result.prompt.label or "", group)
+    return _Row(trial, result.prompt_idx, result.prompt.label or "", group, response.status)
 
 
 def _outcome(result: _Result, response: _Response) -> Outcome:
