@@ -1,5 +1,6 @@
 """The folder in which a suite keeps its drafted cases. Nothing there is ever written over."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -73,9 +74,12 @@ def open_drafts(suite_file: Path) -> Iterator[DraftsFolder]:
 
 
 def _write(path: Path, content: bytes) -> None:
-    """Whole or not at all. The folder is locked already, and a sync for each case would be slow."""
+    """Whole or not at all. `write_whole` would leave a lock file for each case."""
     path.parent.mkdir(exist_ok=True)
-    path.with_suffix(".part").write_bytes(content)
+    with path.with_suffix(".part").open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
     path.with_suffix(".part").replace(path)
 
 
