@@ -58,7 +58,7 @@ def weigh_rounds(before: Grid, after: Grid, repeats: Repeats, terms: Terms) -> F
         return replace(
             finding, bounds=from_totals(sides, sides.before.tried, sides.after.tried, terms)
         )
-    return _bet(finding, pairs[..., :played][..., whole], reruns[0], bets, terms)
+    return _bet(finding, pairs, np.flatnonzero(whole), bets, terms)
 
 
 def _on_cases(singles: Sides, terms: Terms) -> tuple[Flags, Flags]:
@@ -69,9 +69,9 @@ def _on_cases(singles: Sides, terms: Terms) -> tuple[Flags, Flags]:
     return dropped & confirmed, dropped & ~confirmed
 
 
-def _bet(finding: Finding, rounds: Pairs, ahead: Pairs, bets: Bets, terms: Terms) -> Finding:
-    """From the rounds that count, and from the later ones that some cases have run."""
-    rules, margin = terms.rules, terms.rules.max_pass_drop
+def _bet(finding: Finding, pairs: Pairs, whole: Counts, bets: Bets, terms: Terms) -> Finding:
+    """`whole` has the numbers of the rounds that count."""
+    rules, margin, rounds = terms.rules, terms.rules.max_pass_drop, pairs[..., whole]
 
     def betting(sides: Pairs, line: float, alpha: float) -> Betting:
         leads = _leads(sides[:, terms.kept])
@@ -82,17 +82,27 @@ def _bet(finding: Finding, rounds: Pairs, ahead: Pairs, bets: Bets, terms: Terms
     fall = betting(rounds[::-1], rules.tolerated_drop, bets.block)
     if (wager := bets.wager) is None:
         return replace(finding, bounds=Bounds(rise, fall, (rise, fall)))
-    split = _leads(rounds[..., : wager.rounds]).any(axis=1) & terms.kept
-    # A gap or a check's error ends these, so that a whole round comes to show it.
-    usable = _leading(np.isin(ahead[:, split], _CLEAN))
-    leads = _leads(np.dstack([rounds[:, split], ahead[:, split, :usable]]))
-    early = np.count_nonzero(leads[:, : wager.rounds], axis=1)
+    first = _leads(rounds[..., : wager.rounds])
+    split = first.any(axis=1) & terms.kept
+    later, reached = _later(pairs[:, split], whole[wager.rounds - 1] + 1, finding.played)
+    leads, early = np.hstack([first[split], _leads(later)]), np.count_nonzero(first[split], axis=1)
     sharpened = Splits(wager, early, (leads > 0).sum(axis=1), (leads < 0).sum(axis=1), rise.mean)
     return replace(
         finding,
         bounds=Bounds(Either(rise, sharpened), fall, (rise, fall)),
-        ahead=Ahead(split, finding.played + usable) if sharpened.is_in_reach(-margin) else None,
+        ahead=Ahead(split, reached) if sharpened.is_in_reach(-margin) else None,
     )
+
+
+def _later(pairs: Pairs, start: int, played: int) -> tuple[Pairs, int]:
+    """The split cases' rounds from `start`, and the round that they have come to.
+
+    The evidence must only grow, so a gap in any other case takes no round from them. Beyond the
+    rounds that were played, a gap or a check's error ends them, so that a whole round shows it.
+    """
+    reached = played + _leading(np.isin(pairs[..., played:], _CLEAN))
+    later = pairs[..., start:reached]
+    return later[..., ~(later == Mark.UNMEASURED).any(axis=(0, 1))], reached
 
 
 def _sampled(finding: Finding, pairs: Pairs, bets: Bets, terms: Terms) -> Finding:
