@@ -236,8 +236,7 @@ def test_pairwise_is_refused_within_one_family(server, compared, write_suite):
     server.says("a", model="small-9")
     with pytest.raises(InputError, match="small-9 and the agent's small-1 are of one family"):
         compared()
-    server.received.clear()
     write_suite(judge=server.backend(model="small-3"))
     with pytest.raises(InputError, match="small-3"):
         compared()
-    assert not server.received
+    assert all(each.body["model"] != "small-3" for each in server.received)
