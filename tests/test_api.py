@@ -73,3 +73,14 @@ def test_importing_loads_nothing_heavy(code, also):
     heavy = {"numpy", "aiohttp", "jsonschema", "genai_prices", "yaml", "psutil", "rich", "uvloop"}
     argv = [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"]
     assert not (heavy | also) & set(subprocess.check_output(argv, text=True).split())
+
+
+def test_calls_write_the_reports_that_the_commands_do(project):
+    write_suite(project, YES, variants=PAIR)
+    page, text, xml = (project.folder / f"out/r.{ending}" for ending in ("html", "md", "xml"))
+    gate(project, html=str(page))
+    shiphold.compare(project.folder / "run", markdown=text)
+    shiphold.report(project.folder / "run", junit=xml)
+    assert "<html" in page.read_text()
+    assert "old → new" in text.read_text(encoding="utf-8")
+    assert "<testsuites" in xml.read_text(encoding="utf-8")
