@@ -7,6 +7,16 @@ from typing import Any
 import msgspec
 
 
+class Untyped(str):
+    """A spreadsheet's cell, such as `4` or `TRUE`, that may mean text or the value that it spells."""
+
+    __slots__ = ()
+
+    @property
+    def spelt(self) -> Any:
+        return decode(self.lower())
+
+
 def _simplify(value: object) -> object:
     for method in ("model_dump", "tolist"):  # pydantic models, numpy values
         if hasattr(value, method):
@@ -18,9 +28,16 @@ def _simplify(value: object) -> object:
     raise TypeError(f"a value of type {type(value).__name__} cannot be written as JSON")
 
 
+def _tagged(value: object) -> object:
+    """An untyped cell matches more than its text does, so the two must not share a hash."""
+    if type(value) is not Untyped:
+        raise TypeError(f"a value of type {type(value).__name__} has no fingerprint")
+    return {"untyped": str(value)}
+
+
 encode = msgspec.json.Encoder(enc_hook=_simplify).encode
 decode = msgspec.json.Decoder().decode
-_canonical = msgspec.json.Encoder(order="sorted").encode
+_canonical = msgspec.json.Encoder(enc_hook=_tagged, order="sorted").encode
 
 NOT_JSON = (msgspec.MsgspecError, TypeError, ValueError, RecursionError)
 """What `encode` and `decode` raise for a value or text that JSON cannot hold."""
@@ -38,7 +55,7 @@ def show(value: object) -> str:
 
 def as_text(value: object) -> str:
     """Text as it is, and anything else as JSON."""
-    return value if isinstance(value, str) else show(value)
+    return str(value) if isinstance(value, str) else show(value)
 
 
 def fingerprint(value: object) -> str:

@@ -1,6 +1,10 @@
 import pytest
 from msgspec import UNSET
 
+from shiphold import values
+from shiphold.checks.matching import mismatch
+from tests.runner.scratch import attempts, only, run, write_suite
+
 A = '{"id": "a", "input": "x", "expect": "y"}'
 B = '{"id": "b", "input": "x", "expect": "y"}'
 
@@ -82,3 +86,38 @@ b|true||||{"contains": "x"}|And then?||
     assert (first.expect, first.state) == ({"n": 1}, [1])
     assert (second.input, second.expect, second.category) == ({"q": "true"}, UNSET, None)
     assert (second.checks[0].contains, second.followups) == ("x", ("And then?",))
+
+
+@pytest.mark.parametrize(
+    ("cell", "right", "wrong"),
+    [
+        ("4", [4, 4.0, "4"], [5, "4.0", [4]]),
+        ("1", [1], [True]),
+        ("-1.5E+3", [-1500], [1500]),
+        ("TRUE", [True, "TRUE"], [1, False, "true"]),
+        ("null", [None, "null"], [0]),
+        ("007", ["007"], [7]),
+    ],
+)
+def test_an_expected_cell_matches_its_text_or_the_value_that_it_spells(load, cell, right, wrong):
+    (case,) = load("cases: c.csv", {"c.csv": f"id,input,expect.n\na,x,{cell}"}).cases
+    assert [n for n in right + wrong if not mismatch(case.expect, {"n": n})] == right
+    assert mismatch(case.expect, {})
+    assert values.copy(case.expect) == {"n": cell}
+
+
+def test_a_cell_and_the_same_text_in_yaml_have_different_hashes(load):
+    (case,) = load("cases: c.csv", {"c.csv": "id,input,expect\na,x,4"}).cases
+    assert values.fingerprint(case.expect) != values.fingerprint("4")
+
+
+def test_a_spreadsheet_is_graded_judged_and_reported_like_the_same_cases_in_yaml(project):
+    project.write("c.csv", "id,input,expect,expect.ok\nsum,add,4,\nflag,ask,,TRUE\n")
+    agent = """
+        def answer(n): return 4 if n == "add" else {"ok": True}
+        def judge(request): return {"answers": {"q": "yes"}, "rationale": "it is simulated"}
+    """
+    judged = {"judge": {"python": "agent:judge"}, "checks": [{"judge": "matches-reference"}]}
+    write_suite(project, agent, cases="c.csv", **judged)
+    assert only(run(project, html=project.folder / "r.html")).pass_rate.value == 1
+    assert [attempt["passed"] for attempt in attempts(project)] == [True, True]

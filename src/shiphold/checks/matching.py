@@ -39,6 +39,8 @@ def mismatch(expected: Any, actual: Any, subset: bool = True) -> Mismatch | None
         return _mismatch_by_index(expected, actual, subset)
     if expected == actual and (kind is bool) is (type(actual) is bool):
         return None
+    if kind is values.Untyped and not isinstance(actual, str):
+        return mismatch(expected.spelt, actual)
     return Mismatch((), expected, actual)
 
 

@@ -19,6 +19,9 @@ _NAME_LISTS = ("tags", "failure_modes", "covers", "situations")
 _LISTS = ("checks", "followups", "requirements", "wordings", "fakes")
 _ALWAYS_JSON = ("checks", "user.max_turns")
 _MAPPING = re.compile(r"""\s*\{\s*["'\u2018\u201c].*\}\s*""", re.DOTALL)
+_SCALAR = re.compile(
+    r" *(true|false|null|-?(0|[1-9]\d{0,99})(\.\d+)?(e[+-]?\d\d?)?) *", re.ASCII | re.IGNORECASE
+)
 _FLAGS = (
     *("do_nothing_is_right", "holdout"),
     *("provenance.public", "provenance.synthetic", "provenance.draft"),
@@ -70,6 +73,8 @@ def _value(column: str, cell: str, path: Path, line: int) -> Any:
         return cell.strip()
     if column in _FLAGS:
         return _TRUTHS.get(cell.strip().lower(), cell)
+    if column.startswith("expect") and _SCALAR.fullmatch(cell):
+        return values.Untyped(cell)
     # As text, a mapping with Python's or a word processor's quotes would fail every trial.
     is_meant = column in _ALWAYS_JSON or (column.startswith("expect") and _MAPPING.fullmatch(cell))
     value = parse_json(cell, path, line) if is_meant or _is_json(cell) else cell

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import UNSET, Meta, field
 
+from shiphold import values
 from shiphold.exchange import ToolCall
 from shiphold.suite.schema.agent import AgentSpec, Hooks
 from shiphold.suite.schema.agreement import Floors
@@ -87,8 +88,14 @@ class Case(Strict, frozen=True, gc=False):
     @property
     def right_output(self) -> Any:
         """That of the `reference`, or else `expect`. UNSET when the case gives neither."""
+        if self.reference_output is not None:
+            return self.reference_output
+        return UNSET if self.expect is UNSET else values.copy(self.expect)  # no untyped cells
+
+    @property
+    def reference_output(self) -> Any:
         given = self.reference.output if isinstance(self.reference, Reference) else self.reference
-        return self.expect if given is None or given is UNSET else given
+        return None if given is UNSET else given
 
     @property
     def has_turns(self) -> bool:

@@ -99,7 +99,7 @@ class Screener:
             return "fail"
         if output is UNSET and case.reference is None:
             return "not_run"
-        is_given = case.reference is not None and output is not case.expect
+        is_given = case.reference_output is not None
         answer = await self._as_right(output, with_code=is_given)
         # A mapping under `expect` is only a part of the right output, and prose is for the judge.
         is_for_judge = isinstance(case.reference, str) and self._probe.judges
