@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 import yaml
@@ -215,3 +217,21 @@ def test_any_json_value_is_read_back(write, value, escaped, indent):
 )
 def test_text_written_by_another_yaml_library_is_read_back(write, value):
     assert read_document(write(yaml.safe_dump(value, allow_unicode=True))) == value
+
+
+@pytest.mark.parametrize("text", ["a: 1\nb: &x [1, *x]", "a: &x\n  b: {c: [*x]}"])
+def test_an_alias_inside_its_own_anchor_is_refused(write, text):
+    assert ":2: `*x` is inside the value that it copies" in str(refusal(write(text)))
+
+
+def test_an_anchor_may_have_a_name_that_only_yaml_1_2_allows(write):
+    assert read_document(write("- &a.b [1]\n- *a.b")) == [[1], [1]]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems count address space otherwise")
+def test_the_yaml_parser_reserves_little_address_space_and_leaves_the_environment_alone():
+    script = (
+        "import os, psutil; before = dict(os.environ); import shiphold.formats.yaml_text\n"
+        "print(psutil.Process().memory_info().vms < 2**29, before == os.environ)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "True True\n"

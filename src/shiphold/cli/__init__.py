@@ -18,6 +18,10 @@ from shiphold.wording import suggest
 _EXIT_SECONDS = 3.0
 _exit = os._exit
 _ARGS = "shiphold.args"
+_NO_MEMORY = (
+    "out of memory or threads. Raise the limit, or carry a run on with --resume RUN and a lower "
+    "--concurrency"
+)
 _SECTIONS = {
     "Start": {
         "init": "suites:init",
@@ -100,6 +104,9 @@ class _Commands(click.Group):
             for line in Secrets().scrub_text(f"error: {error}").split("\n"):
                 click.echo(plain(line), err=True)
             ctx.exit(error.exit_status if isinstance(error, ShipholdError) else 1)
+        except MemoryError:
+            click.echo(f"error: {_NO_MEMORY}", err=True)
+            ctx.exit(1)
 
 
 @click.group(

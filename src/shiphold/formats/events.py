@@ -48,6 +48,8 @@ class _Collection:
     steps: Steps
     is_mapping: bool = False
     anchor: str | None = None
+    open_anchors: tuple[str, ...] = ()
+    """Its own, and those of the collections around it."""
     parts: int = 0
     key: str = ""
     keys: set[str] = field(default_factory=set)
@@ -75,7 +77,8 @@ def _walk(text: str) -> Iterator[tuple[Any, Steps, _Collection]]:
             yield event, steps, stack[-1]
             if isinstance(event, yaml.CollectionStartEvent):
                 is_mapping = isinstance(event, yaml.MappingStartEvent)
-                stack.append(_Collection(steps, is_mapping, event.anchor))
+                anchors = (*stack[-1].open_anchors, *filter(None, [event.anchor]))
+                stack.append(_Collection(steps, is_mapping, event.anchor, anchors))
         elif isinstance(event, yaml.CollectionEndEvent):
             ended = stack.pop()
             stack[-1].extent.add(ended.extent)
@@ -95,8 +98,11 @@ def line_of(text: str, steps: Steps) -> int | None:
     return line
 
 
-def audit(text: str, path: Path, first_line: int = 1) -> None:
-    """Refuse repeated keys, tags, false spaces, and nesting or aliases beyond the limits."""
+def audit(text: str, path: Path, first_line: int = 1, *, is_parsed: bool = False) -> None:
+    """Refuse repeated keys, tags, false spaces, and nesting or aliases beyond the limits.
+
+    A text that `is_parsed` as YAML 1.2 is not refused for syntax that only YAML 1.1 forbids.
+    """
     anchors: dict[str | None, _Extent] = {}
     copied = _Extent(values=0)
     try:
@@ -105,6 +111,8 @@ def audit(text: str, path: Path, first_line: int = 1) -> None:
             if problem := _excess(steps, extent, copied) or _misuse(event, collection):
                 raise InputError(problem, path, event.start_mark.line + first_line)
     except yaml.MarkedYAMLError as error:
+        if is_parsed:
+            return
         line = first_line + (error.problem_mark.line if error.problem_mark else 0)
         message = f"this cannot be read ({error.problem}). Check the indentation and quotes"
         raise InputError(message, path, line) from None
@@ -137,6 +145,8 @@ def _excess(steps: Steps, extent: _Extent, copied: _Extent) -> str | None:
 def _misuse(event: Any, parent: _Collection) -> str | None:
     if getattr(event, "tag", None):
         return "YAML tags, which start with `!`, are not supported. Put text in quotes"
+    if isinstance(event, yaml.AliasEvent) and event.anchor in parent.open_anchors:
+        return f"`*{event.anchor}` is inside the value that it copies. Move it out"
     if not isinstance(event, yaml.ScalarEvent):
         return None
     if not event.style and re.match(r"[\w-]+:\xa0", event.value):

@@ -1,17 +1,26 @@
 """YAML 1.2, parsed fast and kept from what would crash the parser or fill memory."""
 
+import os
 import re
 from pathlib import Path
 from typing import Any
 
-import yaml_rs
-
 from shiphold.errors import InputError
 from shiphold.formats.text import MAX_BYTES
+
+# The parser's allocator reserves 1 GiB of address space as it loads, which `ulimit -v` counts.
+_RESERVE = "MIMALLOC_ARENA_RESERVE"
+_is_users = _RESERVE in os.environ
+os.environ.setdefault(_RESERVE, "64MiB")
+import yaml_rs  # noqa: E402
+
+if not _is_users:  # agents inherit the environment
+    del os.environ[_RESERVE]
 
 # Each pattern starts with a fixed character, which makes the search many times faster.
 _MAYBE_DEEP = re.compile(r"\n[-?: \t]{400}")
 _MAYBE_TAG = re.compile(r"!(?<![^\s\[{,:]!)[!<\w]")
+_MAYBE_ANCHOR = re.compile(r"&(?<![^\s\[{,:]&)\w")
 _DOCUMENT_MARKER = re.compile(r"\n(?:---|\.\.\.)(?!\S)")
 _SYNTAX_ERROR = re.compile(r"YAML parse error at line (\d+), column (\d+)")
 _HINTS = {
@@ -30,9 +39,13 @@ def parse_yaml(text: str, path: Path) -> list[Any]:
         _audit(text, path)
     try:
         # No copied value is longer than the text, so this many copies are always safe.
-        return _parse(text, path, copies=min(MAX_BYTES // (len(text) + 1), 100_000))
+        documents = _parse(text, path, copies=min(MAX_BYTES // (len(text) + 1), 100_000))
     except yaml_rs.YAMLDecodeError:
         _audit(text, path)
+    else:
+        if "*" in text and _MAYBE_ANCHOR.search(text):  # an alias inside its anchor is read as null
+            _audit(text, path, is_parsed=True)
+        return documents
     try:
         return _parse(text, path, copies=MAX_BYTES)
     except yaml_rs.YAMLDecodeError as error:
@@ -61,7 +74,7 @@ def _explain(error: Exception, column: str) -> str:
     return f"this is not valid YAML at column {column} ({problem}). {hint}"
 
 
-def _audit(text: str, path: Path) -> None:
+def _audit(text: str, path: Path, *, is_parsed: bool = False) -> None:
     from shiphold.formats.events import audit
 
-    audit(text, path)
+    audit(text, path, is_parsed=is_parsed)

@@ -54,7 +54,7 @@ class Threads:
             inbox = self._idle.pop()
         except IndexError:
             inbox = SimpleQueue()
-            threading.Thread(target=self._serve, args=[inbox], name="shiphold", daemon=True).start()
+            self._grow(inbox)
         inbox.put(job := Job(work, deliver))
         return job
 
@@ -76,6 +76,12 @@ class Threads:
             idle, self._idle = self._idle, []
         for inbox in idle:
             inbox.put(None)
+
+    def _grow(self, inbox: SimpleQueue[Job | None]) -> None:
+        try:
+            threading.Thread(target=self._serve, args=[inbox], name="shiphold", daemon=True).start()
+        except RuntimeError as error:  # no room for its stack, or a cap on threads
+            raise MemoryError from error
 
     def _serve(self, inbox: SimpleQueue[Job | None]) -> None:
         with suppress(Interrupted):
