@@ -141,6 +141,8 @@ def _entrant(suite: Suite, variant: Variant, spec: AgentSpec, site: Workspace) -
         from shiphold.agents.replay import ReplayAgent
 
         return Entrant(variant, spec, ReplayAgent(suite))
+    if spec.command and not (spec.box and spec.box.image) and not suite.settings.hooks.setup:
+        site.require_script(spec.command)  # its absence would pass for a crash of the agent
     agent = build_agent(spec, site)
     if spec.box is None:
         return Entrant(variant, spec, agent)

@@ -71,7 +71,7 @@ class Process(asyncio.SubprocessProtocol):
         else:
             from shiphold.sandbox.spawn import Spawned
 
-            Spawned(process, argv, folder, threads, env)
+            Spawned(process, argv, folder, threads, env, dies_with_us=not keep_children)
         return process
 
     async def until(self, condition: Callable[[], object], seconds: float | None = None) -> None:

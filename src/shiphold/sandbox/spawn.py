@@ -7,9 +7,11 @@ on which `/dev/stdin` and `/dev/stderr` cannot be opened. Popen uses vfork and r
 import asyncio
 import fcntl
 import os
+import signal
 import sys
 import termios
 from collections.abc import Mapping, Sequence
+from io import FileIO
 from pathlib import Path
 from subprocess import PIPE, Popen
 from typing import IO, cast
@@ -29,19 +31,32 @@ class Spawned(asyncio.SubprocessTransport):
         folder: Path,
         threads: Threads,
         env: Mapping[str, str] | None,
+        *,
+        dies_with_us: bool,
     ) -> None:
         self._loop = loop = asyncio.get_running_loop()
         self._protocol = protocol
-        self._child = child = Popen(
-            argv,
-            0,
-            stdin=PIPE,
-            stdout=PIPE,
-            stderr=PIPE,
-            cwd=folder,
-            env=env,
-            start_new_session=True,
-        )
+        theirs, ours = os.pipe()
+        self._lifeline = FileIO(ours, "w")
+        try:
+            self._child = child = Popen(
+                argv,
+                0,
+                stdin=PIPE,
+                stdout=PIPE,
+                stderr=PIPE,
+                cwd=folder,
+                env=env,
+                start_new_session=True,
+                pass_fds=[theirs],
+            )
+            if dies_with_us:
+                _kill_on_hangup(theirs, child.pid)
+        except BaseException:
+            self._lifeline.close()
+            raise
+        finally:
+            os.close(theirs)
         self._stdin = _Stdin(cast(IO[bytes], child.stdin), loop)
         self._outputs = cast(dict[int, IO[bytes]], {1: child.stdout, 2: child.stderr})
         for number, pipe in self._outputs.items():
@@ -59,6 +74,7 @@ class Spawned(asyncio.SubprocessTransport):
         return self._stdin if fd == 0 else None
 
     def close(self) -> None:
+        self._lifeline.close()
         self._stdin.abort()
         for number in list(self._outputs):
             self._close_output(number)
@@ -75,6 +91,14 @@ class Spawned(asyncio.SubprocessTransport):
         with self._outputs.pop(number) as pipe:
             self._loop.remove_reader(pipe.fileno())
         self._protocol.pipe_connection_lost(number, None)
+
+
+def _kill_on_hangup(reader: int, group: int) -> None:
+    """Have Linux kill the group once the pipe's other end closes, as it does on `kill -9`."""
+    if sys.platform == "linux":
+        fcntl.fcntl(reader, fcntl.F_SETOWN, -group)
+        fcntl.fcntl(reader, fcntl.F_SETSIG, signal.SIGKILL)
+        fcntl.fcntl(reader, fcntl.F_SETFL, os.O_ASYNC)
 
 
 class _Stdin(asyncio.WriteTransport):

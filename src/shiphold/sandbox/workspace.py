@@ -70,13 +70,18 @@ class Workspace:
 
     def require_runnable(self, argv: Arguments) -> None:
         """Raises ValueError if the program is missing, or the script of an interpreter."""
-        program, *rest = self._words(argv)
+        program = self._words(argv)[0]
         name = Path(program).name
         if shutil.which(program if name == program else self.folder / program) is None:
             advice = "Install it, or make it executable"
             raise ValueError(f"the program `{program}` was not found. {advice}")
+        self.require_script(argv)
+
+    def require_script(self, argv: Arguments) -> None:
+        """Raises ValueError if the program is an interpreter, and its script is missing."""
+        program, *rest = self._words(argv)
         script = next((word for word in rest if word not in _PLAIN_FLAGS), "")
-        is_script = _INTERPRETER.fullmatch(name) and _SCRIPT.fullmatch(script)
+        is_script = _INTERPRETER.fullmatch(Path(program).name) and _SCRIPT.fullmatch(script)
         if is_script and not (self.folder / script).exists():
             raise ValueError(f"the script `{script}` was not found. Paths start at {self.folder}")
 
