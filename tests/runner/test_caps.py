@@ -83,3 +83,8 @@ def test_a_gate_starts_no_round_that_a_cap_would_cut_short(project):
     card = gate(project)
     assert (card.agent_calls, card.hold) == (30, "undecided")
     assert resume(project, shiphold.gate, max_agent_calls=5000).verdict == "ship"
+
+
+def test_a_small_cost_cap_is_shared_evenly_among_the_variants(project):
+    write_suite(project, DIME, cases=40, variants=PAIR, max_cost_usd=1)
+    assert [variant.trials for variant in run(project).variants.values()] == [5, 5]

@@ -44,6 +44,7 @@ class Budget:
         self._dearest = {name: float(x.max()) + extra for name, x in known.items() if len(x)}
         self._in_flight: Counter[str] = Counter()
         self._ended = asyncio.Event()
+        self._queue = asyncio.Lock()
         self.is_capped = caps != Caps()
 
     def refuses(self, calls: int, price: float | None = None) -> Stop | None:
@@ -58,9 +59,10 @@ class Budget:
 
     async def admit(self, variant: str) -> Stop | None:
         """Wait for room for one attempt and take it, or return the cap that leaves none."""
-        while self._must_wait(variant):
-            self._ended.clear()
-            await self._ended.wait()
+        async with self._queue:  # or later attempts would spend the cap before one that waits
+            while self._must_wait(variant):
+                self._ended.clear()
+                await self._ended.wait()
         if (stop := self.refuses(1, self._dearest.get(variant))) is None:
             self._admitted += 1
             self._in_flight[variant] += 1
