@@ -8,7 +8,7 @@ import msgspec
 
 
 class Untyped(str):
-    """A spreadsheet's cell, such as `4` or `TRUE`, that may mean text or the value that it spells."""
+    """A spreadsheet's cell, such as `4` or `TRUE`, which may mean text or the value it spells."""
 
     __slots__ = ()
 

@@ -67,6 +67,7 @@ def test_a_repeated_id_names_both_places(refusal):
         ("c.csv", 'id|input|expect\na|x|{"a": 1, "a": 2}', "c.csv:2: the key `a` is given twice"),
         ("c.csv", "id,input,expect\na,x,{'tool': 'y'}", "c.csv:2: this is not valid JSON"),
         ("c.csv", "id,input,remarks\na,x,y", "c.csv:1: unknown column `remarks`. Name it"),
+        pytest.param("c.csv", "id,input\na," + "[" * 50_000, "c.csv:2: values are", id="deep"),
         ("c.xlsx", "", "c.xlsx: the name of a file of cases must end in"),
     ],
 )

@@ -90,6 +90,6 @@ def _is_json(cell: str) -> bool:
         return False
     try:
         values.decode(cell)
-    except values.NOT_JSON:
-        return False
+    except values.NOT_JSON as error:
+        return isinstance(error, RecursionError)  # to be refused as too deep, and not read as text
     return True
