@@ -19,6 +19,7 @@ class Reader(InProcess):
         super().__init__(home / "project")
         self.folder.mkdir()
         self.env = bare_environment(home)
+        self.env["OPENBLAS_NUM_THREADS"] = "1"  # idle ones spin, for a quarter of a command's CPU
         self.server = server
         """It stands in for every address on the page, so that no request leaves the machine."""
         self.before = {}
