@@ -7,6 +7,9 @@ from shiphold import InputError
 from shiphold.drafting.discovery import start_from
 from shiphold.drafting.weekly import draft_week
 from shiphold.render.views.discovery import page
+from shiphold.suite.load import load_suite
+from shiphold.suite.schema.declared import SITUATIONS
+from shiphold.trust.cases.coverage import coverage_of
 from shiphold.trust.traffic.store import import_exports
 from tests.drafting.shop import cases_of, export, refund, talk
 
@@ -70,6 +73,19 @@ def test_the_page_dates_the_last_change_and_marks_what_is_a_guess(project):
     assert "| refund | 83.3% | draft |" in text
     assert "| category | unanswerable | ambiguous |" in text
     assert "| `<img src=x>\\|bills` | 16.7% | observed |" in text
+
+
+@pytest.mark.parametrize("offered", [["refund", "cancel"], []])
+def test_the_drafted_lists_count_the_cases_once_they_are_confirmed(project, offered):
+    tools = [{"type": "function", "function": {"name": name}} for name in offered]
+    source = export(project, [refund(n, tools=tools) for n in (1, 2)])
+    (suite, *_), _ = start_from(project.folder, [source], page)
+    assert {*load_suite(suite).inventory.tools} == {"get_order", "refund", *offered}
+    with pytest.raises(InputError, match="nobody has confirmed"):
+        coverage_of(load_suite(suite))
+    suite.write_text(suite.read_text().replace("  draft: true\n", "\n"))
+    cells = {c.row: c.cases for c in coverage_of(load_suite(suite)).entries}
+    assert cells == ({"refund": 2, "cancel": 0} if offered else dict.fromkeys(SITUATIONS, 0))
 
 
 @pytest.mark.parametrize("name", ["suite.yaml", "discovery.md"])

@@ -295,3 +295,18 @@ def test_a_dearer_candidate_is_named_unless_its_cost_has_a_bound(project, cost, 
     card = shiphold.compare(file, suite=project.write("policy.yaml", {"gate": gate}))
     notes = [reason.message for reason in card.reasons if reason.code == "costs_more"]
     assert (card.verdict, notes) == ("ship", ["a trial of new costs 200% more"] * is_noted)
+
+
+@pytest.mark.parametrize(
+    ("ms", "gate", "is_noted"),
+    [(500, {}, True), (5, {}, False), (500, {"max_latency_increase": 9}, False)],
+)
+def test_a_slower_candidate_is_named_unless_it_is_bounded_or_still_fast(
+    project, ms, gate, is_noted
+):
+    sides = ("main", ms), ("new", 2 * ms)
+    rows = [f"{v},c{n},{t},1,{took}" for v, took in sides for n in range(50) for t in range(4)]
+    file = project.write("r.csv", "\n".join(["variant,case,trial,passed,latency_ms", *rows]))
+    card = shiphold.compare(file, suite=project.write("policy.yaml", {"gate": gate}))
+    notes = [reason.message for reason in card.reasons if reason.code == "slower"]
+    assert (card.verdict, notes) == ("ship", ["a trial of new takes 100% longer"] * is_noted)

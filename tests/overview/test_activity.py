@@ -7,6 +7,11 @@ from shiphold.errors import InputError
 from shiphold.overview.notes import add_note
 from shiphold.overview.status import status_of
 from shiphold.records.activity import LOG, activity_log
+from shiphold.release.drift.checks import pin
+from shiphold.render.html import sheet_page
+from shiphold.render.production import keep
+from shiphold.render.sheet import Sheet
+from shiphold.render.views.status import sheet
 from tests.runner.scratch import commit_all
 
 SUITE = {
@@ -90,3 +95,30 @@ def test_a_checkpoint_holds_the_activity_since_that_suites_last_one(project):
     ours, theirs = (status_of(Path(name), is_checkpoint=True) for name in ("a.yaml", "b.yaml"))
     assert [entry.text for entry in ours.checkpoint.activity] == ["Later"]
     assert (len(ours.questions), len(theirs.checkpoint.activity)) == (1, 3)
+
+
+def test_a_checkpoint_shows_what_the_suite_declares_and_no_credential(project, monkeypatch):
+    monkeypatch.setenv("TILL", "opaque-41-value")
+    design = {
+        "inventory": {"channels": ["<b>chat</b>"], "tools": {"refund": ["TILL"]}},
+        "failure_modes": {"rude": {"monitored_by": "the complaints desk"}},
+        "coverage": {"entries": [{"id": "refunds", "planned": {"rude": "In May"}}]},
+        "budgets": {"all": {"error_rate": 0.125}},
+        "standard": [{"id": "act", "text": "Refund at once"}],
+    }
+    suite = project.write("suite.yaml", SUITE | design)
+    add_note("It is opaque-41-value", "note")
+    page = sheet_page.render(sheet(status_of(suite, is_checkpoint=True)))
+    said = "&lt;b&gt;chat", "refund: TILL", "complaints desk", "rude: In May", "0.125", "at once"
+    assert ([text for text in said if text not in page], "opaque" in page) == ([], False)
+
+
+def test_status_lists_what_watches_production(project):
+    def states():
+        return [part.state for part in status_of(suite).components if part.phase == "watch"]
+
+    suite = project.write("suite.yaml", SUITE)
+    assert states() == ["not yet"] * 4
+    pin(suite, "first", repeats=20)
+    keep(suite, "monitor", Sheet("suite", "", []))
+    assert states() == ["partly", "not yet", "not yet", "done"]

@@ -126,7 +126,8 @@ def coverage(suite: Path) -> object:
 def redundancy(sources: tuple[Path, ...], suite: Path | None) -> object:
     """Find the cases that tell versions apart.
 
-    A SOURCE is a run, a folder of runs or a results file. Together they hold two or more versions.
+    A SOURCE is a run, a folder of runs or a results file. With one version of the agent, it
+    only says how often each check fails.
     """
     from shiphold.gating.existing.redundancy import redundancy
 

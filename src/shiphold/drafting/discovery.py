@@ -11,6 +11,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from shiphold import values
+from shiphold.drafting.design import draft_design
 from shiphold.drafting.drafts import SIZE, Drafts, draft_tasks
 from shiphold.drafting.folder import to_yaml
 from shiphold.drafting.survey import Survey
@@ -32,6 +33,10 @@ from shiphold.trust.traffic.sweep import Sweep
 
 _MOST_VALUES = 50
 """Of one condition on one day."""
+_TO_CONFIRM = """
+# Drafts: correct each, and delete its mark. The inventory also takes `channels`, `instructions`,
+# and for each tool the names of the variables that hold its credentials, never their values.
+"""
 
 
 class Change(Struct, frozen=True):
@@ -91,7 +96,12 @@ def start_from(
     drafts = draft_tasks(suite, trust, survey, survey.choose(by_share=False), "error_finding")
     timeline = _timeline_of(stored_traces(trust, sweep.imports), redact)
     effects = {redact(name): survey.tools.effect(name) for name in survey.tool_names}
-    situations = list(situation_cells(load_suite(suite))) if drafts.added else []
+    situations: list[Cell] = []
+    if drafts.added:
+        situations += situation_cells(loaded := load_suite(suite))
+        design = draft_design(loaded, stored_traces(trust, sweep.imports), effects, redact)
+        with suite.open("a", encoding="utf-8") as file:
+            file.write(_TO_CONFIRM + to_yaml(design))
     write_new({page: page_of(Discovery(sweep, timeline, effects, categories, drafts, situations))})
     return files, drafts
 

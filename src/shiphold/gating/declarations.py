@@ -9,6 +9,7 @@ from shiphold.records.manifest import Declared, FreeScreens, Manifest
 from shiphold.sandbox.watchdog import Watchdog
 from shiphold.suite.gaps import omissions, why_no_outside_source
 from shiphold.suite.loaded import Suite
+from shiphold.trust.cases.list_order import why_fitted
 
 
 def declared_by(suite: Suite) -> Declared:
@@ -18,7 +19,7 @@ def declared_by(suite: Suite) -> Declared:
     listed = {name: entry for entry in ledger for name in (entry.id, entry.hash)}
     return Declared(
         shares={name: each.share for name, each in categories if each.share is not None},
-        coverage_gap=why_no_outside_source(suite),
+        coverage_gap=why_no_outside_source(suite) or why_fitted(suite),
         imports=tuple({listed[n].id: listed[n] for n in cited.values() if n in listed}.values()),
         untraced_cases=tuple(case for case, name in cited.items() if name and name not in listed),
         floors=suite.settings.agreement,

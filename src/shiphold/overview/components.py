@@ -1,20 +1,26 @@
 """The parts that a suite can have, and how far this one has each."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import UNSET, Struct
 from msgspec.structs import astuple
 
+from shiphold.errors import InputError
 from shiphold.overview.today import Today
+from shiphold.records.audit import AuditLog
+from shiphold.records.audit_entry import Detail, DriftCheck, DriftPin, Event
 from shiphold.records.evidence.imports import Import
+from shiphold.records.folder import latest_file
 from shiphold.suite.loaded import Suite
 from shiphold.suite.policy import ALL
 from shiphold.suite.schema.declared import Category
 from shiphold.wording import count
 
 Phase = Literal["assess", "build", "judge", "validated"]
+Stage = Literal["assess", "build", "judge", "watch"]
 
 _MOST_OTHER = 0.1
 _SIDE_EFFECT_KINDS = ("changes_only", "tool_forbidden")
@@ -22,12 +28,12 @@ _SIDE_EFFECT_KINDS = ("changes_only", "tool_forbidden")
 
 class Component(Struct, frozen=True):
     name: str
-    phase: Phase
+    phase: Stage
     state: Literal["done", "partly", "not yet"]
     detail: str
 
 
-def _component(phase: Phase, name: str, has: int, noun: str = "", of: int = 0) -> Component:
+def _component(phase: Stage, name: str, has: int, noun: str = "", of: int = 0) -> Component:
     """The suite `has` so many of the `noun`, and is whole with `of` them."""
     if has < of:
         detail = f"{has:,} of {count(of, noun)}"
@@ -36,7 +42,7 @@ def _component(phase: Phase, name: str, has: int, noun: str = "", of: int = 0) -
     return Component(name, phase, "done" if has else "not yet", detail)
 
 
-_assess, _build, _judge = (partial(_component, phase) for phase in ("assess", "build", "judge"))
+_assess, _build, _judge, _watch = (partial(_component, phase) for phase in get_args(Stage))
 
 
 def traffic_of(imports: Sequence[Import]) -> Component:
@@ -45,13 +51,17 @@ def traffic_of(imports: Sequence[Import]) -> Component:
 
 def components_of(today: Today, agrees: bool) -> Iterator[Component]:
     suite, cases, declared = today.suite, today.suite.cases, today.views.headline.declared
+    it = suite.inventory
+    told = sum(map(bool, (it.channels, it.triggers, it.instructions)))
+    yield _assess("inventory", min(told, 2) if it.draft else told, "part", 3)
     yield _assess("categories", sum(bool(case.category) for case in cases), "case", len(cases))
     yield _assess("traffic shares", len(declared.shares), "share", len(suite.categories))
     described = sum(_is_described(name, each) for name, each in suite.categories.items())
     yield _assess("described categories", described, "description", len(suite.categories))
     yield _assess("coverage list", not declared.coverage_gap)
     modes = suite.failure_modes.values()
-    yield _assess("checked failure modes", sum(bool(m.checks) for m in modes), "mode", len(modes))
+    checked = sum(bool(mode.checks or mode.monitored_by) and not mode.draft for mode in modes)
+    yield _assess("checked failure modes", checked, "mode", len(modes))
     yield from _built(today)
     judges = today.views.standings.values()
     yield _judge("labelling standard", len(suite.standard), "rule")
@@ -59,6 +69,22 @@ def components_of(today: Today, agrees: bool) -> Iterator[Component]:
     yield _judge("second labels", sum(len(each.labels) > 1 for each in today.opinions), "trial")
     yield _judge("calibrated judges", sum(bool(j.earned) for j in judges), "judge", len(judges))
     yield _judge("agreement", agrees)
+    yield from _watched(suite)
+
+
+def _watched(suite: Suite) -> Iterator[Component]:
+    log: list[Detail] = []
+    with suppress(InputError, OSError):  # `history --verify` says what is wrong with it
+        log.extend(entry.detail for entry in AuditLog(suite.path))
+    events = [each for each in log if isinstance(each, Event)]
+    kinds = {type(each) for each in log}
+    yield _watch("drift checks", len(kinds & {DriftPin, DriftCheck}), "step", 2)
+    is_shadowed = any(each.what.startswith("shadow") for each in events)
+    yield _watch("shadow traffic", is_shadowed or latest_file(suite.path, "shadow").exists())
+    yield _watch(
+        "A/B rollouts", len({e.facts["rollout"] for e in events if "rollout" in e.facts}), "rollout"
+    )
+    yield _watch("monitored traces", latest_file(suite.path, "monitor").exists())
 
 
 def _is_described(name: str, category: Category) -> bool:

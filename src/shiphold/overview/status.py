@@ -13,6 +13,7 @@ from shiphold.errors import InputError
 from shiphold.gating.existing.parts import Run
 from shiphold.overview.changes import Change, changes_of
 from shiphold.overview.components import Component, Phase, components_of, traffic_of
+from shiphold.overview.design import Design
 from shiphold.overview.folder import compared_runs, from_here, runs_by_suite, suites_here
 from shiphold.overview.notes import open_questions, since_checkpoint
 from shiphold.overview.steps import Step, first_step, next_step
@@ -62,6 +63,7 @@ class Status(Struct, frozen=True, kw_only=True):
     latest: Latest | None = None
     changes: list[Change] = []
     next: Step
+    design: Design | None = None
     questions: list[Entry] = []
     log_fault: str | None = None
     """Why the activity log could not be read to its end."""
@@ -117,6 +119,7 @@ def _of_suite(path: Path, runs: Mapping[Path, Sequence[Run]], log: Sequence[Entr
         latest=_latest(today),
         changes=changes,
         next=next_step(today, changes, [c.name or "the suite" for c in _unvalidated(categories)]),
+        design=Design.of(today.suite),
     )
 
 

@@ -23,6 +23,11 @@ if TYPE_CHECKING:
 RUNS = Path(".shiphold", "runs")
 
 
+def latest_file(suite_file: Path, command: str) -> Path:
+    """Where the last result of `monitor` or `shadow` is kept."""
+    return suite_file.parent / RUNS.parent / "latest" / f"{suite_file.stem}.{command}.json"
+
+
 class _Versioned(msgspec.Struct):
     format: str
 

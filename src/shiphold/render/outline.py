@@ -9,9 +9,16 @@ from msgspec import Struct
 from shiphold.gating.scorecards import Result, Unscored
 from shiphold.records.folder import RunFolder
 from shiphold.render.sheet import Grid, Row, Statement, Tone
-from shiphold.render.tables import change_in_points, duration, tables_of
-from shiphold.scorecard.model import CaseScore, Comparison, Reason, Scorecard, VariantScore
-from shiphold.wording import clip, count, dollars, some
+from shiphold.render.tables import SETS, change_in_points, duration, tables_of
+from shiphold.scorecard.model import (
+    CaseScore,
+    Comparison,
+    Reason,
+    Scorecard,
+    SetChange,
+    VariantScore,
+)
+from shiphold.wording import clip, count, dollars, points, some
 
 MOST_CASES, MOST_DETAIL = 8, 200
 SIGN_OFF = "The gate itself changed. A person should sign this off:"
@@ -128,6 +135,7 @@ def _comparison(card: Scorecard, each: Comparison) -> Section:
         notes.append(Statement(text, cases=rows))
     if each.gains:
         notes.append(Statement(f"gained: {some(each.gains)}"))
+    notes += [_in_set(*item) for item in each.sets.items() if item[1].cases < each.cases]
     return Section(
         label=_label(card, each.verdict),
         title=f"{each.baseline} → {each.candidate}",
@@ -135,6 +143,17 @@ def _comparison(card: Scorecard, each: Comparison) -> Section:
         reasons=reasons,
         notes=notes,
     )
+
+
+def _in_set(name: str, it: SetChange) -> Statement:
+    is_even = it.bootstrap.low is None
+    change = (
+        f"{points(it.bootstrap.value or 0)} points on every case"
+        if is_even
+        else change_in_points(it.bootstrap)
+    )
+    flips = f"{it.gains:,} gained, {it.losses:,} lost"
+    return Statement(f"in the {SETS[name]}, {count(it.cases, 'case')}: {change}; {flips}")
 
 
 def _of_the_run(card: Scorecard, each: Comparison) -> list[Reason]:

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from shiphold.errors import ShipholdError
 from shiphold.records.audit import AuditLog
 from shiphold.records.audit_entry import DriftPin, Entry, Event
-from shiphold.records.folder import RUNS
+from shiphold.records.folder import latest_file
 from shiphold.records.gitignore import ignored_by_git
 from shiphold.records.ledger import Record, Stored
 from shiphold.records.manifest import now
@@ -71,8 +71,7 @@ def _sources(suite_file: Path) -> Iterator[tuple[str, Callable[[], Latest | None
 
 
 def _record(suite_file: Path, kind: Kept) -> Record[Latest]:
-    folder = suite_file.parent / RUNS.parent / "latest"
-    return Record(folder / f"{suite_file.stem}.{kind}.json", Latest)
+    return Record(latest_file(suite_file, kind), Latest)
 
 
 def _drift(suite_file: Path) -> Latest:

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from shiphold.records.manifest import Policy
 from shiphold.records.marks import Tally
 from shiphold.scorecard.bounds import bounds_of
-from shiphold.scorecard.model import BoundResult, Comparison, Effect, Reason
+from shiphold.scorecard.model import BoundResult, Comparison, Effect, Reason, VariantScore
 from shiphold.scorecard.rulings import Ruling
 from shiphold.wording import count, percent, quantity, signed_percent
 
-NOTABLE_COST_INCREASE = 0.2
+NOTABLE_INCREASE = 0.2
+NOTABLE_DELAY_MS = 100
+"""The time of a very fast agent is mostly the machine's noise."""
 _CODES = {
     "threshold": "below_threshold",
     "limit": "limit_exceeded",
@@ -54,15 +56,23 @@ def bound_reasons(results: list[BoundResult], tally: Tally, more: str | None) ->
             yield Reason(effect, code, _statement(result), None if effect == "block" else more)
 
 
-def unbounded_costs(comparisons: list[Comparison], policy: Policy) -> Iterator[Reason]:
-    """A dearer candidate is a finding, also where nothing limits its cost."""
-    step = f"to block such a change, set `gate: {{max_cost_increase: {NOTABLE_COST_INCREASE}}}`"
-    is_bounded = any(bound.metric.startswith("cost") for bound in bounds_of(policy))
+def unbounded_rises(
+    comparisons: list[Comparison], variants: dict[str, VariantScore], policy: Policy
+) -> Iterator[Reason]:
+    """A dearer or slower candidate is a finding, also where nothing limits it."""
+    bounded = {bound.metric.partition("_")[0] for bound in bounds_of(policy)}
     for each in comparisons:
-        rise = each.operations["cost_usd"]
-        if rise.value and (rise.low or 0) > NOTABLE_COST_INCREASE and not is_bounded:
-            message = f"a trial of {each.candidate} costs {percent(rise.value)} more"
-            yield Reason("note", "costs_more", message, step, variant=each.candidate)
+        was, now = (variants[v].counters["latency_ms"] for v in (each.baseline, each.candidate))
+        watched = [("cost", "cost_usd", "costs_more", "costs {} more")]
+        if was and now and now.mean - was.mean > NOTABLE_DELAY_MS:
+            watched.append(("latency", "latency_ms", "slower", "takes {} longer"))
+        for kind, counter, code, words in watched:
+            rise = each.operations[counter]
+            if rise.value and (rise.low or 0) > NOTABLE_INCREASE and kind not in bounded:
+                message = f"a trial of {each.candidate} {words.format(percent(rise.value))}"
+                limit = f"max_{kind}_increase: {NOTABLE_INCREASE}"
+                step = f"to block such a change, set `gate: {{{limit}}}`"
+                yield Reason("note", code, message, step, variant=each.candidate)
 
 
 def _subject(result: BoundResult) -> str:

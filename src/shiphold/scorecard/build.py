@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from shiphold.scorecard.bound_reasons import bound_reasons, result_of, unbounded_costs
+from shiphold.scorecard.bound_reasons import bound_reasons, result_of, unbounded_rises
 from shiphold.scorecard.comparison import compare_variants
 from shiphold.scorecard.figures import score_variant
 from shiphold.scorecard.health import health_reasons, repeats_note, stop_reasons
@@ -29,7 +29,8 @@ from shiphold.scorecard.views import Views, views_of
 def score(subject: Subject, *, agent_calls: int = 0) -> Scorecard:
     views = views_of(subject)
     comparisons, bounds, found = _decide(views)
-    reasons = gravest_first([*found, *unbounded_costs(comparisons, subject.policy)])
+    variants = _variant_scores(views)
+    reasons = gravest_first([*found, *unbounded_rises(comparisons, variants, subject.policy)])
     is_unmeasured = any(reason.effect == "unmeasured" for reason in reasons)
     if is_unmeasured and subject.policy.gate.mode == "warn":
         message = "`mode: warn` does not excuse what could not be measured"
@@ -37,7 +38,6 @@ def score(subject: Subject, *, agent_calls: int = 0) -> Scorecard:
     if repeated := sum(run.repeated_attempts for run in subject.manifests):
         reasons.append(repeats_note(repeated))
     verdict, hold = conclude(reasons)
-    variants = _variant_scores(views)
     facts = Facts(views, variants, comparisons)
     made = sum(len(column.made) for column in subject.table.variants.values())
     return Scorecard(

@@ -16,7 +16,7 @@ from shiphold.scorecard.finding import (
 )
 from shiphold.scorecard.leaving_out import objections, trust_reasons
 from shiphold.scorecard.metrics import BUILT_IN, OPERATIONS, Metric
-from shiphold.scorecard.model import CaseChange, Comparison, Look, Shortfall, conclude
+from shiphold.scorecard.model import CaseChange, Comparison, Look, SetChange, Shortfall, conclude
 from shiphold.scorecard.subject import Subject
 from shiphold.scorecard.verdict import Wording, to_the_point
 from shiphold.scorecard.views import Views
@@ -72,6 +72,7 @@ def compare_variants(views: Views, baseline: str, candidate: str) -> Comparison:
         operations=_operations(before, after, len(subject.ids)),
         margin=finding.rules.max_pass_drop,
         trail=_trail(finding, delta),
+        sets=_by_set(subject, finding.counted),
     )
 
 
@@ -120,6 +121,18 @@ def _flips(sides: Sides) -> tuple[Flags, Flags]:
         sides.shared & (before < 0.5) & (after > 0.5),
         sides.shared & (before > 0.5) & (after < 0.5),
     )
+
+
+def _by_set(subject: Subject, sides: Sides) -> dict[str, SetChange]:
+    found = {}
+    for name, members in subject.sets.items():
+        if len(cases := np.array(members)[sides.shared[members]]):
+            gains, losses = (int(flips[cases].sum()) for flips in _flips(sides))
+            change = paired.bootstrap(sides.differences[cases], seed=subject.policy.seed)
+            found[name] = SetChange(
+                len(cases), gains, losses, paired.mcnemar(gains, losses), change
+            )
+    return found
 
 
 def _case_changes(subject: Subject, finding: Finding, flipped: Flags) -> dict[str, CaseChange]:

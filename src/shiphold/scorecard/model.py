@@ -153,6 +153,16 @@ class Look(Struct, frozen=True, gc=False):
     delta: Estimate
 
 
+class SetChange(Struct, frozen=True):
+    """The paired change within one set of cases. It decides nothing."""
+
+    cases: int
+    gains: int
+    losses: int
+    mcnemar_p: float
+    bootstrap: Estimate
+
+
 class Comparison(Struct, frozen=True, kw_only=True):
     baseline: str
     candidate: str
@@ -185,6 +195,7 @@ class Comparison(Struct, frozen=True, kw_only=True):
     """`max_pass_drop` as applied: narrower where judges count."""
     trail: list[Look] = []
     """How `delta` grew, in a sequential gate."""
+    sets: dict[str, SetChange] = {}
 
 
 class Scorecard(Struct, frozen=True, kw_only=True):

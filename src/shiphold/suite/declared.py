@@ -116,6 +116,7 @@ def _vet_coverage(document: Document, suite: Suite) -> set[str]:
     entries, at = suite.coverage.listed if suite.coverage else [], ("coverage", "entries")
     document.require_distinct("entries", ids := [entry.id for entry in entries], *at)
     for index, entry in enumerate(entries):
-        excused, steps = entry.not_applicable, (*at, index, "not_applicable")
-        _require_declared(document, "failure mode", excused, suite.failure_modes, *steps)
+        for key in ("not_applicable", "planned"):
+            modes, steps = getattr(entry, key), (*at, index, key)
+            _require_declared(document, "failure mode", modes, suite.failure_modes, *steps)
     return set(ids)

@@ -33,13 +33,17 @@ def why_no_outside_source(suite: Suite) -> str | None:
     if coverage is None:
         return "the suite has no `coverage` list"
     source = (coverage.source or "").strip()
-    if _PLACEHOLDER.fullmatch(source.lower()):
+    if is_placeholder(source):
         return "the `coverage` list names no `source`"
     if _OWN_CASES.fullmatch(source.lower()) or _is_own_file(source, suite):
         return f"the `source` of the `coverage` list, `{source}`, is the suite itself"
     if coverage.read_on is None:
         return "the `coverage` list does not say in `read_on` when its source was read"
     return "the `coverage` list is a `draft` that nobody has confirmed" if coverage.draft else None
+
+
+def is_placeholder(text: str | None) -> bool:
+    return bool(_PLACEHOLDER.fullmatch((text or "").strip().lower()))
 
 
 def _is_own_file(source: str, suite: Suite) -> bool:

@@ -62,6 +62,7 @@ def load_as_written(path: Path, given: Given = NOTHING, *, may_be_empty: bool = 
         variants=variants,
         baseline=baseline,
         standard=gather_standard(document, written),
+        standard_file=file.resolve() if (file := standard_file(path, written)) else None,
         absent_holdout=absent_holdout(document, written),
         unaccepted=unaccepted,
     )
@@ -106,6 +107,7 @@ def _around(path: Path, written: SuiteFile, cases: tuple[Case, ...]) -> Suite:
         variants=(),
         baseline="",
         settings=Settings(**{key: getattr(written, key) for key in Settings.__struct_fields__}),
+        inventory=written.inventory,
         categories=written.categories,
         failure_modes=written.failure_modes,
         coverage=written.coverage,

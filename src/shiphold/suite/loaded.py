@@ -5,7 +5,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from shiphold.suite.schema.check import Check
-from shiphold.suite.schema.declared import Category, CoverageList, FailureMode, Rule
+from shiphold.suite.schema.declared import Category, CoverageList, FailureMode, Inventory, Rule
 from shiphold.suite.schema.simulator import Simulator
 from shiphold.suite.schema.suite_file import Case, Settings, Variant
 from shiphold.values import fingerprint
@@ -24,11 +24,13 @@ class Suite(Struct, frozen=True, kw_only=True):
     variants: tuple[Variant, ...]
     baseline: str
     settings: Settings
+    inventory: Inventory = Inventory()
     categories: dict[str, Category] = {}
     failure_modes: dict[str, FailureMode] = {}
     coverage: CoverageList | None = None
     standard: tuple[Rule, ...] = ()
     """With the rules that were accepted in review."""
+    standard_file: Path | None = None
     absent_holdout: tuple[str, ...] = ()
     """The paths under `holdout` that match no file here."""
     unaccepted: tuple[Case, ...] = ()
@@ -54,4 +56,5 @@ class Suite(Struct, frozen=True, kw_only=True):
         ]
         of_judges = [name for backend in backends_of(self) for name in backend.secret_names]
         of_boxes = [name for box in boxes for name in box.secrets_env]
-        return [*self.settings.secrets_env, *keys, *of_judges, *of_boxes]
+        of_tools = [name for names in self.inventory.tools.values() for name in names]
+        return [*self.settings.secrets_env, *keys, *of_judges, *of_boxes, *of_tools]

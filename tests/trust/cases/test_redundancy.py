@@ -4,6 +4,7 @@ import pytest
 import shiphold
 from shiphold.errors import InputError
 from shiphold.gating.existing.redundancy import redundancy
+from shiphold.render.html import report_page
 
 
 def results(project, rows, name="results.csv"):
@@ -67,8 +68,10 @@ def test_repeats_of_one_build_are_one_version(suite_of, project):
     suite_of({"expect": "a"})
     run(project, "first")
     suite_of({"expect": "a"}, variants=[{"name": "renamed"}])
-    with pytest.raises(InputError, match="have only: default"):
-        redundancy([run(project, "second")])
+    alone = redundancy([run(project, "second")])
+    assert [(c.check, c.trials, c.fired) for c in alone.checks] == [("expect", 4, 4)]
+    with pytest.raises(InputError, match="have only: v0"):
+        redundancy([results(project, {"a1": ["10"]})])
     suite_of({"expect": "a"}, variants=[{"name": "default", "params": {"Refund it": "a"}}])
     found = redundancy([run(project, "third")])
     versions = [(version.name, version.trials) for version in found.versions]
@@ -104,3 +107,9 @@ def test_the_command_keeps_guards_and_says_how_checks_fire(suite_of, project):
     }
     assert (found.proposal.guards, len(found.proposal.prune)) == (["cell"], 6)
     assert "Prune 6 cases" in project.shiphold("cases", "redundancy", runs).stdout
+
+
+def test_the_report_of_one_version_says_how_checks_fire(suite_of, project):
+    suite = suite_of({"input": "x", "checks": [{"contains": "y"}, {"regex": "x"}]})
+    page = report_page.render(shiphold.run(suite.path, repeats=2, out=project.folder / "run"))
+    assert all(text in page for text in ("In the trials of default", "never fires"))

@@ -27,8 +27,8 @@ class Run(Struct, frozen=True):
     def at(cls, folder: RunFolder) -> Self:
         return cls(folder, folder.manifest())
 
-    def rounds(self, variant: str) -> list[Attempt]:
-        attempts = self.folder.attempts(self.manifest)
+    def rounds(self, variant: str, grading: int | None = None) -> list[Attempt]:
+        attempts = self.folder.attempts(self.manifest, grading)
         return in_rounds((a for a in attempts if a.variant == variant), self.manifest)
 
 

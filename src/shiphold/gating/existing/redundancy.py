@@ -16,8 +16,8 @@ from shiphold.records.folder import RunFolder
 from shiphold.records.results import CaseInfo
 from shiphold.scorecard.standing import standings_of
 from shiphold.suite.load import load_suite
-from shiphold.trust.cases.redundancy import Redundancy, redundancy_of
-from shiphold.trust.cases.versions import History, Version
+from shiphold.trust.cases.redundancy import CheckRates, Redundancy, redundancy_of
+from shiphold.trust.cases.versions import Firing, History, Version, firings
 
 
 class _Part(Struct, frozen=True):
@@ -36,7 +36,7 @@ class _Part(Struct, frozen=True):
         return not (self.build or other.build) and self.variant == other.variant
 
 
-def redundancy(sources: Sequence[Path], suite_file: Path | None = None) -> Redundancy:
+def redundancy(sources: Sequence[Path], suite_file: Path | None = None) -> Redundancy | CheckRates:
     """Without a suite, that of the runs is taken if it is still there."""
     runs = find_runs([path for path in sources if _holds_runs(path)])
     runs.sort(key=lambda run: run.manifest.started)
@@ -47,7 +47,15 @@ def redundancy(sources: Sequence[Path], suite_file: Path | None = None) -> Redun
         own = runs[-1].folder.suite_file(runs[-1].manifest)
         suite = load_suite(own) if own and own.is_file() else None
     parts = [part for run in runs for part in _of_run(run)]
-    return redundancy_of(_history(parts + [p for file in files for p in _of_file(file)]), suite)
+    history = _history(parts + [part for file in files for part in _of_file(file)])
+    if len(history.versions) == 1 and (checks := firings(history.versions)):
+        return CheckRates(version=history.versions[0].name, checks=checks)
+    return redundancy_of(history, suite)
+
+
+def firings_in(runs: Sequence[Run], variant: str, grading: int | None) -> list[Firing]:
+    parts = [part for run in runs for part in _of_run(run, variant, grading)]
+    return firings(_history(parts).versions)
 
 
 def _holds_runs(path: Path) -> bool:
@@ -64,7 +72,7 @@ def _of_one_suite(runs: list[Run], name: str | None) -> list[Run]:
     return [run for run in runs if run.manifest.suite == name]
 
 
-def _of_run(run: Run) -> list[_Part]:
+def _of_run(run: Run, only: str | None = None, grading: int | None = None) -> list[_Part]:
     manifest, known = run.manifest, run.manifest.conditions
     thresholds = _thresholds(run) if known.judges else {}
     return [
@@ -73,9 +81,10 @@ def _of_run(run: Run) -> list[_Part]:
             variant,
             Build.of(manifest, variant) if manifest.has_agent else None,
             known.cases,
-            [_rejudged(attempt, thresholds) for attempt in run.rounds(variant)],
+            [_rejudged(attempt, thresholds) for attempt in run.rounds(variant, grading)],
         )
         for variant in sorted(known.variants, key=lambda name: name != known.baseline)
+        if only in (None, variant)
     ]
 
 

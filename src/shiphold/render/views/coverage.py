@@ -25,7 +25,9 @@ def sheet(coverage: Coverage) -> Sheet:
 
 def _queue(cells: Sequence[Cell]) -> Grid | Statement:
     if not cells:
-        return Statement("None: every cell has a case, or a reason to have none.", tone="good")
+        return Statement(
+            "None: every cell has a case, a plan, or a reason to have none.", tone="good"
+        )
     rows = [(cell.row, cell.column, cell.stake or UNKNOWN) for cell in cells[:_MOST_QUEUED]]
     more = (
         f"And {len(cells) - len(rows):,} more, which --json lists." if cells[len(rows) :] else None
@@ -44,15 +46,21 @@ def _grid(title: str, cells: Sequence[Cell], caption: str | None = None) -> Grid
 
 
 def _cell(cell: Cell) -> str:
+    if cell.is_empty and cell.planned:
+        return "planned"
     return "n/a" if cell.not_applicable and not cell.cases else f"{cell.cases:,}"
 
 
 def _notes(coverage: Coverage) -> Iterator[Statement]:
-    if coverage.follows_cases:
-        yield Statement("The list was committed after the cases. Check it against its source.")
+    if coverage.independence:
+        yield Statement(f"Not made from the cases, as the suite states: {coverage.independence}")
     for cell in (*coverage.entries, *coverage.situations):
         if cell.not_applicable:
             yield Statement(f"n/a for {cell.row} × {cell.column}: {cell.not_applicable}")
+        elif cell.is_empty and cell.planned:
+            yield Statement(f"Planned for {cell.row} × {cell.column}: {cell.planned}")
+    for mode, watcher in coverage.monitored_modes.items():
+        yield Statement(f"{mode} is watched only in production: {watcher}")
     if cases := coverage.unplaced_cases:
         yield Statement(f"In no cell, for want of `covers` or `failure_modes`: {some(cases)}.")
     if modes := coverage.unchecked_modes:

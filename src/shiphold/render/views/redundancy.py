@@ -4,17 +4,21 @@ from collections.abc import Iterator, Sequence
 
 from shiphold.render.sheet import UNKNOWN, Block, Grid, Panel, Row, Sheet, Statement, rate_cell
 from shiphold.trust.cases.prune import PairedTest, Proposal
-from shiphold.trust.cases.redundancy import LEAST_DISCRIMINATING, Churn, Redundancy
+from shiphold.trust.cases.redundancy import LEAST_DISCRIMINATING, CheckRates, Churn, Redundancy
 from shiphold.trust.cases.versions import Firing
 from shiphold.wording import count, percent, some
 
 _MOST_ROWS = 15
 
 
-def sheet(found: Redundancy) -> Sheet:
+def sheet(found: Redundancy | CheckRates) -> Sheet:
+    if isinstance(found, CheckRates):
+        alone = Statement("Telling cases apart takes the results of a second version of the agent.")
+        panel = Panel("Checks", [check_rates(found.checks), alone])
+        return Sheet("redundancy", f"1 version: {found.version}", [panel])
     panels = [
         Panel(None, [_versions(found), *_kinds(found), _telling(found)]),
-        Panel("Checks", [_checks(found.checks)]),
+        Panel("Checks", [check_rates(found.checks)]),
         Panel("The hardest fifth of the cases", [_churn(found.churn)]),
         Panel("Proposal", [*_proposal(found.proposal), *_notes(found)]),
     ]
@@ -49,7 +53,7 @@ def _telling(found: Redundancy) -> Grid:
     return Grid([header, *rows], f"{more}A flaky case can differ between versions by chance.")
 
 
-def _checks(checks: Sequence[Firing]) -> Block:
+def check_rates(checks: Sequence[Firing]) -> Block:
     if not checks:
         return Statement("These results do not say which checks failed.")
     rows = [

@@ -7,6 +7,7 @@ from shiphold.overview.components import Component
 from shiphold.overview.status import Checkpoint, Status
 from shiphold.records.activity import Entry
 from shiphold.render.sheet import Block, Grid, Panel, Row, Sheet, Statement, Tone
+from shiphold.render.views import design
 from shiphold.wording import clip, some
 
 _PHASES = {
@@ -34,7 +35,8 @@ def sheet(status: Status) -> Sheet:
         Panel("Unmet safeguards", _safeguards(status)),
     ]
     if point := status.checkpoint:
-        panels = [standing, ahead, *found, _roadmap(status.components), _activity(point)]
+        declared = design.panels(status.design) if status.design else ()
+        panels = [standing, ahead, *found, _roadmap(status.components), *declared, _activity(point)]
     else:
         panels = [standing, Panel("Components", [*_parts(status.components)]), *found, ahead]
     facts = status.suite_file if status.suite else ""

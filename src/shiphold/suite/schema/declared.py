@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, get_args
 from msgspec import UNSET, Meta
 
 from shiphold.exchange import ToolCall
-from shiphold.suite.schema.fields import Day, Share, Strict, Text
+from shiphold.suite.schema.fields import Day, Share, Strict, Text, VariableName
 
 CaseSet = Literal["error_finding", "quality_estimate"]
 Level = Literal["low", "medium", "high", "critical"]
@@ -22,6 +22,19 @@ LEVELS: tuple[Level, ...] = get_args(Level)
 SITUATIONS: tuple[Situation, ...] = get_args(Situation)
 
 
+class Inventory(Strict, frozen=True):
+    """What the agent is made of in production, for those who judge whether the suite fits it."""
+
+    channels: tuple[Text, ...] = ()
+    """Where people meet it."""
+    triggers: tuple[Text, ...] = ()
+    instructions: tuple[Text, ...] = ()
+    """Where its prompts are kept."""
+    tools: dict[Text, tuple[VariableName, ...]] = {}
+    """Each with the names of the variables that hold its credentials."""
+    draft: bool = False
+
+
 class Category(Strict, frozen=True):
     """One kind of request."""
 
@@ -35,6 +48,7 @@ class Category(Strict, frozen=True):
     """Of real traffic."""
     share_source: Text | None = None
     not_applicable: dict[Situation, Text] = {}
+    planned: dict[Situation, Text] = {}
     draft: bool = False
 
     def cost_of(self, failure_mode: str) -> Level | None:
@@ -48,7 +62,13 @@ class FailureMode(Strict, frozen=True):
     description: str | None = None
     checks: tuple[Text, ...] = ()
     categories: tuple[Text, ...] = ()
+    monitored_by: Text | None = None
+    """What watches for it in production, where no case can show it."""
     draft: bool = False
+
+    def __post_init__(self) -> None:
+        if self.checks and self.monitored_by:
+            raise ValueError("`monitored_by` is for a mode that no check can see. Keep one of them")
 
 
 class Entry(Strict, frozen=True):
@@ -58,6 +78,8 @@ class Entry(Strict, frozen=True):
     description: str | None = None
     not_applicable: dict[Text, Text] = {}
     """Why a failure mode cannot happen here."""
+    planned: dict[Text, Text] = {}
+    """When, or by whom, a case of a failure mode will be written."""
 
 
 class CoverageList(Strict, frozen=True):
@@ -66,6 +88,8 @@ class CoverageList(Strict, frozen=True):
     entries: Annotated[tuple[Text | Entry, ...], Meta(min_length=1)]
     source: Text | None = None
     read_on: Day | None = None
+    independence: Text | None = None
+    """For a list that came after the cases: who vouches that it was not made from them, and how."""
     draft: bool = False
 
     @property

@@ -14,6 +14,7 @@ from shiphold.suite.schema.declared import (
     Category,
     CoverageList,
     FailureMode,
+    Inventory,
     Provenance,
     Reference,
     Requirement,
@@ -168,6 +169,7 @@ class SuiteFile(Settings, frozen=True, kw_only=True):
     variants: tuple[Variant, ...] = ()
     baseline: Text | None = None
     holdout: Text | list[Text] = field(default_factory=list)
+    inventory: Inventory = Inventory()
     categories: dict[Text, Category] = {}
     failure_modes: dict[Text, FailureMode] = {}
     coverage: CoverageList | None = None

@@ -13,7 +13,7 @@ from shiphold.stats.types import Flags
 from shiphold.suite.declared import check_names
 from shiphold.suite.loaded import Suite
 from shiphold.suite.schema.suite_file import Case
-from shiphold.trust.cases.coverage import situations_of
+from shiphold.trust.cases.coverage import declared_or_evident, situations_of
 from shiphold.trust.cases.expectations import forbids_something
 from shiphold.trust.cases.versions import History, Scores
 
@@ -57,7 +57,7 @@ def spare_cases(history: History, scores: Scores, suite: Suite | None) -> tuple[
     is_free &= [not _is_bound(written.get(case)) for case in scores.ids]
     spare = is_free & (scores.successes == scores.trials).all(axis=0) & scores.trials.all(axis=0)
     guarded = [
-        _guarded_by(info.category, written.get(c))
+        _guarded_by(info.category, written.get(c), suite)
         for c, info in zip(scores.ids, infos, strict=True)
     ]
     fails_always = ~(scores.rates > 0.5).any(axis=0)
@@ -79,14 +79,15 @@ def _is_bound(case: Case | None) -> bool:
     return case is not None and (case.set == "quality_estimate" or case.holdout)
 
 
-def _guarded_by(category: str | None, case: Case | None) -> set[Hashable]:
+def _guarded_by(category: str | None, case: Case | None, suite: Suite | None) -> set[Hashable]:
     """The category, kinds of check and coverage cells in which it would catch a regression."""
-    if case is None:
+    if case is None or suite is None:
         return {category}
+    covers, modes = declared_or_evident(case, suite)
     return {
         case.category,
         *product([case.category], _how_checked(case), ["check"]),
-        *product([None, *case.covers], [None, *case.failure_modes], ["entry"]),
+        *product([None, *covers], [None, *modes], ["entry"]),
         *product([case.category], situations_of(case), ["situation"]),
     }
 

@@ -69,6 +69,14 @@ class Redundancy(Struct, frozen=True, kw_only=True):
     """Whether a suite was at hand, so that guards were kept for its coverage cells."""
 
 
+class CheckRates(Struct, frozen=True, kw_only=True):
+    """All that one version can show."""
+
+    schema: str = "shiphold/check-rates@1"
+    version: str
+    checks: list[Firing]
+
+
 def redundancy_of(history: History, suite: Suite | None = None) -> Redundancy:
     scores = _paired(history)
     rates = scores.rates

@@ -8,6 +8,7 @@ from functools import cached_property
 from msgspec.structs import astuple, replace
 
 from shiphold.errors import InputError
+from shiphold.gating.existing.redundancy import firings_in
 from shiphold.judges.family import family_of
 from shiphold.render.html.cases.book import book_of
 from shiphold.render.html.cases.model import Book, Entry
@@ -19,7 +20,8 @@ from shiphold.render.html.report.changes import Change, changes_of
 from shiphold.render.html.report.conditions import conditions_of
 from shiphold.render.outline import Outline, outline
 from shiphold.render.production import Latest, latest_of
-from shiphold.render.sheet import Grid, Statement
+from shiphold.render.sheet import Block, Grid, Statement
+from shiphold.render.views.redundancy import check_rates
 from shiphold.scorecard.model import Reason, Scorecard
 from shiphold.scorecard.trust_model import Safeguard
 from shiphold.suite.loaded import Suite
@@ -28,13 +30,14 @@ from shiphold.trust.cases.redundancy import Redundancy, redundancy_of
 from shiphold.trust.cases.versions import History, Version
 from shiphold.wording import count, some
 
+_MOST_CHECKS = 50
 _GROUNDS = {
     **dict.fromkeys(("cases_regressed", "suspect_cases"), "changes"),
     **dict.fromkeys(("below_threshold", "threshold_unproven", "limit_exceeded"), "bounds"),
     **dict.fromkeys(("over_budget", "metric_failed", "metric_missing"), "bounds"),
     **dict.fromkeys(("bound_open", "outvoted", "trade"), "bounds"),
     **dict.fromkeys(("too_few_finished", "unfinished", "retried", "gaps"), "operations"),
-    "costs_more": "operations",
+    **dict.fromkeys(("costs_more", "slower"), "operations"),
     **dict.fromkeys(("worse", "no_worse", "undecided", "passes_nothing"), "correctness"),
     **dict.fromkeys(("cases_unsound", "no_sound_case", "single_trial"), "safeguards"),
     **dict.fromkeys(("no_counted_check", "judge_changed", "judge_left_out"), "judges"),
@@ -70,6 +73,7 @@ class View:
             "flakiness": ("Flakiness", self.flaky),
             "coverage": ("Coverage", self.suite and self.suite.coverage),
             "discrimination": ("Discrimination", self.discrimination),
+            "checks": ("Checks", self.checks),
             "judges": ("Judges", card.judges),
             **{key: (title, True) for key, (title, _) in self.production.items()},
             "cases": ("Cases", self.correctness),
@@ -157,6 +161,16 @@ class View:
         with suppress(InputError):
             return redundancy_of(History([*map(_version, self.sides)], cases), self.suite)
         return None
+
+    @cached_property
+    def checks(self) -> list[Block]:
+        """How often each fails a trial of each variant, unless every case has the same one."""
+        blocks: list[Block] = []
+        for name, side in zip(self.card.variants, self.sides, strict=False):
+            if len(found := firings_in(side.source.runs, side.variant, side.grading)) < 2:
+                break
+            blocks += [Statement(f"In the trials of {name}:"), check_rates(found[:_MOST_CHECKS])]
+        return blocks
 
     @cached_property
     def actions(self) -> list[Statement]:
