@@ -88,6 +88,13 @@ def test_the_drafted_lists_count_the_cases_once_they_are_confirmed(project, offe
     assert cells == ({"refund": 2, "cancel": 0} if offered else dict.fromkeys(SITUATIONS, 0))
 
 
+def test_deleting_the_last_case_with_some_check_leaves_the_drafted_suite_sound(project):
+    rows = [refund(1), talk(("Hello", "Hi"))]
+    (suite, *_), _ = start_from(project.folder, [export(project, rows)], page)
+    next(f for f in project.folder.glob("*/cases/*") if "tool_called" in f.read_text()).unlink()
+    assert len(load_suite(suite).cases) == 1
+
+
 @pytest.mark.parametrize("name", ["suite.yaml", "discovery.md"])
 def test_init_writes_nothing_if_a_file_is_in_the_way(project, name):
     mine, source = project.write(f"evals/{name}", "mine"), export(project, [refund(1)])

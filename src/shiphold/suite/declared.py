@@ -108,7 +108,8 @@ def _vet_failure_modes(document: Document, suite: Suite, judges: list[str]) -> N
     for name, mode in suite.failure_modes.items():
         source = document.at("failure_modes", name)
         _require_declared(source, "category", mode.categories, suite.categories, "categories")
-        _require_declared(source, "check named", mode.checks, checks, "checks")
+        if not mode.draft:  # drafted cases may be deleted, and the last of some check with them
+            _require_declared(source, "check named", mode.checks, checks, "checks")
 
 
 def _vet_coverage(document: Document, suite: Suite) -> set[str]:

@@ -2,6 +2,7 @@ import pytest
 
 import shiphold
 from shiphold.online.rollout.control import switch
+from shiphold.overview.status import status_of
 from shiphold.records.audit import AuditLog
 from shiphold.release.drift.checks import check, pin
 from shiphold.render.html import report_page
@@ -54,6 +55,8 @@ def test_a_rollout_shows_its_kill_and_not_the_pass_before_it(project, card, stag
     stage.edit("settle: 0s", f"settle: 0s\n    suite: {project.folder / 'suite.yaml'}")
     stage.tick(), stage.tick(GOOD)
     assert all(each in report_page.render(card) for each in ("Rollout chat", "ADVANCE", "resolved"))
+    parts = {each.name: each.detail for each in status_of().components}
+    assert parts["A/B rollouts"] == "1 rollout"
     switch.kill(stage.file, "complaints")
     shared = report_page.render(card, text=False)
     assert ("KILLED" in shared, "ADVANCE" in shared) == (True, False)

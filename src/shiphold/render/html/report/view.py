@@ -30,7 +30,8 @@ from shiphold.trust.cases.redundancy import Redundancy, redundancy_of
 from shiphold.trust.cases.versions import History, Version
 from shiphold.wording import count, some
 
-_MOST_CHECKS = 50
+_MOST_CHECKS, _MOST_VARIANTS = 50, 4
+"""In the panel on checks, which reads the run again for each variant."""
 _GROUNDS = {
     **dict.fromkeys(("cases_regressed", "suspect_cases"), "changes"),
     **dict.fromkeys(("below_threshold", "threshold_unproven", "limit_exceeded"), "bounds"),
@@ -166,7 +167,7 @@ class View:
     def checks(self) -> list[Block]:
         """How often each fails a trial of each variant, unless every case has the same one."""
         blocks: list[Block] = []
-        for name, side in zip(self.card.variants, self.sides, strict=False):
+        for name, side in zip(self.card.variants, self.sides[:_MOST_VARIANTS], strict=False):
             if len(found := firings_in(side.source.runs, side.variant, side.grading)) < 2:
                 break
             blocks += [Statement(f"In the trials of {name}:"), check_rates(found[:_MOST_CHECKS])]
