@@ -7,7 +7,7 @@ import pytest
 
 import shiphold
 from shiphold.records.folder import RunFolder
-from shiphold.scorecard.bets import Bets
+from shiphold.scorecard.weighing.bets import Bets
 from shiphold.trust.runs import Run, inputs_of, open_suite
 
 AGENT = """

@@ -2,8 +2,8 @@ import numpy as np
 
 from shiphold.records.manifest import Repeats
 from shiphold.records.marks import Grid, Mark
-from shiphold.scorecard.finding import Terms
-from shiphold.scorecard.rounds import weigh_rounds
+from shiphold.scorecard.weighing.finding import Terms
+from shiphold.scorecard.weighing.rounds import weigh_rounds
 from shiphold.suite.schema.policy import Rules
 
 

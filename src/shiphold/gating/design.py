@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from shiphold.errors import InputError
 from shiphold.gating.options import Options
 from shiphold.records.manifest import Caps, Command, Manifest, Repeats
-from shiphold.scorecard.finding import FALSE_SHIP
-from shiphold.scorecard.scope import SCREENS
+from shiphold.scorecard.weighing.finding import FALSE_SHIP
+from shiphold.scorecard.weighing.scope import SCREENS
 from shiphold.stats.mixture import fewest_values
 from shiphold.suite.loaded import Suite
 from shiphold.suite.locate import refuse_at

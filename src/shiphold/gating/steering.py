@@ -7,13 +7,13 @@ import numpy as np
 
 from shiphold.records.manifest import Repeats
 from shiphold.records.marks import FIRST_RERUN, FIRST_SCREEN, Grid, Mark, Marks
-from shiphold.scorecard.bets import sample_sizes
-from shiphold.scorecard.finding import FALSE_SHIP, Finding, success
-from shiphold.scorecard.health import too_many_check_errors
-from shiphold.scorecard.scope import SCREENS
+from shiphold.scorecard.reasons.health import too_many_check_errors
 from shiphold.scorecard.subject import Subject
 from shiphold.scorecard.views import views_of
-from shiphold.scorecard.weighing import Weighed, weigh
+from shiphold.scorecard.weighing.bets import sample_sizes
+from shiphold.scorecard.weighing.finding import FALSE_SHIP, Finding, success
+from shiphold.scorecard.weighing.scope import SCREENS
+from shiphold.scorecard.weighing.weighed import Weighed, weigh
 from shiphold.stats.mixture import Mixture
 from shiphold.stats.types import Counts, Flags
 

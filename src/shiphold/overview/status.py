@@ -23,7 +23,7 @@ from shiphold.records.evidence.agreement import Agreement
 from shiphold.records.evidence.imports import Import, current_imports
 from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.scorecard.model import Verdict
-from shiphold.scorecard.trust_model import Safeguard
+from shiphold.scorecard.trust.model import Safeguard
 from shiphold.suite.load import load_as_written
 
 _USUAL = Path("suite.yaml")

@@ -28,9 +28,9 @@ from shiphold.runner.users.prompt import info_of
 from shiphold.sandbox.workspace import Workspace
 from shiphold.scorecard.build import score
 from shiphold.scorecard.model import Scorecard, Verdict
-from shiphold.scorecard.safeguards import Facts, safeguards_of
 from shiphold.scorecard.subject import FINISHED, ONCE, Subject
-from shiphold.scorecard.trust_model import Safeguard
+from shiphold.scorecard.trust.model import Safeguard
+from shiphold.scorecard.trust.safeguards import Facts, safeguards_of
 from shiphold.scorecard.views import Views, views_of
 from shiphold.suite.loaded import Suite
 from shiphold.suite.select import Selection

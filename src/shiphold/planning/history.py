@@ -19,7 +19,7 @@ from shiphold.records.marks import Tally, in_rounds
 from shiphold.records.results import CaseInfo
 from shiphold.records.rows import total_cost
 from shiphold.records.table import Column, Table
-from shiphold.scorecard.standing import shrinkage
+from shiphold.scorecard.trust.standing import shrinkage
 from shiphold.stats.types import Counts, Floats
 
 _ENOUGH_TRIALS, _MOST_RUNS = 10, 5

@@ -7,7 +7,7 @@ import numpy as np
 
 from shiphold.gating.steering import LEAST_RERUN_ALLOWANCE
 from shiphold.planning.shape import Shape
-from shiphold.scorecard.finding import FALSE_BLOCK_ON_CASES
+from shiphold.scorecard.weighing.finding import FALSE_BLOCK_ON_CASES
 from shiphold.stats.single_cases import worse_by_betting
 from shiphold.stats.types import Counts, Flags, Floats
 

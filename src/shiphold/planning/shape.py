@@ -9,10 +9,10 @@ import msgspec
 import numpy as np
 
 from shiphold.records.manifest import Caps, Repeats
-from shiphold.scorecard.bets import Bets
-from shiphold.scorecard.finding import FALSE_SHIP
-from shiphold.scorecard.scope import SCREENS
-from shiphold.scorecard.standing import narrowed
+from shiphold.scorecard.trust.standing import narrowed
+from shiphold.scorecard.weighing.bets import Bets
+from shiphold.scorecard.weighing.finding import FALSE_SHIP
+from shiphold.scorecard.weighing.scope import SCREENS
 from shiphold.stats.mixture import fewest_values
 from shiphold.stats.types import Counts
 from shiphold.suite.schema.policy import Rules

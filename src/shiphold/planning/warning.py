@@ -14,7 +14,7 @@ from shiphold.planning.shape import Shape
 from shiphold.planning.trials import Trials, simulate
 from shiphold.records.evidence.trust import Trust
 from shiphold.records.manifest import Manifest
-from shiphold.scorecard.finding import FALSE_SHIP
+from shiphold.scorecard.weighing.finding import FALSE_SHIP
 from shiphold.stats.one_look import OneLook
 from shiphold.wording import count, some
 

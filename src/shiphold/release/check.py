@@ -16,10 +16,10 @@ from shiphold.release.audit_checks import OtherVerdicts, log_objections, looser_
 from shiphold.release.conditions import figures_of, objections_to
 from shiphold.release.evidence import Evidence
 from shiphold.release.proposal import Proposal
-from shiphold.scorecard.bound_reasons import bound_reasons
 from shiphold.scorecard.bounds import Bound, bounds_of
 from shiphold.scorecard.build import score
 from shiphold.scorecard.model import Scorecard
+from shiphold.scorecard.reasons.bounds import bound_reasons
 from shiphold.suite.simulators import simulators_to_play
 from shiphold.wording import some
 

@@ -13,8 +13,8 @@ from shiphold.gating.existing.sources import open_source
 from shiphold.records.audit_entry import Figures, Objection
 from shiphold.records.manifest import Policy
 from shiphold.scorecard.bounds import Bound, Kind, bounds_of
-from shiphold.scorecard.rulings import rule_on
 from shiphold.scorecard.views import views_of
+from shiphold.scorecard.weighing.rulings import rule_on
 from shiphold.suite.policy import HIGHER_IS_BETTER
 from shiphold.suite.schema.fields import CONDITION, PATTERN_HINTS
 from shiphold.suite.schema.policy import MetricRule, Rules

@@ -7,7 +7,7 @@ from msgspec.structs import astuple
 
 from shiphold.render.sheet import UNKNOWN, Grid, Row, rate_cell
 from shiphold.scorecard.model import BoundResult, CategoryScore, Scorecard, VariantScore
-from shiphold.scorecard.trust_model import JudgeScore
+from shiphold.scorecard.trust.model import JudgeScore
 from shiphold.stats.types import Estimate
 from shiphold.wording import dollars, percent, points, quantity, signed_percent
 

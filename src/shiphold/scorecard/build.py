@@ -4,12 +4,8 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from shiphold.scorecard.bound_reasons import bound_reasons, result_of, unbounded_rises
 from shiphold.scorecard.comparison import compare_variants
 from shiphold.scorecard.figures import score_variant
-from shiphold.scorecard.health import health_reasons, repeats_note, stop_reasons
-from shiphold.scorecard.judges import corrected_pass_rate, judge_scores
-from shiphold.scorecard.leaving_out import objections, trust_reasons
 from shiphold.scorecard.model import (
     BoundResult,
     Comparison,
@@ -19,11 +15,15 @@ from shiphold.scorecard.model import (
     conclude,
     gravest_first,
 )
-from shiphold.scorecard.rulings import rule_on
-from shiphold.scorecard.safeguards import Facts, safeguards_of, validated_of, validity_of
+from shiphold.scorecard.reasons.bounds import bound_reasons, result_of, unbounded_rises
+from shiphold.scorecard.reasons.health import health_reasons, repeats_note, stop_reasons
+from shiphold.scorecard.reasons.left_out import objections, trust_reasons
 from shiphold.scorecard.subject import Subject
-from shiphold.scorecard.trust_model import Build, RunConditions, Spend
+from shiphold.scorecard.trust.judges import corrected_pass_rate, judge_scores
+from shiphold.scorecard.trust.model import Build, RunConditions, Spend
+from shiphold.scorecard.trust.safeguards import Facts, safeguards_of, validated_of, validity_of
 from shiphold.scorecard.views import Views, views_of
+from shiphold.scorecard.weighing.rulings import rule_on
 
 
 def score(subject: Subject, *, agent_calls: int = 0) -> Scorecard:

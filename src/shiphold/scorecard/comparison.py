@@ -8,19 +8,19 @@ from msgspec.structs import replace
 from shiphold.records.rows import Rows, total_cost
 from shiphold.records.table import Column
 from shiphold.scorecard.figures import case_scores
-from shiphold.scorecard.finding import (
+from shiphold.scorecard.metrics import BUILT_IN, OPERATIONS, Metric
+from shiphold.scorecard.model import CaseChange, Comparison, Look, SetChange, Shortfall, conclude
+from shiphold.scorecard.reasons.comparison import Wording, to_the_point
+from shiphold.scorecard.reasons.left_out import objections, trust_reasons
+from shiphold.scorecard.subject import Subject
+from shiphold.scorecard.views import Views
+from shiphold.scorecard.weighing.finding import (
     FALSE_BLOCK_ON_DELTA,
     Finding,
     Sides,
     success,
 )
-from shiphold.scorecard.leaving_out import objections, trust_reasons
-from shiphold.scorecard.metrics import BUILT_IN, OPERATIONS, Metric
-from shiphold.scorecard.model import CaseChange, Comparison, Look, SetChange, Shortfall, conclude
-from shiphold.scorecard.subject import Subject
-from shiphold.scorecard.verdict import Wording, to_the_point
-from shiphold.scorecard.views import Views
-from shiphold.scorecard.weighing import Weighed, weigh
+from shiphold.scorecard.weighing.weighed import Weighed, weigh
 from shiphold.stats import paired
 from shiphold.stats.one_look import OneLook
 from shiphold.stats.types import Estimate, Flags, Floats

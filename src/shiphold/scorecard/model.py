@@ -9,7 +9,7 @@ from msgspec import Struct
 from shiphold.records.manifest import Exposure, Policy
 from shiphold.scorecard.bounds import Kind, Source
 from shiphold.scorecard.subject import LeftOut, Origin
-from shiphold.scorecard.trust_model import JudgeScore, RunConditions, Safeguard, Spend, Validity
+from shiphold.scorecard.trust.model import JudgeScore, RunConditions, Safeguard, Spend, Validity
 from shiphold.stats.types import Estimate
 
 Verdict = Literal["ship", "hold", "block"]

@@ -11,8 +11,8 @@ import numpy as np
 from shiphold.records.marks import Mark, Marks
 from shiphold.records.rows import Rows, answered, judge_marks
 from shiphold.records.table import Table
-from shiphold.scorecard.standing import Standing, narrowed, shrinkage, standings_of
 from shiphold.scorecard.subject import LeftOut, Subject
+from shiphold.scorecard.trust.standing import Standing, narrowed, shrinkage, standings_of
 from shiphold.stats.types import Flags
 
 

@@ -14,7 +14,7 @@ from shiphold.importers.results import read_results
 from shiphold.records.attempt import Attempt
 from shiphold.records.folder import RunFolder
 from shiphold.records.results import CaseInfo
-from shiphold.scorecard.standing import standings_of
+from shiphold.scorecard.trust.standing import standings_of
 from shiphold.suite.load import load_suite
 from shiphold.trust.cases.redundancy import CheckRates, Redundancy, redundancy_of
 from shiphold.trust.cases.versions import Firing, History, Version, firings

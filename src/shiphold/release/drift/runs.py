@@ -22,7 +22,7 @@ from shiphold.records.registry.releases import Releases
 from shiphold.release.proposal import PRODUCTION
 from shiphold.runner.conditions import agent_differences, version_id
 from shiphold.runner.eval_files import name_of
-from shiphold.scorecard.health import health_reasons, stop_reasons
+from shiphold.scorecard.reasons.health import health_reasons, stop_reasons
 from shiphold.suite.load import load_suite
 from shiphold.suite.simulators import simulators_to_play
 from shiphold.wording import count

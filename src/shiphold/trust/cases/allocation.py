@@ -6,7 +6,7 @@ from math import ceil
 from msgspec import Struct
 
 from shiphold.errors import InputError
-from shiphold.scorecard.finding import FALSE_BLOCK_ON_DELTA
+from shiphold.scorecard.weighing.finding import FALSE_BLOCK_ON_DELTA
 from shiphold.stats.one_look import planned_effect
 from shiphold.stats.types import Z_95
 from shiphold.suite.gaps import omissions

@@ -6,7 +6,7 @@ from itertools import pairwise, product
 import numpy as np
 from msgspec import Struct
 
-from shiphold.scorecard.finding import FALSE_BLOCK_ON_DELTA
+from shiphold.scorecard.weighing.finding import FALSE_BLOCK_ON_DELTA
 from shiphold.stats.one_look import OneLook
 from shiphold.stats.paired import mcnemar
 from shiphold.stats.types import Flags

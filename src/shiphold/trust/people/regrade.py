@@ -17,7 +17,7 @@ from shiphold.records.evidence.labels import KeptTrial
 from shiphold.runner.conditions import case_info
 from shiphold.sandbox.loop import for_each
 from shiphold.sandbox.watchdog import Watchdog
-from shiphold.scorecard.standing import counts_provisionally
+from shiphold.scorecard.trust.standing import counts_provisionally
 from shiphold.suite.loaded import Suite
 from shiphold.suite.schema.suite_file import Case
 from shiphold.trust.grading import with_checks

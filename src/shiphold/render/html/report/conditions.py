@@ -6,7 +6,7 @@ from msgspec.structs import asdict
 
 from shiphold.records.evidence.imports import Import
 from shiphold.scorecard.model import Scorecard
-from shiphold.scorecard.trust_model import Build, RunConditions
+from shiphold.scorecard.trust.model import Build, RunConditions
 from shiphold.wording import count, dollars, some
 
 

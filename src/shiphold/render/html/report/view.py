@@ -23,7 +23,7 @@ from shiphold.render.production import Latest, latest_of
 from shiphold.render.sheet import Block, Grid, Statement
 from shiphold.render.views.redundancy import check_rates
 from shiphold.scorecard.model import Reason, Scorecard
-from shiphold.scorecard.trust_model import Safeguard
+from shiphold.scorecard.trust.model import Safeguard
 from shiphold.suite.loaded import Suite
 from shiphold.trust.cases.coverage import Coverage, coverage_of
 from shiphold.trust.cases.redundancy import Redundancy, redundancy_of

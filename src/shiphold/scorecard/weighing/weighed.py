@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from shiphold.records.rows import Rows
 from shiphold.records.table import Column
-from shiphold.scorecard.finding import Finding, Terms
-from shiphold.scorecard.rounds import weigh_rounds
-from shiphold.scorecard.rulings import Ruling, any_stands, rule_on
-from shiphold.scorecard.scope import Scope, scope_of
 from shiphold.scorecard.subject import Subject
-from shiphold.scorecard.totals import weigh_results
+from shiphold.scorecard.weighing.finding import Finding, Terms
+from shiphold.scorecard.weighing.rounds import weigh_rounds
+from shiphold.scorecard.weighing.rulings import Ruling, any_stands, rule_on
+from shiphold.scorecard.weighing.scope import Scope, scope_of
+from shiphold.scorecard.weighing.totals import weigh_results
 
 
 @dataclass(frozen=True)

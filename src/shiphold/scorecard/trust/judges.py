@@ -12,9 +12,9 @@ from shiphold.records.marks import Mark
 from shiphold.records.rows import Rows, judge_marks
 from shiphold.records.table import Column
 from shiphold.scorecard.model import Reason
-from shiphold.scorecard.standing import Standing
 from shiphold.scorecard.subject import Subject
-from shiphold.scorecard.trust_model import JudgeScore
+from shiphold.scorecard.trust.model import JudgeScore
+from shiphold.scorecard.trust.standing import Standing
 from shiphold.scorecard.views import Views
 from shiphold.stats import rates
 from shiphold.stats.correction import corrected_rate

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from shiphold.scorecard.finding import FALSE_SHIP
 from shiphold.scorecard.model import Reason
 from shiphold.scorecard.subject import Subject
-from shiphold.scorecard.weighing import Weighed
+from shiphold.scorecard.weighing.finding import FALSE_SHIP
+from shiphold.scorecard.weighing.weighed import Weighed
 from shiphold.stats.mixture import fewest_values
 from shiphold.wording import count, some
 

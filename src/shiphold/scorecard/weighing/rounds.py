@@ -6,8 +6,8 @@ import numpy as np
 
 from shiphold.records.manifest import Repeats
 from shiphold.records.marks import Grid, Mark, Marks, Tally
-from shiphold.scorecard.bets import Bets
-from shiphold.scorecard.finding import (
+from shiphold.scorecard.weighing.bets import Bets
+from shiphold.scorecard.weighing.finding import (
     FALSE_BLOCK_ON_CASES,
     Ahead,
     Bounds,
@@ -15,7 +15,7 @@ from shiphold.scorecard.finding import (
     Sides,
     Terms,
 )
-from shiphold.scorecard.totals import from_totals
+from shiphold.scorecard.weighing.totals import from_totals
 from shiphold.stats.betting import Betting
 from shiphold.stats.single_cases import worse_by_betting
 from shiphold.stats.splits import Splits

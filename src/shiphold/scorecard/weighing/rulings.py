@@ -9,9 +9,9 @@ import numpy as np
 from shiphold.records.marks import Mark
 from shiphold.records.rows import Rows, rank_in_case
 from shiphold.scorecard.bounds import Bound, bounds_of
-from shiphold.scorecard.finding import FALSE_BLOCK_ON_LIMITS, FALSE_SHIP
 from shiphold.scorecard.metrics import BUILT_IN, Metric, metric_named
 from shiphold.scorecard.subject import Subject
+from shiphold.scorecard.weighing.finding import FALSE_BLOCK_ON_LIMITS, FALSE_SHIP
 from shiphold.stats.mixture import Mixture
 from shiphold.stats.types import Estimate, Floats
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from shiphold.scorecard.judges import calibrate_command, judge_reasons
 from shiphold.scorecard.model import Reason
 from shiphold.scorecard.subject import Subject
+from shiphold.scorecard.trust.judges import calibrate_command, judge_reasons
 from shiphold.scorecard.views import Views
 from shiphold.wording import count, some
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from shiphold.records.marks import Tally
-from shiphold.scorecard.finding import (
+from shiphold.scorecard.weighing.finding import (
     FALSE_BLOCK_ON_CASES,
     FALSE_BLOCK_ON_DELTA,
     FALSE_SHIP,

@@ -8,14 +8,14 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from shiphold.records.marks import Mark
-from shiphold.scorecard.bound_reasons import bound_reasons, result_of
-from shiphold.scorecard.coverage import coverage_reasons
-from shiphold.scorecard.finding import Finding
-from shiphold.scorecard.health import health_reasons, retry_reasons, room_for, stop_reasons
 from shiphold.scorecard.model import BoundResult, Change, Reason, Shortfall, gravest_first
+from shiphold.scorecard.reasons.bounds import bound_reasons, result_of
+from shiphold.scorecard.reasons.coverage import coverage_reasons
+from shiphold.scorecard.reasons.health import health_reasons, retry_reasons, room_for, stop_reasons
 from shiphold.scorecard.subject import Subject
-from shiphold.scorecard.totals import mostly_single
-from shiphold.scorecard.weighing import Weighed
+from shiphold.scorecard.weighing.finding import Finding
+from shiphold.scorecard.weighing.totals import mostly_single
+from shiphold.scorecard.weighing.weighed import Weighed
 from shiphold.stats.types import Estimate
 from shiphold.suite.schema.suite_file import MAX_REPEATS
 from shiphold.wording import count, dollars, points, some

@@ -6,7 +6,7 @@ from shiphold.records.manifest import Policy
 from shiphold.records.marks import Tally
 from shiphold.scorecard.bounds import bounds_of
 from shiphold.scorecard.model import BoundResult, Comparison, Effect, Reason, VariantScore
-from shiphold.scorecard.rulings import Ruling
+from shiphold.scorecard.weighing.rulings import Ruling
 from shiphold.wording import count, percent, quantity, signed_percent
 
 NOTABLE_INCREASE = 0.2

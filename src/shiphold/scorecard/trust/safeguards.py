@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from shiphold.records.manifest import Declared
 from shiphold.scorecard.figures import quality_gap
-from shiphold.scorecard.judges import accuracy
 from shiphold.scorecard.model import Comparison, VariantScore
 from shiphold.scorecard.subject import Subject
-from shiphold.scorecard.trust_model import Safeguard, Validity
+from shiphold.scorecard.trust.judges import accuracy
+from shiphold.scorecard.trust.model import Safeguard, Validity
 from shiphold.scorecard.views import Views
 from shiphold.suite.select import Selection
 from shiphold.wording import count, percent, some

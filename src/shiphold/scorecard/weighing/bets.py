@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from shiphold.records.manifest import Repeats
-from shiphold.scorecard.finding import FALSE_BLOCK_ON_DELTA, FALSE_SHIP
+from shiphold.scorecard.weighing.finding import FALSE_BLOCK_ON_DELTA, FALSE_SHIP
 from shiphold.stats.mixture import Mixture
 from shiphold.stats.sampling import shuffled
 from shiphold.stats.splits import Wager

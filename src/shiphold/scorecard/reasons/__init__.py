@@ -1,0 +1,1 @@
+"""What was weighed, in words. The gravest reason is the verdict."""

@@ -1,0 +1,1 @@
+"""How far the figures can be believed: the judges' standing, and the safeguards."""
