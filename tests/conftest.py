@@ -1,5 +1,6 @@
 """A scratch project, driven through the installed command."""
 
+import gc
 import json
 import os
 import subprocess
@@ -12,6 +13,13 @@ import pytest
 
 SHIPHOLD = Path(sys.executable).with_name("shiphold")
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # idle ones spin, for a quarter of a command's CPU
+gc.set_threshold(100_000)  # as the command does
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the tests' imports stay to the end, so no collection need walk through them
 
 
 @dataclass

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from shiphold.records.folder import RunFolder
+from tests.in_process import project as project
 
 AGENT = """
     import shiphold

@@ -5,15 +5,14 @@ from pathlib import Path
 import pytest
 
 from tests.conftest import SHIPHOLD
-from tests.in_process import InProcess
+from tests.in_process import project as project
 from tests.runner.scratch import PAIR, notes, write_suite
 
 DEMO = Path(__file__).resolve().parents[2] / "examples/support/demo.sh"
 AGENT = "async def answer(n): return 'yes' if current_trial().variant == 'old' else {}"
 
 
-def test_init_names_the_gate_and_its_run_is_found_by_id(tmp_path):
-    project = InProcess(tmp_path)
+def test_init_names_the_gate_and_its_run_is_found_by_id(project):
     assert "shiphold gate suite.yaml" in project.shiphold("init").stdout
     project.shiphold("gate", "suite.yaml")
     (folder,) = (project.folder / ".shiphold/runs").iterdir()
@@ -30,7 +29,7 @@ def test_check_calls_no_agent_hook_or_check(project):
     function = {"python": "agent:answer"}
     agent = "print('loading')\ndef answer(n): note(1)"
     write_suite(project, agent, variants=PAIR, hooks={"setup": function}, checks=[function])
-    ran = project.shiphold("check", "suite.yaml", "--json")
+    ran = project.installed("check", "suite.yaml", "--json")
     assert (ran.status, ran.card["variants"], notes(project)) == (0, ["old", "new"], [])
     assert not (project.folder / ".shiphold").exists()
 
@@ -70,7 +69,7 @@ def test_bad_input_exits_2_and_names_the_cause(project, args, settings, named):
 def test_exit_statuses(project, command, candidate, settings, status, lenient):
     settings = {"cases": 10, "variants": PAIR, "repeats": 4} | settings
     write_suite(project, AGENT.format(candidate), **settings)
-    ran = project.shiphold(command, "suite.yaml", "--out", "run", "--fail-on", "block")
+    ran = project.installed(command, "suite.yaml", "--out", "run", "--fail-on", "block")
     assert (ran.status, project.shiphold("report", "run").status) == (lenient, status)
 
 

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from tests.docs import simulated_agent
-from tests.in_process import InProcess
+from tests.in_process import InProcess, plain_words
 from tests.vcs.simulated_runner import bare_environment, commit, git
 
 _ADDRESS = re.compile(r"https?://[\w.:-]+")
@@ -19,7 +19,6 @@ class Reader(InProcess):
         super().__init__(home / "project")
         self.folder.mkdir()
         self.env = bare_environment(home)
-        self.env["OPENBLAS_NUM_THREADS"] = "1"  # idle ones spin, for a quarter of a command's CPU
         self.server = server
         """It stands in for every address on the page, so that no request leaves the machine."""
         self.before = {}
@@ -29,19 +28,22 @@ class Reader(InProcess):
     def paste(self, name, text):
         self.write(name, _ADDRESS.sub(self.server.url, text))
 
-    def follow(self, step):
+    def follow(self, step, *, in_shell=True):
         for start in [start for start in self.before if step.code.startswith(start)]:
             self.before.pop(start)()
-        status, output = self._outcome(step)
+        status, output = self._outcome(step, in_shell)
         told = f"{step.code}\n{output}"
         assert (status, "Traceback" in output) == (step.status, False), told
         printed = iter(" ".join(line.split()) for line in output.splitlines())
         for line in (line for line in step.shows if line.strip()):
             assert any(map(_pattern(line).fullmatch, printed)), f"no line {line!r} from {told}"
 
-    def _outcome(self, step):
+    def _outcome(self, step, in_shell):
         code = _ADDRESS.sub(self.server.url, step.code)
         serves = code.startswith(_UNTIL_CTRL_C)
+        if not (in_shell or serves) and (words := plain_words(code)):
+            ran = self.invoke(*words)
+            return ran.exit_code, ran.output
         argv = [step.program, "-c", f"exec {code}" if serves else code]
         pipes = {
             "stdin": subprocess.DEVNULL,

@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import cache
 
 import pytest
 
@@ -14,6 +15,17 @@ from tests.judges.bench import serving
 
 def steps_to_run(page):
     return [step for step in steps(page) if not rows_for(name_of(page), step)]
+
+
+@cache
+def first_uses():
+    """One example of each command gets a process of its own. The plain ones after it need none."""
+    first = {}
+    for page in PAGES:
+        for step in steps_to_run(page):
+            if command := re.match(r"shiphold [a-z]+( [a-z]+(?= ))?", step.code):
+                first.setdefault(command[0], (page, step))
+    return set(first.values())
 
 
 def files_of(page):
@@ -35,7 +47,7 @@ def test_the_examples_do_what_the_page_says(page, reader):
     scene = presume(reader) or iter(())
     next(scene, None)
     for step in steps_to_run(page):
-        reader.follow(step)
+        reader.follow(step, in_shell=(page, step) in first_uses())
     next(scene, None)
     assert reader.before == {}
     assert cases_never_passed(reader.folder) == set()

@@ -12,6 +12,7 @@ from shiphold.suite.schema.declared import SITUATIONS
 from shiphold.trust.cases.coverage import coverage_of
 from shiphold.trust.traffic.store import import_exports
 from tests.drafting.shop import cases_of, export, refund, talk
+from tests.in_process import project as project
 
 PLANTED = ("sk-ant-" + "api03-Zq7wXk2LmN9pRt4V", "jo.bloggs@example.org", "4111111111111111")
 

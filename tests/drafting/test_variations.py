@@ -6,6 +6,7 @@ from shiphold import InputError
 from shiphold.drafting.variations import vary_cases
 from shiphold.suite.load import load_suite
 from shiphold.trust.cases.acceptance import accept_cases
+from tests.in_process import project as project
 from tests.llm.loopback import serving
 
 CASES = [

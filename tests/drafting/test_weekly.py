@@ -7,6 +7,7 @@ from shiphold import InputError
 from shiphold.drafting.weekly import draft_week
 from shiphold.suite.load import load_suite
 from tests.drafting.shop import cases_of, imported, refund
+from tests.in_process import project as project
 
 
 def week(day, first, **fields):

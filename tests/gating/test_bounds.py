@@ -6,6 +6,7 @@ import pytest
 import shiphold
 from shiphold.scorecard.metrics import BUILT_IN
 from shiphold.suite.policy import HIGHER_IS_BETTER
+from tests.in_process import project as project
 
 AGENT = """
     import shiphold

@@ -1,6 +1,7 @@
 import pytest
 
 import shiphold
+from tests.in_process import project as project
 
 AGENT = """
     import shiphold

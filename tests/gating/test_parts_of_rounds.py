@@ -9,6 +9,7 @@ import shiphold
 from shiphold.records.folder import RunFolder
 from shiphold.scorecard.weighing.bets import Bets
 from shiphold.trust.runs import Run, inputs_of, open_suite
+from tests.in_process import project as project
 
 AGENT = """
     from shiphold import Reply, current_trial

@@ -34,7 +34,6 @@ def test_a_gate_reaches_the_right_verdict_in_few_calls(suite, change, calls, ver
     "name",
     [
         "15 cases, all pass",
-        "drop on the flaky cases",
         "failures are timeouts",
         "0.2% of trials unmeasured",
         "exactly 5 repeats",
@@ -51,6 +50,12 @@ def test_the_promise_is_kept(name):
     )
     assert unchanged.block <= at_most(0.05, 60)
     assert at_the_margin.ship <= at_most(0.025, 60)
+
+
+def test_a_drop_on_the_flaky_cases_rarely_ships():
+    """Its unchanged candidate is that of golden-100, above."""
+    _, at_the_margin = scenarios.promise()["drop on the flaky cases"]
+    assert measure(at_the_margin, runs=60).ship <= at_most(0.025, 60)
 
 
 def test_a_true_drop_seen_through_a_judge_rarely_ships():

@@ -10,6 +10,7 @@ from shiphold import InputError
 from shiphold.gating.options import Options
 from shiphold.gating.suites import play_suites
 from shiphold.render import terminal
+from tests.in_process import project as project
 
 AGENT = """
 import os, pathlib, signal, time, shiphold

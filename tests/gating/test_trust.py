@@ -12,6 +12,7 @@ from shiphold.records.manifest import now
 from shiphold.render.tables import tables_of
 from shiphold.stats.rates import wilson
 from shiphold.stats.types import Estimate
+from tests.in_process import project as project
 from tests.runner.scratch import PAIR, gate, resume, run, write_suite
 
 AGENT = """

@@ -4,6 +4,7 @@ import pytest
 
 from shiphold.errors import InputError
 from shiphold.importers.results import read_results
+from tests.in_process import project as project
 
 
 @pytest.fixture

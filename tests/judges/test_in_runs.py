@@ -18,6 +18,7 @@ from shiphold.runner.eval_files import named_by_checks
 from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.load import load_suite
 from shiphold.suite.schema.suite_file import Case
+from tests.in_process import project as project
 from tests.judges.bench import chat, ruling
 
 AGENT = """

@@ -24,7 +24,7 @@ def test_commands_are_logged_with_their_ending_and_git_ignores_the_log(project):
     project.write("suite.yaml", SUITE)
     project.write(".gitignore", "run\n")
     commit_all(project)
-    project.shiphold("run", "suite.yaml", "--out", "run")
+    project.installed("run", "suite.yaml", "--out", "run")
     project.shiphold("run", "--help")
     project.shiphold("gate", "suite.yaml")
     ran, refused = activity_log()

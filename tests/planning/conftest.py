@@ -1,5 +1,7 @@
 import pytest
 
+from tests.in_process import project as project
+
 _AGENT = """
 import random
 

@@ -24,7 +24,7 @@ def results(project, latencies, *, cases=20, cost=""):
 def test_it_loads_none_of_the_users_code_and_ends_with_the_line_for_the_suite(project, write):
     write(variants=["only"], checks=[{"python": "priced_agent:check"}])
     project.write("priced_agent.py", "raise SystemExit('imported')")
-    ran = project.shiphold("plan", "suite.yaml", "--max-agent-calls", 400)
+    ran = project.installed("plan", "suite.yaml", "--max-agent-calls", 400)
     assert (ran.status, ran.stderr) == (0, "")
     margin = recommend_margin(load_suite(project.folder / "suite.yaml"), 400)
     assert ran.stdout.split("\n")[-2].strip() == f"gate: {{max_pass_drop: {margin}}}"

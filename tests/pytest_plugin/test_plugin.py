@@ -1,8 +1,10 @@
 """The plugin, in a pytest of its own."""
 
 import json
+import os
 import subprocess
 import sys
+from unittest.mock import patch
 
 import pytest
 
@@ -42,12 +44,30 @@ def run_pytest(project):
         ran = subprocess.run(
             command, cwd=project.folder, env=env, capture_output=True, encoding="utf-8"
         )
-        assert not ran.stderr
-        assert "site-packages" not in ran.stdout
-        assert "src/shiphold" not in ran.stdout
-        return ran.returncode, ran.stdout
+        return ran.returncode, tidy(ran.stdout, ran.stderr)
 
     return run
+
+
+@pytest.fixture
+def call_pytest(project, monkeypatch, capsys):
+    """In this process, for the projects that have no conftest or test module to leave in it."""
+    monkeypatch.chdir(project.folder)
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+
+    def call(*args):
+        with patch.dict(os.environ):  # pytest keeps the name of the current test there
+            status = pytest.main(["-p", "shiphold.pytest_plugin", "--assert=plain", *args])
+        return status, tidy(*capsys.readouterr())
+
+    return call
+
+
+def tidy(stdout, stderr):
+    assert not stderr
+    assert "site-packages" not in stdout
+    assert "src/shiphold" not in stdout
+    return stdout
 
 
 def report(project):
@@ -83,12 +103,12 @@ def test_a_plain_pytest_loads_nothing_and_spends_nothing(project, suite, run_pyt
     ],
 )
 def test_only_the_suites_that_were_asked_for_are_collected(
-    project, suite, run_pytest, args, wanted
+    project, suite, call_pytest, args, wanted
 ):
     suite("suite.yaml"), suite("other.yaml")
     suite("safety.suite.yaml", layer="safety", variants=BOTH)
     project.write("foreign.suite.yaml", "suite: of another tool\nstages: []")
-    output = run_pytest("--collect-only", "-q", *args)[1]
+    output = call_pytest("--collect-only", "-q", *args)[1]
     assert [line for line in output.splitlines() if "::" in line] == wanted
     assert "error" not in output
 
@@ -101,19 +121,19 @@ def test_a_failure_reads_as_the_terminal_does(project, suite, run_pytest):
     assert 'expected "yes", got "no"' in (project.folder / "m.md").read_text()
 
 
-def test_a_bad_suite_stops_everything_and_is_in_the_report(project, suite, run_pytest):
+def test_a_bad_suite_stops_everything_and_is_in_the_report(project, suite, call_pytest):
     files = suite("a.yaml"), suite("b.yaml", treshold=1)
-    status, output = run_pytest(*files, "--shiphold-report=r.json")
+    status, output = call_pytest(*files, "--shiphold-report=r.json")
     assert status == 2
     assert "Did you mean `threshold`?" in output
     assert not (project.folder / "called").exists()
     assert report(project)["unscored"][0]["suite"] == "b.yaml"
 
 
-def test_an_undecided_hold_can_be_excused(suite, run_pytest):
+def test_an_undecided_hold_can_be_excused(suite, call_pytest):
     file = suite("a.yaml", variants=[{"name": "a"}, {"name": "b"}], repeats={"min": 2, "max": 2})
-    assert run_pytest(file)[0] == 1
-    status, output = run_pytest(file, "--shiphold-fail-on=block")
+    assert call_pytest(file)[0] == 1
+    status, output = call_pytest(file, "--shiphold-fail-on=block")
     assert status == 0
     assert "HOLD   a" in output
 
@@ -136,10 +156,10 @@ def test_a_fixture_gives_the_agent_with_its_scope_and_parameters(project, suite,
     assert "1 failed, 1 passed" in output
 
 
-def test_a_simulators_test_that_cannot_start_is_in_the_report(project, suite, run_pytest):
+def test_a_simulators_test_that_cannot_start_is_in_the_report(project, suite, call_pytest):
     never_called = {"url": "http://127.0.0.1:9/v1", "model": "m"}
     simulators = [{"name": name, **never_called} for name in ("calm", "rude")]
-    run_pytest(suite("a.yaml", agent=None, simulators=simulators), "--shiphold-report=r.json")
+    call_pytest(suite("a.yaml", agent=None, simulators=simulators), "--shiphold-report=r.json")
     tests = [each["suite"] for each in report(project)["unscored"]]
     assert tests == ["a.yaml::run with calm", "a.yaml::run with rude"]
 

@@ -1,4 +1,5 @@
 import math
+from functools import cache
 from itertools import combinations, product
 
 import numpy as np
@@ -39,16 +40,22 @@ def test_the_exact_chance_of_ever_winning_at_the_true_mean_is_within_alpha(cases
     truth, alpha = np.mean([up - down for up, down in cases]), 0.9
     wager = Wager(rounds=1, pairs=len(cases), stake=0.9, goal=-math.log(alpha))
     draws = [[(1, up), (-1, down), (0, 1 - up - down)] for up, down in cases]
-    rounds = [([d for d, _ in r], math.prod(p for _, p in r)) for r in product(*draws)]
+    rounds = [(tuple(d for d, _ in r), math.prod(p for _, p in r)) for r in product(*draws)]
 
+    def after(played, latest):
+        """The evidence only counts the rounds after the first, so their order is dropped."""
+        first, *later = *played, latest
+        return first, *sorted(later)
+
+    @cache
     def chance_of_winning(played):
         if played and evidence(wager, np.transpose(played).tolist()).exceeds(truth):
             return 1.0
         if len(played) == 5:
             return 0.0
-        return sum(p * chance_of_winning([*played, d]) for d, p in rounds if p > 1e-9)
+        return sum(p * chance_of_winning(after(played, d)) for d, p in rounds if p > 1e-9)
 
-    assert 0 < chance_of_winning([]) <= alpha
+    assert 0 < chance_of_winning(()) <= alpha
 
 
 @seeded

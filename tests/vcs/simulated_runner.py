@@ -19,7 +19,8 @@ _GIT = ["git", "-c", "user.name=Ada", "-c", "user.email=ada@example.invalid"]
 
 def bare_environment(home):
     """No real job's address, token or proxy reaches a test."""
-    return {"PATH": PATH, "HOME": str(home), "no_proxy": "*"}
+    threads = {"OPENBLAS_NUM_THREADS": os.environ["OPENBLAS_NUM_THREADS"]}
+    return {"PATH": PATH, "HOME": str(home), "no_proxy": "*"} | threads
 
 
 def git(folder, *args):

@@ -1,8 +1,1 @@
-import pytest
-
-from tests.in_process import InProcess
-
-
-@pytest.fixture
-def project(tmp_path):
-    return InProcess(tmp_path)
+from tests.in_process import project as project

@@ -11,6 +11,7 @@ from shiphold.errors import InputError
 from shiphold.importers.logs.log import outcome_of_error
 from shiphold.importers.results import read_results
 from tests.importers.damage import damaging
+from tests.in_process import project as project
 
 STAMP = "2027-01-02T03-04-05.678901"
 

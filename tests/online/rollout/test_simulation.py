@@ -3,6 +3,7 @@ import pytest
 from shiphold.errors import InputError
 from shiphold.online.rollout.simulation import rehearse, traffic_for
 from shiphold.render.views.rollout import rehearsal_sheet
+from tests.in_process import project as project
 from tests.online.rollout.making import GRADE, write_rollout
 
 

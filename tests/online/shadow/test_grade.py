@@ -21,6 +21,7 @@ from shiphold.render import sheet_text
 from shiphold.render.views import shadow as view
 from shiphold.stats.types import Estimate
 from shiphold.suite.load import load_suite
+from tests.in_process import project as project
 from tests.judges.bench import chat, ruling
 from tests.live.test_evidence import serving
 from tests.llm import loopback

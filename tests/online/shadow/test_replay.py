@@ -7,6 +7,7 @@ from shiphold.errors import InputError
 from shiphold.online.judges import Judging
 from shiphold.online.shadow.grade import grade
 from shiphold.online.shadow.replay import replay
+from tests.in_process import project as project
 from tests.online.shadow.pairs import TOOLS, blocks, calls, conversation, key_file, says, write
 
 SUITE, EXPORTS = Path("suite.yaml"), [Path("talks.jsonl")]

@@ -6,6 +6,7 @@ from shiphold.overview.status import status_of
 from shiphold.records.audit import AuditLog
 from shiphold.release.drift.checks import check, pin
 from shiphold.render.html import report_page
+from tests.in_process import project as project
 from tests.online.monitor.test_monitor import traffic
 from tests.online.rollout.control.conftest import github, site, stage
 from tests.online.rollout.control.stage import GOOD

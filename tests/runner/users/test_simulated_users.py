@@ -8,6 +8,7 @@ import shiphold
 from shiphold.errors import InputError
 from shiphold.llm import pace
 from shiphold.overview.status import status_of
+from tests.in_process import project as project
 from tests.judges import bench
 from tests.runner import scratch
 from tests.runner.scratch import PAIR, codes, notes, only, write_suite

@@ -1,6 +1,7 @@
 import pytest
 
 from shiphold.suite.load import load_suite
+from tests.in_process import project as project
 
 SHOP = """
     import shiphold

@@ -6,6 +6,7 @@ import pytest
 
 from shiphold.trust.judges.calibration import calibrate
 from shiphold.trust.runs import open_suite
+from tests.in_process import project as project
 
 
 class JudgedSuite:

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.in_process import project as project
 from tests.trust.people.clinic import Clinic
 
 

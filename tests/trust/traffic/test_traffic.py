@@ -15,6 +15,7 @@ from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.records.traffic.trace import Origin, Trace
 from shiphold.trust.traffic.store import import_exports, stored_traces
 from shiphold.trust.traffic.sweep import sweep
+from tests.in_process import project as project
 
 LOG = """\
 id,timestamp,input,output,kind,latency_ms,error
