@@ -26,6 +26,12 @@ else:
         print(
             f"{days:10}", *(f"{alarm_rate(days, w, runs, r):6.1%}" for w, r in designs), flush=True
         )
-    for shift in ({"time": 1.5}, {"time": 2}, {"2.0%": 3}, {"2.0%": 5}):
-        caught = alarm_rate("busy", 0.1, runs, shift=shift)
-        print(f"{shift} on one busy day, where days differ by 10%: {caught:.0%} caught")
+    print("caught when it has lasted 1, 2, 4 and 8 days, where days differ by 10%")
+    shifts = {
+        "busy": ({"time": 1.5}, {"time": 2}, {"2.0%": 3}),
+        "quiet": ({"time": 2}, {"5.0%": 6}, {"5.0%": 12}),
+    }
+    for days, each in shifts.items():
+        for shift in each:
+            caught = (alarm_rate(days, 0.1, runs, shift=shift, lasts=n) for n in (1, 2, 4, 8))
+            print(f"{days:6}{shift!s:16}", *(f"{share:5.0%}" for share in caught), flush=True)

@@ -58,8 +58,8 @@ def called_worse(sessions, spread, baseline, candidate, runs):
     return np.mean([is_worse() for _ in range(runs)])
 
 
-def alarm_rate(days, wobble, runs, reference=14, watched=14, shift=None):
-    """Days differ by `wobble` in the logarithm. `shift` multiplies one series on the last day."""
+def alarm_rate(days, wobble, runs, reference=14, watched=14, shift=None, lasts=1):
+    """Days differ by `wobble` in the logarithm. `shift` multiplies a series on the last days."""
     dice, total = np.random.default_rng(2), reference + watched
 
     def alarms():
@@ -67,7 +67,7 @@ def alarm_rate(days, wobble, runs, reference=14, watched=14, shift=None):
 
         def level(name, usual):
             factors = dice.lognormal(0, wobble, total)
-            factors[-1] *= (shift or {}).get(name, 1)
+            factors[-lasts:] *= (shift or {}).get(name, 1)
             return usual * factors[day]
 
         def share(name, usual, way):
@@ -86,6 +86,6 @@ def alarm_rate(days, wobble, runs, reference=14, watched=14, shift=None):
             ),
         ]
         layout = Layout(np.arange(len(day)), day, total, range(reference), range(reference, total))
-        return any(dot.alarm for chart in charts_of(series, layout) for dot in chart.dots)
+        return any(chart.alarms() for chart in charts_of(series, layout))
 
     return np.mean([alarms() for _ in range(runs)])

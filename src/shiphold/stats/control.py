@@ -1,7 +1,8 @@
-"""Control limits for the mean of a period's sessions, from a window of reference periods."""
+"""Control limits for the mean of some periods' sessions, from a window of reference periods."""
 
 import math
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import numpy as np
 from msgspec import Struct
@@ -34,47 +35,64 @@ COUNTS = Scale(math.sqrt, lambda root: max(root, 0) ** 2, least=0)
 LOGS = Scale(float, lambda log: min(log, math.log(1e300)))
 
 
-class Reference:
-    """A period without a change passes either limit with a chance of at most `alpha`.
+class _Scatter(Struct, frozen=True):
+    """Of some periods' means, on a scale. Thin periods count for less."""
 
-    Periods differ by more than their sessions explain, so the limits are Student's prediction
-    interval for one more of them. A period that is thinner than those gets more room, by what
-    Chernoff's bound allows a mean of so few sessions, which holds for rare events and long tails.
+    worth: float
+    """In equal periods."""
+    middle: float
+    squares: float
+    usual_size: float
+
+
+def _scatter(periods: Sequence[Floats], scale: Scale) -> _Scatter:
+    sizes = np.array([len(period) for period in periods])
+    weights = np.minimum(sizes, np.median(sizes))
+    means = np.array([scale.into(float(period.mean())) for period in periods])
+    worth = float(weights.sum() ** 2 / (weights @ weights))
+    middle = float(np.average(means, weights=weights))
+    squares = worth * float(np.average((means - middle) ** 2, weights=weights))
+    return _Scatter(worth, middle, squares, float(weights.mean()))
+
+
+class Reference:
+    """Without a change, later periods pass either limit with a chance of at most `alpha`.
+
+    Periods differ by more than their sessions explain, so the limits are Student's, as in the
+    two-sample test. For one later period that is the prediction interval. Periods that are thinner
+    than the reference's get more room, by what Chernoff's bound allows a mean of so few sessions,
+    which holds for rare events and long tails.
     """
 
     def __init__(self, periods: Sequence[Floats], scale: Scale, alpha: float) -> None:
-        sizes = np.array([len(period) for period in periods])
-        weights = np.minimum(sizes, np.median(sizes))
-        means = np.array([scale.into(float(period.mean())) for period in periods])
-        worth = float(weights.sum() ** 2 / (weights @ weights))  # in equal periods
-        self._middle = float(np.average(means, weights=weights))
-        variance = np.average((means - self._middle) ** 2, weights=weights)
-        spread = math.sqrt(variance * (worth + 1) / (worth - 1))
-        self._usual_reach = student(alpha, worth - 1) * spread
-        self._usual_size = float(weights.mean())
-        self._sessions = int(sizes.sum())
-        self._scale, self._surprise = scale, -math.log(alpha)
+        self._own, self._scale, self._alpha = _scatter(periods, scale), scale, alpha
         values = np.concatenate(periods)
-        self._mean = float(values.mean())
+        self._sessions, self._mean = len(values), float(values.mean())
         unseen = max(scale.least, values.min() - 1), min(scale.most, values.max() + 1)
         self._tails = [
             _Tail(side * (values - self._mean), side * (end - self._mean))
             for side, end in zip((-1, 1), unseen, strict=True)
         ]
-        self.centre = scale.back(self._middle)
+        self.centre = scale.back(self._own.middle)
 
-    def limits(self, sessions: int) -> tuple[float, float]:
-        scale = self._scale
-        surprise = self._surprise * (1 / sessions + 1 / self._sessions)
+    def limits(self, periods: Sequence[Floats]) -> tuple[float, float]:
+        """For the mean of all their sessions."""
+        scale, middle = self._scale, self._own.middle
+        sizes = np.array([len(period) for period in periods])
+        surprise = -math.log(self._alpha) * (1 / sizes.sum() + 1 / self._sessions)
         low = max(scale.least, self._mean - self._tails[0].reach(surprise))
         high = min(scale.most, self._mean + self._tails[1].reach(surprise))
-        thinness = math.sqrt(max(0, 1 - sessions / self._usual_size))
-        below, above = (
-            math.hypot(self._usual_reach, thinness * (scale.into(end) - self._middle))
-            for end in (low, high)
-        )
-        lowest, highest = scale.back(self._middle - below), scale.back(self._middle + above)
-        return min(low, lowest), max(high, highest)
+        thinness = math.sqrt(max(0, 1 - sizes.mean() / self._own.usual_size))
+        reach = self._reach(_scatter(periods, scale), sizes.sum() ** 2 / (sizes @ sizes))
+        below, above = (math.hypot(reach, thinness * (scale.into(x) - middle)) for x in (low, high))
+        return min(low, scale.back(middle - below)), max(high, scale.back(middle + above))
+
+    def _reach(self, later: _Scatter, in_the_mean: float) -> float:
+        """A mean of sessions is of fewer periods, in effect, where some are much busier."""
+        freedom = self._own.worth + later.worth - 2
+        variance = (self._own.squares + later.squares) / freedom
+        error = math.sqrt(variance * (1 / self._own.worth + 1 / in_the_mean))
+        return student(self._alpha, freedom) * error
 
 
 class _Tail:
@@ -92,6 +110,7 @@ class _Tail:
         return float(np.min((self._cumulants + surprise) / _TILTS))
 
 
+@lru_cache
 def student(alpha: float, freedom: float) -> float:
     """Student's quantile with `alpha` above it. Put as √n cot φ, φ has the density sin^(n−1)."""
     angles = np.geomspace(1e-9, math.pi / 2, 20_001)

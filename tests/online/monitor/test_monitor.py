@@ -18,8 +18,8 @@ def _suite(project):
     project.write(SUITE, {"suite": "support"})
 
 
-def traffic(change=lambda row: [row], days=16, a_day=30):
-    """Simulated. `change` makes the rows of the last day."""
+def traffic(change=lambda row: [row], days=16, a_day=30, lasts=1):
+    """Simulated. `change` makes the rows of the last days."""
     dice = random.Random(3)
     for day in range(1, days + 1):
         for n in range(a_day):
@@ -36,7 +36,7 @@ def traffic(change=lambda row: [row], days=16, a_day=30):
                 "score": {"accepted": float(n % 10 > 0), "stars": 5 - n % 2},
                 "cost_usd": dice.uniform(0.01, 0.02),
             }
-            yield from change(row) if day == days else [row]
+            yield from change(row) if day > days - lasts else [row]
 
 
 def watched(rows, sample=0, **window):
@@ -44,7 +44,7 @@ def watched(rows, sample=0, **window):
 
 
 def alarms(result):
-    return {c.name for c in result.charts if any(dot.alarm for dot in c.dots)}
+    return {c.name for c in result.charts if c.alarms()}
 
 
 def then(said):
@@ -79,6 +79,22 @@ def test_steady_traffic_raises_no_alarm_and_what_is_not_recorded_has_no_chart():
 def test_a_change_raises_an_alarm_on_its_own_chart(change, charts):
     result = watched(traffic(change))
     assert (alarms(result), result.exit_status()) == (charts, 3 if charts else 0)
+
+
+def test_a_change_too_small_for_any_one_day_is_caught_when_it_lasts(project):
+    def slower(row):
+        return [row | {"latency_ms": row["latency_ms"] * 1.3}]
+
+    assert alarms(watched(traffic(slower))) == set()
+    write(traffic(slower, lasts=8), "t.jsonl")
+    ran = project.shiphold("monitor", SUITE, "t.jsonl", "--last", 1)
+    assert ran.status == 3
+    assert "first reply, ms: out of its limits over the days since 2027-01-09" in ran.stdout
+
+
+def test_an_outage_that_is_over_raises_no_alarm_on_later_days():
+    rows = (row | {"output": ""} if row["id"][:3] == "15-" else row for row in traffic())
+    assert watched(rows, last=1).exit_status() == 0
 
 
 def test_a_new_model_is_named_though_it_answered_once(project):

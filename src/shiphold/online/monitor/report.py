@@ -68,7 +68,7 @@ def monitor(
     scorings = {series.name: scoring for series, scoring in scored}
     return Monitoring(
         suite=suite.name,
-        alarm=bool(new_models) or any(dot.alarm for chart in charts for dot in chart.dots),
+        alarm=bool(new_models) or any(chart.alarms() for chart in charts),
         unmeasured=list(_gaps(charts, layout, window, scorings)),
         traces=len(readings),
         undated=undated,

@@ -32,14 +32,19 @@ def _verdict(result: Monitoring) -> Iterator[Statement]:
         yield Statement(f"{text}, in {count(model.traces, 'trace')}", "ALARM", "bad")
     for chart in result.charts:
         if alarms := {result.periods[n]: dot for n, dot in enumerate(chart.dots) if dot.alarm}:
-            first = next(iter(alarms.values()))
-            text = f"{_title(chart, result)}: out of its limits on {some([*alarms], 3)}"
-            seen = f"It was {_cell(chart, first.value)}, and should be {_limits(chart, first)}"
-            yield Statement(f"{text}. {seen}", "ALARM", "bad")
+            yield _alarm(chart, f"on {some([*alarms], 3)}", next(iter(alarms.values())), result)
+        elif chart.shift:
+            when = f"over the {result.period}s since {result.periods[chart.shift.since]}"
+            yield _alarm(chart, when, chart.shift.dot, result)
     yield from (Statement(gap, "UNMEASURED", "open") for gap in result.unmeasured)
     if not (result.alarm or result.unmeasured):
         text = f"no chart left its limits in {count(result.watched, result.period)}"
         yield Statement(text, "STEADY", "good")
+
+
+def _alarm(chart: ControlChart, when: str, dot: Dot, result: Monitoring) -> Statement:
+    seen = f"It was {_cell(chart, dot.value)}, and should be {_limits(chart, dot)}"
+    return Statement(f"{_title(chart, result)}: out of its limits {when}. {seen}", "ALARM", "bad")
 
 
 def _table(result: Monitoring) -> Iterator[Grid]:
@@ -57,7 +62,8 @@ def _table(result: Monitoring) -> Iterator[Grid]:
 def _row(chart: ControlChart, result: Monitoring) -> Row:
     last = chart.dots[-1]
     figures = _cell(chart, chart.centre), _cell(chart, last.value), _limits(chart, last)
-    return _title(chart, result), *figures, f"{last.sessions:,}", "alarm" * last.alarm
+    state = "alarm" if last.alarm else "shifted" if chart.shift else ""
+    return _title(chart, result), *figures, f"{last.sessions:,}", state
 
 
 def _notes(result: Monitoring) -> Iterator[Statement]:
@@ -70,13 +76,14 @@ def _notes(result: Monitoring) -> Iterator[Statement]:
 
 
 def _chart(chart: ControlChart, result: Monitoring) -> Chart:
+    shifted = {chart.shift.since: "shifted from here"} if chart.shift else {}
     return Chart(
         title=_title(chart, result),
         labels=result.periods,
         lines=[Line("observed, with its limits", list(map(_in_band, chart.dots)))],
         unit=_unit(chart),
         levels={} if chart.centre is None else {"reference": chart.centre},
-        events={n: "alarm" for n, dot in enumerate(chart.dots) if dot.alarm},
+        events=shifted | {n: "alarm" for n, dot in enumerate(chart.dots) if dot.alarm},
     )
 
 
