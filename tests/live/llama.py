@@ -49,7 +49,8 @@ def model_file(size):
             pytest.skip(f"{model} is missing, and so is {CONVERTER}, which makes it")
         tools, snapshot, partial = converter_tools(), CACHE / f"snap{size}", f"{model}.part"
         name = f"HuggingFaceTB/SmolLM2-{size}-Instruct"
-        run(tools / "hf", "download", name, *MODEL_FILES, "--local-dir", snapshot)
+        for file in MODEL_FILES:  # several at once need a listing, which a mirror may lack
+            run(tools / "hf", "download", name, file, "--local-dir", snapshot)
         run(tools / "python", CONVERTER, snapshot, partial)
         Path(partial).rename(model)
     return model
