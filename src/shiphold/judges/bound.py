@@ -8,6 +8,7 @@ from weakref import WeakValueDictionary
 from msgspec.structs import replace
 
 from shiphold import values
+from shiphold.exchange import Outcome
 from shiphold.judges.answers import Ruling
 from shiphold.judges.cache import Cache, Verdict
 from shiphold.judges.family import family_of
@@ -107,7 +108,8 @@ class BoundJudge:
         paid = Judgement(model=model, cost_usd=tries.cost_usd, calls=tries.calls)
         self.outages = self.outages + 1 if tries.is_outage else 0
         if tries.ruling is None:
-            return replace(paid, error=self._kept(str(tries.error)), is_outage=tries.is_outage)
+            is_outage = tries.is_outage or tries.outcome is Outcome.CRASHED
+            return replace(paid, error=self._kept(str(tries.error)), is_outage=is_outage)
         credits, questions = tries.ruling.credits, self.definition.questions
         total = sum(q.weight * credits[q.name] for q in questions)
         score = round(total / sum(q.weight for q in questions), 12)  # so that 0.1 + 0.7 meets 0.8

@@ -14,7 +14,7 @@ class Judgement(Struct, frozen=True, kw_only=True):
     error: str | None = None
     """Why there is no score, with the judge's reply if it gave one."""
     is_outage: bool = False
-    """Whether the error is the backend's, and says nothing about the judge or the trial."""
+    """Whether the backend was down or crashed, which says nothing of how well the judge grades."""
     model: str | None = None
     """The model that answered."""
     cost_usd: float | None = None

@@ -15,6 +15,8 @@ def reads(request):
     output = request["state"]["output"]
     if "crash" in output:
         raise RuntimeError("no idea")
+    if "mumble" in output:
+        return "hard to say"
     return _reply("yes" if "good" in output else "no", 0.01)
 
 

@@ -64,11 +64,18 @@ def test_a_judge_that_always_passes_does_not_count_whatever_its_floors(judged):
 
 
 def test_an_error_of_the_judge_is_a_wrong_answer(judged):
-    crashes = [{"input": "q", "output": f"crash {n}", "label": n % 2} for n in range(2)]
-    assert judged.calibrate(crashes).exit_status() == 4
+    unclear = [{"input": "q", "output": f"mumble {n}", "label": n % 2} for n in range(2)]
+    assert judged.calibrate(unclear).exit_status() == 4
     found = judged.calibrate(judged.rows(1, 1))
     assert (found.judges["fine"].confusion, found.exit_status()) == (Confusion(1, 1, 1, 1), 0)
-    assert "no idea" in sheet_text.render(sheet(found))
+    assert "hard to say" in sheet_text.render(sheet(found))
+
+
+def test_a_judge_that_raises_on_one_item_is_not_measured_and_does_not_count(judged):
+    found = judged.calibrate([*judged.rows(45, 20), {"input": "q", "output": "crash", "label": 0}])
+    assert (found.exit_status(), found.judges["fine"].counts, stored(judged)) == (4, False, [])
+    text = sheet_text.render(sheet(found))
+    assert re.search(r"no idea.*\n.*NOT MEASURED.* did not grade 1 item", text)
 
 
 @pytest.mark.parametrize(("status", "exit_status"), [(401, 4), (503, 4), (400, 0)])

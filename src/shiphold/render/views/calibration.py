@@ -57,8 +57,8 @@ def _orphans(labels: dict[str, int]) -> Iterator[Statement]:
 def _judge(worth: Worth, step: str) -> Iterator[Block]:
     if worth.outages:
         yield from first_error(worth)
-        text = f"Its backend was down for {count(worth.outages, 'item')}, so nothing was stored."
-        yield Statement(f"{text} The other verdicts are cached.", "NOT MEASURED", "open", step)
+        text = f"{sentences(worth.shortfalls)} Nothing was stored. The other verdicts are cached."
+        yield Statement(text, "NOT MEASURED", "open", step)
         return
     if worth.labels:
         yield from _details(worth)

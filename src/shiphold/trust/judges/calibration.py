@@ -29,6 +29,7 @@ from shiphold.trust.judges.validity import (
     lacks_labels,
     validity,
 )
+from shiphold.wording import count
 
 
 class Mistake(Struct, frozen=True):
@@ -49,7 +50,7 @@ class Worth(Validity, frozen=True, kw_only=True):
     calls: int
     spent_usd: float | None
     outages: int
-    """The items that it was never able to judge, since its backend was down."""
+    """The items that were not graded, since its backend was down or crashed."""
     first_error: str | None
     mistakes: dict[str, Mistake]
     """For each of the `disagreements`."""
@@ -80,6 +81,9 @@ def worth_of(judge: Judge, labels: Labels, replies: Replies) -> Worth:
     mae = mean_absolute_error([(a, b) for a, b in scores if a is not None and b is not None])
     judgements = list(said.values())
     found = validity(marks, labels.people, Floors(judge.min_tpr, judge.min_tnr), mae=mae)
+    if outages := sum(each.is_outage for each in judgements):
+        gap = f"it did not grade {count(outages, 'item')}, as its backend was down or crashed"
+        found = replace(found, counts=False, shortfalls=(gap,))
     wrong = {key: labels.items[key] for key in found.disagreements}
     return Worth(
         **asdict(found),
@@ -88,7 +92,7 @@ def worth_of(judge: Judge, labels: Labels, replies: Replies) -> Worth:
         models=tuple(sorted({each.model for each in judgements if each.model and not each.error})),
         people=labels.people,
         outdated_labels=labels.outdated,
-        outages=sum(each.is_outage for each in judgements),
+        outages=outages,
         first_error=next((each.error for each in judgements if each.error), None),
         mistakes={
             k: Mistake(it.passed, it.item.parts, said[k].rationale) for k, it in wrong.items()
