@@ -416,6 +416,18 @@ def test_a_run_that_promptfoo_abandoned_never_ships(write):
     assert (card.verdict, "log_incomplete" in codes(card)) == ("hold", True)
 
 
+@pytest.mark.parametrize(("passes", "verdict"), [(True, "hold"), (False, "block")])
+def test_promptfoo_lines_may_be_cut_short_so_they_can_block_and_never_ship(write, passes, verdict):
+    tests = [{"description": str(n)} for n in range(50) for _ in range(4)]
+    old = [result(test, provider="a") for test in tests]
+    new = [result(test, 1, passes, provider="b") for test in tests]
+    together = shiphold.compare(write("both.jsonl", *old, *new), baseline="a")
+    apart = shiphold.compare(write("a.json", promptfoo_log(*old)), write("b.jsonl", *new))
+    for card in (together, apart):
+        reason = next(each for each in card.reasons if each.code == "log_incomplete")
+        assert (card.verdict, "--output results.json" in reason.next) == (verdict, True)
+
+
 def test_the_0_of_a_promptfoo_grader_that_broke_is_no_score(write):
     log = promptfoo_log(result({}, score=1), result({}, score=0, **graded(BROKE)))
     assert endings(write("a.json", log), "score>=0.5") == [True, None]

@@ -137,7 +137,7 @@ def _caveats(log: Log, unused: Sequence[str]) -> Iterator[Caveat]:
     for variant in _variants(log):
         if gaps := " and ".join(_gaps(log)):
             message = f"{log.path.name} {gaps}"
-            yield Caveat(variant, "log_incomplete", message, "run it to its end", holds=True)
+            yield Caveat(variant, "log_incomplete", message, log.remedy, holds=True)
         if cached[variant]:
             message = (
                 f"{count(cached[variant], 'trial')} of {variant} came from a cache, so an "

@@ -63,7 +63,8 @@ class Log(Struct, frozen=True, kw_only=True):
     planned: int | None = None
     """How many trials the log says there should be."""
     ending: str | None = None
-    """How the run ended, if not well."""
+    """How the run ended, unless it is known to have ended well."""
+    remedy: str = "run it to its end"
     lower_is_better: frozenset[str] = frozenset()
     checks_cover_scores: bool = False
 

@@ -17,6 +17,8 @@ _OPENED = frozenset({"$", "$.results", "$.results.results", "$.config", "$.confi
 _ERROR = 2
 _FATAL_STATUSES = (401, 403, 404, 501)
 """promptfoo abandons a run at these, and then writes what it has as if that were all."""
+_OPEN_ENDED = "may be of an interrupted run, since promptfoo's JSON Lines do not mark their end"
+_AS_JSON = "run promptfoo to its end with --output results.json, and give that file"
 _LONGEST_LABEL = 40
 
 
@@ -113,8 +115,8 @@ class _Row(Struct, frozen=True):
 
 
 def _read(path: Path) -> Iterator[Log]:
-    rows, stats = [], _Stats()
-    for place, part in read_parts(path, () if path.suffix.lower() in JSON_LINES else _OPENED):
+    rows, stats, is_lines = [], _Stats(), path.suffix.lower() in JSON_LINES
+    for place, part in read_parts(path, () if is_lines else _OPENED):
         if place in ("$", "$.results.results[]", "$.results[]"):
             if isinstance(part.value, dict) and "testCase" not in part.value:
                 raise part.refuse("this result names no test. Run it with a current promptfoo")
@@ -126,7 +128,8 @@ def _read(path: Path) -> Iterator[Log]:
     fatal = next((row.status for row in rows if row.status in _FATAL_STATUSES), None)
     ending = f"is of a run that promptfoo abandoned at an HTTP {fatal}" if fatal else None
     trials = list(_named(rows))
-    yield Log(path=path, trials=trials, planned=planned, ending=ending, checks_cover_scores=True)
+    log = Log(path=path, trials=trials, planned=planned, ending=ending, checks_cover_scores=True)
+    yield replace(log, ending=ending or _OPEN_ENDED, remedy=_AS_JSON) if is_lines else log
 
 
 def _row(result: _Result) -> _Row:
