@@ -49,6 +49,20 @@ def test_an_alias_is_rebuilt_from_the_commit_that_came_after_its_promotion(shop)
     assert shop.promote(auto=True).result == "promoted"
 
 
+def test_a_baseline_by_alias_goes_by_the_alias_and_resumes_under_it(shop):
+    shop.start("default").commit()
+    change_agent("second")
+    shop.commit()
+    options = ("--against", "@production", "--json")
+    first = shop.project.shiphold("gate", shop.path, *options, "--max-agent-calls", 4).card
+    assert first["comparisons"][0]["baseline"] == "@production"
+    last = shop.project.shiphold(
+        "gate", "--resume", first["run"], *options, "--max-agent-calls", 9999
+    ).card
+    assert (last["verdict"], last["comparisons"][0]["baseline"]) == ("ship", "@production")
+    assert shop.promote(auto=True).result == "promoted"
+
+
 def test_a_version_that_was_never_committed_cannot_be_rebuilt(shop):
     change_agent("first")
     shop.start("default")

@@ -36,6 +36,8 @@ class Options(Struct, frozen=True, kw_only=True):
     baseline: str | None = None
     candidate: Names = ()
     against: str | None = None
+    alias_commit: str | None = None
+    """The commit that `against` stands for, where that is an alias."""
     baseline_run: Names = ()
     matrix: bool = False
     simulator: Text | None = None

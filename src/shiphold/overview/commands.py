@@ -2,6 +2,7 @@
 
 import shlex
 
+from shiphold.gating.baselines.alias import ALIAS
 from shiphold.gating.existing.parts import Run
 from shiphold.overview.today import Today, is_skipped
 from shiphold.records.evidence.calibration import STALE
@@ -54,7 +55,7 @@ def _earlier_commit(today: Today, last: Run | None) -> str | None:
 
 
 def _commit_behind(today: Today, run: Run) -> str | None:
-    if run.manifest.against:
-        return run.manifest.against.ref
+    if against := run.manifest.against:
+        return against.commit[:12] if ALIAS.fullmatch(against.ref) else against.ref
     code = run.manifest.conditions.variants[today.own_variants(run)[today.suite.baseline]].code
     return code.commit and code.commit[:12]

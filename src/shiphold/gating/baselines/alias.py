@@ -40,7 +40,7 @@ def against_alias(suite_file: Path, alias: str, options: Options) -> Options:
         return replace(options, against=None, baseline=found.variant)
     if found.commit is None:
         raise InputError(f"the working tree is what {alias} points to, so there is nothing to gate")
-    return replace(options, against=found.commit, baseline=found.variant)
+    return replace(options, alias_commit=found.commit, baseline=found.variant)
 
 
 def rebuilt(suite_file: Path, alias: str, options: Options = _NO_OPTIONS) -> Rebuilt:

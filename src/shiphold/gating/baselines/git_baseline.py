@@ -37,7 +37,7 @@ def new_sides(command: Command, ref: str, loader: Loader) -> Sides:
         raise InputError("`run` compares nothing, so it takes no --against. Use `gate`")
     if not ref:
         raise InputError("--against is empty. Give a branch, a tag or a commit")
-    commit = require_commit(repository_of(suite), ref)
+    commit = options.alias_commit or require_commit(repository_of(suite), ref)
     source = GitBaseline(ref, commit, options.baseline, how_built(suite))
     if command == "run":
         return _commit_alone(loader, source)
