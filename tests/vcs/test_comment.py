@@ -126,6 +126,12 @@ def test_a_redirect_is_not_followed(post, forge):
     assert "Redirects are not followed" in ran.stderr
 
 
+def test_a_403_from_gitea_names_its_scopes_and_nothing_of_github(post, forge):
+    forge.faults = {"GET": [refusing(403)]}
+    said = post("ship", "--api-url", f"{forge.url}/api/v1").stderr
+    assert ("write:issue" in said, "permissions" in said) == (True, False)
+
+
 def test_refusals_name_their_cause(post, project, forge):
     assert "no such repository or pull request" in post("ship", "--pr", 8).stderr
     forge.read_only = True

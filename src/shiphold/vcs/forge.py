@@ -33,6 +33,12 @@ _ADVICE = {
     ),
     404: "There is no such repository or pull request at this address, or the token cannot see it",
 }
+_GITEA_ADVICE = _ADVICE | {
+    403: (
+        "The token may not write here. Give it the scope `write:issue`, and `write:repository` to "
+        "open a pull request. Its owner needs that access to the repository too"
+    )
+}
 
 
 class ForgeError(ShipholdError):
@@ -70,15 +76,14 @@ class _Answer(Struct, frozen=True):
             return max(0.0, float(reset) - time.time())
         return (_RATE_LIMIT_WAIT if self.rate_limited else 0.5) * 2.0 ** (attempt - 1)
 
-    @property
-    def advice(self) -> str:
+    def advice(self, by_status: dict[int, str]) -> str:
         if self.status is None:
             return "Check the API address"
         if self.may_pass:
             return "Try again later"
         if 300 <= self.status < 400:
             return "Redirects are not followed: correct the API address or the repository's name"
-        return _ADVICE.get(self.status, "The request was refused")
+        return by_status.get(self.status, "The request was refused")
 
 
 class Forge:
@@ -144,7 +149,8 @@ class Forge:
         got = f"HTTP {answer.status}" if answer.status else "no answer"
         message = f"{asked.method} {asked.full_url} got {got}: {clip(' '.join(said.split()), 200)}"
         status = None if answer.rate_limited else answer.status
-        return ForgeError(f"{message}\n{answer.advice}.", status)
+        advice = answer.advice(_GITEA_ADVICE if self.is_gitea else _ADVICE)
+        return ForgeError(f"{message}\n{advice}.", status)
 
     def _decode(self, answer: _Answer, reply: type[T]) -> T:
         try:
