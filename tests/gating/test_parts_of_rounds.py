@@ -1,6 +1,7 @@
 """A gate that settles on less than whole rounds."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -25,6 +26,9 @@ AGENT = """
 
     def broken(n):
         return current_trial().variant == "old" or n % 2 == 0
+
+    def one_broken(n):
+        return n % 10 > 0 and (current_trial().variant != "new" or n % 2 == 0)
 """
 
 
@@ -89,6 +93,14 @@ def test_a_large_suite_blocks_a_large_drop_on_a_sample(project):
     [comparison] = ran.card["comparisons"]
     assert (ran.status, ran.card["agent_calls"], ran.codes) == (3, 256, ["worse", "sampled"])
     assert comparison["delta"]["low"] < -0.5 < comparison["delta"]["high"] < 0
+
+
+def test_rates_over_a_sample_and_over_all_cases_say_what_they_cover(project):
+    suite(project, "one_broken", 300, variants=[{"name": name} for name in ("old", "new", "fine")])
+    text = " ".join(project.shiphold("gate", "suite.yaml").stdout.split())
+    assert re.search(r"pass rate cases .* old 90.0% \S+ 300 .* new \S+ \S+ 128 ", text)
+    old, new = map(float, re.search(r"on them, (\S+)% fell to (\S+)%", text).groups())
+    assert old - new == pytest.approx(float(re.search(r"fell by (\S+)", text)[1]), abs=0.11)
 
 
 def test_a_sample_does_not_pass_for_the_suite_in_another_comparison(project):

@@ -63,6 +63,22 @@ def test_the_terminal_gives_the_verdict_why_and_what_came(card):
     )
 
 
+@pytest.mark.parametrize("command", ["run", "gate"])
+def test_each_step_is_advised_once_when_several_judges_are_down(project, command):
+    project.write("down.py", "def judge(request): raise ConnectionError")
+    suite = {
+        "agent": {"command": ["cat"], "io": "text"},
+        "variants": [{"name": name} for name in "abc"],
+        "cases": [{"id": word, "input": word, "expect": word} for word in ("one", "two")],
+        "checks": [{"judge": {"id": name, "question": f"{name}?"}} for name in ("kind", "brief")],
+        "judge": {"python": "down:judge"},
+        "repeats": 2,
+    }
+    text = project.shiphold(command, project.write("suite.yaml", suite)).stdout
+    steps = ("--resume", "fix the check", "judge calibrate")
+    assert [text.count(step) for step in steps] == [1, 1, 1]
+
+
 def test_a_run_without_its_raw_folder_is_still_shown(project):
     gate(project)
     (project.folder / "run/raw").rename(project.folder / "elsewhere")

@@ -15,9 +15,10 @@ _GAP, _NARROWEST = "   ", 20
 
 
 def render(sheet: Sheet, width: int | None = None) -> str:
-    """Sentences are wrapped at `width`. Tables and commands never are."""
+    """Sentences are wrapped at `width`. Tables and commands never are. A step is said once."""
     head = sheet.title and click.style(plain(sheet.title), bold=True) + _GAP + plain(sheet.facts)
-    panels = ("\n".join(_panel(panel, width)).strip("\n") for panel in sheet.panels)
+    advised: set[str] = set()
+    panels = ("\n".join(_panel(panel, width, advised)).strip("\n") for panel in sheet.panels)
     return "\n\n".join(filter(None, [head.rstrip(), *panels])).replace("\n\n\n", "\n\n")
 
 
@@ -26,7 +27,7 @@ def plain(text: str) -> str:
     return _CONTROL.sub(" ", text)
 
 
-def _panel(panel: Panel, width: int | None) -> Iterator[str]:
+def _panel(panel: Panel, width: int | None, advised: set[str]) -> Iterator[str]:
     if panel.title:
         yield click.style(f"  {plain(panel.title)}", bold=True)
     for place, block in enumerate(b for b in panel.blocks if not isinstance(b, Chart)):
@@ -36,17 +37,18 @@ def _panel(panel: Panel, width: int | None) -> Iterator[str]:
             yield from _beside("  ", block.caption, width) if block.caption else ()
             yield ""
         elif isinstance(block, Statement):
-            yield from _statement(block, width)
+            yield from _statement(block, width, advised)
 
 
-def _statement(it: Statement, width: int | None) -> Iterator[str]:
+def _statement(it: Statement, width: int | None, advised: set[str]) -> Iterator[str]:
     word = it.word and click.style(plain(it.word), fg=_COLOURS[it.tone], bold=True)
     lead = f"  {word}  " if word else "  "
     yield from _beside(lead, it.text, width)
     indent = _indent(lead)
     for *cells, last in _padded(it.cases):
         yield from _beside(indent + "".join(cell + _GAP for cell in cells), last.rstrip(), width)
-    if it.next:
+    if it.next and it.next not in advised:
+        advised.add(it.next)
         yield f"{indent}{click.style('Next:', bold=True)} {plain(it.next)}"
 
 

@@ -35,6 +35,7 @@ def _variants(card: Scorecard) -> list[Row]:
     k = str(min(5, *(len(variant.pass_pow_k) for variant in variants)))
     columns: dict[str, Callable[[VariantScore], str | None]] = {
         "pass rate": lambda v: rate_cell(v.pass_rate),
+        "cases": lambda v: f"{v.cases:,}",
         "corrected": lambda v: rate_cell(rate) if (rate := v.corrected_pass_rate) else None,
         "quality": lambda v: rate_cell(v.quality) if v.quality else None,
         f"pass^{k}": lambda v: percent(v.pass_pow_k[k].value or 0) if int(k) > 1 else None,
@@ -46,6 +47,8 @@ def _variants(card: Scorecard) -> list[Row]:
     }
     if all(variant.finished_rate == 1 for variant in variants):
         del columns["finished"]
+    if len({variant.cases for variant in variants}) == 1:
+        del columns["cases"]
     cells = {title: [*map(cell, variants)] for title, cell in columns.items()}
     shown = [
         (title, *(c or UNKNOWN for c in column)) for title, column in cells.items() if any(column)

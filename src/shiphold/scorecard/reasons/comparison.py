@@ -13,7 +13,7 @@ from shiphold.scorecard.reasons.bounds import bound_reasons, result_of
 from shiphold.scorecard.reasons.coverage import coverage_reasons
 from shiphold.scorecard.reasons.health import health_reasons, retry_reasons, room_for, stop_reasons
 from shiphold.scorecard.subject import Subject
-from shiphold.scorecard.weighing.finding import Finding
+from shiphold.scorecard.weighing.finding import Finding, success
 from shiphold.scorecard.weighing.totals import mostly_single
 from shiphold.scorecard.weighing.weighed import Weighed
 from shiphold.stats.types import Estimate
@@ -168,9 +168,13 @@ def _what_moved(finding: Finding) -> str:
 
 
 def _sampled(subject: Subject, finding: Finding) -> Reason:
+    """With both rates on the sample, since the baseline's own may be over more cases."""
+    sides = finding.counted
     size = f"{int(finding.seen.shared.sum()):,} of the {len(subject.ids):,} cases"
+    old, new = (success(side)[sides.shared].mean() for side in (sides.before, sides.after))
+    message = f"a random {size} were enough to show it: on them, {old:.1%} fell to {new:.1%}"
     step = "to see every case, start a new gate with --repeats 2"
-    return Reason("note", "sampled", f"a random {size} were enough to show it", step)
+    return Reason("note", "sampled", message, step)
 
 
 def _supported(low: float) -> str:

@@ -130,7 +130,9 @@ def _check_errors(subject: Subject, variant: str, tally: Tally) -> Reason:
         return Reason("note", "check_errors", f"{message}, which is allowed", cases=cases)
     step = "give each trial a result"
     if subject.has_agent:
-        step = f"{subject.resume()}, or fix the check and regrade, or fix the agent and start anew"
+        is_advised = subject.stop.code == "failures_in_a_row"  # the stop's reason names the resume
+        lead = "if a resume does not help," if is_advised else f"{subject.resume()}, or"
+        step = f"{lead} fix the check and regrade, or fix the agent and start anew"
     return Reason("unmeasured", "check_errors", message, step, cases)
 
 
