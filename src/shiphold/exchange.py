@@ -142,6 +142,8 @@ def parse_reply(data: bytes) -> Reply:
     """The reply that these bytes hold, or one that says why they hold none."""
     if len(data) > MAX_REPLY_BYTES:
         return TOO_LARGE
+    if values.is_crowded(data):
+        return TOO_CROWDED
     if not data or data.isspace():
         return failed(Outcome.NO_OUTPUT, "the reply is empty")
     try:
@@ -152,6 +154,7 @@ def parse_reply(data: bytes) -> Reply:
 
 
 TOO_LARGE = failed(Outcome.UNPARSEABLE, f"the reply is over {MAX_REPLY_BYTES >> 20} MiB")
+TOO_CROWDED = failed(Outcome.UNPARSEABLE, f"the reply has {values.TOO_MANY}")
 
 CURRENT: ContextVar[Request] = ContextVar("shiphold.request")
 

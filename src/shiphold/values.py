@@ -1,10 +1,17 @@
 """JSON values: the form in which inputs, outputs and world states are compared and stored."""
 
+import re
 from collections.abc import Mapping
 from hashlib import blake2b
 from typing import Any
 
 import msgspec
+
+MAX_VALUES = 1_000_000
+"""In what an agent sends. Parsed, a value of a few bytes can take 200."""
+TOO_MANY = f"over {MAX_VALUES:,} values"
+_TEXT = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
+_CROWD = re.compile(rb'\s*+[\[{](?:(?:[^"\[{,]++|%b)*+[\[{,]){%d}+' % (_TEXT, MAX_VALUES))
 
 
 class Untyped(str):
@@ -41,6 +48,19 @@ _canonical = msgspec.json.Encoder(enc_hook=_tagged, order="sorted").encode
 
 NOT_JSON = (msgspec.MsgspecError, TypeError, ValueError, RecursionError)
 """What `encode` and `decode` raise for a value or text that JSON cannot hold."""
+
+
+def is_crowded(data: bytes) -> bool:
+    """Whether JSON has too many values, by the commas and opening brackets outside its texts."""
+    may_be = len(data) > MAX_VALUES and sum(map(data.count, b"[{,")) > MAX_VALUES
+    return may_be and _CROWD.match(data) is not None
+
+
+def decode_sent(data: bytes | str) -> Any:
+    """As `decode`, for what an agent sent. Too many values are no `DecodeError`: it may be JSON."""
+    if is_crowded(data.encode() if isinstance(data, str) else data):
+        raise ValueError(f"it has {TOO_MANY}")
+    return decode(data)
 
 
 def copy(value: Any) -> Any:

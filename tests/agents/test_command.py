@@ -1,4 +1,5 @@
 import asyncio
+import json
 import sys
 
 import psutil
@@ -163,3 +164,15 @@ def test_a_process_that_runs_out_of_time_is_ended(serve):
         return await ask("last")
 
     assert serve(conversation).output[0] == "last"
+
+
+@pytest.mark.parametrize(
+    ("output", "outcome"),
+    [([[]] * 500_001, "unparseable"), ("[{," * 500_001, "ok")],
+    ids=["json", "text"],
+)
+def test_a_reply_of_too_many_values_is_refused_unless_they_are_text(
+    shell, tmp_path, output, outcome
+):
+    (tmp_path / "reply.json").write_text(json.dumps({"output": output}))
+    assert shell("cat reply.json", "json").outcome == outcome

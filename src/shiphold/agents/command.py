@@ -68,7 +68,8 @@ def _reply_of(finished: Finished, parse: Callable[[bytes], Reply]) -> Reply:
 def _reports_failure(reply: Reply, stdout: bytes) -> bool:
     """Whether the outcome is the command's own word, and not the parser's complaint."""
     try:
-        return reply.outcome != Outcome.OK and values.decode(stdout)["outcome"] == reply.outcome
+        is_failure = reply.outcome != Outcome.OK
+        return is_failure and values.decode_sent(stdout)["outcome"] == reply.outcome
     except (*values.NOT_JSON, LookupError):
         return False
 

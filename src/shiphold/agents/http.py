@@ -138,7 +138,7 @@ class _ReplyMap:
             path = self._call_paths["args"]
             raise ValueError(f"a tool call has nothing at `{path}`; set `tool_calls.args`")
         if isinstance(call.get("args"), str):
-            call["args"] = values.decode(call["args"] or "{}")
+            call["args"] = values.decode_sent(call["args"] or "{}")
         return call
 
 

@@ -64,7 +64,8 @@ class JsonSchema(PartTester):
     def test_part(self, part: Any, watchdog: Watchdog) -> Finding | Awaitable[Finding]:
         # Prose must not be validated as a string: it would satisfy `required` and `properties`.
         try:
-            value = values.decode(part) if self._parses_text and isinstance(part, str) else part
+            is_text = self._parses_text and isinstance(part, str)
+            value = values.decode_sent(part) if is_text else part
         except DecodeError:
             return self.fault("to be JSON", part)
         return limited(lambda: self._validate(value), watchdog, self.timeout)

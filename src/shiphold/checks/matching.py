@@ -66,7 +66,7 @@ def _mismatch_by_index(expected: list[Any], actual: list[Any], subset: bool) -> 
 def parsed(value: Any) -> Any:
     """What a text holds if that is JSON. Any other value stays as it is."""
     try:
-        return values.decode(value) if type(value) is str else value
+        return values.decode_sent(value) if type(value) is str else value
     except DecodeError:
         return value
 

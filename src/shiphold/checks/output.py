@@ -128,7 +128,7 @@ class ValidJson(PartTester):
     def test_part(self, part: Any, watchdog: Watchdog) -> Finding:
         try:
             if isinstance(part, str):
-                values.decode(part)
+                values.decode_sent(part)
         except DecodeError:
             return self.fault("to be JSON", part)
         return None

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from shiphold import values
-from shiphold.exchange import MAX_REPLY_BYTES, TOO_LARGE, Outcome, Reply, failed
+from shiphold.exchange import MAX_REPLY_BYTES, TOO_CROWDED, TOO_LARGE, Outcome, Reply, failed
 from shiphold.llm.pace import retry_after
 from shiphold.llm.route import Route
 
@@ -47,6 +47,8 @@ class Client:
             return failed(Outcome.PROVIDER_ERROR, self._route.no_answer(error))
         if response is None:
             return TOO_LARGE
+        if values.is_crowded(response.body):
+            return TOO_CROWDED
         reply = read(response)
         return reply if reply.outcome is Outcome.OK else self._annotate(reply, response)
 

@@ -132,7 +132,7 @@ def _with_arguments(call: ToolCall) -> ToolCall:
     if call.args is None or call.args == "":
         return ToolCall(call.name)
     try:
-        args = values.decode(call.args) if isinstance(call.args, str) else call.args
+        args = values.decode_sent(call.args) if isinstance(call.args, str) else call.args
     except values.NOT_JSON:
         args = None
     if not isinstance(args, dict):

@@ -67,7 +67,7 @@ class World:
             )
             if done.status != 0 or done.flooded:
                 raise FunctionFailed(done.complaint)
-            return values.decode(done.stdout) if name == "observe" else None
+            return values.decode_sent(done.stdout) if name == "observe" else None
 
         return call
 

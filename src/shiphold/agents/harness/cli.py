@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from shiphold import values
 from shiphold.agents.harness.bills import Bill
-from shiphold.exchange import Outcome, Reply, ToolCall, failed
+from shiphold.exchange import TOO_CROWDED, Outcome, Reply, ToolCall, failed
 from shiphold.llm.pace import LONGEST_PAUSE
 from shiphold.llm.refusals import outcome_of_refusal
 from shiphold.llm.wire import Json
@@ -59,6 +59,9 @@ class Cli:
         self._remarks.append(clip(text, 2000))
 
     def take(self, line: bytes) -> None:
+        if values.is_crowded(line):
+            self.abandoned = TOO_CROWDED
+            return None
         text = line.decode(errors="replace")
         try:
             event = values.decode(line)
