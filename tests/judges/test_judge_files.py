@@ -100,4 +100,4 @@ def test_the_keys_of_all_backends_are_secrets(project):
     own = {"version": 1, "question": "Kind?", "backend": BACKEND | {"api_key_env": "OWN"}}
     project.write("j.json", own)
     suite = suite_of(project, {"judge": "j.json"}, judge=BACKEND | {"headers_env": {"x": "USUAL"}})
-    assert {"OWN", "USUAL"} <= set(suite.secret_names())
+    assert {"OWN", "USUAL"} <= set(suite.secret_sources())

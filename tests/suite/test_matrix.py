@@ -58,7 +58,7 @@ def test_a_provider_replaces_the_endpoint_and_inherits_no_key(expand):
     )
     assert (keyless.url, keyed.wire) == ("http://127.0.0.1:2/v1", "anthropic-messages")
     assert [(cell.model, cell.params) for cell in suite.variants][:2] == [(None, {}), ("m-2", {})]
-    assert "THIRD" in suite.secret_names()
+    assert "THIRD" in suite.secret_sources()
 
 
 def test_a_provider_replaces_the_address_of_an_http_agent(expand):

@@ -88,7 +88,7 @@ class Grader:
         self._skips_judges = judging == "skip"
         self._judge_names = judges_of(suite).keys()
         self.panel = Panel(
-            workspace, suite.settings, suite.secret_names(), cache_only=judging != "ask"
+            workspace, suite.settings, suite.secret_sources(), cache_only=judging != "ask"
         )
         self._scorebook = Scorebook()
         self._context = Context(workspace, suite.settings, self._build, self._scorebook, self.panel)

@@ -38,7 +38,7 @@ class Drafter:
         self, drafts: DraftsFolder, keys: TrustFolder, tools: Tools, tool_names: Iterable[str]
     ) -> None:
         self._drafts, self._tools = drafts, tools
-        self._redact = Redactor(keys, drafts.suite.secret_names()).redact
+        self._redact = Redactor(keys, drafts.suite.secret_sources()).redact
         self.changing: list[str] = sorted(self._redact(tools.having("changes", tool_names)))
         self._expecter = Expecter(tools, self.changing, drafts.suite.settings.judge is not None)
 

@@ -95,7 +95,7 @@ def _backend(suite: Suite, endpoint: dict[str, str | None]) -> Backend:
 class _Varier:
     def __init__(self, drafts: DraftsFolder, backend: Backend) -> None:
         self._drafts, self._backend, self._settings = drafts, backend, drafts.suite.settings
-        names = [*drafts.suite.secret_names(), *backend.secret_names]
+        names = [*drafts.suite.secret_sources(), *backend.secret_names]
         self._secrets, self._redact = Secrets(names), Redactor(None, names).redact
         self._pace = Pace(self._settings.max_calls_per_minute)
         assert backend.endpoint is not None, "it has a url"

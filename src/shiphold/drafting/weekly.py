@@ -86,7 +86,7 @@ def _replay_suite(suite: Suite, survey: Survey, imports: Sequence[Import]) -> Pa
         written = open_document(suite.path).value
         kept = {key: value for key, value in written.items() if key not in _ABOUT_CASES}
         kept.get("gate", {}).pop("accept", None)  # It names cases of the other suite.
-        redact = Redactor(TrustFolder.of(suite.path), suite.secret_names()).redact
+        redact = Redactor(TrustFolder.of(suite.path), suite.secret_sources()).redact
         own = {"suite": f"{suite.name}-replay", "layer": "replay"}
         text = to_yaml(own | kept | {"categories": survey.categories(redact)})
         write_new({target: _HEAD.format(suite.path.name) + text})

@@ -54,7 +54,7 @@ def play(
         opened = open_run(command, suite, options, exits)
         if opened.run.unchanged is not None:
             return _skip(opened.run, options)
-        with scrubbing_errors(opened.run.rig.suite.secret_names()):
+        with scrubbing_errors(opened.run.rig.suite.secret_sources()):
             return run_to_end(_Play(opened, options, watcher or _unwatched).to_end)
 
 

@@ -48,7 +48,7 @@ def open_new(command: Command, path: Path, options: Options, exits: ExitStack) -
     whole, suite = load_for_run(path, options)
     repeats = design.choose_repeats(command, suite, options)
     writer = new_writer(options.out, Secrets(), exits)
-    with scrubbing_errors(suite.secret_names()):
+    with scrubbing_errors(suite.secret_sources()):
         sides = new_sides(command, Loader(whole, suite, options, exits))
     writer.secrets = secrets_of(sides.rig)
     is_chosen = options.variant or options.candidate
@@ -93,6 +93,8 @@ def variants_of(suite: Suite) -> tuple[str, ...]:
 
 
 def secrets_of(rig: Rig) -> Secrets:
-    """A baseline from another commit may name variables that today's suite does not."""
-    variants = (*rig.suite.variants, *(entrant.variant for entrant in rig.entrants.values()))
-    return Secrets(replace(rig.suite, variants=variants).secret_names())
+    """Also what a baseline from another commit names, and `.env` files beside any agent's code."""
+    entrants, suite = rig.entrants.values(), rig.suite
+    variants = (*suite.variants, *(entrant.variant for entrant in entrants))
+    homes = sorted({(suite.folder / name).parent for each in entrants for name in each.files})
+    return Secrets([*replace(suite, variants=variants).secret_sources(), *homes])

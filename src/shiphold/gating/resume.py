@@ -50,7 +50,7 @@ def open_again(command: Command, path: Path | None, options: Options, exits: Exi
 def sides_again(path: Path, run: Manifest, options: Options, exits: ExitStack) -> Sides:
     """The run's variants, as today's files make them."""
     whole, suite = load_for_run(path, options, run)
-    with scrubbing_errors(suite.secret_names()):
+    with scrubbing_errors(suite.secret_sources()):
         return resumed_sides(run, Loader(whole, suite, options, exits))
 
 

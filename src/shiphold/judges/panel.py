@@ -9,7 +9,7 @@ from shiphold.judges.purse import Purse
 from shiphold.judges.respondent import Respondent
 from shiphold.judges.retries import Limits
 from shiphold.llm.pace import Pace, Paces
-from shiphold.records.privacy.secrets import Secrets
+from shiphold.records.privacy.secrets import Secrets, Source
 from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.judges import Judge
 from shiphold.suite.schema.endpoint import Endpoint
@@ -26,7 +26,7 @@ class Panel:
         self,
         workspace: Workspace,
         settings: Settings,
-        secret_names: Iterable[str] = (),
+        secret_sources: Iterable[Source] = (),
         *,
         cache_only: bool = False,
         scores_only: bool = False,
@@ -35,7 +35,7 @@ class Panel:
         self._scores_only = scores_only
         self._workspace = workspace
         self._settings = settings
-        self._secret_names = [*secret_names, *settings.secrets_env]
+        self._secret_sources = [*secret_sources, *settings.secrets_env]
         self._cache_only = cache_only
         self.paces = Paces(settings.max_calls_per_minute)
         self.purse = Purse(settings.max_cost_usd)
@@ -53,7 +53,7 @@ class Panel:
         if not self._cache_only:
             respondent.open()
         limits = None if self._cache_only else self.limits_at(backend.endpoint)
-        secrets = Secrets([*self._secret_names, *backend.secret_names])
+        secrets = Secrets([*self._secret_sources, *backend.secret_names])
         self._bound.append(BoundJudge(respondent, self._cache(respondent), limits, secrets))
         return self._bound[-1]
 

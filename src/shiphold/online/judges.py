@@ -62,7 +62,7 @@ def _missed_by(judge: Judge) -> list[str]:
 
 def info_of(suite: Suite, judge: Judge) -> JudgeInfo:
     with Workspace(suite.folder) as workspace:
-        panel = Panel(workspace, suite.settings, suite.secret_names(), cache_only=True)
+        panel = Panel(workspace, suite.settings, suite.secret_sources(), cache_only=True)
         return bind(panel, judge).info
 
 

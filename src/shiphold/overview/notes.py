@@ -16,7 +16,7 @@ from shiphold.wording import some
 def add_note(text: str, kind: NoteKind, answers: int | None = None) -> Entry:
     if not 0 < len(text.strip()) <= MAX_TEXT:
         raise InputError(f"a note needs 1 to {MAX_TEXT:,} characters")
-    [text] = scrubbed([text.strip()], _secret_names())
+    [text] = scrubbed([text.strip()], _secret_sources())
     if answers is not None:
         _require_open(answers)
     with locked(activity_log().path):  # so that two questions never share a number
@@ -26,10 +26,10 @@ def add_note(text: str, kind: NoteKind, answers: int | None = None) -> Entry:
     return entry
 
 
-def _secret_names() -> Iterator[str]:
+def _secret_sources() -> Iterator[str | Path]:
     for path in suites_here([*runs_by_suite(())]):
         with suppress(InputError):  # a note may well be about a suite that does not load
-            yield from load_as_written(path).secret_names()
+            yield from load_as_written(path).secret_sources()
 
 
 def _require_open(number: int) -> None:

@@ -10,7 +10,7 @@ from typing import Literal
 
 from shiphold.records.gitignore import ignored_by_git
 from shiphold.records.ledger import Ledger, Stored
-from shiphold.records.privacy.secrets import Secrets
+from shiphold.records.privacy.secrets import Secrets, Source
 
 LOG = Path(".shiphold", "activity", "log.jsonl")
 MAX_TEXT = 4000
@@ -46,9 +46,9 @@ def append(entry: Entry, path: Path = LOG) -> None:
     activity_log(path).append(entry)
 
 
-def scrubbed(texts: Iterable[str], secret_names: Iterable[str]) -> list[str]:
+def scrubbed(texts: Iterable[str], secret_sources: Iterable[Source]) -> list[str]:
     """Without the values of secrets, and what looks like a key or a personal detail."""
-    secrets = Secrets(secret_names)
+    secrets = Secrets(secret_sources)
     return [_redacted(secrets.scrub_text(text).encode(errors="replace").decode()) for text in texts]
 
 

@@ -102,7 +102,7 @@ def assemble(
     vet_sources(suite)
     vet_variants(suite, variants)
     site, hooks = site or workspace, suite.settings.hooks
-    with scrubbing_errors(suite.secret_names()):
+    with scrubbing_errors(suite.secret_sources()):
         entered = [
             enter(suite, variant, site, f"variant {variant.name}: " if suite.variants[1:] else "")
             for variant in variants
@@ -120,7 +120,7 @@ def _player(suite: Suite, grader: Grader) -> "Player | None":
     from shiphold.runner.users.player import Player
 
     try:
-        return Player(suite.simulator, grader.panel, Secrets(suite.secret_names()))
+        return Player(suite.simulator, grader.panel, Secrets(suite.secret_sources()))
     except ValueError as error:
         raise refuse_at(suite, f"{suite.simulator.name}: {error}", key="simulators") from None
 

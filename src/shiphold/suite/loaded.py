@@ -43,8 +43,8 @@ class Suite(Struct, frozen=True, kw_only=True):
         rules = sorted((rule.text, sorted(rule.categories)) for rule in self.standard)
         return fingerprint(rules) if rules else None
 
-    def secret_names(self) -> list[str]:
-        """The environment variables that the suite says hold secrets."""
+    def secret_sources(self) -> list[str | Path]:
+        """The variables that the suite says hold secrets, and where its `.env` files may be."""
         from shiphold.suite.judges import backends_of  # which imports this module
 
         agents = [variant.agent for variant in self.variants if variant.agent]
@@ -57,4 +57,5 @@ class Suite(Struct, frozen=True, kw_only=True):
         of_judges = [name for backend in backends_of(self) for name in backend.secret_names]
         of_boxes = [name for box in boxes for name in box.secrets_env]
         of_tools = [name for names in self.inventory.tools.values() for name in names]
-        return [*self.settings.secrets_env, *keys, *of_judges, *of_boxes, *of_tools]
+        named = *self.settings.secrets_env, *keys, *of_judges, *of_boxes, *of_tools
+        return [*named, self.folder, Path()]

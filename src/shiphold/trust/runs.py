@@ -48,7 +48,8 @@ def open_suite(path: Path, runs: Sequence[Path] = ()) -> Suite:
     """A suite for `grade` has no agent, and its cases are kept in the run."""
     written = read_suite_file(path)
     if graded := [run for run in map(RunFolder.require, runs) if not run.manifest().has_agent]:
-        return suite_for_outputs(path, written, graded[-1].cases(Secrets(written.secrets_env)))
+        secrets = Secrets([*written.secrets_env, path.parent, Path()])
+        return suite_for_outputs(path, written, graded[-1].cases(secrets))
     has_agent = written.agent or written.variants or written.matrix
     return load_suite(path) if has_agent else suite_for_outputs(path, written, ())
 

@@ -194,7 +194,7 @@ def test_providers_may_give_the_only_gateway(project):
     matrix = {"providers": [{"name": "p", "url": "http://127.0.0.1:2", "api_key_env": "KEY"}]}
     suite = expand_matrix(load_suite(write(project, CLAUDE | {"gateway": None}, matrix=matrix)))
     assert [cell.name for cell in suite.variants] == ["claude@1.0.0/p"]
-    assert set(suite.secret_names()) == {"KEY"}
+    assert {each for each in suite.secret_sources() if isinstance(each, str)} == {"KEY"}
 
 
 def test_the_example_has_three_cases_and_a_cell_for_each_cli():

@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 import shiphold
@@ -147,3 +149,45 @@ def test_a_regrade_sees_the_secret_that_the_first_grading_saw(project, monkeypat
 def test_secrets_are_known_by_their_name_and_length(monkeypatch, name, value, is_secret):
     monkeypatch.setenv(name, value)
     assert Secrets(["NAMED"]).scrub([value]) == [f"[secret:{name}]" if is_secret else value]
+
+
+LOADS_ITS_KEY = """
+    import dotenv
+
+    def answer(text):
+        key = dotenv.dotenv_values(dotenv.find_dotenv())["SHOP_API_KEY"]
+        raise RuntimeError(f"401 for {key}")
+
+    if __name__ == "__main__":
+        answer(input())
+"""
+
+
+@pytest.mark.parametrize("place", [".env", "backend/.env"])
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"agent": {"python": "backend.bot:answer"}},
+        {"agent": {"python": "backend.bot:answer"}, "isolate": True},
+        {"agent": {"command": [sys.executable, "backend/bot.py"]}},
+    ],
+)
+def test_a_key_that_only_the_agent_loads_is_scrubbed(project, place, keys):
+    project.write("backend/bot.py", LOADS_ITS_KEY)
+    settings = project.write(place, '# keys\nexport SHOP_API_KEY="zq7Xw9Lm4Rv8" # live\n')
+    project.write("suite.yaml", keys | {"cases": [{"id": "a", "input": "a", "expect": "a"}]})
+    ran = project.finish(project.start("run", "suite.yaml", "--html", "result.html"))
+    settings.unlink()
+    everything = ran.stdout + ran.stderr + written(project)
+    assert "401 for [secret:SHOP_API_KEY]" in everything
+    assert "zq7Xw9Lm4Rv8" not in everything
+
+
+def test_each_value_of_a_variable_is_scrubbed_and_restored(tmp_path, monkeypatch):
+    monkeypatch.setenv("A_KEY", "from-the-shell")
+    (tmp_path / ".env").mkdir()
+    (tmp_path / ".env.local").write_text("not a setting\nA_KEY=from-the-file\nB=not-secret")
+    (tmp_path / ".env.example").write_text("A_KEY=your-key-here")
+    secrets, text = Secrets([tmp_path]), "from-the-shell from-the-file your-key-here not-secret"
+    assert secrets.scrub(text) == "[secret:A_KEY] [secret:A_KEY.v2] your-key-here not-secret"
+    assert secrets.restore(secrets.scrub(text)) == text

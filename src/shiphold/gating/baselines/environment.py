@@ -8,6 +8,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from shiphold.gating.baselines.checkout import Checkout
+from shiphold.records.privacy.env_files import ENV_FILES
 from shiphold.records.privacy.secrets import Secrets
 from shiphold.runner.eval_files import without_runs
 from shiphold.runner.identity import matching
@@ -22,7 +23,6 @@ from shiphold.suite.locate import refuse_at
 from shiphold.vcs.git import SUBMODULE
 from shiphold.wording import some
 
-_SETTINGS = (".env", ".env.*", "*.env")
 _LITTER = (".*", "__pycache__", "*.pyc", "*.egg-info", "*.log")
 _DEPENDENCIES = ("*.lock", "*-lock.*", "requirements*.txt")
 _ACTIVE_ENVIRONMENT = ("VIRTUAL_ENV", "CONDA_PREFIX", "UV_PROJECT_ENVIRONMENT", "UV_SYSTEM_PYTHON")
@@ -39,7 +39,7 @@ def prepare(checkout: Checkout, inherited: Mapping[str, str]) -> tuple[Redirect,
     origin, root = checkout.repository.root, checkout.root
     copier = Copier(origin, root, leave_out=lambda _: False)
     ignored = [origin / name for name in checkout.repository.ignored()]
-    for path in (*(p for p in ignored if _is_like(p.name, _SETTINGS)), *_shared(checkout)):
+    for path in (*(p for p in ignored if _is_like(p.name, ENV_FILES)), *_shared(checkout)):
         copier.bring(path)
     notes = list(_redirect_written_paths(checkout))
     _set_up(checkout, inherited)
@@ -131,7 +131,7 @@ def _set_up(checkout: Checkout, inherited: Mapping[str, str]) -> None:
             ) from None
     watch.refuse_findings()
     if status:
-        said = Secrets(checkout.today.secret_names()).scrub_text(log.read_text(errors="replace"))
+        said = Secrets(checkout.today.secret_sources()).scrub_text(log.read_text(errors="replace"))
         tail = "\n".join(said.splitlines()[-_LINES_SHOWN:])
         message = f"`against.setup` exited with status {status} at {checkout.source.ref}:\n{tail}"
         raise refuse_at(checkout.today, message, key="against")

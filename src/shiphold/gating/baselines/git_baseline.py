@@ -124,7 +124,7 @@ def _on_probation(
     calls = min(suite.settings.stop_after, 2 * len(suite.cases))
     if loader.options.drift == "check":  # a released version that now crashes is what it looks for
         calls = sys.maxsize
-    agent = Probation(entrant.agent, calls, missing, Secrets(suite.secret_names()))
+    agent = Probation(entrant.agent, calls, missing, Secrets(suite.secret_sources()))
     return dataclasses.replace(entrant, agent=agent, files=loaded_files(site, [entrant.spec]))
 
 

@@ -59,7 +59,7 @@ def grade(
     chosen = select(whole, selection)
     with ExitStack() as exits:
         grader = Grader(chosen, exits.enter_context(Workspace(chosen.folder)))
-        writer = new_writer(Path(out) if out else None, Secrets(chosen.secret_names()), exits)
+        writer = new_writer(Path(out) if out else None, Secrets(chosen.secret_sources()), exits)
         writer.create()
         manifest = _manifest(chosen, grader, source, selection)
         if suite:
@@ -78,7 +78,7 @@ def grade(
 def suite_to_regrade(folder: RunFolder, path: Path | None) -> Suite:
     """The cases that `grade` kept in a run, under today's checks of the suite at `path`."""
     written = _read(path)
-    cases = folder.cases(Secrets(written.secrets_env))
+    cases = folder.cases(Secrets([*written.secrets_env, Path(), (path or Path()).parent]))
     return suite_for_outputs(path or folder.cases_file, written, cases)
 
 

@@ -43,7 +43,7 @@ def pairwise(
     models = sorted({*filter(None, asked), *(m for a in attempts for m in a.model_ids or ())})
     tally = Tally({str(case.id) for case in suite.cases if case.holdout})
     with Workspace(suite.folder) as workspace:
-        panel = Panel(workspace, suite.settings, suite.secret_names())
+        panel = Panel(workspace, suite.settings, suite.secret_sources())
         comparer = PairJudge(panel, _load(judge, suite), models)
         shown = _shown(list(_finished_pairs(attempts, sides, tally)), folder, suite)
         kept = "interrupted. The verdicts so far are cached, and will not be paid again"
@@ -94,7 +94,7 @@ def _finished_pairs(attempts: list[Attempt], sides: Sequence[str], tally: Tally)
 
 def _shown(pairs: list[Pair], run: RunFolder, suite: Suite) -> Iterator[tuple[str, Parts, Parts]]:
     cases = {case.id: case for case in suite.cases}
-    stored = run.transcripts((a for pair in pairs for a in pair), Secrets(suite.secret_names()))
+    stored = run.transcripts((a for pair in pairs for a in pair), Secrets(suite.secret_sources()))
     parts = (parts_of(Trial.of(cases[t.case], t)) for _, t in stored)
     return ((old.case, next(parts), next(parts)) for old, _ in pairs)
 

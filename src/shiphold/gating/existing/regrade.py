@@ -42,7 +42,7 @@ def regrade(run: Path, suite_file: Path | None) -> Scorecard:
             suite, cases=tuple(c for c in suite.cases if c.id in manifest.conditions.cases)
         )
         grader = Grader(ran, exits.enter_context(Workspace(suite.folder)))
-        writer.secrets = Secrets(suite.secret_names())
+        writer.secrets = Secrets(suite.secret_sources())
         work = partial(
             _grade, manifest, _with_new_checks(manifest, suite, grader), ran, grader, writer
         )

@@ -58,7 +58,7 @@ def replay(
     announce: Callable[[str], None] = lambda _: None,
 ) -> ShadowReplay:
     suite = load_as_written(suite_file, may_be_empty=True)
-    callers, secrets = _callers(suite, candidate), Secrets(suite.secret_names())
+    callers, secrets = _callers(suite, candidate), Secrets(suite.secret_sources())
     experiment = experiment or callers[1].name
     agenda = _Agenda(suite, exports, experiment, callers, sample)
     file = PairFile(out or _usual_file(suite, experiment), Keys(key_files), secrets)

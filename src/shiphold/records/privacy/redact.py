@@ -11,7 +11,7 @@ from shiphold import values
 from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.records.ledger import locked, write_whole
 from shiphold.records.privacy import identifiers
-from shiphold.records.privacy.secrets import Secrets
+from shiphold.records.privacy.secrets import Secrets, Source
 
 _KEY_OF_PROCESS = os.urandom(32)
 _PLACEHOLDERS = re.compile(r"(?:\[\w+:\w+\] ?)+")
@@ -33,9 +33,11 @@ def redact(value: Any, folder: TrustFolder | None = None) -> Any:
 class Redactor:
     """Placeholders are keyed hashes, and the key is never committed, so no guess can be tested."""
 
-    def __init__(self, folder: TrustFolder | None = None, secret_names: Iterable[str] = ()) -> None:
+    def __init__(
+        self, folder: TrustFolder | None = None, secret_sources: Iterable[Source] = ()
+    ) -> None:
         self._key = _key_of(folder) if folder else _KEY_OF_PROCESS
-        self._secrets = Secrets(secret_names)
+        self._secrets = Secrets(secret_sources)
 
     def redact(self, value: Any) -> Any:
         search = _Search(self._key)

@@ -3,13 +3,16 @@
 import json
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
 from shiphold import values
 from shiphold.errors import InputError, ShipholdError
+from shiphold.records.privacy.env_files import variables_near
 
 _SECRET_NAME = re.compile(
     r"(^|_)(KEY|APIKEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|PAT|DSN)($|_)", re.IGNORECASE
@@ -18,12 +21,15 @@ _SHORTEST_GUESSED, _SHORTEST_NAMED = 8, 4
 _PLACEHOLDER = re.compile(r"\[secret:([\w.]+)\]")
 _PASSWORD_IN_URL = re.compile(r"://[^\s/@:]*(:[^\s/]+@)")
 
+Source = str | Path
+"""A variable that holds a secret, or a folder whose `.env` files an agent may load."""
+
 
 class Secrets:
     """The variables that a suite names, those whose names say so, and passwords in any URL."""
 
-    def __init__(self, named: Iterable[str] = ()) -> None:
-        self._values = dict(_secrets_in_environment(set(named)))
+    def __init__(self, sources: Iterable[Source] = ()) -> None:
+        self._values = dict(_secrets_in(list(sources)))
         names = {
             spelling: name for name, value in self._values.items() for spelling in _spellings(value)
         }
@@ -57,23 +63,28 @@ class Secrets:
 
 
 @contextmanager
-def scrubbing_errors(named: Iterable[str]) -> Iterator[None]:
+def scrubbing_errors(sources: Iterable[Source]) -> Iterator[None]:
     """Whoever catches an error does not know which variables the suite names."""
     try:
         yield
     except ShipholdError as error:
-        error.args = (Secrets(named).scrub_text(str(error)),)
+        error.args = (Secrets(sources).scrub_text(str(error)),)
         raise
 
 
-def _secrets_in_environment(named: set[str]) -> Iterator[tuple[str, str]]:
-    for name, written in os.environ.items():
-        value, shortest = written.strip(), _SHORTEST_NAMED if name in named else _SHORTEST_GUESSED
+def _secrets_in(sources: list[Source]) -> Iterator[tuple[str, str]]:
+    """Each with its label. A variable's second value, from another file, is `NAME.v2`."""
+    named, seen = set(sources), Counter[str]()
+    found = *os.environ.items(), *variables_near(s for s in sources if isinstance(s, Path))
+    for name, value in dict.fromkeys((name, text.strip()) for name, text in found if text):
+        seen[name] += 1
+        label = name if seen[name] == 1 else f"{name}.v{seen[name]}"
+        shortest = _SHORTEST_NAMED if name in named else _SHORTEST_GUESSED
         is_secret = len(value) >= shortest and (name in named or bool(_SECRET_NAME.search(name)))
         for number, part in enumerate(_parts(value, is_secret), 1):
-            yield f"{name}.{number}", part
+            yield f"{label}.{number}", part
         if is_secret:
-            yield name, value
+            yield label, value
 
 
 def _parts(value: str, is_secret: bool) -> list[str]:

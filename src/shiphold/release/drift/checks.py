@@ -51,7 +51,7 @@ def pin(
     made = made or released.play(watcher, drift="pin", repeats=rounds)
     reading = Reading(made, released.variant_in(made), [*made.manifest.conditions.cases])
     _require_fit(reading, rounds)
-    reason = Secrets(released.suite.secret_names()).scrub_text(reason)
+    reason = Secrets(released.suite.secret_sources()).scrub_text(reason)
     detail, version = _pin_of(reading, released, reason), released.id_of(reading.build.agent)
     released.log.publish()
     released.log.append(Entry.of(released.suite.name, version, detail, uuid4().hex))

@@ -102,7 +102,7 @@ def _unfit(wording: Any, case: Case, suite: Suite) -> str | None:
     if wording in (None, "", {}):
         return "an empty answer is no wording"
     if (
-        Secrets(suite.secret_names()).occur_in(text := values.encode(wording))
+        Secrets(suite.secret_sources()).occur_in(text := values.encode(wording))
         or b"[secret:" in text
     ):
         return "the wording holds a secret, and wordings are committed"

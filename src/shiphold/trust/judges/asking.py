@@ -51,7 +51,7 @@ def spend_of(judgements: Sequence[Judgement]) -> Spend:
 
 def ask(suite: Suite, tasks: dict[str, Task], *, scores_only: bool = False) -> dict[str, Replies]:
     with Workspace(suite.folder) as workspace:
-        panel = Panel(workspace, suite.settings, suite.secret_names(), scores_only=scores_only)
+        panel = Panel(workspace, suite.settings, suite.secret_sources(), scores_only=scores_only)
         bound = {name: bind(panel, task.judge) for name, task in tasks.items()}
         replies = {name: Replies(b.info, b.is_probabilistic, {}) for name, b in bound.items()}
 

@@ -76,7 +76,7 @@ def item_id(judge: Judge, parts: Parts) -> str:
 
 
 def redactor_of(suite: Suite) -> Redactor:
-    return Redactor(TrustFolder.of(suite.path), suite.secret_names())
+    return Redactor(TrustFolder.of(suite.path), suite.secret_sources())
 
 
 def add_labels(suite: Suite, given: Iterable[JudgeLabel]) -> int:

@@ -29,7 +29,7 @@ class Status(Struct, frozen=True, kw_only=True):
 def statuses(suite: Suite) -> dict[str, Status]:
     stored = read_calibrations(TrustFolder.of(suite.path))
     with Workspace(suite.folder) as workspace:
-        panel = Panel(workspace, suite.settings, suite.secret_names(), cache_only=True)
+        panel = Panel(workspace, suite.settings, suite.secret_sources(), cache_only=True)
         return {
             name: _status(bind(panel, judge), labels_of(suite, name, judge), stored)
             for name, judge in judges_of(suite).items()

@@ -28,7 +28,7 @@ class Review:
         self.inputs = inputs_of(suite)
         self.folder = TrustFolder.of(suite.path)
         self.ledgers = Ledgers(self.folder)
-        self.secrets = Secrets(suite.secret_names())
+        self.secrets = Secrets(suite.secret_sources())
         self._standards: dict[str | None, str] = {}
 
     @classmethod
@@ -80,7 +80,7 @@ class Review:
 
     @cached_property
     def redactor(self) -> Redactor:
-        return Redactor(self.folder, self.suite.secret_names())
+        return Redactor(self.folder, self.suite.secret_sources())
 
     def fit_to_commit(self, text: str) -> str:
         """What a person typed, with no secret or personal detail in it."""

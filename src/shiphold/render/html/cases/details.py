@@ -30,7 +30,7 @@ class Details:
     def __init__(
         self, sides: Sequence[Side], suite: Suite | None, with_text: bool, share: float
     ) -> None:
-        self.texts = Texts(Secrets(suite.secret_names() if suite else ()), share)
+        self.texts = Texts(Secrets(suite.secret_sources() if suite else ()), share)
         self._room = MOST_TRIALS * share
         self._sides = sides
         self._with_text = with_text
