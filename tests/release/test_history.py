@@ -136,6 +136,13 @@ def test_a_suite_is_not_taken_for_the_csv_to_write(shop):
     assert (ran.status, other.read_text()) == (2, "cases: []")
 
 
+def test_an_export_replaces_an_export_and_no_other_csv(shop):
+    labels = shop.project.write("labels.csv", "id,label")
+    names = ("labels.csv", "out.csv", "out.csv")
+    ran = [shop.project.shiphold("history", "suite.yaml", "--csv", name) for name in names]
+    assert ([each.status for each in ran], labels.read_text()) == ([2, 0, 0], "id,label")
+
+
 def test_a_misspelt_suite_is_no_empty_history(shop):
     assert "Nothing is recorded" in sheet_text.render(sheet(history([shop.file])))
     for reader in (history, verify):

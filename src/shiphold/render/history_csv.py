@@ -6,14 +6,17 @@ from operator import attrgetter
 from pathlib import Path
 
 from shiphold import values
+from shiphold.errors import InputError
 from shiphold.formats.safe_cells import to_cell
 from shiphold.release.history import History
 
+_LEAD = ("suite", "at")
 _TEXTS = ("command", "run", "variant", "version", "name", "simulator", "verdict")
 _NUMBERS = ("delta", "cases", "trials", "pass_rate", "low", "high", "cost_usd")
 
 
 def write_csv(history: History, path: Path) -> None:
+    _refuse_other_file(path)
     results = [(suite.suite, result) for suite in history.suites for result in suite.results]
     models = sorted({model for suite in history.suites for model in suite.spend})
     metrics = sorted({metric for _, result in results for metric in result.metrics})
@@ -22,10 +25,21 @@ def write_csv(history: History, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w", encoding="utf-8-sig", newline="") as file:  # Excel needs the BOM
         writer = csv.writer(file)
-        writer.writerow(map(safe, ["suite", "at", *_TEXTS, *_NUMBERS, *named]))
+        writer.writerow(map(safe, [*_LEAD, *_TEXTS, *_NUMBERS, *named]))
         for suite, r in results:
             figures = *numbers(r), *map(r.cost_by_model.get, models), *map(r.metrics.get, metrics)
             writer.writerow((safe(suite), r.at.isoformat(), *map(safe, texts(r)), *_cells(figures)))
+
+
+def _refuse_other_file(path: Path) -> None:
+    """Cases and labels are CSV too."""
+    if path.is_file():
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            start = file.read(100)
+        if start and not start.startswith(",".join((*_LEAD, *_TEXTS))):
+            raise InputError(
+                "this is no earlier export, and would be replaced. Name a new file", path
+            )
 
 
 def _cells(figures: tuple[float | None, ...]) -> list[str]:
