@@ -112,8 +112,14 @@ def open_table(path: Path, known: Collection[str]) -> Table:
     if not (candidates := list(_candidates(head, path))):
         raise InputError("the file is empty", path, 1)
     table = max(candidates, key=lambda candidate: _count_known(candidate, known))
+    if above := _row_above(table, head):
+        upper = [c for c in candidates if (c.header_line, c.delimiter) == (above, table.delimiter)]
+        # One known word, such as `Passed`, is as likely a cell under a header that has none.
+        if not upper or _count_known(table, known) > 1:
+            message = f"this looks like a row, but the header is on line {table.header_line}"
+            raise InputError(f"{message}. Move the header above it, or remove it", path, above)
+        table = upper[0]
     _refuse_repeated_columns(table)
-    _refuse_rows_above(table, head)
     return table
 
 
@@ -144,15 +150,11 @@ def _refuse_repeated_columns(table: Table) -> None:
         seen.add(name)
 
 
-def _refuse_rows_above(table: Table, head: list[str]) -> None:
+def _row_above(table: Table, head: list[str]) -> int | None:
     """Sorting a sheet can move its header down, and the rows above must not pass for a title."""
     width = len(table.columns)
     for number, line in enumerate(head[: table.header_line - 1], 1):
         cells = _split(line, table.delimiter)
         if len(cells) >= width and sum(map(bool, cells)) >= min(width, 3):
-            raise InputError(
-                f"this looks like a row, but the header is on line {table.header_line}. "
-                "Move the header above it, or remove it",
-                table.path,
-                number,
-            )
+            return number
+    return None

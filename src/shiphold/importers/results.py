@@ -21,6 +21,7 @@ from shiphold.stats.types import Counts, Floats
 from shiphold.wording import some
 
 _LABELS = ("variant", "case", "trial", "attempt", "category", "outcome", "passed")
+_VARIANT_LIKE = ("version", "model", "agent", "arm", "experiment")
 _MIXER = 0x1E3779B97F4A7C15
 
 
@@ -54,17 +55,30 @@ class _File:
         """The parts of each column by their first row. A JSON batch may lack one."""
         self._lines: dict[int, Callable[[int], int | None]] = {}
         self._size = 0
+        self._versions = defaultdict[str, set[str]](set)
 
     def read(self) -> Imported:
         first = None
-        for batch in read_batches(self._path, {*_LABELS, *COUNTERS, *self._scores.columns}):
+        known = {*_LABELS, *_VARIANT_LIKE, *COUNTERS, *self._scores.columns}
+        for batch in read_batches(self._path, known):
             _vet_columns(batch, first := first or batch)
+            if "variant" not in first.columns:
+                self._refuse_pooling(batch)
             self._take(batch, first)
         if not self._size:
             raise InputError("the file has no results", self._path, 1)
         columns = self._columns()
         self._refuse_repeats(columns)
         return Imported(columns, self._cases(columns))
+
+    def _refuse_pooling(self, batch: Batch) -> None:
+        for name in filter(batch.columns.__contains__, _VARIANT_LIKE):
+            self._versions[name].update(filter(None, batch.text(name)))
+            if len(found := self._versions[name]) > 1:
+                raise batch.refuse_columns(
+                    f"the column `{name}` holds {some(sorted(found))}. Name it `variant` to tell "
+                    "them apart, or give it another name to pool them"
+                )
 
     def _take(self, batch: Batch, first: Batch) -> None:
         for name in _LABELS:
