@@ -164,6 +164,11 @@ def test_what_was_not_really_measured_never_ships(gate, setup, code):
     assert (card.hold, set(codes(card))) == ("unmeasured", {code})
 
 
+def test_a_candidate_that_passes_nothing_is_shown_with_why(gate, project):
+    card = gate({"*": "f"}, baseline={"*": "f"})
+    assert "expected" in project.shiphold("report", card.run).stdout
+
+
 def test_an_undecided_hold_says_what_would_settle_it_and_its_next_step_does(gate, project):
     card = gate({}, repeats={"max": 2})
     lack = card.comparisons[0].shortfall

@@ -133,3 +133,18 @@ def test_a_later_attempt_cannot_hide_a_result(project):
     path = project.write("r.csv", "variant,case,trial,attempt,passed\na,x,0,1,0\na,x,0,2,1\n")
     with pytest.raises(shiphold.InputError, match="further attempt"):
         shiphold.report(path)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "code"),
+    [
+        (GOOD, ["ppppp", "pppp", "ppp", "pp"] * 50, "trials_missing"),
+        (["pp"] * 200, ["ppppp", "pppp", "ppp", "pp"] * 50, "trials_missing"),
+        (GOOD, ["ppp"] * 200, "no_worse"),
+        (GOOD, ["pppp", *GOOD[1:]], "no_worse"),
+        (GOOD, ["p" * 20, *GOOD[1:]], "no_worse"),
+        (["ppppp", "pp"] * 100, ["pp", "ppppp"] * 100, "no_worse"),
+    ],
+)
+def test_a_candidate_whose_failed_rows_may_be_absent_holds(results, before, after, code):
+    assert shiphold.compare(results(a=before, b=after)).reasons[0].code == code
