@@ -81,8 +81,10 @@ def _within(
     _require_variants(subject, [baseline, *candidates])
     wanted = dict.fromkeys(candidates or subject.table.variants)
     if not (chosen := tuple(name for name in wanted if name != baseline)):
-        message = f"there is nothing to compare {baseline} with. Give another variant or source"
-        raise InputError(message)
+        message = f"there is nothing to compare `{baseline}` with"
+        raise InputError(
+            f"{message}. Name a second run or file, or give the file a `variant` column"
+        )
     if declared:  # the variants of one run differ on purpose, unless the caller says how
         _require_only(declared, source, baseline, source, chosen)
     return replace(subject, baseline=baseline, candidates=chosen, baseline_is_guess=bool(rivals))
