@@ -178,6 +178,21 @@ def test_settings_come_along_and_other_ignored_files_only_when_shared(repo):
     assert rates(repo.gate(*ONCE)) == {"main": 1, "working tree": 1}
 
 
+def test_an_ignored_file_is_missed_by_its_path_unless_it_is_a_caches_or_shipholds(repo):
+    repo.shell_agent("tr a-z A-Z  # v, imports, raw, index.db")
+    repo.write(".agent/.gitignore", "index.db")
+    repo.commit()
+    for folder, name in [(".pytest_cache", "v"), ("suite.trust/private", "imports")]:
+        repo.write(f"{folder}/.gitignore", "*")
+        repo.write(f"{folder}/{name}/file", "")
+    repo.write(".agent/index.db", "")
+    repo.shiphold("run", "suite.yaml", "--repeats", "1", "--out", "earlier")
+    repo.write("notes.txt", "")
+    assert repo.gate(*ONCE).card["gate_changes"] == [
+        "The baseline's checkout lacked .agent/index.db (see `against.share`)."
+    ]
+
+
 def test_a_submodule_that_the_candidate_removed_is_missed(repo):
     repo.shell_agent("cat prompts/text && tr a-z A-Z")
     repo.git("add", "-A")

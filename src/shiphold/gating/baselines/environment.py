@@ -8,9 +8,10 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from shiphold.gating.baselines.checkout import Checkout
+from shiphold.records.evidence.trust_folder import SUFFIX
 from shiphold.records.privacy.env_files import ENV_FILES
 from shiphold.records.privacy.secrets import Secrets
-from shiphold.runner.eval_files import without_runs
+from shiphold.runner.eval_files import holds_runs, without_runs
 from shiphold.runner.identity import matching
 from shiphold.sandbox.copies import Copier
 from shiphold.sandbox.redirect import Redirect, redirect_text
@@ -56,14 +57,24 @@ def left_behind(checkout: Checkout) -> list[str]:
     """What the checkout lacks: ignored files that the commit names, and removed submodules."""
     repository, commit = checkout.repository, checkout.source.commit
     ignored = without_runs((f"{n}/" for n in repository.ignored()), repository.root, checkout.today)
-    names = [Path(name).name for name in ignored if not (checkout.root / name).exists()]
-    worth = [name for name in dict.fromkeys(names) if not _is_like(name, _LITTER)]
-    named = [n for n in worth[:_MOST_SEARCHED] if repository.files_with(n, commit, *_NO_PROSE)]
+    paths = [path for path in map(Path, ignored) if _may_be_missed(path, checkout)]
+    words = list(dict.fromkeys(path.name for path in paths))[:_MOST_SEARCHED]
+    found = {word for word in words if repository.files_with(word, commit, *_NO_PROSE)}
+    named = [path.as_posix() for path in paths if path.name in found]
     submodules = (name for name, file in checkout.files.items() if file.startswith(SUBMODULE))
     gone = [
         name for name in submodules if not checkout.files_today.get(name, "").startswith(SUBMODULE)
     ]
-    return named + [Path(name).name for name in gone if not any((checkout.root / name).iterdir())]
+    return named + [name for name in gone if not any((checkout.root / name).iterdir())]
+
+
+def _may_be_missed(path: Path, checkout: Checkout) -> bool:
+    """Whether it is absent, and in neither a cache nor a folder that shiphold writes."""
+    steps, origin = [path, *path.parents[:-1]], checkout.repository.root
+    absent = [step for step in steps if not (checkout.root / step).exists()]
+    if not absent or any(_is_like(step.name, _LITTER) for step in absent):
+        return False
+    return not any(s.suffix == SUFFIX or holds_runs(origin / s, checkout.today) for s in steps)
 
 
 def shortcomings(checkout: Checkout, missing: list[str]) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import count
+from pathlib import Path
 
 from shiphold.agents.base import Agent
 from shiphold.errors import InputError
@@ -36,7 +37,7 @@ class Probation(Agent):
         if reply.outcome in _BROKEN:
             self._to_fail -= is_early
             words = re.findall(r"[\w.-]+", reply.error or "")
-            if name := next((name for name in self._missing if name in words), None):
+            if name := next((name for name in self._missing if Path(name).name in words), None):
                 raise self._refusal(request, reply, f"lacks `{name}`, which is not in the checkout")
             if not self._to_fail:
                 raise self._refusal(request, reply, "failed each of its first calls")
