@@ -116,6 +116,22 @@ def test_an_edited_judge_refuses_a_resume_and_a_regrade_applies_it(project, serv
     assert spend(attempts) == (8, 0.008)
 
 
+@pytest.mark.parametrize("size", [2, 60])
+def test_a_regrade_stops_at_a_refused_key_and_keeps_the_grades(project, server, write_suite, size):
+    cases = [{"id": n, "input": f"q{n}"} for n in range(size)]
+    shiphold.run(write_suite(cases=cases, repeats=1, concurrency=2), out="run")
+    before = recorded(project)
+    project.write("kind.yaml", "version: 2\nquestion: Is it kind?\npasses: no")
+    server.respond = lambda _: [{"error": {"message": "bad key"}}, 401]
+    ran = project.shiphold("regrade", "run")
+    assert (ran.status, recorded(project)) == (1, before)
+    assert "judge:kind gives no verdict: auth_error: HTTP 401" in ran.stderr
+    assert len(server.received) - size <= 7
+    server.says("yes")
+    regrade(project.folder / "run", None)
+    assert {a.passed for a in recorded(project)[1]} == {False}
+
+
 def test_the_cap_covers_judges(project, server, write_suite):
     cases = [{"id": n, "input": f"q{n}"} for n in range(10)]
     shiphold.run(write_suite(cases=cases, max_cost_usd=0.0035), out="run")

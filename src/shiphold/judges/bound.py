@@ -43,6 +43,9 @@ class BoundJudge:
         self.files = [*filter(None, [self.definition.file]), *respondent.files]
         self.outages = 0
         """How many of the latest requests in a row found the backend down."""
+        self.last_error: str | None = None
+        self.has_answered = False
+        """Whether it has given any verdict, from the cache or not."""
         self._respondent = respondent
         self._cache = cache
         self._limits = limits
@@ -109,7 +112,8 @@ class BoundJudge:
         self.outages = self.outages + 1 if tries.is_outage else 0
         if tries.ruling is None:
             is_outage = tries.is_outage or tries.outcome is Outcome.CRASHED
-            return replace(paid, error=self._kept(str(tries.error)), is_outage=is_outage)
+            self.last_error = self._kept(str(tries.error))
+            return replace(paid, error=self.last_error, is_outage=is_outage)
         credits, questions = tries.ruling.credits, self.definition.questions
         total = sum(q.weight * credits[q.name] for q in questions)
         score = round(total / sum(q.weight for q in questions), 12)  # so that 0.1 + 0.7 meets 0.8
@@ -121,6 +125,7 @@ class BoundJudge:
         return replace(self._judgement(verdict), calls=tries.calls)
 
     def _judgement(self, verdict: Verdict) -> Judgement:
+        self.has_answered = True
         return Judgement(
             score=verdict.score,
             passed=verdict.score >= self.definition.threshold,

@@ -1,6 +1,6 @@
 """Applies today's checks to a run's stored outputs. The earlier grades stay."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -8,11 +8,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from shiphold.checks.grader import Grader
-from shiphold.errors import InputError
+from shiphold.checks.judge import JudgeCheck
+from shiphold.errors import InputError, ShipholdError
 from shiphold.exchange import Outcome
 from shiphold.gating.declarations import declared_by, screened
 from shiphold.gating.existing.grade import suite_to_regrade
 from shiphold.gating.existing.sources import subject_of
+from shiphold.records.attempt import Attempt
 from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import Manifest, Regrade, now
 from shiphold.records.privacy.secrets import Secrets
@@ -55,13 +57,30 @@ def regrade(run: Path, suite_file: Path | None) -> Scorecard:
 async def _grade(
     then: Manifest, today: Manifest, suite: Suite, grader: Grader, writer: RunWriter
 ) -> Manifest:
-    finished = (a for a in writer.folder.attempts(then) if a.outcome is Outcome.OK)
+    judges = grader.judge_checks
+
+    def finished() -> Iterator[Attempt]:
+        for attempt in writer.folder.attempts(then):
+            _stop_if_down(judges, suite.settings.stop_after)
+            if attempt.outcome is Outcome.OK:
+                yield attempt
+
     with Watchdog() as watchdog:
         today = await screened(today, suite, grader, watchdog)
         await grade_again(
-            finished, today.grading, suite=suite, grader=grader, writer=writer, watchdog=watchdog
+            finished(), today.grading, suite=suite, grader=grader, writer=writer, watchdog=watchdog
         )
+    # A small run may end before the row is complete.
+    _stop_if_down([judge for judge in judges if not judge.bound.has_answered], 1)
     return today
+
+
+def _stop_if_down(judges: Sequence[JudgeCheck], outages: int) -> None:
+    if down := next((judge for judge in judges if judge.bound.outages >= outages), None):
+        cause = f"stopped, since {down.name} gives no verdict: {down.bound.last_error}"
+        raise ShipholdError(
+            f"{cause}\nThe run keeps the grades that it had. Mend that and regrade."
+        )
 
 
 def _cases_not_run(manifest: Manifest, suite: Suite) -> Iterator[Reason]:
