@@ -3,7 +3,10 @@ from pathlib import Path
 import pytest
 import yaml
 
+import shiphold
 from shiphold.errors import InputError
+from shiphold.planning.margin import recommend_margin
+from shiphold.suite.load import load_suite
 from shiphold.workflows import Sources, set_up_ci
 from tests.vcs.simulated_runner import ROOT, git
 
@@ -60,6 +63,18 @@ def test_existing_suites_are_sorted_by_layer_and_left_as_they_are(project):
     assert (quick["max-agent-calls"], golden.read_text()) == (400, before)
     assert "max_pass_drop: 0." in steps[0]
     assert read(project, SLOW)["permissions"] == {"contents": "read"}
+
+
+def test_the_advice_goes_by_earlier_runs_and_gives_the_cap_that_keeps_the_margin(project):
+    project.write("agent.py", "def answer(n): return n")
+    path = project.write("suite.yaml", suite(gate={"max_pass_drop": 0.03}))
+    shiphold.run(path)
+    planned = shiphold.plan(path, max_agent_calls=400)
+    advice, *rest = set_up()[1]
+    assert f"raise the cap to {planned.needed.agent_calls}" in advice
+    assert advice.endswith(f"max_pass_drop: {planned.recommended_margin}")
+    assert planned.recommended_margin < recommend_margin(load_suite(path), 400)
+    assert "noisy" not in str(rest)
 
 
 def test_a_suites_own_cap_is_never_raised(project):

@@ -16,7 +16,9 @@ from msgspec.structs import replace
 from shiphold.errors import InputError
 from shiphold.gating.design import choose_repeats
 from shiphold.gating.options import Options
-from shiphold.planning.margin import recommend_margin
+from shiphold.planning.build import plan
+from shiphold.planning.margin import HOLDS, recommend_margin
+from shiphold.planning.model import Plan
 from shiphold.suite.load import load_suite, looks_like_a_suite
 from shiphold.suite.loaded import Suite
 from shiphold.suite.starter import starter_for_ci, template, write_new
@@ -26,6 +28,7 @@ from shiphold.wording import count
 _INSTALL_VARIABLE = "SHIPHOLD_INSTALL"
 _LOCAL_ACTION = ".github/actions/shiphold"
 _NEXT_INPUT = "\n" + " " * 10
+_NOISY = "The margin assumes a very noisy agent. After a run, `shiphold plan` can narrow it."
 _FOR_ROUNDS = 0.9
 """The share of a cap that a night's rounds may take. The rest is for retries."""
 
@@ -91,18 +94,39 @@ class _Job(Struct, frozen=True):
             yield f"install: ${{{{ vars.{_INSTALL_VARIABLE} }}}}"
 
     def advice(self) -> Iterator[str]:
-        """A wider margin is a looser policy, so it is only ever proposed."""
         for suite in self.suites:
-            capped = f"{suite.path} is capped at {count(self.cap, 'agent call')}"
-            if (margin := recommend_margin(suite, self.cap)) is None:
-                yield f"{capped}, too few to settle any margin. Raise the cap."
-            elif margin > (now := suite.settings.gate.max_pass_drop):
-                yield (
-                    f"{capped}, so its margin of {now:g} will often end in a hold. Raise the cap, "
-                    f"or set this under its `gate:`\n      max_pass_drop: {margin:g}"
-                )
+            planned = plan(suite.path, against="HEAD", max_agent_calls=self.cap)
+            if planned.unchanged.hold > HOLDS:
+                yield self._on_margin(suite, planned)
+                if not planned.basis:
+                    yield _NOISY
             if self.is_slow and suite.settings.threshold is None:
                 yield f"Give {suite.path} a `threshold`: at night it has no baseline."
+
+    def _on_margin(self, suite: Suite, planned: Plan) -> str:
+        """A wider margin is a looser policy, so it is only ever proposed."""
+        basis = planned.basis
+        by = f", going by {count(len(basis.sources), 'earlier run')}," if basis else ""
+        said = (
+            f"{suite.path} is capped at {count(self.cap, 'agent call')}, so{by} its margin of "
+            f"{planned.margin:g} will often end in a hold. {_to_keep_margin(planned, self.cap)}"
+        )
+        if (wider := planned.recommended_margin) is None:
+            return f"{said} This cap is too low to settle any margin."
+        return f"{said} Or set this under its `gate:`\n      max_pass_drop: {wider:g}"
+
+
+def _to_keep_margin(planned: Plan, cap: int) -> str:
+    if (needed := planned.needed) is None:
+        return "No cap alone would settle it: see `shiphold plan`."
+    limits = {
+        f"the cap to {needed.agent_calls}": needed.agent_calls > cap,
+        f"`repeats.max` to {needed.rounds}": needed.rounds > planned.repeats.max,
+        "`max_cost_usd`": planned.caps.max_cost_usd
+        and (needed.cost_usd or 0) > planned.caps.max_cost_usd,
+    }
+    too_low = " and ".join(limit for limit, is_low in limits.items() if is_low)
+    return f"To keep it, raise {too_low or 'the cap'}."
 
 
 def set_up_ci(folder: Path, max_agent_calls: int, sources: Sources) -> tuple[list[Path], list[str]]:
@@ -114,7 +138,7 @@ def set_up_ci(folder: Path, max_agent_calls: int, sources: Sources) -> tuple[lis
     suites = [load_suite(path) for path in found]
     texts, suites = ({}, suites) if suites else _new_starter(folder, max_agent_calls)
     jobs = list(_jobs(suites, max_agent_calls))
-    advice = [] if texts else [line for job in jobs for line in job.advice()]
+    advice = [_NOISY] if texts else dict.fromkeys(line for job in jobs for line in job.advice())
     texts |= dict(job.file(root, repository.main_branches(), sources) for job in jobs)
     if not sources.action:
         texts[root / _LOCAL_ACTION / "action.yml"] = template("action.yml")
@@ -142,7 +166,6 @@ def _new_starter(folder: Path, calls: int) -> tuple[dict[Path, str], list[Suite]
 
 
 def _next_steps(sources: Sources) -> Iterator[str]:
-    yield "The margin assumes a very noisy agent. After a run, `shiphold plan` can narrow it."
     if not (sources.action or sources.install):
         yield (
             f"Set the repository variable {_INSTALL_VARIABLE} to the path or URL that pip can "
