@@ -6,6 +6,7 @@ from msgspec.structs import replace
 import shiphold
 from shiphold.gating.existing.redundancy import redundancy
 from shiphold.records.evidence.calibration import Calibration, Confusion, calibration_ledger
+from shiphold.records.evidence.judge_labels import JudgeLabel, judge_label_ledger
 from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.records.folder import RunFolder
 from shiphold.records.manifest import now
@@ -85,7 +86,18 @@ def test_an_uncalibrated_judge_is_shown_and_out_of_the_headline(project):
     assert card.judges["polite"].pass_rates["new"].value == 1
     assert card.spend.judges == pytest.approx(0.01 * card.judges["polite"].calls)
     assert card.spend.agents is None
-    assert safeguards(card)["judges_calibrated"].next.startswith("shiphold judge calibrate")
+
+
+def test_labelling_is_advised_until_there_are_labels_to_calibrate_on(project):
+    def steps(card):
+        (reason,) = (each for each in card.reasons if each.code == "judge_left_out")
+        return {reason.next, safeguards(card)["judges_calibrated"].next}
+
+    judged_suite(project)
+    assert steps(shiphold.run("suite.yaml", out="run")) == {"shiphold review suite.yaml run"}
+    label = JudgeLabel(at=now(), judge="polite", labeller="a", passed=True, parts={})
+    judge_label_ledger(TrustFolder.of(project.folder / "suite.yaml")).append(label)
+    assert steps(shiphold.report("run")) == {"shiphold judge calibrate suite.yaml"}
 
 
 def test_leaving_a_judge_out_never_helps_and_calibrating_later_blocks_without_a_rerun(project):

@@ -75,7 +75,7 @@ def test_each_step_is_advised_once_when_several_judges_are_down(project, command
         "repeats": 2,
     }
     text = project.shiphold(command, project.write("suite.yaml", suite)).stdout
-    steps = ("--resume", "fix the check", "judge calibrate")
+    steps = ("--resume", "fix the check", "shiphold review")
     assert [text.count(step) for step in steps] == [1, 1, 1]
 
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from shiphold.records.evidence.agreement import Agreement, agreement_record, labels_fingerprint
 from shiphold.records.evidence.calibration import Calibration, read_calibrations
+from shiphold.records.evidence.judge_labels import judge_label_ledger
 from shiphold.records.evidence.reliability import Steadiness, reliability_ledger
 from shiphold.records.evidence.screens import Screen, screen_ledger
 from shiphold.records.evidence.trust_folder import TrustFolder
@@ -20,6 +21,8 @@ class Trust(Struct, frozen=True, kw_only=True):
     is_lost: bool = False
     """Whether the suite file is not there, as when a run was moved away from it."""
     calibrations: tuple[Calibration, ...] = ()
+    labelled_judges: frozenset[str] = frozenset()
+    """The names of the judges' checks that have labels."""
     reliability: dict[str, Steadiness] = {}
     """By the judge's fingerprint."""
     screens: dict[str, Screen] = {}
@@ -35,6 +38,7 @@ class Trust(Struct, frozen=True, kw_only=True):
             suite_file=suite_file,
             is_lost=not suite_file.exists(),
             calibrations=read_calibrations(folder),
+            labelled_judges=frozenset(each.judge for each in judge_label_ledger(folder)),
             reliability={each.fingerprint: each for each in reliability_ledger(folder)},
             screens={each.case: each for each in screen_ledger(folder)},
             agreement=agreement,

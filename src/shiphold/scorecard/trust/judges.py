@@ -84,7 +84,11 @@ def accuracy(views: Views) -> float | None:
 
 
 def calibrate_command(subject: Subject) -> str:
-    return f"shiphold judge calibrate {shlex.quote(str(subject.trust.suite_file or 'SUITE'))}"
+    """Calibrating takes labels, so making them comes first."""
+    suite = str(subject.trust.suite_file or "SUITE")
+    if subject.judges.keys() <= subject.trust.labelled_judges:
+        return shlex.join(["shiphold", "judge", "calibrate", suite])
+    return shlex.join(["shiphold", "review", suite, *filter(None, [subject.run])])
 
 
 def judge_reasons(views: Views) -> Iterator[Reason]:

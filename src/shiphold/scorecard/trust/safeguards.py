@@ -9,7 +9,7 @@ from shiphold.records.manifest import Declared
 from shiphold.scorecard.figures import quality_gap
 from shiphold.scorecard.model import Comparison, VariantScore
 from shiphold.scorecard.subject import Subject
-from shiphold.scorecard.trust.judges import accuracy
+from shiphold.scorecard.trust.judges import accuracy, calibrate_command
 from shiphold.scorecard.trust.model import Safeguard, Validity
 from shiphold.scorecard.views import Views
 from shiphold.suite.select import Selection
@@ -159,7 +159,7 @@ _SCREEN = "shiphold cases screen {suite}"
 _SAFEGUARDS: tuple[tuple[Callable[[Facts], Found], str, str], ...] = (
     (_conditions_recorded, "that the results can be made again", _RUN),
     (_repeated_trials, "any claim on single cases or flakiness", f"{_RUN} --repeats 5"),
-    (_judges_calibrated, "the judge's part in the headline", "shiphold judge calibrate {suite}"),
+    (_judges_calibrated, "the judge's part in the headline", "{calibrate}"),
     (_judge_family, "a pairwise result", "choose a judge of another model family"),
     (_coverage_source, "coverage", "shiphold cases coverage {suite}"),
     (_quality_set, "quality", "shiphold cases allocate {suite}"),
@@ -176,11 +176,12 @@ _SAFEGUARDS: tuple[tuple[Callable[[Facts], Found], str, str], ...] = (
 
 def safeguards_of(facts: Facts) -> list[Safeguard]:
     suite = shlex.quote(str(facts.subject.trust.suite_file or "SUITE"))
+    words = {"suite": suite, "calibrate": calibrate_command(facts.subject)}
 
     def apply(test: Callable[[Facts], Found], claim: str, step: str) -> Safeguard:
         name, (holds, found) = test.__name__.lstrip("_"), test(facts)
         if holds is False:
-            return Safeguard(name, "unmet", found, claim, step.replace("{suite}", suite))
+            return Safeguard(name, "unmet", found, claim, step.format_map(words))
         return Safeguard(name, "met" if holds else "not_applicable", found)
 
     return [apply(*each) for each in _SAFEGUARDS]
