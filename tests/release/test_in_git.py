@@ -38,6 +38,16 @@ def test_verdicts_leave_the_tree_clean_and_a_release_is_no_change_to_the_agent(
         shop.gate(None)
 
 
+def test_a_refusal_names_the_files_that_made_a_new_version(shop):
+    shiphold.run(shop.path, repeats=2)
+    for name in ("labels.csv", "labels/kind.csv", "suite.trust/calibrations.jsonl"):
+        shop.project.write(name, "")
+    shop.commit()
+    assert "its commit: labels.csv)" in shop.refusal(None, first=True)["no_gate"].message
+    shop.git("mv", "labels.csv", "labels")
+    assert shop.promote(first=True).result == "promoted"
+
+
 def test_an_alias_is_rebuilt_from_the_commit_that_came_after_its_promotion(shop):
     change_agent("first")
     shop.start("default").commit()

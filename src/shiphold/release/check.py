@@ -214,5 +214,8 @@ def _no_gate(proposal: Proposal, runs: Sequence[Run] = ()) -> Objection:
     if changes:
         message += f". Since the newest one, {'; '.join(changes.values())}"
     if "code" in changes and not proposal.releases.written.sources:
-        message += ". Without `sources` in the suite, any tracked file counts as the agent's"
+        message += (
+            ". Without `sources` in the suite, any tracked file counts as the agent's, apart from "
+            "the suite's own and the data in `labels/`"
+        )
     return Objection("unmeasured", "no_gate", message, proposal.next_run)

@@ -18,6 +18,7 @@ from shiphold.records.manifest import Manifest, VariantInfo
 from shiphold.records.registry.model import Version
 from shiphold.records.results import CaseInfo
 from shiphold.release.proposal import Proposal, differences_from
+from shiphold.runner.conditions import TRACKED_CHANGED
 from shiphold.runner.users.prompt import info_of
 from shiphold.scorecard.subject import Subject
 from shiphold.suite.schema.suite_file import RepeatRange
@@ -79,7 +80,13 @@ def gates_among(runs: Sequence[Run], proposal: Proposal) -> list[Evidence]:
 
 def changes_since(run: Run, proposal: Proposal) -> dict[str, str]:
     """How the version differs from the candidate of that run that is most like it."""
-    return min(map(proposal.differences, _candidates(run.manifest, proposal).values()), key=len)
+    builds = _candidates(run.manifest, proposal).values()
+    build = min(builds, key=lambda each: len(proposal.differences(each)))
+    changes, commit = proposal.differences(build), build.code.commit
+    tree = proposal.tree if proposal.variant and changes.get("code") == TRACKED_CHANGED else None
+    if tree and commit and (files := tree.changed_since(commit)):
+        changes["code"] += f" (these differ from its commit: {some(files)})"
+    return changes
 
 
 def shortcomings(evidence: Evidence, proposal: Proposal) -> list[str]:

@@ -20,6 +20,8 @@ from shiphold.suite.schema.agent import AgentSpec
 from shiphold.suite.schema.suite_file import Case, RepeatRange, Variant
 from shiphold.wording import some
 
+TRACKED_CHANGED = "tracked files of the repository changed"
+
 
 def conditions_of(rig: Rig, baseline: str | None, elsewhere: Mapping[str, Code]) -> Conditions:
     """`elsewhere` has the code of each variant that is not the working tree's."""
@@ -122,7 +124,7 @@ def _code_difference(then: Code, tracked: str | None, files: Mapping[str, str]) 
     # Which files are loaded depends on the other variants of a run, so only shared ones are told.
     if edited := [name for name, was in then.files.items() if files.get(name, was) != was]:
         return f"the agent's code changed: {some(edited)}"
-    return "tracked files of the repository changed" if then.tracked != tracked else None
+    return TRACKED_CHANGED if then.tracked != tracked else None
 
 
 def _case_differences(then: dict[str, CaseInfo], now: dict[str, CaseInfo]) -> Iterator[str]:

@@ -43,6 +43,17 @@ def untracked_code(suite: Suite, evals: set[Path]) -> list[str]:
     return list(_own(dict.fromkeys(names, ""), repository.root, suite, evals))
 
 
+def changed_since(commit: str, suite: Suite, evals: set[Path]) -> list[str]:
+    """The tracked files of the agent that differ from that commit's, if the clone has it."""
+    repository = Repository.around(suite.folder)
+    if repository is None or repository.commit_of(commit) is None:
+        return []
+    root, sides = repository.root, (repository.files_at(commit), repository.tracked_files())
+    names = sorted(differing(*(_own(files, root, suite, evals) for files in sides)))
+    sources = names_behind(source_files(suite), root)
+    return among(names, sources) if sources else names
+
+
 def source_files(suite: Suite) -> set[Path]:
     return {file for pattern in suite.settings.sources for file in matching(pattern, suite.folder)}
 

@@ -9,7 +9,7 @@ from shiphold.checks.grader import Grader
 from shiphold.records.manifest import Code, Conditions, VariantInfo
 from shiphold.runner.conditions import agent_differences, conditions_with, variant_info
 from shiphold.runner.eval_files import entry_files, eval_files, hash_of, name_of
-from shiphold.runner.identity import code_on_disk, untracked_code
+from shiphold.runner.identity import changed_since, code_on_disk, untracked_code
 from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.loaded import Suite
 from shiphold.suite.schema.suite_file import Variant
@@ -30,6 +30,9 @@ class WorkingTree:
 
     def untracked(self) -> list[str]:
         return untracked_code(self.suite, eval_files(self.suite, self.grader.files))
+
+    def changed_since(self, commit: str) -> list[str]:
+        return changed_since(commit, self.suite, eval_files(self.suite, self.grader.files))
 
     def differences(self, then: VariantInfo, variant: str) -> dict[str, str]:
         return differences_on_disk(then, self.conditions.variants[variant], self.suite.folder)
