@@ -19,6 +19,14 @@ def test_init_names_the_gate_and_its_run_is_found_by_id(project):
     assert "SHIP" in project.shiphold("report", folder.name).stdout
 
 
+def test_latest_names_the_newest_run(project):
+    write_suite(project, "def answer(n): return 1")
+    assert "there is none" in project.shiphold("report", "latest").stderr
+    _, newest = (project.shiphold("run", "suite.yaml", "--json").card["run"] for _ in range(2))
+    for command in (["report"], ["regrade"], ["run", "--resume"]):
+        assert project.shiphold(*command, "latest", "--json").card["run"] == newest
+
+
 def test_init_overwrites_nothing(project):
     mine = project.write("evals/starter_agent.py", "mine")
     assert project.shiphold("init", "evals").status == 2

@@ -99,7 +99,7 @@ def _markdown(runs: tuple[Path, ...], file: Path | None) -> str:
 
 def _rendered(runs: tuple[Path, ...]) -> str:
     from shiphold.api import report
-    from shiphold.gating.existing.parts import folders_in
+    from shiphold.records.folder import folders_in
     from shiphold.render import markdown
 
     paths = (path for run in runs for path in [each.path for each in folders_in(run)] or [run])

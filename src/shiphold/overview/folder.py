@@ -6,10 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from shiphold.errors import InputError
-from shiphold.gating.existing.parts import Run, folders_in, newest_runs
+from shiphold.gating.existing.parts import Run, newest_runs
 from shiphold.records.activity import Entry
 from shiphold.records.evidence.trust_folder import SUFFIX
-from shiphold.records.folder import RunFolder
+from shiphold.records.folder import RunFolder, folders_in
 from shiphold.scorecard.model import Verdict
 from shiphold.suite.load import looks_like_a_suite
 

@@ -10,7 +10,6 @@ from shiphold.errors import InputError
 from shiphold.gating import design
 from shiphold.gating.existing.parts import find_runs
 from shiphold.gating.options import Options
-from shiphold.gating.stored.baseline_run import LATEST
 from shiphold.planning import notes
 from shiphold.planning.chances import cautious, steady
 from shiphold.planning.content import content_of
@@ -27,6 +26,7 @@ from shiphold.planning.margin import (
 from shiphold.planning.model import Basis, Forecast, Plan
 from shiphold.planning.shape import Shape
 from shiphold.planning.trials import simulate
+from shiphold.records.folder import LATEST
 from shiphold.stats.types import Floats
 from shiphold.suite.judges import judges_of
 from shiphold.suite.load import load_suite

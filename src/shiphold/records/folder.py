@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from datetime import datetime
 from itertools import chain
 from operator import attrgetter
 from pathlib import Path
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from shiphold.records.table import Table
 
 RUNS = Path(".shiphold", "runs")
+LATEST = "latest"
 
 
 def latest_file(suite_file: Path, command: str) -> Path:
@@ -48,7 +51,7 @@ class RunFolder:
     @classmethod
     def find(cls, name: str | Path) -> Self | None:
         """The run at this path, or with this id, or that this `outcomes.jsonl` belongs to."""
-        path = Path(name)
+        path = place_of(Path(name))
         places = [path.parent] if path.name == "outcomes.jsonl" else [path, RUNS / path]
         return next((run for run in map(cls, places) if run.manifest_file.is_file()), None)
 
@@ -162,6 +165,34 @@ class RunFolder:
             for f in read_log(self.failures_file, Failure)
             if f.variant == variant and f.case in cases and f.grading in (grading, None)
         }
+
+
+def folders_in(folder: Path) -> list[RunFolder]:
+    return [RunFolder(file.parent) for file in sorted(folder.glob("*/manifest.json"))]
+
+
+def newest_first(others: Iterable[RunFolder] = ()) -> list[tuple[RunFolder, Manifest]]:
+    """The runs in the usual folder, and these others."""
+    places = RUNS, *RUNS.glob("*/")  # a command on several suites keeps its runs a level down
+    folders = [*others, *(folder for place in places for folder in folders_in(place))]
+    runs = []
+    for folder in {folder.path.resolve(): folder for folder in folders}.values():
+        with suppress(InputError):  # another version of shiphold wrote it, and nobody named it
+            runs.append((folder, folder.manifest()))
+    return sorted(runs, key=lambda run: _recency(*run), reverse=True)
+
+
+def _recency(folder: RunFolder, manifest: Manifest) -> tuple[datetime, int]:
+    return manifest.started, folder.manifest_file.stat().st_mtime_ns
+
+
+def place_of(name: Path) -> Path:
+    """`latest` stands for the newest run in the usual folder, unless something has that name."""
+    if name != Path(LATEST) or name.exists() or (RUNS / name).exists():
+        return name
+    if not (runs := newest_first()):
+        raise InputError(f"`{LATEST}` is the newest run in {RUNS}, and there is none. Give a path")
+    return runs[0][0].path
 
 
 def _regraded(a: Attempt, g: Grade) -> Attempt:

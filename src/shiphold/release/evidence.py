@@ -10,10 +10,10 @@ from msgspec import Struct
 from shiphold.errors import InputError
 from shiphold.gating.baselines.policy_changes import loosened_policy
 from shiphold.gating.existing.comparison import comparison_of, report_of
-from shiphold.gating.existing.parts import Run, folders_in, rewritten
+from shiphold.gating.existing.parts import Run, rewritten
 from shiphold.gating.existing.sources import open_source
 from shiphold.records.audit_entry import Scored
-from shiphold.records.folder import RUNS, RunFolder
+from shiphold.records.folder import RUNS, RunFolder, folders_in, place_of
 from shiphold.records.manifest import Manifest, VariantInfo
 from shiphold.records.registry.model import Version
 from shiphold.records.results import CaseInfo
@@ -49,7 +49,7 @@ class Evidence(Struct, frozen=True):
 
 
 def given(proposal: Proposal) -> Evidence:
-    paths, incumbent = proposal.request.evidence, proposal.incumbent
+    paths, incumbent = [*map(place_of, proposal.request.evidence)], proposal.incumbent
     after = _side_in(paths[-1], proposal.version, proposal.differences)
     if incumbent is None:
         return Evidence(after, None)

@@ -1,8 +1,6 @@
 """Several runs taken together: finding them, and counting each of their trials once."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 from typing import Self
 
@@ -12,7 +10,7 @@ from msgspec.structs import replace
 from shiphold.errors import InputError
 from shiphold.gating.existing.builds import Build, listed
 from shiphold.records.attempt import Attempt
-from shiphold.records.folder import RUNS, RunFolder
+from shiphold.records.folder import RunFolder, folders_in, newest_first
 from shiphold.records.manifest import Manifest
 from shiphold.records.marks import in_rounds
 from shiphold.records.results import CaseInfo
@@ -32,23 +30,9 @@ class Run(Struct, frozen=True):
         return in_rounds((a for a in attempts if a.variant == variant), self.manifest)
 
 
-def folders_in(folder: Path) -> list[RunFolder]:
-    return [RunFolder(file.parent) for file in sorted(folder.glob("*/manifest.json"))]
-
-
 def newest_runs(others: Iterable[RunFolder] = ()) -> list[Run]:
     """Those in the usual folder and these others, newest first."""
-    places = RUNS, *RUNS.glob("*/")  # a command on several suites keeps its runs a level down
-    folders = [*others, *(folder for place in places for folder in folders_in(place))]
-    runs = []
-    for folder in {folder.path.resolve(): folder for folder in folders}.values():
-        with suppress(InputError):  # another version of shiphold wrote it, and nobody named it
-            runs.append(Run.at(folder))
-    return sorted(runs, key=_recency, reverse=True)
-
-
-def _recency(run: Run) -> tuple[datetime, int]:
-    return run.manifest.started, run.folder.manifest_file.stat().st_mtime_ns
+    return [Run(*run) for run in newest_first(others)]
 
 
 def find_runs(names: Sequence[str | Path]) -> list[Run]:

@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from shiphold.errors import InputError
 from shiphold.gating.existing.builds import Build
-from shiphold.gating.existing.parts import Run, find_runs, folders_in, rewritten, without_copies
+from shiphold.gating.existing.parts import Run, find_runs, rewritten, without_copies
 from shiphold.gating.existing.sources import subject_of
 from shiphold.importers.results import read_results
 from shiphold.records.attempt import Attempt
-from shiphold.records.folder import RunFolder
+from shiphold.records.folder import RunFolder, folders_in
 from shiphold.records.results import CaseInfo
 from shiphold.scorecard.trust.standing import standings_of
 from shiphold.suite.load import load_suite

@@ -9,14 +9,13 @@ from shiphold.gating.existing.builds import Build
 from shiphold.gating.existing.parts import (
     Run,
     find_runs,
-    folders_in,
     pooled_attempts,
     require_one_build,
 )
 from shiphold.gating.existing.replays import note_replays, refuse_replays
 from shiphold.importers.results import read_results
 from shiphold.records.evidence.trust import Trust
-from shiphold.records.folder import RunFolder
+from shiphold.records.folder import RunFolder, folders_in
 from shiphold.records.manifest import Exposure, JudgeInfo, Manifest, Policy
 from shiphold.records.marks import Mark
 from shiphold.records.table import Table

@@ -15,13 +15,12 @@ from shiphold.gating.opening import OpenRun, open_new
 from shiphold.gating.options import Options
 from shiphold.gating.resume import open_again
 from shiphold.gating.stored.stored_run import StoredRun, has_no_baseline_agent
-from shiphold.records.folder import RUNS, RunFolder
+from shiphold.records.folder import LATEST, RUNS, RunFolder
 from shiphold.records.manifest import Command, Manifest
 from shiphold.scorecard.model import Reason
 from shiphold.vcs.git import Repository
 from shiphold.wording import some
 
-LATEST = "latest"
 _NOTHING_STORED = (
     "the suite has one variant, and no stored run has trials of these cases to compare it with. "
     "Name the baseline's commit with --against, or name a run of it: `latest` takes only runs of "
