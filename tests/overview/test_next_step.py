@@ -27,6 +27,17 @@ def break_the_agent(project):
     project.write("shouter.py", "def answer(text): return 'no'")
 
 
+def test_a_suite_for_shadow_traffic_needs_no_cases_and_any_other_does(project):
+    variants = [{"name": name, "model": name} for name in ("large", "small")]
+    project.write("s.yaml", {"agent": {"llm": {"url": "http://127.0.0.1:9"}}, "variants": variants})
+    assert "ready for shadow traffic only" in project.shiphold("check", "s.yaml").stdout
+    assert "shiphold shadow replay s.yaml" in project.shiphold("status", "s.yaml").stdout
+    assert project.shiphold("status", "s.yaml", "--html", "status.html").status == 0
+    project.write("s.yaml", {"agent": {"command": ["cat"]}, "variants": variants})
+    for command in ("check", "status"):
+        assert "has no cases" in project.shiphold(command, "s.yaml").stderr
+
+
 def test_an_empty_folder_is_led_to_a_gate_and_then_left_in_peace(project):
     assert project.shiphold("status", "--json").card["phase"] == "assess"
     assert not list(project.folder.iterdir())

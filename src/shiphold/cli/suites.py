@@ -109,7 +109,8 @@ def check(suite: Path, as_json: bool) -> None:
     found = check_suite(suite)
     baseline = f" (baseline: {found.baseline})" if found.baseline else ""
     size = f"{count(found.cases, 'case')}, {count(len(found.variants), 'variant')}{baseline}"
-    click.echo(show(found) if as_json else f"{found.suite} is ready to run: {size}.", file=stdout)
+    use = "to run" if found.cases else "for shadow traffic only"
+    click.echo(show(found) if as_json else f"{found.suite} is ready {use}: {size}.", file=stdout)
 
 
 @click.command()

@@ -7,7 +7,7 @@ from msgspec import Struct
 from shiphold.runner.rig import Rig, assemble
 from shiphold.sandbox.loop import run_to_end
 from shiphold.sandbox.workspace import Workspace
-from shiphold.suite.load import load_suite
+from shiphold.suite.load import load_to_inspect, require_accepted
 from shiphold.suite.loaded import Suite
 from shiphold.suite.locate import refuse_at
 from shiphold.suite.matrix import expand_matrix
@@ -22,7 +22,7 @@ class Summary(Struct, frozen=True):
 
 
 def check_suite(path: Path) -> Summary:
-    suite = load_suite(path)
+    suite = require_accepted(load_to_inspect(path))
     matrix = expand_matrix(suite) if suite.settings.matrix else None
     with Workspace(suite.folder) as workspace:
         for each in filter(None, (suite, matrix)):

@@ -24,7 +24,7 @@ from shiphold.records.evidence.imports import Import, current_imports
 from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.scorecard.model import Verdict
 from shiphold.scorecard.trust.model import Safeguard
-from shiphold.suite.load import load_as_written
+from shiphold.suite.load import load_to_inspect
 
 _USUAL = Path("suite.yaml")
 
@@ -104,7 +104,7 @@ def _of_suite(path: Path, runs: Mapping[Path, Sequence[Run]], log: Sequence[Entr
     imports = current_imports(TrustFolder.of(path)) if path.name else []
     if imports and not path.exists():
         return _before_suite(path, imports)
-    today = Today(load_as_written(path), runs.get(from_here(path), ()), compared_runs(log))
+    today = Today(load_to_inspect(path), runs.get(from_here(path), ()), compared_runs(log))
     agreement = None if today.stale_agreement else today.trust.agreement
     changes, categories = changes_of(today), _categories(today, agreement)
     agrees = bool(agreement and not agreement.shortfalls)

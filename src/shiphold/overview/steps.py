@@ -45,6 +45,9 @@ def next_step(today: Today, changes: Sequence[Change], unvalidated: Sequence[str
 
 def _steps(today: Today, changes: Sequence[Change], unvalidated: Sequence[str]) -> Iterator[Step]:
     """The most pressing first."""
+    if not (today.cases or today.suite.unaccepted):
+        why = "With no cases, the suite is for shadow traffic. Replay an export of traces."
+        yield Step(why, today.command("shadow replay", "EXPORT"))
     if not today.cases:
         yield Step("Nobody has accepted a synthetic case yet.", today.command("cases accept"))
     if (run := today.latest) and (run not in today.finished or today.refusal(run)):

@@ -9,6 +9,7 @@ from shiphold.suite.cases import WrittenCase
 from shiphold.suite.schema.check import REPO_KINDS, STATE_KINDS, Check
 from shiphold.suite.schema.suite_file import Case, SuiteFile
 
+NO_CASES = "the suite has no cases. List them under `cases:`, or name files that hold them"
 _NEEDS_OBSERVE = (
     "compares the world before and after a trial, which needs an `observe` hook. "
     'Add `hooks: {observe: {python: "module:function"}}`'
@@ -23,8 +24,7 @@ def kinds_in(checks: Sequence[Check]) -> list[str]:
 
 def vet_cases(document: Document, written: SuiteFile, cases: list[WrittenCase]) -> None:
     if not cases:
-        message = "the suite has no cases. List them under `cases:`, or name files that hold them"
-        raise document.refuse(message, "cases")
+        raise document.refuse(NO_CASES, "cases")
     _refuse_repeated_ids(cases)
     _require_observer(written, written.checks, document)
     shared = kinds_in(written.checks)

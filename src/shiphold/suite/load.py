@@ -11,7 +11,7 @@ from shiphold.errors import InputError
 from shiphold.formats.documents import open_document, read_document
 from shiphold.formats.text import MAX_BYTES
 from shiphold.suite.additions import with_additions
-from shiphold.suite.case_mistakes import kinds_in, vet_cases
+from shiphold.suite.case_mistakes import NO_CASES, kinds_in, vet_cases
 from shiphold.suite.cases import WrittenCase, absent_holdout, gather_cases
 from shiphold.suite.convert import convert
 from shiphold.suite.declared import gather_standard, standard_file, vet_declared
@@ -37,10 +37,24 @@ def read_suite_file(path: Path) -> SuiteFile:
 
 
 def load_suite(path: Path, given: Given = NOTHING) -> Suite:
-    suite = load_as_written(path, given)
-    if not suite.cases:
+    return require_accepted(load_as_written(path, given))
+
+
+def require_accepted(suite: Suite) -> Suite:
+    if suite.unaccepted and not suite.cases:
         message = "every case is synthetic, and nobody has accepted one. Read them, then run"
-        raise InputError(f"{message} `shiphold cases accept {path} CASE --by NAME`", path)
+        command = f"shiphold cases accept {suite.path} CASE --by NAME"
+        raise InputError(f"{message} `{command}`", suite.path)
+    return suite
+
+
+def load_to_inspect(path: Path) -> Suite:
+    """As written. It needs no cases if it has `llm` variants to compare on shadow traffic."""
+    suite = load_as_written(path, may_be_empty=True)
+    agents = [variant.agent for variant in suite.variants]
+    can_shadow = sum(bool(agent and agent.kind == "llm") for agent in agents) > 1
+    if not (suite.cases or suite.unaccepted or can_shadow):
+        raise refuse_at(suite, NO_CASES, key="cases")
     return suite
 
 
