@@ -89,6 +89,7 @@ def test_packages_installed_under_the_folder_are_not_the_suites_code(tmp_path, m
     ("name", "source", "message"),
     [
         ("agnet:run", "", "there is no module `agnet`: looked for .*agnet.py"),
+        ("agent.py:run", "def run(): ...", "Drop the `.py`, and write `agent`"),
         ("agent:run", "def runs(): ...", "`agent:run` does not exist. Did you mean `runs`"),
         ("agent:run", "run = 3", "not a function"),
         ("agent:run", "\ndef run(:", r"SyntaxError: .* \(agent.py:2\)"),

@@ -117,6 +117,9 @@ class Workspace:
             return import_module(name)
         except (Exception, SystemExit, asyncio.CancelledError) as error:
             if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
+                if name.endswith(".py"):
+                    advice = f"Drop the `.py`, and write `{name.removesuffix('.py')}`"
+                    raise ValueError(f"`{name}` names a file, not a module. {advice}") from None
                 file = self.folder.joinpath(*name.split("."))
                 message = f"there is no module `{name}`: looked for {file}.py"
                 advice = "If it is in another folder, put that on PYTHONPATH. Is it a package?"
