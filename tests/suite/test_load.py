@@ -53,6 +53,7 @@ def test_a_policy_needs_no_agent_and_no_cases(tmp_path):
     ("line", "words"),
     [
         ("treshold: 0.9", "unknown key `treshold`. Did you mean `threshold`?"),
+        ("max_pass_drop: 0.1", "unknown key `max_pass_drop`. It belongs under `gate:`."),
         ("gate: {max_drop: 0.1}", "in `gate`. Did you mean `max_pass_drop`?"),
         ("checks: [{not: {contians: a}}]", "Did you mean `contains`?"),
         ("repeats: {mn: 3}", "Did you mean `min`?"),

@@ -43,7 +43,7 @@ def _translate(message: str, document: Document, kind: type) -> InputError:
     if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
         where = f" in {_name(at)}" if any(isinstance(step, str) for step in at) else ""
         key = clip(unknown[1], 60)
-        message = f"unknown key `{key}`{where}. {suggest(key, _choices(kind, at))}"
+        message = f"unknown key `{key}`{where}. {_advice_on_key(key, kind, at)}"
         return document.refuse(message, *at, unknown[1])
     value = document.part(at)
     if place and place[1]:
@@ -52,6 +52,12 @@ def _translate(message: str, document: Document, kind: type) -> InputError:
         advice = suggest(str(value), _choices(kind, at))
         return document.refuse(f"{_name(at)} cannot be {_show(value)}. {advice}", *at)
     return document.refuse(_explain(problem, _name(at), value), *at)
+
+
+def _advice_on_key(key: str, kind: type, at: Steps) -> str:
+    if key in _choices(kind, (*at, "gate")):
+        return "It belongs under `gate:`."
+    return suggest(key, _choices(kind, at))
 
 
 def _steps(path: str, message: str, whole: Any, kind: type) -> Steps:
