@@ -122,3 +122,8 @@ def test_a_spreadsheet_is_graded_judged_and_reported_like_the_same_cases_in_yaml
     write_suite(project, agent, cases="c.csv", **judged)
     assert only(run(project, html=project.folder / "r.html")).pass_rate.value == 1
     assert [attempt["passed"] for attempt in attempts(project)] == [True, True]
+
+
+def test_a_csv_in_excels_usual_encoding_is_told_the_format_to_choose(refusal, tmp_path):
+    (tmp_path / "c.csv").write_bytes("id,input,expect\na,café,y".encode("cp1252"))
+    assert refusal("cases: c.csv").endswith('in Excel, choose "CSV UTF-8"')

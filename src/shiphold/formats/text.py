@@ -26,12 +26,16 @@ def open_text(path: Path) -> Iterator[TextIO]:
         with _open(path) as stream:
             yield stream
     except UnicodeDecodeError:
-        message = "this is not UTF-8 text. Save the file as UTF-8"
+        message = f"this is not UTF-8 text. Save the file as UTF-8{_in_excel(path)}"
         raise InputError(message, path, _undecodable_line(path)) from None
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise InputError("this gzip file is damaged or cut short. Get it again", path) from None
     except OSError as error:
         raise InputError(f"the file cannot be read: {error.strerror}", path) from None
+
+
+def _in_excel(path: Path) -> str:
+    return ': in Excel, choose "CSV UTF-8"' if path.suffix.lower() == ".csv" else ""
 
 
 def _open(path: Path, errors: str = "strict") -> TextIO:
