@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from shiphold import values
 from shiphold.errors import InputError
@@ -12,7 +15,8 @@ from shiphold.formats.tree import TOO_DEEP
 from shiphold.wording import clip
 
 JSON_LINES = (".jsonl", ".ndjson")
-_BATCH_CHARACTERS = 2**16
+_BATCH_CHARACTERS = 2**17
+_decode_lines = msgspec.json.Decoder().decode_lines
 
 
 def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
@@ -36,19 +40,19 @@ def read_json_lines(path: Path) -> Iterator[tuple[Sequence[int], list[Any]]]:
     with open_text(path) as stream:
         start = 1
         while text := read_batch(stream, path, _BATCH_CHARACTERS):
-            lines = text.removesuffix("\n").split("\n")
-            yield _parse_lines(lines, path, start)
-            start += len(lines)
+            lines = range(start, start + text.count("\n", 0, -1) + 1)
+            yield _parse_lines(text, lines, path)
+            start = lines.stop
 
 
-def _parse_lines(lines: list[str], path: Path, start: int) -> tuple[Sequence[int], list[Any]]:
-    try:
-        parsed = list(map(values.decode, lines))
-        if not _may_repeat_keys("".join(lines), parsed):
-            return range(start, start + len(lines)), parsed
-    except values.NOT_JSON:
-        pass
-    filled = {number: line for number, line in enumerate(lines, start) if line.strip()}
+def _parse_lines(text: str, lines: range, path: Path) -> tuple[Sequence[int], list[Any]]:
+    with suppress(*values.NOT_JSON):
+        parsed = _decode_lines(text)
+        if len(parsed) == len(lines) and not _may_repeat_keys(text, parsed):
+            return lines, parsed
+    filled = {
+        number: line for number, line in enumerate(text.split("\n"), lines.start) if line.strip()
+    }
     return list(filled), [parse_json(line, path, number) for number, line in filled.items()]
 
 

@@ -104,7 +104,7 @@ def _from_objects(
         message = 'a row must be an object such as {"case": "refund", "passed": true}'
         raise InputError(message, path, line_of(stray))
     names = {key: _name_of(key) for key in sorted(set().union(*rows))}
-    batch = Batch(path, len(rows), names.values(), {}, line_of)
+    batch = Batch(path, len(rows), tuple(names.values()), {}, line_of)
     for key, name in names.items():
         if name in batch.columns:
             raise batch.refuse_columns(f"`{name}` is spelt in two ways. Keep one")

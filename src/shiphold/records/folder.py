@@ -101,8 +101,8 @@ class RunFolder:
         known, first = manifest.conditions, 1
         for batch in read_batches(self.outcomes_file, Attempt):
             for field, names in (("case", known.cases), ("variant", known.variants)):
-                if not all(is_own := [*map(names.__contains__, map(attrgetter(field), batch))]):
-                    line = first + is_own.index(False)
+                if not names.keys() >= set(named := [*map(attrgetter(field), batch)]):
+                    line = first + [name in names for name in named].index(False)
                     raise InputError(
                         "this attempt belongs to another run", self.outcomes_file, line
                     )

@@ -3,7 +3,7 @@
 import mmap
 import os
 from collections.abc import Iterator
-from itertools import chain, filterfalse
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,6 +13,7 @@ from shiphold.errors import InputError
 
 Line = TypeVar("Line")
 
+_DAMAGE = (msgspec.DecodeError, UnicodeDecodeError)
 _BATCH_BYTES = 2**17
 
 
@@ -55,18 +56,25 @@ def read_batches(path: Path, kind: type[Line]) -> Iterator[list[Line]]:
     """The same lines, some at a time."""
     if not path.exists():
         return
-    decode, first = msgspec.json.Decoder(kind).decode, 1
+    decoder, first = msgspec.json.Decoder(kind), 1
     with path.open("rb") as file:
-        while lines := file.readlines(_BATCH_BYTES):
-            if is_cut_off := not lines[-1].endswith(b"\n"):
-                del lines[-1]
-            batch: list[Line] = []
+        while data := file.read(_BATCH_BYTES) + file.readline():
+            whole = data[: data.rfind(b"\n") + 1]
             try:
-                batch.extend(map(decode, filterfalse(bytes.isspace, lines)))
-            except (msgspec.DecodeError, UnicodeDecodeError) as error:
-                number = [n for n, line in enumerate(lines, first) if line.strip()][len(batch)]
-                raise InputError(f"this line is damaged: {error}", path, number) from None
+                batch = decoder.decode_lines(whole)
+            except _DAMAGE:
+                batch = list(_line_by_line(decoder, whole, path, first))
             yield batch
-            if is_cut_off:  # by a kill, or by a writer whose rest of it must not pass for a line
+            if len(whole) < len(data):  # cut by a kill, or by a writer whose rest is no line
                 return
-            first += len(lines)
+            first += whole.count(b"\n")
+
+
+def _line_by_line(
+    decoder: msgspec.json.Decoder[Line], data: bytes, path: Path, first: int
+) -> Iterator[Line]:
+    for number, line in enumerate(data.split(b"\n"), first):
+        try:
+            yield from [decoder.decode(line)] if line.strip() else ()
+        except _DAMAGE as error:
+            raise InputError(f"this line is damaged: {error}", path, number) from None

@@ -25,7 +25,7 @@ from shiphold.records.packing import coded, pack
 from shiphold.records.rows import Rows
 from shiphold.stats.types import Counts, Flags
 
-_BLOCK = 1024  # attempts that stay in the processor's cache while each field is read
+_BLOCK = 2048  # attempts that stay in the processor's cache while each field is read
 _VARIANT = attrgetter("variant")
 _EXTRAS = [*map(attrgetter, ("model_ids", "judged", "simulator_calls"))]
 
