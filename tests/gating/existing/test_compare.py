@@ -15,6 +15,7 @@ def results(project):
             for variant, cases in variants.items()
             for case, letters in enumerate(cases)
             for trial, letter in enumerate(letters)
+            if letter != "-"
         ]
         return project.write(name, "variant,case,trial,passed,outcome\n" + "".join(rows))
 
@@ -139,7 +140,12 @@ def test_a_later_attempt_cannot_hide_a_result(project):
     ("before", "after", "code"),
     [
         (GOOD, ["ppppp", "pppp", "ppp", "pp"] * 50, "trials_missing"),
-        (["pp"] * 200, ["ppppp", "pppp", "ppp", "pp"] * 50, "trials_missing"),
+        (GOOD, ["ppppp"] * 5 + ["ppp"] * 195, "trials_missing"),
+        (GOOD, ["p-ppp", "pp-pp", "-pppp", "pppp-"] * 50, "trials_missing"),
+        (GOOD[:20], ["p"] * 5 + GOOD[:15], "trials_missing"),
+        (GOOD, ["p" * 10] * 50 + GOOD[50:], "no_worse"),
+        (["p" * 10] * 50 + GOOD[50:], GOOD, "no_worse"),
+        (["p" * 10, "ppppp"] * 100, ["p" * 6, "ppp"] * 100, "no_worse"),
         (GOOD, ["ppp"] * 200, "no_worse"),
         (GOOD, ["pppp", *GOOD[1:]], "no_worse"),
         (GOOD, ["p" * 20, *GOOD[1:]], "no_worse"),

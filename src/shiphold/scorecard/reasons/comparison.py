@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from shiphold.records.marks import Mark
 from shiphold.scorecard.model import BoundResult, Change, Reason, Shortfall, gravest_first
+from shiphold.scorecard.reasons.absence import absence_reasons
 from shiphold.scorecard.reasons.bounds import bound_reasons, result_of
 from shiphold.scorecard.reasons.coverage import coverage_reasons
 from shiphold.scorecard.reasons.health import health_reasons, retry_reasons, room_for, stop_reasons
@@ -81,6 +82,7 @@ class Wording:
             yield from health_reasons(subject, name, whole)
         yield from retry_reasons(subject, self.baseline, self.candidate)
         yield from coverage_reasons(subject, self.candidate, self.weighed)
+        yield from absence_reasons(subject, self.baseline, self.candidate, self._finding)
 
     def _on_cases(self) -> Iterator[Reason]:
         finding, named = self._finding, self.subject.named

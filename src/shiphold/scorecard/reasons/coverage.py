@@ -1,17 +1,13 @@
 """Whether a comparison covered the cases that it should, and which it left out."""
 
-import math
 from collections.abc import Iterator
-
-import numpy as np
 
 from shiphold.scorecard.model import Reason
 from shiphold.scorecard.subject import Subject
-from shiphold.scorecard.weighing.finding import FALSE_SHIP, Finding
+from shiphold.scorecard.weighing.finding import FALSE_SHIP
 from shiphold.scorecard.weighing.weighed import Weighed
 from shiphold.stats.mixture import fewest_values
-from shiphold.stats.types import Counts, Floats
-from shiphold.wording import count, percent, some
+from shiphold.wording import count, some
 
 
 def coverage_reasons(subject: Subject, candidate: str, weighed: Weighed) -> Iterator[Reason]:
@@ -36,34 +32,10 @@ def coverage_reasons(subject: Subject, candidate: str, weighed: Weighed) -> Iter
         message = f"{candidate} passed no trial at all"
         step, failed = "check the agent and the checks", subject.named(after.graded > 0)
         yield Reason("unmeasured", "passes_nothing", message, step, failed, variant=candidate)
-    if not subject.manifests:
-        yield from _absent_trials(subject, candidate, weighed.finding)
     if before.tried.any() and subject.in_headline.any():
         compared = (before.tried > 0) & (after.tried > 0) & weighed.scope.kept
         yield from _too_few(subject, int(compared.sum()))
     yield from _left_out(subject, weighed)
-
-
-def _absent_trials(subject: Subject, candidate: str, finding: Finding) -> Iterator[Reason]:
-    """A harness that writes no row for a crash leaves only the candidate's better trials."""
-    sides, bounds = finding.seen, finding.bounds
-    if not (bounds and finding.no_worse):
-        return
-    before, after = (_absent(side.tried[sides.shared]) for side in (sides.before, sides.after))
-    excess, noise = after.mean() - before.mean(), 2 * before.std() * math.sqrt(2 / len(before))
-    if excess > noise and not bounds.rise.exceeds(excess - finding.rules.max_pass_drop):
-        cases = np.array(subject.named(sides.shared))[after > 0].tolist()
-        message = (
-            f"{candidate} has fewer trials of {count(len(cases), 'case')} than of its others. If "
-            f"the {percent(excess)} that seem to be absent failed, it may be worse than the margin"
-        )
-        step = "give every trial a row, with an `outcome` such as `crashed` where it broke off"
-        yield Reason("unmeasured", "trials_missing", message, step, cases)
-
-
-def _absent(trials: Counts) -> Floats:
-    """For each case, the share that it lacks of what the fullest tenth of the cases have."""
-    return np.asarray(np.maximum(0.0, 1 - trials / np.quantile(trials, 0.9, method="higher")))
 
 
 def _too_few(subject: Subject, cases: int) -> Iterator[Reason]:
