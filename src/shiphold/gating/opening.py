@@ -97,4 +97,5 @@ def secrets_of(rig: Rig) -> Secrets:
     entrants, suite = rig.entrants.values(), rig.suite
     variants = (*suite.variants, *(entrant.variant for entrant in entrants))
     homes = sorted({(suite.folder / name).parent for each in entrants for name in each.files})
-    return Secrets([*replace(suite, variants=variants).secret_sources(), *homes])
+    elsewhere = (folder for entrant in entrants for folder in entrant.env_folders)
+    return Secrets([*replace(suite, variants=variants).secret_sources(), *homes, *elsewhere])

@@ -90,6 +90,8 @@ class Transcript(Struct, frozen=True, omit_defaults=True, gc=False):
     after: Any = None
     last_input: str | None = None
     """What `output` answers, if a simulated user said it."""
+    secrets: Mapping[str, str] | None = None
+    """A short hash of each secret that was taken out, so that no other value is put back."""
 
 
 class Failure(Struct, frozen=True, gc=False):

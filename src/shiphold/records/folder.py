@@ -16,6 +16,7 @@ from shiphold.errors import InputError
 from shiphold.records.attempt import Attempt, Failure, Grade, Transcript, key_of
 from shiphold.records.log import read_batches, read_log
 from shiphold.records.manifest import FORMAT, Manifest, Policy
+from shiphold.records.privacy.lines import restored
 from shiphold.records.privacy.secrets import Secrets
 from shiphold.suite.schema.suite_file import Case
 
@@ -147,12 +148,9 @@ class RunFolder:
 
     def _transcript(self, line: bytes, of: Attempt, secrets: Secrets | None) -> Transcript:
         try:
-            stored = msgspec.json.decode(line)
-            if secrets and b"[secret:" in line:
-                stored = secrets.restore(stored)
-            t = msgspec.convert(stored, Transcript)
-            if key_of(t) == key_of(of):
-                return t
+            said = msgspec.json.decode(line, type=Transcript)
+            if key_of(said) == key_of(of):
+                return restored(said, secrets) if secrets else said
         except (msgspec.DecodeError, UnicodeDecodeError):
             pass
         message = f"the output of case {of.case}, trial {of.trial} of {of.variant} is damaged"

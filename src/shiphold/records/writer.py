@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 import filelock
 import msgspec
@@ -20,18 +20,13 @@ from shiphold.records.folder import RUNS, RunFolder
 from shiphold.records.gitignore import ignored_by_git
 from shiphold.records.log import Log
 from shiphold.records.manifest import Manifest
+from shiphold.records.privacy.lines import scrubbed
 from shiphold.records.privacy.secrets import Secrets
 from shiphold.suite.schema.suite_file import Case
 from shiphold.values import encode
 from shiphold.wording import clip
 
 MAX_DETAIL = 2000
-_AGENT_TEXT = {
-    Transcript: ("output", "tool_calls", "history", "before", "after", "last_input"),
-    Attempt: ("model_ids", "trace_id", "scores", "agent_scores"),
-}
-
-Line = TypeVar("Line", Attempt, Transcript)
 
 
 class RunWriter(ExitStack):
@@ -159,12 +154,6 @@ class RunWriter(ExitStack):
         # Scrub first: a secret that was clipped in half would no longer be found.
         text = clip(self.secrets.scrub_text(detail), MAX_DETAIL).encode(errors="replace").decode()
         self._failures.append(encode(Failure(*key_of(of), grading, text)))
-
-
-def scrubbed(line: Line, secrets: Secrets) -> Line:
-    if not secrets.occur_in(encode(line)):
-        return line
-    return replace(line, **{n: secrets.scrub(getattr(line, n)) for n in _AGENT_TEXT[type(line)]})
 
 
 def unused_folder(out: Path | None) -> RunFolder:

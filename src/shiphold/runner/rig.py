@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import astuple
@@ -44,6 +45,8 @@ class Entrant:
     """For a baseline that the run has renamed: the name that its agent and hooks are told."""
     world: World | None = None
     """Its own hooks, if it is a baseline from another commit."""
+    env_folders: tuple[Path, ...] = ()
+    """Where that commit's checkout has `.env` files."""
 
     def request(self, case: Case, trial: int, attempt: int, world: str) -> Request:
         """The first request of an attempt. It shares nothing that the agent could change."""

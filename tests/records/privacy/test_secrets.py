@@ -1,3 +1,5 @@
+import shutil
+import subprocess
 import sys
 
 import pytest
@@ -133,6 +135,9 @@ def test_a_regrade_sees_the_secret_that_the_first_grading_saw(project, monkeypat
     write_suite(project, "def answer(n): return os.environ['SHOP_TOKEN']", cases=cases)
     assert only(run(project)).pass_rate.value == 1
     assert only(shiphold.regrade(project.folder / "run")).pass_rate.value == 1
+    monkeypatch.setenv("SHOP_TOKEN", "another-value")
+    with pytest.raises(shiphold.InputError, match="the value that it had"):
+        shiphold.regrade(project.folder / "run")
 
 
 @pytest.mark.parametrize(
@@ -140,6 +145,11 @@ def test_a_regrade_sees_the_secret_that_the_first_grading_saw(project, monkeypat
     [
         *[(f"A_{word}", "zq7Xzq7X", True) for word in ("KEY", "APIKEY", "TOKEN", "SECRET", "PAT")],
         *[(f"{word}_A", "zq7Xzq7X", True) for word in ("PASSWORD", "PASSWD", "CREDENTIAL", "DSN")],
+        *[
+            (name, "zq7Xzq7X", True)
+            for name in ("API_KEY2", "openaiApiKey", "PGPASSWORD", "DB_PWD")
+        ],
+        *[(name, "zq7Xzq7X", False) for name in ("PWD", "MAX_TOKENS", "SSH_AUTH_SOCK", "BYPASS")],
         ("A_KEY", "zq7Xzq7", False),
         ("MONKEY_PATH", "zq7Xzq7X", False),
         ("NAMED", "zq7X", True),
@@ -181,6 +191,27 @@ def test_a_key_that_only_the_agent_loads_is_scrubbed(project, place, keys):
     everything = ran.stdout + ran.stderr + written(project)
     assert "401 for [secret:SHOP_API_KEY]" in everything
     assert "zq7Xw9Lm4Rv8" not in everything
+
+
+def test_a_key_is_found_anywhere_in_the_repository_and_in_a_baselines_commit(project):
+    def git(*args):
+        identity = ("-c", "user.name=a", "-c", "user.email=a@example.com")
+        subprocess.run(["git", *identity, *args], cwd=project.folder, check=True)
+
+    agent = {"command": ["sh", "-c", ". ../backend/.env; echo $SHOP_KEY"], "io": "text"}
+    cases = [{"id": n, "input": n, "expect": "a"} for n in range(3)]
+    project.write("evals/suite.yaml", {"agent": agent, "cases": cases, "repeats": 2})
+    project.write("backend/.env", "SHOP_KEY=zq7X-old-key")
+    for args in (["init", "-qb", "main"], ["add", "."], ["commit", "-qm", "Start"]):
+        git(*args)
+    settings = project.write("backend/.env", "SHOP_KEY=zq7X-new-key")
+    ran = project.shiphold("gate", "evals/suite.yaml", "--against", "main", "--html", "result.html")
+    settings.unlink()
+    shutil.rmtree(project.folder / ".git")
+    everything = ran.stdout + ran.stderr + written(project)
+    assert "[secret:SHOP_KEY]" in everything
+    assert "[secret:SHOP_KEY.v2]" in everything
+    assert "zq7X" not in everything
 
 
 def test_each_value_of_a_variable_is_scrubbed_and_restored(tmp_path, monkeypatch):

@@ -53,6 +53,12 @@ def prepare(checkout: Checkout, inherited: Mapping[str, str]) -> tuple[Redirect,
     return Redirect(origin, root, inherited, watch, python), notes
 
 
+def env_folders(checkout: Checkout) -> tuple[Path, ...]:
+    """Those in which the commit has `.env` files, whose keys may differ from today's."""
+    names = (name for name in checkout.files if "env" in name)
+    return tuple((checkout.root / n).parent for n in names if _is_like(Path(n).name, ENV_FILES))
+
+
 def left_behind(checkout: Checkout) -> list[str]:
     """What the checkout lacks: ignored files that the commit names, and removed submodules."""
     repository, commit = checkout.repository, checkout.source.commit

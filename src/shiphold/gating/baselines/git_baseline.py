@@ -3,6 +3,7 @@
 import dataclasses
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -105,14 +106,14 @@ def _in_checkout(
         isolation.strip(checkout.root, checkout.suite, loader.hidden, suite)
     site = loader.hosted(checkout.folder, redirect)
     missing = environment.left_behind(checkout)
-    entrant = _on_probation(loader, baseline, site, missing)
+    entrant = _on_probation(loader, baseline, site, missing, environment.env_folders(checkout))
     notes += install_hooks(checkout, candidates, entrant)
     world = build_world(suite, site, _cannot_run(baseline))
     return entrant, world, [*notes, *environment.shortcomings(checkout, missing)]
 
 
 def _on_probation(
-    loader: Loader, baseline: Variant, site: Workspace, missing: list[str]
+    loader: Loader, baseline: Variant, site: Workspace, missing: list[str], env: tuple[Path, ...]
 ) -> Entrant:
     suite = loader.suite
     try:
@@ -124,8 +125,9 @@ def _on_probation(
     calls = min(suite.settings.stop_after, 2 * len(suite.cases))
     if loader.options.drift == "check":  # a released version that now crashes is what it looks for
         calls = sys.maxsize
-    agent = Probation(entrant.agent, calls, missing, Secrets(suite.secret_sources()))
-    return dataclasses.replace(entrant, agent=agent, files=loaded_files(site, [entrant.spec]))
+    agent = Probation(entrant.agent, calls, missing, Secrets([*suite.secret_sources(), *env]))
+    files = loaded_files(site, [entrant.spec])
+    return dataclasses.replace(entrant, agent=agent, files=files, env_folders=env)
 
 
 def _is_unnamed(suite: Suite) -> bool:

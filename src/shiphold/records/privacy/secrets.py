@@ -3,9 +3,11 @@
 import json
 import os
 import re
+from base64 import b64encode
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
@@ -15,7 +17,9 @@ from shiphold.errors import InputError, ShipholdError
 from shiphold.records.privacy.env_files import variables_near
 
 _SECRET_NAME = re.compile(
-    r"(^|_)(KEY|APIKEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|PAT|DSN)($|_)", re.IGNORECASE
+    r"((^|_)(KEY|TOKEN|SECRET|PASS|PAT|DSN)|APIKEY|PASSWORD|PASSWD|CREDENTIALS?)\d*($|_)"
+    r"|(KEYS?|TOKEN|SECRETS?|_PWD|_AUTH|AUTHORIZATION)\d*$",
+    re.IGNORECASE,
 )
 _SHORTEST_GUESSED, _SHORTEST_NAMED = 8, 4
 _PLACEHOLDER = re.compile(r"\[secret:([\w.]+)\]")
@@ -48,16 +52,24 @@ class Secrets:
         """The value, as plain JSON, with `[secret:NAME]` in place of each secret."""
         return map_text(values.copy(value), self.scrub_text)
 
-    def restore(self, value: Any) -> Any:
+    def digests(self, scrubbed: str) -> dict[str, str]:
+        """Of the secrets that were taken out of this text."""
+        labels = filter(self._values.__contains__, _PLACEHOLDER.findall(scrubbed))
+        return {label: _digest(self._values[label]) for label in labels}
+
+    def restore(self, value: Any, digests: Mapping[str, str] | None = None) -> Any:
         """Undo `scrub` in memory, so that a regrade sees what the first grading saw."""
+        by_digest = {_digest(secret): secret for secret in self._values.values()}
 
         def known(match: re.Match[str]) -> str:
-            if match[1] not in self._values:
+            digest = (digests or {}).get(match[1])
+            secret = by_digest.get(digest) if digest else self._values.get(match[1])
+            if secret is None:
                 raise InputError(
-                    f"an output held {match[0]}, which was not stored. "
-                    "Set that variable as it was, so that the checks see what the agent said"
+                    f"an output held {match[0]}, which was not stored. Give that variable the "
+                    "value that it had, so that the checks see what the agent said"
                 )
-            return self._values[match[1]]
+            return secret
 
         return map_text(value, lambda text: _PLACEHOLDER.sub(known, text))
 
@@ -100,11 +112,17 @@ def _parts(value: str, is_secret: bool) -> list[str]:
 
 
 def _spellings(secret: str) -> tuple[str, ...]:
-    """As it is, in a URL, as Python prints it, and in JSON that was quoted once or twice."""
+    """As it is, in a URL, as Python prints it, in base64, and in JSON quoted once or twice."""
     data = os.fsencode(secret)
     in_urls = quote(data), quote(data, safe=""), quote_plus(data)
     in_python = repr(secret)[1:-1], json.dumps(secret)[1:-1]
-    return secret, *in_urls, *in_python, _escaped(secret), _escaped(_escaped(secret))
+    in_json = _escaped(secret), _escaped(_escaped(secret))
+    return secret, *in_urls, *in_python, b64encode(data).decode(), *in_json
+
+
+def _digest(secret: str) -> str:
+    """Too short to confirm a guess of any real key."""
+    return blake2b(os.fsencode(secret), digest_size=3).hexdigest()
 
 
 def _escaped(text: str) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 
 from shiphold.errors import ShipholdError
 from shiphold.records.attempt import Attempt, Transcript, key_of
+from shiphold.records.privacy.lines import scrubbed
 from shiphold.records.privacy.secrets import Secrets
-from shiphold.records.writer import scrubbed
 from shiphold.runner.attempt import Attempts
 from shiphold.runner.cluster.messages import Answer, Close, Made, Make, Order
 from shiphold.runner.hooks import HookFailed

@@ -3,10 +3,8 @@
 from collections.abc import Mapping
 from functools import partial
 
-import msgspec
 from msgspec import Struct
 
-from shiphold import values
 from shiphold.checks.grader import Grader, Grading
 from shiphold.checks.trial import Trial
 from shiphold.errors import InputError
@@ -14,6 +12,7 @@ from shiphold.judges.bound import NOT_CACHED
 from shiphold.records.attempt import Transcript
 from shiphold.records.evidence.agreement import labels_fingerprint
 from shiphold.records.evidence.labels import KeptTrial
+from shiphold.records.privacy.lines import restored
 from shiphold.runner.conditions import case_info
 from shiphold.sandbox.loop import for_each
 from shiphold.sandbox.watchdog import Watchdog
@@ -135,6 +134,4 @@ async def _regrade(
 
 
 def _trial(review: Review, said: Transcript) -> Trial:
-    if b"[secret:" in values.encode(said):
-        said = msgspec.convert(review.secrets.restore(values.copy(said)), Transcript)
-    return Trial.of(review.cases[said.case], said)
+    return Trial.of(review.cases[said.case], restored(said, review.secrets))
