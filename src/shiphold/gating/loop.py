@@ -74,7 +74,8 @@ class _Play:
     def __init__(self, opened: baseline_run.Opened, options: Options, watcher: Watcher) -> None:
         self._opened, self._options, self._watcher = opened, options, watcher
         self._rig, self._writer = opened.run.rig, opened.run.writer
-        self._manifest = opened.run.manifest
+        manifest = opened.run.manifest
+        self._manifest = replace(manifest, purpose=manifest.purpose or options.purpose)
         self._started = monotonic()
 
     async def to_end(self, interrupts: asyncio.Event) -> Scorecard:
@@ -99,7 +100,7 @@ class _Play:
     def _tag(self, card: Scorecard) -> list[Reason]:
         """Only a suite that was released has versions. Drift and `validate` have their own tags."""
         suite, options = self._rig.suite.path, self._options
-        if options.drift or options.sample or not AuditLog(suite).folder.is_dir():
+        if self._manifest.purpose or options.sample or not AuditLog(suite).folder.is_dir():
             return []
         from shiphold.gating.tagging import tag_versions
 

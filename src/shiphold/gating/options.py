@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 import msgspec
 from msgspec import Meta, Struct
@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from shiphold.errors import InputError
 from shiphold.records.folder import RunFolder
+from shiphold.records.manifest import Purpose
 from shiphold.sandbox.held import Held
 from shiphold.suite.schema.agent import AgentSpec
 from shiphold.suite.schema.fields import Positive, Quantity, Text
@@ -52,8 +53,7 @@ class Options(Struct, frozen=True, kw_only=True):
     cluster: str | None = None
     max_cost_usd: Quantity | None = None
     max_agent_calls: Positive | None = None
-    drift: Literal["pin", "check"] | None = None
-    """Lets a `run` take its one variant from the commit `against`. A check outlasts crashes."""
+    purpose: Purpose | None = None
 
     def __post_init__(self) -> None:
         if sum(map(bool, (self.agent, self.variants, self.replay))) > 1:
@@ -108,6 +108,11 @@ class Options(Struct, frozen=True, kw_only=True):
     @property
     def selection(self) -> Selection:
         return Selection(self.case, self.tag, self.category, self.sample)
+
+    @property
+    def drift(self) -> str | None:
+        """Lets a `run` take its one variant from the commit `against`. A check outlasts crashes."""
+        return {"drift pin": "pin", "drift check": "check"}.get(self.purpose or "")
 
     @property
     def exact_repeats(self) -> int | None:

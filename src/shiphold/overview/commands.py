@@ -2,7 +2,6 @@
 
 import shlex
 
-from shiphold.gating.baselines.alias import ALIAS
 from shiphold.gating.existing.parts import Run
 from shiphold.overview.today import Today, is_skipped
 from shiphold.records.evidence.calibration import STALE
@@ -32,7 +31,7 @@ def run_command(today: Today) -> str:
     changes = today.agent_changes(last, today.suite.baseline) if last else {}
     if (changes or not last) and (ref := _earlier_commit(today, last)):
         return today.command("gate", "--against", ref)
-    if last and changes and today.has_our_cases(last):
+    if last and changes and today.has_our_cases(last) and not today.blocker_of(last):
         old, new = str(last.folder.path), str(unused_folder(None).path)
         side = f"--baseline={today.own_variants(last)[today.suite.baseline]}"
         variables = (f"--variable={kind}" for kind in changes)
@@ -42,20 +41,24 @@ def run_command(today: Today) -> str:
 
 
 def _earlier_commit(today: Today, last: Run | None) -> str | None:
-    """One that holds the suite and an agent other than today's. A URL's agent is in none."""
+    """One that holds the suite and another agent, never a blocked one. A URL's is in none."""
     repository = Repository.around(today.suite.folder)
     if not repository or today.is_url or any(map(is_skipped, today.runs[:1])):
         return None
-    ref = _commit_behind(today, last) if last else "HEAD" if today.code.dirty else None
-    commit = ref and repository.commit_of(ref)
+    behind = (_commit_behind(today, run, repository) for run in (last, *today.finished) if run)
+    refs = behind if last else ["HEAD"] if today.code.dirty else []
+    commits = ((ref, repository.commit_of(ref)) for ref in refs if ref)
+    ref, commit = next((c for c in commits if not today.is_blocked(c[1] or "")), (None, None))
     agent = today.suite.variants[0].agent
     files = [today.suite.files[0], *(entry_files(agent, today.suite.folder) if agent else ())]
     needed = {name_of(file, repository.root) for file in files}
     return ref if commit and needed <= repository.files_at(commit).keys() else None
 
 
-def _commit_behind(today: Today, run: Run) -> str | None:
+def _commit_behind(today: Today, run: Run, repository: Repository) -> str | None:
+    """A name such as `HEAD~1` may since have moved to a version that was blocked."""
     if against := run.manifest.against:
-        return against.commit[:12] if ALIAS.fullmatch(against.ref) else against.ref
-    code = run.manifest.conditions.variants[today.own_variants(run)[today.suite.baseline]].code
-    return code.commit and code.commit[:12]
+        has_moved = repository.commit_of(against.ref) != against.commit
+        return against.commit[:12] if has_moved else against.ref
+    build = today.build_in(run)
+    return build.code.commit[:12] if build and build.code.commit else None

@@ -23,7 +23,8 @@ def runs_by_suite(log: Iterable[Entry]) -> dict[Path, list[Run]]:
     elsewhere = (run for place in places for run in (RunFolder(place), *folders_in(place)))
     found: dict[Path, list[Run]] = {}
     for run in newest_runs(run for run in elsewhere if run.manifest_file.is_file()):
-        if run.manifest.has_agent and (suite := run.folder.suite_file(run.manifest)):
+        is_users = run.manifest.has_agent and not run.manifest.purpose
+        if is_users and (suite := run.folder.suite_file(run.manifest)):
             found.setdefault(suite, []).append(run)
     return found
 

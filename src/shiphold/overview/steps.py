@@ -52,9 +52,7 @@ def _steps(today: Today, changes: Sequence[Change], unvalidated: Sequence[str]) 
         yield Step("Nobody has accepted a synthetic case yet.", today.command("cases accept"))
     if (run := today.latest) and (run not in today.finished or today.refusal(run)):
         yield from _unsettled(today, run)
-        if (verdict := today.refusal(run)) and _is_current(today, run):
-            why = f"The comparison was a {verdict}. Mend the agent, or make it the baseline anyway."
-            yield Step(why, today.command("run"))
+        yield from _refused(today, run)
     for change in changes:
         if change.way_back:
             yield Step(f"{change.what[0].upper()}{change.what[1:]}.", change.way_back)
@@ -74,9 +72,21 @@ def _unsettled(today: Today, run: Run) -> Iterator[Step]:
     """What the scorecard says to do about a hold or a block that still stands."""
     if (card := today.card) and card.verdict in ("hold", "block") and _is_current(today, run):
         reason = card.reasons[0]
-        report = shlex.join(["shiphold", "report", str(run.folder.path), "--html", "report.html"])
         command = reason.next if _ONE_COMMAND.fullmatch(reason.next or "") else None
-        yield Step(f"The latest run is a {card.verdict}: {reason.message}.", command or report)
+        yield Step(f"The latest run is a {card.verdict}: {reason.message}.", command or _report(run))
+
+
+def _refused(today: Today, run: Run) -> Iterator[Step]:
+    """For a verdict that is not on the run's own scorecard."""
+    if today.refusal(run) and _is_current(today, run):
+        if blocker := today.blocker_of(run):
+            yield Step("This version's comparison was a block. Mend the agent.", _report(blocker))
+        why = "The comparison was a hold. Mend the agent, or make it the baseline anyway."
+        yield Step(why, today.command("run"))
+
+
+def _report(run: Run) -> str:
+    return shlex.join(["shiphold", "report", str(run.folder.path), "--html", "report.html"])
 
 
 def _is_current(today: Today, run: Run) -> bool:

@@ -19,9 +19,9 @@ from shiphold.records.evidence.labels import Ledgers
 from shiphold.records.evidence.trust import Trust
 from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.records.folder import RUNS
-from shiphold.records.manifest import Caps, Manifest, now
+from shiphold.records.manifest import Caps, Manifest, VariantInfo, now
 from shiphold.records.table import Table
-from shiphold.runner.conditions import conditions_with, variant_info
+from shiphold.runner.conditions import agent_differences, conditions_with, variant_info
 from shiphold.runner.eval_files import eval_files, hash_of
 from shiphold.runner.identity import code_on_disk
 from shiphold.runner.users.prompt import info_of
@@ -44,7 +44,7 @@ class Today:
     """`runs` are the suite's own, newest first. Its checks are loaded, and its agent is not."""
 
     def __init__(self, suite: Suite, runs: Sequence[Run], compared: Mapping[Path, Verdict]) -> None:
-        self._compared = compared
+        self._compared, self._gated = compared, dict[Path, Verdict | None]()
         self.suite, self.runs, self.trust = suite, runs, Trust.of(suite.path)
         with Workspace(suite.folder) as workspace:
             grader = Grader(suite, workspace, "cached")
@@ -89,16 +89,41 @@ class Today:
         yield from filter(self.refusal, self.finished)
 
     def refusal(self, run: Run) -> Verdict | None:
-        """The hold or block that today's baseline variant got in this run, as a candidate."""
-        then = run.manifest.conditions
+        """The hold or block that today's baseline variant got in this run, as a candidate.
+
+        A run that was compared with nothing does not lift a block of its version.
+        """
         if len(self.conditions.variants) > 1:
             return None
-        if then.baseline in (None, *self.own_variants(run).values()):
-            verdict = self._compared.get(from_here(run.folder.path))
-        else:
-            card = self.card if run is self.latest else score(subject_of(run.folder, run.manifest))
-            verdict = card.verdict if card else None
+        verdict = self._verdict_in(run) or ("block" if self.blocker_of(run) else None)
         return None if verdict == "ship" else verdict
+
+    def blocker_of(self, run: Run) -> Run | None:
+        """The run that blocked this one's version, unless a later one shipped it."""
+        build = self.build_in(run)
+        for other in self.finished:
+            is_same = build and (its := self.build_in(other)) and not agent_differences(its, build)
+            if is_same and (verdict := self._verdict_in(other)) in ("ship", "block"):
+                return other if verdict == "block" else None
+        return None
+
+    def is_blocked(self, commit: str) -> bool:
+        codes = ((run, build.code) for run in self.finished if (build := self.build_in(run)))
+        runs = (run for run, code in codes if code.commit == commit and not code.dirty)
+        return any(map(self.blocker_of, runs))
+
+    def build_in(self, run: Run) -> VariantInfo | None:
+        """What today's baseline variant was in that run."""
+        name = self.own_variants(run).get(self.suite.baseline)
+        return run.manifest.conditions.variants[name] if name else None
+
+    def _verdict_in(self, run: Run) -> Verdict | None:
+        if run.manifest.conditions.baseline in (None, *self.own_variants(run).values()):
+            return self._compared.get(from_here(run.folder.path))
+        if run.folder.path not in self._gated:
+            card = self.card if run is self.latest else score(subject_of(run.folder, run.manifest))
+            self._gated[run.folder.path] = card.verdict if card else None
+        return self._gated[run.folder.path]
 
     @cached_property
     def measured(self) -> set[str]:

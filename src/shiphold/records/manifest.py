@@ -18,6 +18,7 @@ FORMAT = "shiphold/run@1"
 NO_AGENT = "outputs"
 
 Command = Literal["run", "gate"]
+Purpose = Literal["validate", "drift pin", "drift check"]
 
 
 class Repeats(Struct, frozen=True):
@@ -206,6 +207,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
     format: str = FORMAT
     shiphold: str
     command: Command
+    purpose: Purpose | None = None
+    """Set when another command made the run for its own use."""
     suite: str
     suite_file: str
     """Relative to the run folder."""

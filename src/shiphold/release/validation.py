@@ -94,7 +94,9 @@ def _serving(proposal: Proposal, finding: Finding) -> Step:
         return _not_called("it is not a variant of the suite in this working tree", limit)
     try:
         simulator = simulators_to_play(proposal.releases.written)[0]
-        options = Options(variant=(variant,), sample=_CALLS, repeats=1, simulator=simulator)
+        options = Options(
+            purpose="validate", variant=(variant,), sample=_CALLS, repeats=1, simulator=simulator
+        )
         card = play("run", proposal.releases.path, options)
     except ShipholdError as error:
         failure = Objection("block", "not_serving", Secrets().scrub_text(str(error)))

@@ -48,7 +48,7 @@ def pin(
     made = Run.at(RunFolder.require(run)) if run else None
     cases = made.manifest.conditions.cases if made else released.suite.cases
     rounds = repeats or reference_rounds(len(cases))
-    made = made or released.play(watcher, drift="pin", repeats=rounds)
+    made = made or released.play(watcher, purpose="drift pin", repeats=rounds)
     reading = Reading(made, released.variant_in(made), [*made.manifest.conditions.cases])
     _require_fit(reading, rounds)
     reason = Secrets(released.suite.secret_sources()).scrub_text(reason)
@@ -104,7 +104,7 @@ def check(
         rounds = repeats or rounds_for(CHECK_TRIALS, len(kept))
         chosen = kept if len(kept) < len(cases) else None
         simulator = series.pin.simulator.name if series.pin.simulator else None
-        made = released.play(watcher, simulator, drift="check", repeats=rounds, case=chosen)
+        made = released.play(watcher, simulator, purpose="drift check", repeats=rounds, case=chosen)
     version = None
     if made and not detail.gaps:
         reading = Reading(made, released.variant_in(made), kept)

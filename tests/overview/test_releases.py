@@ -1,0 +1,45 @@
+"""The next step of a suite whose versions are commits."""
+
+from textwrap import dedent
+
+import pytest
+
+import shiphold
+from shiphold.overview.status import status_of
+from tests.release.conftest import AGENT, Shop
+
+
+@pytest.fixture
+def shop(project):
+    shop = Shop(project, {})
+    shop.suite({})
+    project.write(".gitignore", "__pycache__/\n.shiphold/\n")
+    shop.git("init", "-b", "main")
+    shop.commit()
+    return shop
+
+
+def edit(shop, note, *, is_wrong=False):
+    code = AGENT.replace('"yes"', '"no"') if is_wrong else AGENT
+    shop.project.write("agent.py", f"{dedent(code)}# {note}\n")
+
+
+def commit(shop, note, *, is_wrong=False):
+    edit(shop, note, is_wrong=is_wrong)
+    shop.commit()
+    return shop.git("rev-parse", "--short=12", "HEAD").strip()
+
+
+@pytest.mark.parametrize("then", ["validate", "run", "run with an edit"])
+def test_a_blocked_version_is_never_proposed_as_the_baseline(shop, then):
+    good = commit(shop, "good")
+    commit(shop, "bad", is_wrong=True)
+    assert shiphold.gate(shop.path, against="HEAD~1").verdict == "block"
+    if then == "run with an edit":
+        edit(shop, "looking into it", is_wrong=True)
+    shop.validate() if then == "validate" else shiphold.run(shop.path)
+    if then != "run with an edit":
+        assert status_of().latest.verdict == "block"
+        assert status_of().next.command.startswith("shiphold report")
+    commit(shop, "still bad", is_wrong=True)
+    assert status_of().next.command == f"shiphold gate suite.yaml --against {good}"
