@@ -6,6 +6,7 @@ import pytest
 
 import shiphold
 from shiphold.overview.status import status_of
+from tests.overview.following import follow
 from tests.release.conftest import AGENT, Shop
 
 
@@ -43,3 +44,31 @@ def test_a_blocked_version_is_never_proposed_as_the_baseline(shop, then):
         assert status_of().next.command.startswith("shiphold report")
     commit(shop, "still bad", is_wrong=True)
     assert status_of().next.command == f"shiphold gate suite.yaml --against {good}"
+
+
+def test_each_version_is_gated_against_production_and_then_promoted(shop):
+    shop.start("default").commit()
+    for note in ("second", "third"):
+        assert status_of().next.optional
+        commit(shop, note)
+        follow("gate suite.yaml --against @production")
+        follow("promote suite.yaml")
+    shop.rollback()
+    assert status_of().next.optional
+
+
+def test_a_ship_against_another_baseline_does_not_lead_to_promote(shop):
+    shop.start("default").commit()
+    commit(shop, "second")
+    commit(shop, "third")
+    assert shiphold.gate(shop.path, against="HEAD~1").verdict == "ship"
+    follow("gate suite.yaml --against @production")
+
+
+def test_a_candidate_among_variants_is_led_to_production(project):
+    shop = Shop(project, {})
+    shop.suite({"old": {}, "good": {"n": 1}})
+    shop.start()
+    follow("gate suite.yaml --against @production")
+    follow("promote suite.yaml good")
+    assert status_of().next.optional

@@ -6,6 +6,7 @@ from shiphold.gating.existing.parts import Run
 from shiphold.overview.today import Today, is_skipped
 from shiphold.records.evidence.calibration import STALE
 from shiphold.records.writer import unused_folder
+from shiphold.release.proposal import PRODUCTION
 from shiphold.runner.eval_files import entry_files, name_of
 from shiphold.trust.judges.status import statuses
 from shiphold.vcs.git import Repository
@@ -25,8 +26,12 @@ def run_command(today: Today) -> str:
     """A gate, wherever there is something to compare with."""
     if today.is_replay:
         return today.command("run")
+    if today.unreleased:
+        return today.command("gate", "--against", f"@{PRODUCTION}")
     if today.suite.variants[1:]:
         return today.command("gate")
+    if today.production and today.code.commit and not today.is_url:  # it is the working tree
+        return today.command("run")
     last = today.baseline[0][0] if today.baseline else None
     changes = today.agent_changes(last, today.suite.baseline) if last else {}
     if (changes or not last) and (ref := _earlier_commit(today, last)):

@@ -14,6 +14,10 @@ from shiphold.overview.commands import judge_command, run_command
 from shiphold.overview.today import Today
 from shiphold.records.evidence.imports import Import
 from shiphold.records.evidence.trust_folder import TrustFolder
+from shiphold.records.audit_entry import Rollback
+from shiphold.records.registry.releases import Releases
+from shiphold.release.check import check
+from shiphold.release.proposal import PRODUCTION, Proposal, Request
 from shiphold.suite.select import Selection
 from shiphold.wording import count, some
 
@@ -62,6 +66,9 @@ def _steps(today: Today, changes: Sequence[Change], unvalidated: Sequence[str]) 
         yield Step("No run of these cases has finished.", run_command(today))
     yield from _doubts(today)
     yield from _verdict(today)
+    for variant in today.unreleased:
+        yield from _release(today, variant)
+    yield from _moved_cases(today)
     if today.suite.variants[1:] and not today.is_replay and not today.was_gated:
         yield Step("The variants have not been gated.", run_command(today))
     yield from _upgrades(today, unvalidated)
@@ -72,7 +79,7 @@ def _unsettled(today: Today, run: Run) -> Iterator[Step]:
     """What the scorecard says to do about a hold or a block that still stands."""
     if (card := today.card) and card.verdict in ("hold", "block") and _is_current(today, run):
         reason = card.reasons[0]
-        command = reason.next if _ONE_COMMAND.fullmatch(reason.next or "") else None
+        command = _pasteable(reason.next)
         yield Step(f"The latest run is a {card.verdict}: {reason.message}.", command or _report(run))
 
 
@@ -109,18 +116,42 @@ def _doubts(today: Today) -> Iterator[Step]:
         why = f"Mend the cases that failed their screen, and screen again: {some(unsound)}."
         yield Step(why, today.command("cases screen"))
     for name, standing in today.views.standings.items():
-        if not standing.counts:
-            why = f"The judge `{name}` does not count: {standing.shortfalls[0]}."
+        if not standing.counts or (standing.shortfalls and today.unreleased):
+            toward = " toward a promotion" if standing.counts else ""
+            why = f"The judge `{name}` does not count{toward}: {standing.shortfalls[0]}."
             yield Step(why, judge_command(today, name))
 
 
 def _verdict(today: Today) -> Iterator[Step]:
     run, card = today.latest, today.card
-    if not (run and card):
-        return
-    if card.verdict in ("hold", "block"):
+    if run and card and card.verdict in ("hold", "block") and not today.is_released(run):
         yield from _unsettled(today, run)
         yield Step(f"The suite has changed since the {card.verdict}.", run_command(today))
+
+
+def _release(today: Today, variant: str) -> Iterator[Step]:
+    """It asks the check that `promote` makes, so that the two cannot disagree."""
+    proposal = Proposal(Releases(today.suite.path), Request(version=variant))
+    finding = check(proposal)
+    left = {move.previous for move in proposal.moves if isinstance(move, Rollback)}
+    if finding.version and finding.version.name in left:
+        return
+    promote = today.command("promote", *([variant] if today.suite.variants[1:] else ()))
+    if first := next(iter(finding.objections), None):
+        why = f"It cannot be promoted yet: {first.message}."
+        yield Step(why, _pasteable(first.next) or promote)
+    else:
+        yield Step(f"It ships against {PRODUCTION}.", promote)
+
+
+def _pasteable(step: str | None) -> str | None:
+    return step if _ONE_COMMAND.fullmatch(step or "") else None
+
+
+def _moved_cases(today: Today) -> Iterator[Step]:
+    run, card = today.latest, today.card
+    if not (run and card):
+        return
     moved = {case for each in card.comparisons for case in (*each.gains, *each.losses)}
     labels = [label for opinion in today.opinions for label in opinion.labels.values()]
     if moved and labels and all(label.at < run.manifest.started for label in labels):

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -37,6 +38,11 @@ from shiphold.suite.select import Selection
 from shiphold.trust.people.opinions import Opinion, read_book
 from shiphold.trust.people.review import Review
 from shiphold.trust.people.trials import Pool
+from shiphold.errors import ShipholdError
+from shiphold.gating.baselines.working_tree import differences_on_disk
+from shiphold.records.audit import AuditLog
+from shiphold.records.registry.releases import Releases
+from shiphold.release.proposal import PRODUCTION
 from shiphold.version import __version__
 
 
@@ -93,14 +99,14 @@ class Today:
 
         A run that was compared with nothing does not lift a block of its version.
         """
-        if len(self.conditions.variants) > 1:
+        if len(self.conditions.variants) > 1 or self.is_released(run):
             return None
         verdict = self._verdict_in(run) or ("block" if self.blocker_of(run) else None)
         return None if verdict == "ship" else verdict
 
     def blocker_of(self, run: Run) -> Run | None:
         """The run that blocked this one's version, unless a later one shipped it."""
-        build = self.build_in(run)
+        build = None if self.is_released(run) else self.build_in(run)
         for other in self.finished:
             is_same = build and (its := self.build_in(other)) and not agent_differences(its, build)
             if is_same and (verdict := self._verdict_in(other)) in ("ship", "block"):
@@ -116,6 +122,29 @@ class Today:
         """What today's baseline variant was in that run."""
         name = self.own_variants(run).get(self.suite.baseline)
         return run.manifest.conditions.variants[name] if name else None
+
+    @cached_property
+    def production(self) -> VariantInfo | None:
+        """What that alias points to."""
+        if AuditLog(self.suite.path).folder.is_dir():
+            with suppress(ShipholdError, OSError):  # `promote` says what is wrong with the registry
+                return version.build if (version := Releases(self.suite.path).current(PRODUCTION)) else None
+        return None
+
+    def is_released(self, run: Run) -> bool:
+        """Whether the run's only version is in production, which overrules its verdict."""
+        build = self.build_in(run) if len(self.conditions.variants) == 1 else None
+        return bool(build and self.production and not agent_differences(self.production, build))
+
+    @cached_property
+    def unreleased(self) -> list[str]:
+        """The candidates that `gate --against @production` would compare with it."""
+        if (released := self.production) is None or self.is_replay:
+            return []
+        variants, folder = self.conditions.variants, self.suite.folder
+        others = [name for name, now in variants.items() if differences_on_disk(released, now, folder)]
+        is_at_hand = len(others) < len(variants) or (self.code.commit and not self.is_url)
+        return [n for n in others if is_at_hand and (n != self.suite.baseline or len(variants) == 1)]
 
     def _verdict_in(self, run: Run) -> Verdict | None:
         if run.manifest.conditions.baseline in (None, *self.own_variants(run).values()):
