@@ -1,11 +1,13 @@
 """The next step of a suite whose versions are commits."""
 
+from pathlib import Path
 from textwrap import dedent
 
 import pytest
 
 import shiphold
 from shiphold.overview.status import status_of
+from shiphold.release.drift.checks import check, pin
 from tests.overview.following import follow
 from tests.release.conftest import AGENT, Shop
 
@@ -72,3 +74,20 @@ def test_a_candidate_among_variants_is_led_to_production(project):
     follow("gate suite.yaml --against @production")
     follow("promote suite.yaml good")
     assert status_of().next.optional
+
+
+def test_a_drift_alarm_is_shown_until_the_next_pin(shop):
+    shop.start("default").commit()
+    pin(shop.path, "first", repeats=10)
+    commit(shop, "bad", is_wrong=True)
+    assert shop.gate(None).verdict == "block"
+    shop.promote(force=True, reason="needed")
+    assert check(shop.path, repeats=10).status == "alarm"
+    said = shop.project.shiphold("status", "--html", "status.html").stdout
+    assert "ALARM" in said
+    assert "drift checks (an alarm stands)" in said
+    assert "success has declined" in Path("status.html").read_text()
+    assert shop.project.shiphold("status", "--json").card["drift_alarm"]["success_rate"] < 0.1
+    follow("drift suite.yaml --show", status=3)
+    pin(shop.path, "accepted", repeats=2)
+    assert status_of().drift_alarm is None

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Literal, get_args
 
 from msgspec import UNSET, Struct
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from shiphold.errors import InputError
 from shiphold.overview.today import Today
@@ -69,16 +69,18 @@ def components_of(today: Today, agrees: bool) -> Iterator[Component]:
     yield _judge("second labels", sum(len(each.labels) > 1 for each in today.opinions), "trial")
     yield _judge("calibrated judges", sum(bool(j.earned) for j in judges), "judge", len(judges))
     yield _judge("agreement", agrees)
-    yield from _watched(suite)
+    yield from _watched(today)
 
 
-def _watched(suite: Suite) -> Iterator[Component]:
+def _watched(today: Today) -> Iterator[Component]:
+    suite = today.suite
     log: list[Detail] = []
     with suppress(InputError, OSError):  # `history --verify` says what is wrong with it
         log.extend(entry.detail for entry in AuditLog(suite.path))
     events = [each for each in log if isinstance(each, Event)]
     kinds = {type(each) for each in log}
-    yield _watch("drift checks", len(kinds & {DriftPin, DriftCheck}), "step", 2)
+    drift = _watch("drift checks", len(kinds & {DriftPin, DriftCheck}), "step", 2)
+    yield replace(drift, state="partly", detail="an alarm stands") if today.drift_alarm else drift
     is_shadowed = any(each.what.startswith("shadow") for each in events)
     yield _watch("shadow traffic", is_shadowed or latest_file(suite.path, "shadow").exists())
     yield _watch(

@@ -22,6 +22,7 @@ from shiphold.records.activity import Entry, activity_log
 from shiphold.records.evidence.agreement import Agreement
 from shiphold.records.evidence.imports import Import, current_imports
 from shiphold.records.evidence.trust_folder import TrustFolder
+from shiphold.release.drift.series import Check
 from shiphold.scorecard.model import Verdict
 from shiphold.scorecard.trust.model import Safeguard
 from shiphold.suite.load import load_to_inspect
@@ -61,6 +62,8 @@ class Status(Struct, frozen=True, kw_only=True):
     unmet_safeguards: list[Safeguard] = []
     baseline_runs: list[str] = []
     latest: Latest | None = None
+    drift_alarm: Check | None = None
+    """The check that raised it. It stands until the next pin."""
     changes: list[Change] = []
     next: Step
     design: Design | None = None
@@ -117,6 +120,7 @@ def _of_suite(path: Path, runs: Mapping[Path, Sequence[Run]], log: Sequence[Entr
         unmet_safeguards=[*today.unmet.values()],
         baseline_runs=[str(run.folder.path) for run, _ in today.baseline],
         latest=_latest(today),
+        drift_alarm=today.drift_alarm,
         changes=changes,
         next=next_step(today, changes, [c.name or "the suite" for c in _unvalidated(categories)]),
         design=Design.of(today.suite),

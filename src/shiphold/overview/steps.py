@@ -68,6 +68,8 @@ def _steps(today: Today, changes: Sequence[Change], unvalidated: Sequence[str]) 
     yield from _verdict(today)
     for variant in today.unreleased:
         yield from _release(today, variant)
+    if today.drift_alarm:
+        yield Step("A drift alarm stands. See which cases fell.", today.command("drift", "--show"))
     yield from _moved_cases(today)
     if today.suite.variants[1:] and not today.is_replay and not today.was_gated:
         yield Step("The variants have not been gated.", run_command(today))

@@ -38,10 +38,11 @@ from shiphold.suite.select import Selection
 from shiphold.trust.people.opinions import Opinion, read_book
 from shiphold.trust.people.review import Review
 from shiphold.trust.people.trials import Pool
-from shiphold.errors import ShipholdError
+from shiphold.errors import InputError, ShipholdError
 from shiphold.gating.baselines.working_tree import differences_on_disk
 from shiphold.records.audit import AuditLog
 from shiphold.records.registry.releases import Releases
+from shiphold.release.drift.series import Check, Series
 from shiphold.release.proposal import PRODUCTION
 from shiphold.version import __version__
 
@@ -129,6 +130,13 @@ class Today:
         if AuditLog(self.suite.path).folder.is_dir():
             with suppress(ShipholdError, OSError):  # `promote` says what is wrong with the registry
                 return version.build if (version := Releases(self.suite.path).current(PRODUCTION)) else None
+        return None
+
+    @cached_property
+    def drift_alarm(self) -> Check | None:
+        """The check that raised an alarm which still stands."""
+        with suppress(InputError, OSError):  # no reference is pinned, or `drift` says what is wrong
+            return next((each for each in Series.of(self.suite.path).checks if each.alarm), None)
         return None
 
     def is_released(self, run: Run) -> bool:

@@ -35,12 +35,16 @@ def sheet(drift: Drift) -> Sheet:
     return Sheet(drift.suite, facts, panels)
 
 
+def alarm(first: Check, repin: str) -> Statement:
+    text = f"success has declined from the reference, as of {_when(first)}"
+    step = f"roll back or fix the agent, or accept the decline. Then: {repin}"
+    return Statement(f"{text}: {_change(first.change)} points", "ALARM", "bad", step)
+
+
 def _standing(drift: Drift) -> Iterator[Statement]:
     check = drift.check
     if first := next((each for each in drift.checks if each.alarm), None):
-        text = f"success has declined from the reference, as of {_when(first)}"
-        step = f"roll back or fix the agent, or accept the decline. Then: {drift.repin}"
-        yield Statement(f"{text}: {_change(first.change)} points", "ALARM", "bad", step)
+        yield alarm(first, drift.repin)
     elif check is None:
         yield Statement("the checks start from this reference", "PINNED", "good")
     elif not check.gaps:

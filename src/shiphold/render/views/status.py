@@ -2,12 +2,14 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from shiphold.overview.components import Component
 from shiphold.overview.status import Checkpoint, Status
 from shiphold.records.activity import Entry
+from shiphold.release.drift.series import pin_command
 from shiphold.render.sheet import Block, Grid, Panel, Row, Sheet, Statement, Tone
-from shiphold.render.views import design
+from shiphold.render.views import design, drift
 from shiphold.wording import clip, some
 
 _PHASES = {
@@ -56,6 +58,8 @@ def _standing(status: Status) -> Iterator[Statement]:
     if (last := status.latest) and last.verdict:
         text = f"The latest run, {last.run}, started {last.started:{_WHEN}} UTC."
         yield Statement(text, last.verdict.upper(), _TONES[last.verdict])
+    if status.drift_alarm:
+        yield drift.alarm(status.drift_alarm, pin_command(Path(status.suite_file)))
     if status.other_suites:
         yield Statement(f"Other suites here: {some(status.other_suites)}.")
     if status.log_fault:
