@@ -100,6 +100,8 @@ def test_a_plain_pytest_loads_nothing_and_spends_nothing(project, suite, run_pyt
         (["-m", "not golden"], []),
         (["-o", "shiphold_suites=other.*"], ["other.yaml::run"]),
         (["other.yaml", "--shiphold-against=main"], ["other.yaml::gate"]),
+        (["--shiphold-against=@production"], ["safety.suite.yaml::gate", "suite.yaml::gate"]),
+        (["--shiphold-baseline-run=latest", "-m", "not safety"], ["suite.yaml::gate"]),
     ],
 )
 def test_only_the_suites_that_were_asked_for_are_collected(
@@ -111,6 +113,51 @@ def test_only_the_suites_that_were_asked_for_are_collected(
     output = call_pytest("--collect-only", "-q", *args)[1]
     assert [line for line in output.splitlines() if "::" in line] == wanted
     assert "error" not in output
+
+
+@pytest.mark.parametrize(
+    "args",
+    [
+        ["-m", "not safety", "--shiphold-report=r.json"],
+        ["--shiphold", "-m", "not golden"],
+        ["test_unit.py", "--shiphold-against=main", "-n", "1"],
+    ],
+)
+def test_asking_for_suites_and_running_none_fails(project, suite, run_pytest, args):
+    suite("suite.yaml")
+    project.write("test_unit.py", "def test_unit(): pass")
+    status, output = run_pytest(*args)
+    assert (status, "1 passed" in output, "no suite was run" in output) == (4, True, True)
+
+
+def test_a_fixtures_run_fills_a_report_but_stands_in_for_no_gate(project, suite, run_pytest):
+    suite("a.yaml")
+    project.write("test_own.py", "def test_own(shiphold_run): shiphold_run('a.yaml')")
+    assert run_pytest("--shiphold-report=r.json")[0] == 0
+    assert run_pytest("--shiphold-report=r.json", "--shiphold-against=main")[0] == 4
+    assert report(project)["verdict"] == "hold"
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "arg"),
+    [
+        ("suite.yaml", "agnet: {python: 'a:b'}\ncases: c.csv", "--shiphold"),
+        ("suite.yaml", "agent: {python: 'a:b'}\ntests: c.csv", "--shiphold"),
+        ("chat.yaml", "agnet: {python: 'a:b'}\ncaess: c.csv", "chat.yaml"),
+    ],
+)
+def test_a_misspelt_suite_is_an_error_with_its_line(project, call_pytest, file, text, arg):
+    project.write(file, text)
+    status, output = call_pytest(arg)
+    assert (status, f"{file}:" in output, "unknown key" in output) == (2, True, True)
+
+
+def test_each_pattern_must_match_a_file_somewhere_in_the_project(suite, call_pytest, capsys):
+    suite("deep/evals/a.yaml"), suite("b.yaml")
+    assert call_pytest("b.yaml", "-o", "shiphold_suites=evals/*.yaml")[0] == 0
+    misspelt = ["-p", "shiphold.pytest_plugin", "-o", "shiphold_suites=b.yaml evals/suit.yaml"]
+    assert pytest.main([*misspelt, "--assert=plain"]) == 4
+    assert "`evals/suit.yaml` in shiphold_suites matches no" in capsys.readouterr().err
 
 
 def test_a_failure_reads_as_the_terminal_does(project, suite, run_pytest):

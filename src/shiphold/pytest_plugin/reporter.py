@@ -7,13 +7,19 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from shiphold.pytest_plugin import RESULTS
+from shiphold.pytest_plugin import RESULTS, asks_for_results, asks_for_suites
 
 if TYPE_CHECKING:
     from shiphold.gating.scorecards import Result
 
 _SUITE_NODE = r"\.(ya?ml|json)(::(gate|run)([\[ ].*)?)?$"
 _HOLD, _BAD_INPUT = 4, 2
+_NO_FAILURE = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
+_RUNS_NO_TEST = ("collectonly", "setuponly", "showfixtures", "show_fixtures_per_test", "cacheshow")
+_NO_SUITE = (
+    "no suite was run. Name its file, or give --shiphold for the files named like suite.yaml, "
+    "and see that nothing deselects or skips it"
+)
 
 
 class Reporter:
@@ -23,6 +29,7 @@ class Reporter:
         self._config = config
         self._played: dict[str, list[str]] = {}
         self._failed: dict[str, str] = {}
+        self._complaint: str | None = None
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(
@@ -51,19 +58,35 @@ class Reporter:
 
             terminalreporter.section("shiphold")
             terminalreporter.line(click.unstyle(terminal.summary(*self._results())))
+        if self._complaint:
+            terminalreporter.line(f"ERROR: shiphold: {self._complaint}", red=True)
 
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
-        report, markdown = self._path("shiphold_report"), self._path("shiphold_markdown")
         is_worker = hasattr(self._config, "workerinput")
-        if is_worker or self._config.option.collectonly or not (report or markdown):
+        if is_worker or any(self._config.getoption(name, None) for name in _RUNS_NO_TEST):
+            return
+        if exitstatus in _NO_FAILURE and self._ran_nothing_asked_for():
+            self._complaint, session.exitstatus = _NO_SUITE, pytest.ExitCode.USAGE_ERROR
+        self._write_reports(_ended_early(session, exitstatus))
+
+    def _ran_nothing_asked_for(self) -> bool:
+        """A test that uses a fixture can fill a report, but takes no baseline from the options."""
+        if asks_for_suites(self._config):
+            return not any(re.search(_SUITE_NODE, test) for test in self._played)
+        return asks_for_results(self._config) and not self._played
+
+    def _write_reports(self, ended_early: bool) -> None:
+        report, markdown = self._path("shiphold_report"), self._path("shiphold_markdown")
+        if not (report or markdown):
             return
         from shiphold.gating.scorecards import Scorecards, Unscored
         from shiphold.render import files
 
         results = self._results()
-        if _ended_early(session, exitstatus):
+        if ended_early:
             results.append(Unscored("pytest", "it stopped before all tests had run", _HOLD))
-        results = results or [Unscored("pytest", "no suite was run", _HOLD)]
+        if self._complaint or not results:
+            results.append(Unscored("pytest", "no suite was run", _HOLD))
         if report:
             files.write(report, Scorecards.of(results).to_json() + "\n")
         files.write_reports(results, markdown)
