@@ -83,9 +83,10 @@ def test_a_drift_alarm_is_shown_until_the_next_pin(shop):
     assert shop.gate(None).verdict == "block"
     shop.promote(force=True, reason="needed")
     assert check(shop.path, repeats=10).status == "alarm"
-    said = shop.project.shiphold("status", "--html", "status.html").stdout
+    said = shop.project.shiphold("status").stdout
     assert "ALARM" in said
     assert "drift checks (an alarm stands)" in said
+    shop.project.shiphold("status", "--html", "status.html")
     assert "success has declined" in Path("status.html").read_text()
     assert shop.project.shiphold("status", "--json").card["drift_alarm"]["success_rate"] < 0.1
     follow("drift suite.yaml --show", status=3)
