@@ -94,7 +94,9 @@ def test_labelling_is_advised_until_there_are_labels_to_calibrate_on(project):
         return {reason.next, safeguards(card)["judges_calibrated"].next}
 
     judged_suite(project)
-    assert steps(shiphold.run("suite.yaml", out="run")) == {"shiphold review suite.yaml run"}
+    assert steps(shiphold.run("suite.yaml", out="run")) == {
+        "shiphold review suite.yaml run --judges"
+    }
     label = JudgeLabel(at=now(), judge="polite", labeller="a", passed=True, parts={})
     judge_label_ledger(TrustFolder.of(project.folder / "suite.yaml")).append(label)
     assert steps(shiphold.report("run")) == {"shiphold judge calibrate suite.yaml"}

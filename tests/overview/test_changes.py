@@ -101,7 +101,7 @@ def test_a_new_rule_sends_back_only_the_labels_that_it_could_flip(validated):
 
 def test_a_changed_judge_loses_its_calibration_and_status_never_asks_it(clinic):
     clinic.run(*["right", "rude"] * 8, **JUDGED)
-    assert status_of().next.command == "shiphold review clinic.yaml"
+    assert status_of().next.command == "shiphold review clinic.yaml --judges"
     label_for_the_judge(clinic)
     assert status_of().next.command == "shiphold judge calibrate clinic.yaml --judge manners"
     recalibrate(clinic.review(), "manners", 0)

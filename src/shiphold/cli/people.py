@@ -16,6 +16,7 @@ from shiphold.cli.sheets import prints_sheet
 )
 @click.option("--changed", is_flag=True, help="Offer only cases whose verdict moved.")
 @click.option("--recheck", is_flag=True, help="Offer only labels that predate a rule.")
+@click.option("--judges", is_flag=True, help="Open at Judges, to label the items of a judge.")
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
@@ -28,6 +29,7 @@ def review(
     labeller: str | None,
     changed: bool,
     recheck: bool,
+    judges: bool,
     port: int | None,
 ) -> None:
     """Serve a local page on which people label trials.
@@ -39,8 +41,8 @@ def review(
     from shiphold.trust.people.review import Review, person
     from shiphold.wording import count
 
-    if changed and recheck:
-        raise click.UsageError("choose one of --changed and --recheck")
+    if changed + recheck + judges > 1:
+        raise click.UsageError("choose one of --changed, --recheck and --judges")
     name = None if labeller is None else person(labeller)
     opened = Review.open(suite, runs)
     session = Session(opened, "changed" if changed else "recheck" if recheck else "all")
@@ -51,7 +53,7 @@ def review(
         click.echo(f"{found}. Open this link, and stop with Ctrl-C.", err=True)
         if not pool.trials:
             click.echo("There is nothing new to label. Name a RUN, or make one.", err=True)
-        click.echo(link)
+        click.echo(f"{link}#judges" if judges else link)
 
     serve(session, port, name, announce)
 

@@ -4,7 +4,6 @@ import shlex
 
 from shiphold.gating.existing.parts import Run
 from shiphold.overview.today import Today, is_skipped
-from shiphold.records.evidence.calibration import STALE
 from shiphold.records.writer import unused_folder
 from shiphold.release.proposal import PRODUCTION
 from shiphold.runner.eval_files import entry_files, name_of
@@ -14,12 +13,9 @@ from shiphold.vcs.git import Repository
 
 def judge_command(today: Today, name: str) -> str:
     """Calibrating, if that could give another result, and otherwise labelling."""
-    judge = statuses(today.suite)[name]
-    labels, last = judge.passes + judge.fails, judge.calibration
-    is_stale = last and STALE in last.shortfalls
-    if is_stale or (labels and not (last and last.shortfalls and last.labels == labels)):
-        return today.command("judge calibrate", "--judge", name)
-    return today.on_trials("review")
+    if statuses(today.suite)[name].needs_labels:
+        return today.on_trials("review", "--judges")
+    return today.command("judge calibrate", "--judge", name)
 
 
 def run_command(today: Today) -> str:

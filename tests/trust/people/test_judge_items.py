@@ -8,7 +8,8 @@ from shiphold.errors import InputError
 from shiphold.judges import cache
 from shiphold.trust.judges.queue import Picker
 from shiphold.trust.people.judge_items import JudgeQueue, judge_cards, recalibrate
-from tests.trust.people.clinic import JUDGED, is_right
+from tests.review.served import serving
+from tests.trust.people.clinic import JUDGED, codes, is_right
 
 
 def calls():
@@ -34,6 +35,16 @@ def test_a_judge_speaks_in_a_regrade_only_once_calibrated_and_at_its_threshold(c
     assert (found.dev.catch_rate.value, found.dev.clean_pass_rate.value, calls()) == (0, 0, made)
     assert "20 trials with no verdict in the judges' cache" in found.notes[0]
     assert (clinic.trust / "agreement.json").read_text() == stored
+
+
+def test_agreement_asks_for_the_judge_that_it_left_out_before_any_cause(clinic):
+    clinic.run(*["right", "rude"] * 8, **JUDGED).label("a", 20)
+    assert codes(clinic.measure()) == ["judge_left_out"]
+    assert clinic.measure().next == f"shiphold review {clinic.file} --judges"
+    with serving(clinic, "--judges") as page:
+        assert page.link.endswith("#judges")
+    label_for_the_judge(clinic)
+    assert clinic.measure().next == f"shiphold judge calibrate {clinic.file} --judge manners"
 
 
 def test_recalibrating_makes_no_more_calls_than_were_confirmed(clinic):

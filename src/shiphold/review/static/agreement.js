@@ -8,6 +8,7 @@ const REMEDIES = {
   unruled: "rulings",
   no_cause: "causes",
   under_floor: "inbox",
+  judge_left_out: "judges",
 };
 
 function tiles({ dev, holdout, floors, labelled }) {

@@ -88,7 +88,7 @@ def calibrate_command(subject: Subject) -> str:
     suite = str(subject.trust.suite_file or "SUITE")
     if subject.judges.keys() <= subject.trust.labelled_judges:
         return shlex.join(["shiphold", "judge", "calibrate", suite])
-    return shlex.join(["shiphold", "review", suite, *filter(None, [subject.run])])
+    return shlex.join(["shiphold", "review", suite, *filter(None, [subject.run]), "--judges"])
 
 
 def judge_reasons(views: Views) -> Iterator[Reason]:

@@ -6,7 +6,12 @@ from msgspec import Struct
 
 from shiphold.judges.bound import BoundJudge
 from shiphold.judges.panel import Panel
-from shiphold.records.evidence.calibration import Calibration, calibration_of, read_calibrations
+from shiphold.records.evidence.calibration import (
+    STALE,
+    Calibration,
+    calibration_of,
+    read_calibrations,
+)
 from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.judges import judges_of
@@ -24,6 +29,14 @@ class Status(Struct, frozen=True, kw_only=True):
     calls: int
     """To calibrate again, retries aside. The cache answers the rest."""
     cost_usd: float | None
+
+    @property
+    def needs_labels(self) -> bool:
+        """Whether calibrating on the labels that it has could give no better result."""
+        labels, last = self.passes + self.fails, self.calibration
+        if last and STALE in last.shortfalls:
+            return False
+        return not labels or bool(last and last.shortfalls and last.labels == labels)
 
 
 def statuses(suite: Suite) -> dict[str, Status]:

@@ -11,7 +11,10 @@ from shiphold.records.evidence.agreement import Agreement, agreement_record
 from shiphold.records.evidence.labels import CauseKind
 from shiphold.records.folder import RUNS
 from shiphold.records.manifest import now
+from shiphold.scorecard.trust.standing import counts_provisionally
 from shiphold.suite.schema.agreement import Floors
+from shiphold.trust.judges.names import command
+from shiphold.trust.judges.status import statuses
 from shiphold.trust.people import figures
 from shiphold.trust.people.figures import Pair, Rates, Shortfall, Yield
 from shiphold.trust.people.regrade import Compared, Comparison, compare
@@ -74,6 +77,10 @@ def measure(review: Review) -> Measured:
         *figures.of_rates(dev, limits),
         *figures.of_loose_ends(trials),
     ]
+    step = _review_command(review) if shortfalls and not absent else None
+    if left_out := _judges_left_out(review) if step else {}:
+        shortfalls = figures.without_judges(shortfalls, [*left_out])
+        step = next(iter(left_out.values()))
     measured = Measured(
         suite=review.suite.name,
         validated=not shortfalls,
@@ -86,12 +93,26 @@ def measure(review: Review) -> Measured:
         labellers=figures.pairs(trials),
         yields=figures.yields(trials),
         differences=[_difference(trial) for trial in trials if trial.is_open_to_study],
-        notes=[*_set_aside(comparison), *(() if absent else _overfitting(holdout, limits))],
-        next=_review_command(review) if shortfalls and not absent else None,
+        notes=[
+            *_set_aside(comparison),
+            *(() if absent or left_out else _overfitting(holdout, limits)),
+        ],
+        next=step,
     )
     if not absent:
         _store(review, comparison, measured)
     return measured
+
+
+def _judges_left_out(review: Review) -> dict[str, str]:
+    """For each, the next command toward its calibration."""
+    suite, labelling = review.suite, f"{_review_command(review)} --judges"
+    return {
+        name: labelling if judge.needs_labels else command("calibrate", suite, name)
+        for name, judge in statuses(suite).items()
+        if judge.calibration is None or judge.calibration.shortfalls
+        if not counts_provisionally(judge.calibration, suite.settings.gate)
+    }
 
 
 def _review_command(review: Review) -> str:

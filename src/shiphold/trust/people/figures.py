@@ -155,6 +155,16 @@ def of_records(trials: Sequence[Compared]) -> Iterator[Shortfall]:
         )
 
 
+def without_judges(shortfalls: Sequence[Shortfall], judges: Sequence[str]) -> list[Shortfall]:
+    """Low rates and their causes are moot while these judges have no say."""
+    message = (
+        f"the rates leave out {some(judges)}, since a judge counts only once it is calibrated. "
+        "Calibrate it first, on items of its own: labels on trials do not serve"
+    )
+    kept = (each for each in shortfalls if each.code not in ("under_floor", "no_cause"))
+    return [*kept, Shortfall("judge_left_out", message)]
+
+
 def of_loose_ends(trials: Sequence[Compared]) -> Iterator[Shortfall]:
     if stale := sum(trial.predates_rules for trial in trials):
         message = (
