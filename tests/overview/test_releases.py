@@ -90,5 +90,7 @@ def test_a_drift_alarm_is_shown_until_the_next_pin(shop):
     assert "success has declined" in Path("status.html").read_text()
     assert shop.project.shiphold("status", "--json").card["drift_alarm"]["success_rate"] < 0.1
     follow("drift suite.yaml --show", status=3)
-    pin(shop.path, "accepted", repeats=2)
+    shop.rollback()
+    assert status_of().drift_alarm
+    pin(shop.path, "rolled back", repeats=2)
     assert status_of().drift_alarm is None
