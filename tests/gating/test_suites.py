@@ -60,7 +60,7 @@ def test_the_gravest_suite_decides_and_every_report_has_all(project, suite):
     assert ran.card["schema"] == "shiphold/scorecards@1"
     assert [card["verdict"] for card in ran.card["scorecards"]] == ["ship", "block"]
     assert junit_totals(project) == (2, 0)
-    assert (project.folder / "m.md").read_text().startswith("## 2 suites: BLOCK")
+    assert (project.folder / "m.md").read_text().splitlines()[1] == "## 2 suites: BLOCK"
 
 
 def test_a_suite_that_only_warns_does_not_fail_the_command(suite):

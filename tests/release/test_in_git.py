@@ -48,6 +48,31 @@ def test_a_refusal_names_the_files_that_made_a_new_version(shop):
     assert shop.promote(first=True).result == "promoted"
 
 
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_shipholds_own_reports_are_no_part_of_the_agent(shop, is_committed):
+    shop.start("default").commit()
+    change_agent("second")
+    shop.commit()
+    assert shop.gate(None, markdown="a.md", html="a.html", junit="a.xml").verdict == "ship"
+    shop.project.shiphold("history", shop.path, "--csv", "b.csv", "--html", "b.html")
+    if is_committed:
+        shop.commit()
+        Path("a.md").unlink()
+    assert shop.promote().result == "promoted"
+    assert not WorkingTree(load_suite(shop.path)).conditions.variants["default"].code.dirty
+    assert shiphold.gate(shop.path, against="HEAD").reasons[0].code == "unchanged"
+    change_agent("third")
+    assert shop.gate(None).verdict == "ship"
+
+
+def test_a_report_that_replaces_a_file_of_the_agent_is_a_change(shop):
+    shop.project.write("prompt.md", "Be kind.")
+    shop.commit()
+    shiphold.run(shop.path, repeats=2, markdown="prompt.md")
+    assert "prompt.md" in shop.refusal(None, first=True)["no_gate"].message
+    assert shiphold.gate(shop.path, against="HEAD").reasons[0].code != "unchanged"
+
+
 def test_an_alias_is_rebuilt_from_the_commit_that_came_after_its_promotion(shop):
     change_agent("first")
     shop.start("default").commit()

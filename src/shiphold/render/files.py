@@ -7,6 +7,7 @@ from pathlib import Path
 from shiphold.gating.scorecards import FailOn, Result, Scorecards, Unscored
 from shiphold.render.junit import render as as_junit
 from shiphold.render.markdown import render as as_markdown
+from shiphold.runner.reports import MARKDOWN_MARK
 
 
 def write_reports(
@@ -21,7 +22,7 @@ def write_reports(
     try:
         try:
             if markdown:
-                write(markdown, as_markdown(*results))
+                write(markdown, f"{MARKDOWN_MARK}\n{as_markdown(*results)}")
         finally:
             if html:
                 write_html(results, html, text=html_text)

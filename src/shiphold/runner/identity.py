@@ -7,11 +7,12 @@ from pathlib import Path
 from shiphold import values
 from shiphold.records.manifest import Code
 from shiphold.runner.eval_files import hash_of, label_files, name_of, normal, without_runs
+from shiphold.runner.reports import edits, is_report
 from shiphold.suite.loaded import Suite
-from shiphold.vcs.git import Files, Repository, differing
+from shiphold.vcs.git import Files, Repository
 
 _NO_CODE = (".pyc", ".log", ".html", ".xml")
-"""Litter, and the usual endings of reports."""
+"""Litter, and the usual endings of other tools' reports."""
 
 
 def code_on_disk(suite: Suite, evals: set[Path]) -> Code:
@@ -19,6 +20,7 @@ def code_on_disk(suite: Suite, evals: set[Path]) -> Code:
     sources = source_files(suite)
     if (repository := Repository.around(suite.folder)) is None:
         files = {name_of(file, suite.folder): hash_of(file) for file in sources}
+        files = {name: each for name, each in files.items() if not is_report(suite.folder, name)}
         own = _own(files, suite.folder, suite, evals)
         return Code(None, None, values.fingerprint(own) if sources else None, {})
     root, head = repository.root, repository.commit_of("HEAD")
@@ -26,13 +28,15 @@ def code_on_disk(suite: Suite, evals: set[Path]) -> Code:
     new = names.intersection(repository.untracked()) if names else ()
     on_disk = _own(repository.tracked_files() | repository.as_if_added([*new]), root, suite, evals)
     committed = _own(repository.files_at(head) if head else {}, root, suite, evals)
-    return Code(head, bool(differing(on_disk, committed)), _digest(on_disk, names), {})
+    return Code(
+        head, bool(edits(repository, committed, on_disk)), _digest(on_disk, root, names), {}
+    )
 
 
 def code_at(commit: str, files: Files, root: Path, suite: Suite, evals: set[Path]) -> Code:
     """The code of a commit, whose suite is that in its checkout at `root`."""
     names = names_behind(source_files(suite), root)
-    return Code(commit, False, _digest(_own(files, root, suite, evals), names), {})
+    return Code(commit, False, _digest(_own(files, root, suite, evals), root, names), {})
 
 
 def untracked_code(suite: Suite, evals: set[Path]) -> list[str]:
@@ -40,7 +44,8 @@ def untracked_code(suite: Suite, evals: set[Path]) -> list[str]:
     if suite.settings.sources or (repository := Repository.around(suite.folder)) is None:
         return []
     names = (name for name in repository.untracked() if not name.endswith(_NO_CODE))
-    return list(_own(dict.fromkeys(names, ""), repository.root, suite, evals))
+    own = _own(dict.fromkeys(names, ""), repository.root, suite, evals)
+    return edits(repository, {}, own)
 
 
 def changed_since(commit: str, suite: Suite, evals: set[Path]) -> list[str]:
@@ -49,7 +54,7 @@ def changed_since(commit: str, suite: Suite, evals: set[Path]) -> list[str]:
     if repository is None or repository.commit_of(commit) is None:
         return []
     root, sides = repository.root, (repository.files_at(commit), repository.tracked_files())
-    names = sorted(differing(*(_own(files, root, suite, evals) for files in sides)))
+    names = edits(repository, *(_own(files, root, suite, evals) for files in sides))
     sources = names_behind(source_files(suite), root)
     return among(names, sources) if sources else names
 
@@ -92,7 +97,8 @@ def _own(files: Files, root: Path, suite: Suite, evals: set[Path]) -> Files:
     return {name: files[name] for name in without_runs(files, root, suite) if name not in aside}
 
 
-def _digest(files: Files, sources: set[str]) -> str:
-    names = among(files, sources) if sources else files
+def _digest(files: Files, root: Path, sources: set[str]) -> str:
+    chosen = among(files, sources) if sources else files
+    names = (name for name in chosen if not is_report(root, name))
     # A file's name need not be UTF-8.
     return values.fingerprint(sorted((ascii(name), files[name]) for name in names))

@@ -22,6 +22,7 @@ from shiphold.runner.eval_files import (
     without_runs,
 )
 from shiphold.runner.identity import among, code_at, names_behind, source_files
+from shiphold.runner.reports import edits
 from shiphold.runner.rig import Rig
 from shiphold.sandbox.copies import place_for_copy
 from shiphold.sandbox.startup.sitecustomize import ALLOWED, DISTRIBUTIONS, PACKAGES
@@ -30,7 +31,7 @@ from shiphold.suite.loaded import Suite
 from shiphold.suite.matrix import expand_matrix
 from shiphold.suite.schema.suite_file import Variant
 from shiphold.suite.variants import Given
-from shiphold.vcs.git import Files, GitFailed, Repository, differing
+from shiphold.vcs.git import Files, GitFailed, Repository
 from shiphold.vcs.git_export import earlier_name, export
 from shiphold.wording import suggest
 
@@ -102,7 +103,7 @@ class Checkout:
     @cached_property
     def edited(self) -> list[str]:
         """The files that differ in the working tree, whether or not git tracks them."""
-        names = sorted(name.rstrip("/") for name in differing(self.files, self.files_today))
+        names = (name.rstrip("/") for name in edits(self.repository, self.files, self.files_today))
         return without_runs(names, self.repository.root, self.today)
 
     def installed_copies(self, python: Path | None = None) -> dict[str, str]:
