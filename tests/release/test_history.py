@@ -9,6 +9,7 @@ import shiphold
 from benchmarks.history import entries
 from shiphold.errors import InputError
 from shiphold.records.audit import AuditLog
+from shiphold.release.drift.checks import check, pin
 from shiphold.release.history import history, record, verify
 from shiphold.render import sheet_text
 from shiphold.render.history_csv import write_csv
@@ -42,6 +43,23 @@ def test_runs_and_gates_are_listed_by_version(shop):
     assert suite["results"][2]["pass_rate"] == card.variants["next"].pass_rate.value
     assert [v["spend"]["cost_usd"] for v in suite["versions"]] == pytest.approx([0.07, 0.02])
     assert len(Path("out/history.csv").read_text().splitlines()) == 4
+
+
+def test_each_result_has_the_command_that_made_it_and_each_version_one_name(file_shop):
+    file_shop.suite({})
+    file_shop.project.write(".gitignore", "__pycache__/\n.shiphold/\n")
+    file_shop.git("init", "-b", "main")
+    file_shop.commit()
+    file_shop.start("default").commit()
+    file_shop.project.write("agent.py", Path("agent.py").read_text() + "# next\n")
+    file_shop.gate(None)
+    file_shop.validate()
+    pin(file_shop.path, "first", repeats=2)
+    check(file_shop.path, repeats=2)
+    assert [(r.command, r.name) for r in history([file_shop.path]).suites[0].results] == [
+        *(("run", "v1"), ("gate", "v1"), ("gate", "default"), ("validate", "default")),
+        *(("drift pin", "v1"), ("drift check", "v1")),
+    ]
 
 
 def test_spend_belongs_to_the_model_that_answered_and_is_counted_once(shop):

@@ -52,6 +52,7 @@ def record(suite_file: Path, subject: Subject, card: Scorecard, command: str) ->
     simulator = subject.manifests[-1].conditions.simulator if subject.manifests else None
     detail = Scored(
         command=command,
+        purpose=subject.manifests[0].purpose if subject.manifests and command == "run" else None,
         run=None,
         source=source_of(subject),
         started=max((each.started for each in subject.manifests), default=None),

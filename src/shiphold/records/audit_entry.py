@@ -9,7 +9,7 @@ from msgspec import Struct, field
 
 from shiphold import values
 from shiphold.records.ledger import Stored
-from shiphold.records.manifest import Policy, SimulatorInfo, VariantInfo, now
+from shiphold.records.manifest import Policy, Purpose, SimulatorInfo, VariantInfo, now
 
 Road = Literal["promote", "auto", "validate", "rollback"]
 Effect = Literal["block", "undecided", "unmeasured"]
@@ -69,6 +69,7 @@ class _Detail(Struct, frozen=True, kw_only=True, tag_field="kind"):
 
 class Scored(_Detail, frozen=True, kw_only=True, tag="verdict"):
     command: str
+    purpose: Purpose | None = None
     run: str | None
     """From the suite's folder. A resumed run has an entry for each ending, with totals so far."""
     source: str = ""

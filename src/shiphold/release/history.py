@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from shiphold.errors import InputError
+from shiphold.gating.baselines.sides import UNNAMED, WORKING_TREE
 from shiphold.records.audit import AuditLog, Verification
 from shiphold.records.audit_entry import (
     DriftCheck,
@@ -33,7 +34,7 @@ class Result(Struct, frozen=True, kw_only=True, gc=False):
     variant: str
     version: str | None
     name: str
-    """The name that the version was released under, or else its variant's."""
+    """The name that the version was released under, or else its first variant's."""
     simulator: str | None
     """Results under different simulated users are never pooled."""
     verdict: str | None
@@ -130,8 +131,7 @@ def _of_suite(suite_file: Path) -> SuiteHistory:
     if (log := AuditLog(_required(suite_file))).folder.is_dir():
         Releases(suite_file).pointers()  # which logs any move that a crash cut short
     entries = list({entry.id: entry for entry in log}.values())
-    names = {e.version: e.detail.name for e in entries if isinstance(e.detail, Moved)}
-    results = sorted(_results(entries, names), key=attrgetter("at"))
+    results = sorted(_results(entries, _names(entries)), key=attrgetter("at"))
     return SuiteHistory(
         suite=entries[-1].suite if entries else suite_file.stem,
         log=str(log.path),
@@ -140,6 +140,14 @@ def _of_suite(suite_file: Path) -> SuiteHistory:
         spend=_spend_by_model(results),
         events=sorted(_happenings(entries), key=attrgetter("at")),
     )
+
+
+def _names(entries: Sequence[Entry]) -> dict[str | None, str]:
+    """One for each version, whatever it was called in each run."""
+    runs = (e.detail for e in reversed(entries) if isinstance(e.detail, Scored))
+    scores = (score for run in runs for score in run.scores if score.version)
+    first = {s.version: UNNAMED if s.variant == WORKING_TREE else s.variant for s in scores}
+    return first | {e.version: e.detail.name for e in entries if isinstance(e.detail, Moved)}
 
 
 def _results(entries: Sequence[Entry], names: Mapping[str | None, str]) -> Iterator[Result]:
@@ -151,7 +159,7 @@ def _results(entries: Sequence[Entry], names: Mapping[str | None, str]) -> Itera
             costs = score.cost_usd.values()
             yield Result(
                 at=run.started if run.started and run.command != "compare" else entry.at,
-                command=run.command,
+                command=run.purpose or run.command,
                 run=run.run,
                 variant=score.variant,
                 version=score.version,
