@@ -62,6 +62,14 @@ def test_each_result_has_the_command_that_made_it_and_each_version_one_name(file
     ]
 
 
+def test_a_regraded_run_is_listed_once_with_its_new_grades(shop):
+    run = shiphold.run(shop.file, repeats=2).run
+    shop.suite(cases=[case | {"expect": "neither"} for case in shop.cases])
+    shiphold.regrade(run)
+    [result] = of(shop).results
+    assert (result.command, result.pass_rate, result.cost_usd) == ("run", 0, pytest.approx(0.02))
+
+
 def test_spend_belongs_to_the_model_that_answered_and_is_counted_once(shop):
     shop.suite(variants=VARIANTS[:1])
     shiphold.run(shop.file, out="first", repeats=2)

@@ -11,6 +11,7 @@ from shiphold.checks.grader import Grader
 from shiphold.checks.judge import JudgeCheck
 from shiphold.errors import InputError, ShipholdError
 from shiphold.exchange import Outcome
+from shiphold.gating.audit import audited
 from shiphold.gating.declarations import declared_by, screened
 from shiphold.gating.existing.grade import suite_to_regrade
 from shiphold.gating.existing.sources import subject_of
@@ -50,7 +51,9 @@ def regrade(run: Path, suite_file: Path | None) -> Scorecard:
         )
         regraded = run_whole(work, "interrupted; the run keeps the grades that it had")
         writer.save_manifest(regraded)  # the new grades count from this moment, all at once
-    card = score(subject_of(folder, regraded))
+    card = score(subject := subject_of(folder, regraded))
+    if regraded.has_agent:  # `grade` logs nothing
+        card = audited(subject, card, regraded.command)
     return replace(card, reasons=[*card.reasons, *_cases_not_run(manifest, suite)])
 
 
