@@ -26,6 +26,7 @@ def test_sixty_labels_make_a_good_judge_count_and_a_second_time_is_free(judged):
     before = {file: file.read_bytes() for file in judged.trust.glob("*.jsonl")}
     again = judged.calibrate(judged.rows(45, 15))
     assert (again.imported.new, again.judges["fine"].calls) == (0, 0)
+    assert again.next == {"fine": "shiphold report latest"}
     assert {file: file.read_bytes() for file in judged.trust.glob("*.jsonl")} == before
     assert [(c.confusion, c.shortfalls) for c in stored(judged)] == [(Confusion(45, 0, 0, 15), ())]
 

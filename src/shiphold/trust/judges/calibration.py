@@ -11,6 +11,7 @@ from shiphold.judges.parts import Parts
 from shiphold.records.evidence.calibration import Calibration, calibration_ledger
 from shiphold.records.evidence.judge_labels import judge_label_ledger, label_hashes
 from shiphold.records.evidence.trust_folder import TrustFolder
+from shiphold.records.folder import LATEST
 from shiphold.records.manifest import JudgeInfo, now
 from shiphold.stats.agreement import mean_absolute_error
 from shiphold.suite.judges import Judge, judges_of
@@ -173,7 +174,7 @@ def _next_step(suite: Suite, name: str, worth: Worth) -> str:
     if worth.outages:
         return command("calibrate", suite, name)
     if worth.counts:
-        return "shiphold report RUN"
+        return f"shiphold report {LATEST}"
     if lacks_labels(worth) or is_split(worth.people):
         return command("sample", suite, name, "--out", f"labels-from-{worth.labels + 1}.csv")
     if worth.errors:
