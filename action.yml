@@ -12,7 +12,9 @@ inputs:
     description: "`gate` compares with the base commit. `run` applies only absolute bounds."
     default: gate
   against:
-    description: The baseline's commit, tag or branch, if not the base of the event.
+    description: >-
+      The baseline's commit, tag or branch, if not the base of the event.
+      `none` compares each suite's own variants, such as two URLs.
     default: ""
   max-agent-calls:
     description: The cap on each suite's agent calls, in place of its own. A rerun may raise it.

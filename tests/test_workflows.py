@@ -84,6 +84,27 @@ def test_a_suites_own_cap_is_never_raised(project):
     assert last_step(project, QUICK)["with"]["max-agent-calls"] == 200
 
 
+def test_a_folder_to_install_is_named_from_the_root(project):
+    project.write("a.yaml", suite())
+    set_up(install=str(project.folder / "vendor"))
+    assert last_step(project, QUICK)["with"]["install"] == "./vendor"
+
+
+def test_variants_that_are_urls_are_gated_against_no_commit_in_a_job_of_their_own(project):
+    urls = [{"name": name, "agent": {"http": f"http://127.0.0.1:9/{name}"}} for name in "ab"]
+    project.write("urls.yaml", suite(variants=urls))
+    project.write("slow.yaml", suite(variants=urls, layer="safety"))
+    project.write("one.yaml", suite(agent=urls[0]["agent"]))
+    project.write("code.yaml", suite())
+    _, steps = set_up()
+    own = QUICK.replace(".yml", "-http.yml")
+    quick, http, slow = (last_step(project, name)["with"] for name in (QUICK, own, SLOW))
+    assert (quick.get("against"), http["against"], slow["against"]) == (None, "none", "none")
+    assert (http["suites"], http["key"]) == ("urls.yaml\n", "gate-http")
+    assert read(project, own)["concurrency"] != read(project, QUICK)["concurrency"]
+    assert "one.yaml has one URL" in str(steps)
+
+
 def test_the_nightly_rounds_fit_the_cap(project):
     project.write("a.yaml", suite(layer="rubric"))
     set_up(calls=80)
@@ -106,6 +127,9 @@ def test_workflows_go_to_the_root_and_name_suites_from_there(project, monkeypatc
     [
         ({"install": "shiphold"}, "not published by name"),
         ({"install": "git+https://ada:word@127.0.0.1/shiphold"}, "password"),
+        ({"install": "/opt/shiphold"}, "outside the repository"),
+        ({"install": "git+file:///opt/shiphold"}, "outside the repository"),
+        ({"install": "../shiphold"}, "outside the repository"),
         ({"action": "shiphold"}, "OWNER/REPO@REF"),
         ({"calls": 3}, "settle nothing"),
     ],

@@ -14,6 +14,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from shiphold.errors import InputError
+from shiphold.gating.baselines.self_comparison import has_served_baseline
 from shiphold.gating.design import choose_repeats
 from shiphold.gating.options import Options
 from shiphold.planning.build import plan
@@ -22,6 +23,7 @@ from shiphold.planning.model import Plan
 from shiphold.suite.load import load_suite, looks_like_a_suite
 from shiphold.suite.loaded import Suite
 from shiphold.suite.starter import starter_for_ci, template, write_new
+from shiphold.vcs.action_job import NO_COMMIT
 from shiphold.vcs.git import Repository
 from shiphold.wording import count
 
@@ -51,6 +53,20 @@ class Sources(Struct, frozen=True):
         if self.install and re.search(r"https?://[^/@]*:[^/@]*@", self.install):
             raise InputError("--install would put a password in a workflow. Use a secret there")
 
+    def seen_from(self, root: Path) -> "Sources":
+        """A runner has only the repository, and has it at another place."""
+        path = re.sub(r"^(git\+)?file://", "", self.install or "")
+        if not path or "://" in path:
+            return self
+        place = Path(relpath((root / Path(path).expanduser()).resolve(), root))
+        if ".." in place.parts:
+            raise InputError(
+                f"--install names {path}, which is outside the repository, so a runner will not "
+                "have it. Give a git URL, or the path from the repository's root of a folder or "
+                "wheel that you commit"
+            )
+        return replace(self, install=f"./{place.as_posix()}")
+
 
 class _Job(Struct, frozen=True):
     """The suites of one workflow."""
@@ -58,18 +74,23 @@ class _Job(Struct, frozen=True):
     suites: Sequence[Suite]
     cap: int
     is_slow: bool
+    by_urls: bool
+    """Whether the suites' own variants are compared, with no commit as the baseline."""
+    suffix: str
+    """Tells it from another workflow of the same layers."""
 
     def file(self, root: Path, branches: Sequence[str], sources: Sources) -> tuple[Path, str]:
         rounds = self._nightly_rounds()
         fewer = f"args: ${{{{ github.event_name != 'push' && '--repeats {rounds}' || '' }}}}"
         text = _Template(template("slow.yml" if self.is_slow else "pull_request.yml")).substitute(
             action=sources.action or f"./{_LOCAL_ACTION}",
+            suffix=self.suffix,
             branches=json.dumps(list(branches)),
             python=f"{sys.version_info.major}.{sys.version_info.minor}",
             nightly=f"{_NEXT_INPUT}{fewer}" if rounds else "",
             inputs=_NEXT_INPUT.join(self._inputs(root, sources)),
         )
-        name = "shiphold-slow.yml" if self.is_slow else "shiphold.yml"
+        name = f"shiphold{'-slow' * self.is_slow}{self.suffix}.yml"
         return root / ".github" / "workflows" / name, text
 
     def _nightly_rounds(self) -> int | None:
@@ -82,6 +103,10 @@ class _Job(Struct, frozen=True):
         return min(fewer, default=None)
 
     def _inputs(self, root: Path, sources: Sources) -> Iterator[str]:
+        if self.suffix and not self.is_slow:
+            yield f"key: gate{self.suffix}"
+        if self.by_urls:
+            yield f"against: {NO_COMMIT} # deploy the candidate to its URL before this step"
         yield "suites: |"
         for suite in self.suites:
             yield f"  {shlex.quote(Path(relpath(suite.files[0], root.resolve())).as_posix())}"
@@ -95,7 +120,13 @@ class _Job(Struct, frozen=True):
 
     def advice(self) -> Iterator[str]:
         for suite in self.suites:
-            planned = plan(suite.path, against="HEAD", max_agent_calls=self.cap)
+            if has_served_baseline(suite) and not self.by_urls:
+                yield (
+                    f"{suite.path} has one URL, so its gate will be refused. Give it a variant "
+                    f"with each version's URL, and its job `against: {NO_COMMIT}`."
+                )
+            against = None if self.by_urls else "HEAD"
+            planned = plan(suite.path, against=against, max_agent_calls=self.cap)
             if planned.unchanged.hold > HOLDS:
                 yield self._on_margin(suite, planned)
                 if not planned.basis:
@@ -132,7 +163,7 @@ def _to_keep_margin(planned: Plan, cap: int) -> str:
 def set_up_ci(folder: Path, max_agent_calls: int, sources: Sources) -> tuple[list[Path], list[str]]:
     """Write workflows for the folder's suites, or a new one. Returns the files and next steps."""
     repository = Repository.require(folder)
-    root = Path(relpath(repository.root))
+    root, sources = Path(relpath(repository.root)), sources.seen_from(repository.root.resolve())
     names = Repository(folder).matching("*.yaml", "*.yml", "*.json") if folder.is_dir() else []
     found = filter(looks_like_a_suite, (folder / name for name in names))
     suites = [load_suite(path) for path in found]
@@ -143,15 +174,22 @@ def set_up_ci(folder: Path, max_agent_calls: int, sources: Sources) -> tuple[lis
     if not sources.action:
         texts[root / _LOCAL_ACTION / "action.yml"] = template("action.yml")
     write_new(texts)
-    return list(texts), [*advice, *_next_steps(sources)]
+    return list(texts), [*advice, *_next_steps(sources, jobs)]
 
 
 def _jobs(suites: Sequence[Suite], max_agent_calls: int) -> Iterator[_Job]:
     """A job has one cap for all its suites, so it takes the lowest and raises nobody's."""
     for is_slow in (False, True):
-        if group := [suite for suite in suites if (suite.settings.layer != "golden") == is_slow]:
-            caps = filter(None, (suite.settings.max_agent_calls for suite in group))
-            yield _Job(group, min([max_agent_calls, *caps]), is_slow)
+        alike = [suite for suite in suites if (suite.settings.layer != "golden") == is_slow]
+        for by_urls in (False, True):
+            if group := [suite for suite in alike if _compares_urls(suite) == by_urls]:
+                caps = filter(None, (suite.settings.max_agent_calls for suite in group))
+                suffix = "-http" if by_urls and len(group) < len(alike) else ""
+                yield _Job(group, min([max_agent_calls, *caps]), is_slow, by_urls, suffix)
+
+
+def _compares_urls(suite: Suite) -> bool:
+    return has_served_baseline(suite) and len(suite.variants) > 1
 
 
 def _new_starter(folder: Path, calls: int) -> tuple[dict[Path, str], list[Suite]]:
@@ -165,11 +203,13 @@ def _new_starter(folder: Path, calls: int) -> tuple[dict[Path, str], list[Suite]
     return starter_for_ci(folder, calls, margin), [placed]
 
 
-def _next_steps(sources: Sources) -> Iterator[str]:
+def _next_steps(sources: Sources, jobs: Sequence[_Job]) -> Iterator[str]:
     if not (sources.action or sources.install):
         yield (
             f"Set the repository variable {_INSTALL_VARIABLE} to the path or URL that pip can "
             "install shiphold from, such as git+https://HOST/OWNER/shiphold@COMMIT."
         )
     yield "In the workflows, install what your agent needs and pass its keys."
+    if any(job.by_urls for job in jobs):
+        yield "Where variants are URLs, have the job deploy the commit to the candidate's first."
     yield "Commit these files to the main branch. The next pull request is gated against it."

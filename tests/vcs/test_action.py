@@ -1,7 +1,10 @@
+import json
 import shutil
 import signal
 import time
 from base64 import b64encode
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
 
 import msgspec
 import pytest
@@ -50,6 +53,27 @@ def repo(project, forge, tmp_path_factory):
     return Repository(project, runner)
 
 
+@pytest.fixture
+def servers():
+    """The address of an agent that echoes, and at `/new` gets one case wrong."""
+
+    class Echo(BaseHTTPRequestHandler):
+        def do_POST(self):
+            asked = json.loads(self.rfile.read(int(self.headers["content-length"])))["input"]
+            self.send_response(200)
+            self.end_headers()
+            output = "x" if (self.path, asked) == ("/new", "q3") else asked
+            self.wfile.write(json.dumps({"output": output}).encode())
+
+    class Server(ThreadingHTTPServer):
+        request_queue_size = 64
+
+    with Server(("127.0.0.1", 0), Echo) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
 def test_a_harmless_push_ships_and_the_next_is_blocked_on_the_cached_baseline(repo, forge):
     repo.push(SAME)
     first = repo.job()
@@ -74,6 +98,18 @@ def test_a_rerun_keeps_the_evidence_and_adds_to_it_only_as_the_inputs_allow(repo
     more = repo.job(run_id=2, attempt=2, max_agent_calls=20, calls_per_rerun=200)
     assert more.status == 0, more.log
     assert more.attempts()[0][: len(held.attempts()[0])] == held.attempts()[0]
+
+
+def test_two_urls_are_compared_against_no_commit(repo, forge, servers):
+    suite = yaml.safe_load((repo.folder / "suite.yaml").read_text())
+    variants = [{"name": name, "agent": {"http": f"{servers}/{name}"}} for name in ("old", "new")]
+    repo.project.write("suite.yaml", {"cases": suite["cases"], "variants": variants})
+    repo.base = repo.push(SAME)
+    repo.push(SAME)
+    refused = repo.job()
+    assert (refused.status, "own variants, leave out --against" in refused.log) == (2, True)
+    job = repo.job(run_id=2, against="none")
+    assert (job.status, "case-3" in forge.bodies[0]) == (3, True), job.log
 
 
 def test_a_cancelled_job_saves_its_trials(repo, forge, tmp_path_factory):

@@ -22,6 +22,8 @@ from shiphold.vcs.event import Event, read_event
 from shiphold.vcs.git import Repository, configured
 
 _CLONE = Repository(Path())
+NO_COMMIT = "none"
+"""As the input `against`, it has each suite's own variants compared."""
 
 
 class Inputs(Struct, frozen=True, rename="kebab"):
@@ -59,6 +61,8 @@ class Job:
         """The commit whose trials a later gate could reuse. A plain run has only its own."""
         if self.inputs.command == "run":
             return _CLONE.git("rev-parse", "HEAD").strip()
+        if self.inputs.against == NO_COMMIT:
+            return NO_COMMIT
         # In a shallow clone, only the commit's own text still names its parents.
         headers = _CLONE.git("cat-file", "commit", "HEAD").partition("\n\n")[0]
         parents = re.findall(r"^parent (\w+)$", headers, re.MULTILINE)
@@ -78,7 +82,7 @@ class Job:
         same_base = f"shiphold-{self.inputs.key}-{self.base}-"
         same_evidence = f"{same_base}{self.out.name}-"
         return {
-            "same-base": same_base,
+            "same-base": same_evidence if self.base == NO_COMMIT else same_base,
             "same-evidence": same_evidence,
             "this-attempt": f"{same_evidence}{self.run_id}-{self.attempt}",
         }
@@ -91,7 +95,7 @@ class Job:
         return [
             inputs.command,
             *_words(inputs.suites, "suites"),
-            *(baseline if inputs.command == "gate" else ()),
+            *(baseline if inputs.command == "gate" and self.base != NO_COMMIT else ()),
             *("--out", str(self.out), "--resume-or-start", "--retry-errors"),
             *(f"{flag}={value}" for flag, value in ceilings.items() if value),
             *_words(inputs.args, "args"),

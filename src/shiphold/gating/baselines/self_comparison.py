@@ -18,16 +18,22 @@ from shiphold.suite.schema.suite_file import Variant
 _LARGEST_SCRIPT = 2**20
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 _IGNORES_ENVIRONMENT = re.compile(r"python[\d.]*(\.exe)?( -[a-zA-Z]+)* -[a-zA-Z]*[IE]")
+_LEAVE_OUT = "leave out --against (in the Action, set `against: none`)"
+_ONE_URL = (
+    "the baseline and the candidate have one URL, so the same server would answer for both. "
+    f"Give each a variant with its own URL and {_LEAVE_OUT}, or start the agent with `command`"
+)
+_NO_COMMIT_NEEDED = (
+    "a commit holds no server, so the baseline's URL would be compared with itself. "
+    f"To compare the suite's own variants, {_LEAVE_OUT}"
+)
 
 
 def refuse_one_agent(checkout: Checkout, candidates: Sequence[Variant]) -> None:
     baseline = checkout.baseline
     if (address := _address(baseline)) and address in map(_address, candidates):
-        message = (
-            "the baseline and the candidate have one URL, so the same server would answer for "
-            "both. Give each a variant with its own URL and leave out --against, or start the "
-            "agent with `command`"
-        )
+        has_several = len({*map(_address, checkout.today.variants)}) > 1
+        message = _NO_COMMIT_NEEDED if has_several else _ONE_URL
     elif not checkout.path.is_file() and not has_code(baseline):
         message = (
             f"{checkout.path.name} does not exist at {checkout.source.ref} and this agent has no "
@@ -37,6 +43,11 @@ def refuse_one_agent(checkout: Checkout, candidates: Sequence[Variant]) -> None:
     elif not (message := hidden_by_image(checkout, candidates)):
         return
     raise refuse_at(checkout.today, message, key="agent")
+
+
+def has_served_baseline(suite: Suite) -> bool:
+    """Whether the baseline is behind a URL, where no commit can give its older version."""
+    return any(_address(each) for each in suite.variants if each.name == suite.baseline)
 
 
 def vet_command(suite: Suite, argv: Sequence[str], site: Workspace, prefix: str) -> None:

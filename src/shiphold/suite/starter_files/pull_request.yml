@@ -1,4 +1,4 @@
-name: shiphold
+name: shiphold%suffix
 
 on: pull_request
 
@@ -7,11 +7,11 @@ permissions:
   pull-requests: write
 
 concurrency:
-  group: shiphold-${{ github.event.pull_request.number }}
+  group: shiphold%suffix-${{ github.event.pull_request.number }}
   cancel-in-progress: true
 
 jobs:
-  gate:
+  gate%suffix:
     runs-on: ubuntu-latest
     timeout-minutes: 60
     steps:

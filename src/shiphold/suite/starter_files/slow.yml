@@ -1,4 +1,4 @@
-name: shiphold slow layers
+name: shiphold%suffix slow layers
 
 on:
   push:
@@ -12,10 +12,10 @@ permissions:
 
 # A group for each commit: in a shared one, a waiting merge would be dropped for the next.
 concurrency:
-  group: shiphold-slow-${{ github.event_name }}-${{ github.sha }}
+  group: shiphold-slow%suffix-${{ github.event_name }}-${{ github.sha }}
 
 jobs:
-  slow:
+  slow%suffix:
     runs-on: ubuntu-latest
     timeout-minutes: 180
     steps:
@@ -31,7 +31,7 @@ jobs:
         # env:
         #   MODEL_API_KEY: ${{ secrets.MODEL_API_KEY }}
         with:
-          key: slow
+          key: slow%suffix
           # A merge is compared with the commit before it. At night, only absolute bounds apply.
           command: ${{ github.event_name == 'push' && 'gate' || 'run' }}%nightly
           %inputs
