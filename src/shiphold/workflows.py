@@ -14,8 +14,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from shiphold.errors import InputError
-from shiphold.gating.baselines.self_comparison import has_served_baseline
-from shiphold.gating.design import choose_repeats
+from shiphold.gating.design import choose_repeats, has_served_baseline
 from shiphold.gating.options import Options
 from shiphold.planning.build import plan
 from shiphold.planning.margin import HOLDS, recommend_margin

@@ -18,10 +18,10 @@ RUN_REPEATS = 5
 GATE_ROUNDS, GATE_TRIALS = 20, 1000
 
 _NO_BASELINE = """a gate compares a candidate with a baseline, and there is only one variant. Either
-  - take the baseline from git:  shiphold gate SUITE --against main
-  - take it from an earlier run:  shiphold gate SUITE --baseline-run RUN
-  - list both in the suite:  variants: [{name: current, ...}, {name: candidate, ...}]
+{from_git}  - take it from a run of the old version:  shiphold gate SUITE --baseline-run RUN
+  - list both in the suite:  variants: [{{name: current, ...}}, {{name: candidate, ...}}]
   - or run each version by itself, then:  shiphold compare BASELINE_RUN CANDIDATE_RUN"""
+_FROM_GIT = "  - take the baseline from git:  shiphold gate SUITE --against main\n"
 
 
 def choose_variants(
@@ -36,8 +36,14 @@ def choose_variants(
     baseline = options.baseline or suite.baseline
     wanted = (*options.candidate, *options.variant) or everyone
     if len(variants := find_variants(suite, [baseline, *wanted])) < 2:
-        raise InputError(_NO_BASELINE, suite.path)
+        from_git = "" if has_served_baseline(suite) else _FROM_GIT
+        raise InputError(_NO_BASELINE.format(from_git=from_git), suite.path)
     return baseline, variants
+
+
+def has_served_baseline(suite: Suite) -> bool:
+    """Whether the baseline is behind a URL, where no commit can give its older version."""
+    return any(v.agent and v.agent.http for v in suite.variants if v.name == suite.baseline)
 
 
 def choose_candidates(suite: Suite, options: Options) -> list[Variant]:

@@ -318,6 +318,23 @@ def test_a_change_that_leaves_no_trace_is_never_in_the_baselines_trials(
     assert shiphold.gate(resume="gate").agent_calls == 0
 
 
+def test_spent_trials_are_to_be_stored_again_from_the_old_version(suite, monkeypatch):
+    suite(variants=[OLD])
+    store(repeats=2)
+    monkeypatch.setenv("WRONG", "c0")
+    (step,) = (each.next for each in gate().reasons if each.code == "stored_trials_spent")
+    assert (step.startswith("put the old version back"), "--against" in step) == (True, False)
+
+
+@pytest.mark.parametrize("stored", ["latest", None])
+def test_a_commit_is_not_offered_as_the_baseline_of_a_url(suite, stored):
+    for agent in ({"python": "agent:answer"}, {"http": "http://127.0.0.1:9/agent"}):
+        suite(variants=[OLD], agent=agent)
+        with pytest.raises(shiphold.InputError, match="one variant") as refusal:
+            gate(stored)
+        assert ("--against" in str(refusal.value)) == ("python" in agent)
+
+
 def test_a_baseline_without_an_agent_spends_nothing_on_cases_that_it_lacks(suite):
     suite(variants=[OLD])
     store()

@@ -45,11 +45,6 @@ def refuse_one_agent(checkout: Checkout, candidates: Sequence[Variant]) -> None:
     raise refuse_at(checkout.today, message, key="agent")
 
 
-def has_served_baseline(suite: Suite) -> bool:
-    """Whether the baseline is behind a URL, where no commit can give its older version."""
-    return any(_address(each) for each in suite.variants if each.name == suite.baseline)
-
-
 def vet_command(suite: Suite, argv: Sequence[str], site: Workspace, prefix: str) -> None:
     try:
         site.require_runnable(argv)

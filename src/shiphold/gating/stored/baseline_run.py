@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec import structs
 
 from shiphold.errors import InputError
+from shiphold.gating.design import has_served_baseline
 from shiphold.gating.existing.parts import Run, find_runs, newest_runs
 from shiphold.gating.existing.replays import refuse_replays, replays_among
 from shiphold.gating.opening import OpenRun, open_new
@@ -23,8 +24,8 @@ from shiphold.wording import some
 
 _NOTHING_STORED = (
     "the suite has one variant, and no stored run has trials of these cases to compare it with. "
-    "Name the baseline's commit with --against, or name a run of it: `latest` takes only runs of "
-    "a clean commit on the main branch"
+    "Name a run of the old version{or_commit}: `latest` takes only runs of a clean commit on the "
+    "main branch"
 )
 
 
@@ -121,7 +122,10 @@ def _with_stored(run: OpenRun, stored: Sequence[StoredRun]) -> Opened:
     notes = list(_notes(stored))
     if not any(each.trials for each in stored):
         if has_no_baseline_agent(run.manifest):
-            raise InputError(_NOTHING_STORED, run.rig.suite.path)
+            or_commit = (
+                "" if has_served_baseline(run.rig.suite) else ", or its commit with --against"
+            )
+            raise InputError(_NOTHING_STORED.format(or_commit=or_commit), run.rig.suite.path)
         where = "the stored runs have" if stored else f"{RUNS.as_posix()} has"
         message = f"{where} no usable trials of this baseline, so it was run afresh"
         notes.append(Reason("note", "no_stored_baseline", message))

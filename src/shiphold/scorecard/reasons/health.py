@@ -16,7 +16,10 @@ from shiphold.suite.schema.policy import Rules
 from shiphold.wording import count, percent, some
 
 _NO_RESUME = {
-    "stored_trials_spent": "name the baseline's commit with --against, or store more repeats of it",
+    "stored_trials_spent": (
+        "put the old version back, store 20 repeats of it with `shiphold run`, then gate the new "
+        "one again. Stored now, the new version would be its own baseline"
+    ),
     "cost_not_reported": "make the cost known, or start a run with no cap",
     "eval_files_changed": "undo the change and start a new run, perhaps with `isolate: true`",
 }
