@@ -65,13 +65,29 @@ def test_pass_at_k_and_pass_pow_k_count_every_choice_of_k_trials(cases):
         assert found == pytest.approx([enumerated(holds, k) for k in ks])
 
 
-def test_the_bootstrap_is_scipys_within_resampling_noise():
-    differences = np.random.default_rng(1).integers(-5, 4, 200) / 5
+def test_the_bootstrap_is_scipys_on_many_cases():
+    differences = np.random.default_rng(1).integers(-5, 4, 1000) / 5
     rng = np.random.default_rng(2)
     expected = stats.bootstrap((differences,), np.mean, method="percentile", rng=rng)
     found = paired.bootstrap(differences, seed=0)
-    assert (found.low, found.high) == pytest.approx(expected.confidence_interval, abs=0.006)
+    assert (found.low, found.high) == pytest.approx(expected.confidence_interval, abs=0.003)
     assert found == paired.bootstrap(differences, seed=0)
+
+
+def test_the_bootstrap_of_gains_and_losses_is_clopper_and_pearsons():
+    found = paired.bootstrap(np.repeat([1.0, -1.0], [3, 9]), seed=0, resamples=100_000)
+    exact = 2 * np.array(stats.binomtest(3, 12).proportion_ci()) - 1
+    assert (found.low, found.high) == pytest.approx(exact, abs=0.01)
+
+
+@pytest.mark.parametrize("cases", [5, 12, 30])
+def test_the_bootstrap_covers_on_small_suites_where_one_case_in_ten_breaks(cases):
+    rng = np.random.default_rng(0)
+    before = np.full((400, cases), 0.9)
+    after = before * (rng.random(before.shape) > 0.1)
+    suites = (rng.binomial(5, after) - rng.binomial(5, before)) / 5
+    found = [paired.bootstrap(each, seed=0, resamples=1000) for each in suites]
+    assert np.mean([it.low <= -0.09 <= it.high for it in found if it.low is not None]) >= 0.95
 
 
 def test_the_bootstrap_gives_no_interval_rather_than_one_of_no_width():

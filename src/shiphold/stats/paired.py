@@ -16,15 +16,20 @@ def mcnemar(gains: int, losses: int) -> float:
 
 
 def bootstrap(differences: Floats, *, seed: int, resamples: int = 4000) -> Estimate:
-    """The mean with its 95% percentile interval over cases; none if the cases all agree."""
+    """The mean with a 95% interval over cases; none if the cases all agree.
+
+    Rubin's Bayesian bootstrap (1981), with one unseen case at −1 for the low end and at +1 for the
+    high. Resampling only the cases seen is too sure of a small suite, which may lack the rare case
+    that breaks. On values of −1 and +1 this is Clopper and Pearson's interval.
+    """
     mean = float(differences.mean())
-    # Drawing how often each distinct value occurs costs the same however many cases there are.
+    # Drawing a weight for each distinct value costs the same however many cases there are.
     distinct, counts = np.unique(differences, return_counts=True)
     if len(distinct) == 1:
         return Estimate(mean)
-    cases = len(differences)
-    draws = np.random.default_rng(seed).multinomial(cases, counts / cases, size=resamples)
-    low, high = np.quantile(draws @ distinct / cases, [0.025, 0.975])
+    weights = np.random.default_rng(seed).dirichlet([*counts, 1], size=resamples)
+    seen, unseen = weights[:, :-1] @ distinct, weights[:, -1]
+    low, high = np.quantile(seen - unseen, 0.025), np.quantile(seen + unseen, 0.975)
     return Estimate(mean, float(low), float(high))
 
 

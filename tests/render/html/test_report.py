@@ -5,6 +5,7 @@ import shutil
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 import shiphold
 from shiphold.records.evidence.calibration import Calibration, Confusion, calibration_ledger
@@ -257,3 +258,12 @@ def test_a_scale_holds_every_value_between_a_few_ticks(values):
     known = [value for value in values if value is not None and value == value]
     assert all(scale.low - slack <= value <= scale.high + slack for value in known)
     assert 2 <= len(scale.ticks) <= 8
+
+
+def test_the_change_on_cases_like_these_is_no_surer_than_the_verdict(project):
+    card = gate(project)
+    (each,) = card.comparisons
+    each = replace(each, delta=Estimate(-0.1, -0.2, 0.04), bootstrap=Estimate(-0.1, -0.3, -0.02))
+    page = report_page.render(replace(card, comparisons=[each]))
+    said = re.search(r"On cases like these, (.*?) points", page, re.DOTALL)[1]
+    assert "(−30.0 to +4.0)" in said

@@ -7,6 +7,7 @@ from shiphold.render.html.scale import Scale
 from shiphold.render.outline import Outline, Section
 from shiphold.render.sheet import Chart, Line
 from shiphold.scorecard.model import Comparison, Scorecard
+from shiphold.stats.types import Estimate
 from shiphold.wording import points
 
 _TOO_WIDE = 0.6
@@ -24,6 +25,7 @@ class Change(Struct, frozen=True, kw_only=True):
     """For reading the candidates against each other."""
     trail: Plot | None
     operations_scale: Scale
+    on_like_cases: Estimate
 
 
 def changes_of(card: Scorecard, outline: Outline) -> list[Change]:
@@ -42,9 +44,17 @@ def changes_of(card: Scorecard, outline: Outline) -> list[Change]:
             shared_scale=shared,
             trail=_trail(each, margin) if len(each.trail) > 1 else None,
             operations_scale=Scale.spanning(each.operations.values(), [-0.1, 0.1], steps=4),
+            on_like_cases=_no_narrower(each.bootstrap, each.delta),
         )
         for each, section, margin in zip(card.comparisons, outline.sections, margins, strict=False)
     ]
+
+
+def _no_narrower(broad: Estimate, own: Estimate) -> Estimate:
+    """Other cases are known no better than these, whose interval allows for every look."""
+    if broad.low is None or broad.high is None or own.low is None or own.high is None:
+        return Estimate(broad.value)
+    return Estimate(broad.value, min(broad.low, own.low), max(broad.high, own.high))
 
 
 def _trail(each: Comparison, margin: float) -> Plot:
