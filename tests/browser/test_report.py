@@ -73,6 +73,25 @@ def test_cases_are_filtered_searched_and_read_by_keyboard(visit, blocked):
     expect(page.locator(".case ins")).to_have_count(0)
 
 
+def test_every_column_of_the_operations_fits_a_laptop(visit, project):
+    project.write(
+        "metered.py",
+        """
+        import shiphold
+
+        def answer(text):
+            n = len(text)
+            usage = {"cost_usd": n / 9000, "tokens_input": 90 * n, "tokens_cached": n * n}
+            return shiphold.Reply("right", tool_calls=[], usage=usage | {"tokens_output": n})
+        """,
+    )
+    card = gate(project, agent={"python": "metered:answer"}, hooks=None)
+    page = visit(page_of(project, card), viewport={"width": 1200, "height": 800})
+    table = page.locator("#s1-operations .scroll").first
+    assert table.locator("thead th").count() == 11
+    assert table.evaluate("it => it.scrollWidth - it.clientWidth") == 0
+
+
 def test_a_phone_needs_no_sideways_scrolling_and_dark_prints_light(visit, blocked):
     page = visit(blocked, viewport={"width": 340, "height": 700}, color_scheme="dark")
     page.locator(".case summary").first.click()
