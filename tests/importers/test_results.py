@@ -102,6 +102,7 @@ def test_one_column_settles_the_decimal_mark_of_another(read):
         ("case,passed,varient\na,1,x", 1, "Did you mean `variant`"),
         ("case,trial,passed\na,1,1\nb,1,1\n\na,1.0,0", 5, "an earlier row is also"),
         (column("outcome", ["ok", "timout"]), 3, "Did you mean `timeout`"),
+        (column("outcome", ["error"]), 2, r"end\. An error of the agent's own is `crashed`"),
         (column("category", ["x", "x", "y"]), 4, "Give it one category"),
         (column("trial", ["0", ""]), 3, "`trial` is empty"),
         (column("trial", ["-1"]), 2, "whole number from 0"),

@@ -8,13 +8,13 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 import numpy as np
 
-from shiphold.exchange import Outcome
+from shiphold.exchange import UNFINISHED, Outcome
 from shiphold.formats.numbers import Notation
 from shiphold.formats.table import column_name
 from shiphold.importers.batches import Batch
 from shiphold.records.rows import AMOUNTS, COUNTS
 from shiphold.stats.types import Counts
-from shiphold.wording import clip, suggest
+from shiphold.wording import clip, nearest
 
 T = TypeVar("T")
 
@@ -175,7 +175,14 @@ def _outcome(cell: str) -> Outcome:
     try:
         return Outcome(column_name(cell))
     except ValueError:
-        raise ValueError(f"is not a way for an attempt to end. {suggest(cell, Outcome)}") from None
+        raise ValueError(f"is not a way for an attempt to end. {_outcome_advice(cell)}") from None
+
+
+def _outcome_advice(cell: str) -> str:
+    """An unmeasured outcome is never the guess, since it would excuse the agent's own failure."""
+    if close := nearest(cell.lower(), UNFINISHED, 0.8):
+        return f"Did you mean `{close}`?"
+    return f"An error of the agent's own is `crashed`. Choose from: {', '.join(Outcome)}."
 
 
 def _passed(cell: str) -> bool | None:
