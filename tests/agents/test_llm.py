@@ -134,5 +134,5 @@ def test_state_that_was_not_seeded_is_never_sent_unfilled(server):
 
 def test_a_missing_key_is_refused_before_any_call(server, monkeypatch):
     monkeypatch.delenv("MODEL_KEY", raising=False)
-    with pytest.raises(ValueError, match="MODEL_KEY is not set"):
+    with pytest.raises(ValueError, match=r"MODEL_KEY is not set.* does not load `\.env`"):
         build(LlmAgent, llm={"url": server.url, "api_key_env": "MODEL_KEY"})

@@ -102,7 +102,10 @@ def _headers(endpoint: Endpoint, dialect: Dialect) -> CIMultiDict[str]:
 def _secret(variable: str) -> str:
     value = os.environ.get(variable, "")
     if not value.strip():
-        raise ValueError(f"the variable {variable} is not set, or is empty. Export the key in it")
+        raise ValueError(
+            f"the variable {variable} is not set, or is empty. Export the key in it: shiphold "
+            "does not load `.env` files"
+        )
     if not (value.isascii() and value.isprintable()):
         raise ValueError(
             f"the variable {variable} holds a line break or another character that cannot go in "
