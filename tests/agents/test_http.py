@@ -31,6 +31,13 @@ def test_the_request_is_posted_and_the_reply_read(server):
     assert (server.last.path, server.last.body) == ("/run?v=2", msgspec.to_builtins(sent))
 
 
+def test_an_answer_under_another_key_names_the_keys_and_the_way_to_map_it(server):
+    server.answer({"answer": "yes", "id": 7})
+    reply = call(agent_of(server), request())
+    assert reply.outcome is Outcome.NO_OUTPUT
+    assert "keys: answer, id. Map it with `reply: {output: KEY}`" in reply.error
+
+
 def test_keys_and_headers_are_sent(server, monkeypatch):
     monkeypatch.setenv("KEY", "dummy")
     agent = agent_of(server, api_key_env="KEY", headers={"A": "1"}, headers_env={"B": "KEY"})

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from shiphold import values
 from shiphold.agents.base import Agent
@@ -22,7 +23,7 @@ from shiphold.llm.client import Client, Response
 from shiphold.llm.route import route_to
 from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.schema.agent import AgentSpec, HttpApi
-from shiphold.wording import suggest
+from shiphold.wording import clip, some, suggest
 
 _OWN_STATUSES = {
     # The server is the agent, so retrying its internal errors would hide a candidate's bugs.
@@ -63,7 +64,7 @@ class HttpAgent(Agent):
             outcome = _OWN_STATUSES.get(response.status) or outcome_of_status(response.status)
             return self._declared_failure(response) or response.refusal(outcome)
         if self._map is None or not response.body.strip():
-            return parse_reply(response.body)
+            return _explained(parse_reply(response.body), response.body)
         try:
             return self._map.read(response)
         except values.NOT_JSON as error:
@@ -80,6 +81,18 @@ class HttpAgent(Agent):
         except values.NOT_JSON:
             return None
         return None if reply.outcome is Outcome.OK else reply
+
+
+def _explained(reply: Reply, body: bytes) -> Reply:
+    """A response with no answer most likely has it under a key of its own."""
+    if reply.output is not None or reply.tool_calls or reply.outcome is not Outcome.OK:
+        return reply
+    keys = msgspec.json.decode(body, type=dict[str, msgspec.Raw])
+    if reply.error or "output" in keys or not keys:
+        return reply
+    found = clip(some(list(keys), 10), 200)
+    error = f"no `output` among the response's keys: {found}. Map it with `reply: {{output: KEY}}`"
+    return replace(reply, outcome=Outcome.NO_OUTPUT, error=error)
 
 
 class _ReplyMap:
