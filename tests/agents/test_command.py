@@ -176,3 +176,14 @@ def test_a_reply_of_too_many_values_is_refused_unless_they_are_text(
 ):
     (tmp_path / "reply.json").write_text(json.dumps({"output": output}))
     assert shell("cat reply.json", "json").outcome == outcome
+
+
+@pytest.mark.parametrize("command", ["run", "gate"])
+def test_plain_text_gets_one_next_step_which_names_io_text(project, command):
+    cases = [{"id": f"c{n}", "input": n, "expect": "hello"} for n in range(4)]
+    variants = [{"name": "old"}, {"name": "new"}]
+    agent = {"command": ["echo", "hello"]}
+    project.write("suite.yaml", {"agent": agent, "cases": cases, "variants": variants})
+    shown = project.shiphold(command, "suite.yaml")
+    (step,) = (line for line in shown.stdout.splitlines() if "Next:" in line)
+    assert (shown.status, "`io: text`" in step) == (4, True)

@@ -41,12 +41,34 @@ def stop_reasons(subject: Subject, *, enough: bool) -> Iterator[Reason]:
         yield Reason("note", stop.code, stop.message)
     elif stop.code in _NO_RESUME:
         yield Reason("unmeasured", stop.code, stop.message, _NO_RESUME[stop.code])
+    elif stop.code == "failures_in_a_row":
+        yield Reason("unmeasured", stop.code, stop.message, _after_failures(subject))
     else:
-        rounds = subject.repeats.max
-        options = (
-            "--retry-errors" if stop.code == "failures_in_a_row" else room_for(subject, rounds)
-        )
-        yield Reason("unmeasured", stop.code, stop.message, subject.resume(options))
+        step = subject.resume(room_for(subject, subject.repeats.max))
+        yield Reason("unmeasured", stop.code, stop.message, step)
+
+
+def _after_failures(subject: Subject) -> str | None:
+    """A resume does not retry the agent's own failures, so it cannot mend too many of them."""
+    tallies = {name: column.tally() for name, column in subject.table.variants.items()}
+    broken = [
+        name for name, each in tallies.items() if _too_few_finished(each, subject.policy.gate)
+    ]
+    if broken and not any(t.total(Mark.UNMEASURED) or t.check_errors for t in tallies.values()):
+        return _fix_the_agent(subject, broken[0])
+    return subject.resume("--retry-errors")
+
+
+def _too_few_finished(tally: Tally, rules: Rules) -> bool:
+    tried = int(tally.tried.sum())
+    return tally.finished < rules.min_finished * tried - 1e-9 or bool(tried and not tally.finished)
+
+
+def _fix_the_agent(subject: Subject, variant: str) -> str:
+    build, trials = subject.builds.get(variant), subject.table.variants[variant].trials
+    if build and build.kind == "command" and set(count_outcomes(trials)) == {"unparseable"}:
+        return "set `io: text` if the command prints plain text, or fix it, then start a new run"
+    return "fix the agent, then start a new run"
 
 
 def repeats_note(attempts: int) -> Reason:
@@ -100,12 +122,12 @@ def _health(subject: Subject, variant: str, tally: Tally) -> Iterator[Reason]:
     rules, tried = subject.policy.gate, int(tally.tried.sum())
     retry = subject.resume("--retry-errors") or "run those trials again"
     cut_short = subject.named(tally.cases_with(Mark.UNFINISHED, Mark.UNMEASURED))
-    if tally.finished < rules.min_finished * tried - 1e-9 or (tried and not tally.finished):
+    if _too_few_finished(tally, rules):
         message = (
             f"{variant} finished {tally.finished:,} of {count(tried, 'trial')}, "
             f"where {percent(rules.min_finished)} must: {_endings(subject, variant)}"
         )
-        step = retry if tally.total(Mark.UNMEASURED) else "fix the agent, then start a new run"
+        step = retry if tally.total(Mark.UNMEASURED) else _fix_the_agent(subject, variant)
         yield Reason("unmeasured", "too_few_finished", message, step, cut_short)
     elif (lost := (tally.tried > 0) & (tally.measured == 0)).any():
         cases = subject.named(lost)
