@@ -136,6 +136,12 @@ def test_a_gate_says_before_it_spends_that_its_judge_does_not_count(project):
     assert (shown.status, "warning: not calibrated: polite" in shown.stderr) == (4, True)
 
 
+def test_a_gate_with_another_check_is_not_said_to_hold_for_its_judge(project):
+    judged_suite(project, expect=False, checks=[{"contains": "yes"}, POLITE])
+    shown = project.shiphold("gate", "suite.yaml")
+    assert (shown.status, "will hold" in shown.stderr) == (0, False)
+
+
 def test_counting_an_uncalibrated_judge_is_provisional(project):
     judged_suite(project, expect=False, gate={"uncalibrated_judges": "count"})
     shown = project.shiphold("gate", "suite.yaml", "--out", "run")

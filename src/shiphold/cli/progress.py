@@ -28,7 +28,7 @@ def _warn_of_hold(manifest: Manifest, runner: Runner) -> None:
     from shiphold.planning.warning import hold_warning
 
     with suppress(Exception):  # it is only advice, and reads runs that may hold anything
-        if warning := hold_warning(manifest, runner.suite_file):
+        if warning := hold_warning(manifest, runner.rig):
             click.echo(f"warning: {warning}", err=True)
 
 

@@ -14,6 +14,7 @@ from shiphold.planning.shape import Shape
 from shiphold.planning.trials import Trials, simulate
 from shiphold.records.evidence.trust import Trust
 from shiphold.records.manifest import Manifest
+from shiphold.runner.rig import Rig
 from shiphold.scorecard.weighing.finding import FALSE_SHIP
 from shiphold.stats.one_look import OneLook
 from shiphold.wording import count, some
@@ -24,21 +25,24 @@ _MARGINS = (0.02, 0.03, 0.05, 0.08, 0.1, 0.12, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5)
 _PLAN = "See `shiphold plan`"
 
 
-def hold_warning(manifest: Manifest, suite_file: Path) -> str | None:
+def hold_warning(manifest: Manifest, rig: Rig) -> str | None:
     """One line, if a new gate will probably hold an unchanged agent."""
     if manifest.conditions.baseline is None or manifest.resumes:
         return None
-    return _on_evidence(manifest, suite_file) or _on_judges(manifest, suite_file)
+    return _on_evidence(manifest, rig.suite.path) or _on_judges(manifest, rig)
 
 
-def _on_judges(manifest: Manifest, suite_file: Path) -> str | None:
-    conditions = manifest.conditions
-    if not conditions.judges or conditions.policy.gate.uncalibrated_judges == "count":
+def _on_judges(manifest: Manifest, rig: Rig) -> str | None:
+    """One check that counts, on any case, is enough for a headline."""
+    judges, grader = manifest.conditions.judges, rig.grader
+    if not judges or manifest.conditions.policy.gate.uncalibrated_judges == "count":
         return None
-    earned = {each.fingerprint for each in Trust.of(suite_file).calibrations if not each.shortfalls}
-    lacking = [name for name, judge in conditions.judges.items() if judge.fingerprint not in earned]
-    message = f"not calibrated: {some(lacking)}. Without another check, this gate will hold"
-    return message if lacking else None
+    if any(len(grader.kinds_of(case)) > len(grader.judges_for(case)) for case in rig.suite.cases):
+        return None
+    earned = {it.fingerprint for it in Trust.of(rig.suite.path).calibrations if not it.shortfalls}
+    if any(judge.fingerprint in earned for judge in judges.values()):
+        return None
+    return f"not calibrated: {some(list(judges))}. Without another check, this gate will hold"
 
 
 def _on_evidence(manifest: Manifest, suite_file: Path) -> str | None:

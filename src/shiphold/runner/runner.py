@@ -36,7 +36,7 @@ class Runner:
         self, rig: Rig, attempts: Maker, table: Table, manifest: Manifest, *, patient: bool = False
     ) -> None:
         settings = rig.suite.settings
-        self.suite_file = rig.suite.path
+        self.rig = rig
         self.budget = Budget(manifest.caps, table, manifest.repeated_attempts)
         self.stop: Stop | None = None
         self.trials_planned = self.trials_ended = 0
