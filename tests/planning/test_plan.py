@@ -142,3 +142,11 @@ def test_a_cap_below_the_first_look_settles_nothing(project, write):
 def test_the_search_for_flaky_cases_is_paid_from_the_cap(write):
     plan = shiphold.plan(write(max_agent_calls=260, gate={"flaky": "exclude"}))
     assert codes(plan) == ["cap_too_low", "not_simulated"]
+
+
+@pytest.mark.parametrize("cap", [600, 1000])
+def test_gates_that_hold_are_planned_to_use_their_cap(write, cap):
+    suite = write([0.5] * 12, max_agent_calls=cap, gate={"max_pass_drop": 0.05})
+    forecast = shiphold.plan(suite).unchanged
+    assert forecast.hold > 0.5
+    assert cap - 2 * 12 < forecast.agent_calls.p90 <= cap

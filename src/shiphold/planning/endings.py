@@ -89,8 +89,7 @@ def _has_room(shape: Shape, rounds: int | None, reruns: Reruns) -> Flags:
     """Whether these rounds may be played, even if the other candidates stop at their first look."""
     if rounds is None or shape.max_calls is None:
         return np.full(len(reruns.calls), rounds is not None)
-    spared = (shape.candidates - 1) * shape.cases * (rounds - shape.repeats.min)
-    return np.asarray(shape.calls(rounds) - spared + reruns.calls <= shape.max_calls)
+    return np.asarray(shape.fewest_calls(rounds) + reruns.calls <= shape.max_calls)
 
 
 def _together(one: Endings, shape: Shape, alone: bool) -> Endings:

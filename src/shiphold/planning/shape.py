@@ -64,6 +64,10 @@ class Shape:
         """The calls of this many rounds on every variant, reruns aside."""
         return self.baseline_calls(rounds) + rounds * self.cases * self.candidates
 
+    def fewest_calls(self, rounds: int) -> int:
+        """The same, if all candidates but one stop at their first look."""
+        return self.calls(rounds) - (self.candidates - 1) * self.cases * (rounds - self.repeats.min)
+
     def affords(self, calls: int) -> bool:
         return self.max_calls is None or calls <= self.max_calls
 

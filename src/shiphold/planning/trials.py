@@ -87,7 +87,13 @@ class _Sequential:
     def rounds(self, shape: Shape) -> list[int]:
         looks = [shape.repeats.min]
         while looks[-1] < (most := min(shape.repeats.max, MOST_ROUNDS)):
-            looks.append(min(most, max(looks[-1] + 1, int(looks[-1] * _LOOK_AGAIN))))
+            step = int(looks[-1] * _LOOK_AGAIN) - looks[-1]
+            # A gate plays every round that fits, so the looks close in on its cap.
+            while step > 1 and not shape.affords(shape.fewest_calls(looks[-1] + 2 * step)):
+                step //= 2
+            if not shape.affords(shape.fewest_calls(looks[-1] + 1)):
+                break
+            looks.append(min(most, looks[-1] + max(1, step)))
         return looks
 
     def look(self, rounds: int, shape: Shape, among: Flags) -> Look:
