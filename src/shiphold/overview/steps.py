@@ -12,9 +12,9 @@ from shiphold.gating.existing.parts import Run, rewritten
 from shiphold.overview.changes import Change
 from shiphold.overview.commands import judge_command, run_command
 from shiphold.overview.today import Today
+from shiphold.records.audit_entry import Rollback
 from shiphold.records.evidence.imports import Import
 from shiphold.records.evidence.trust_folder import TrustFolder
-from shiphold.records.audit_entry import Rollback
 from shiphold.records.registry.releases import Releases
 from shiphold.release.check import check
 from shiphold.release.proposal import PRODUCTION, Proposal, Request
@@ -49,11 +49,8 @@ def next_step(today: Today, changes: Sequence[Change], unvalidated: Sequence[str
 
 def _steps(today: Today, changes: Sequence[Change], unvalidated: Sequence[str]) -> Iterator[Step]:
     """The most pressing first."""
-    if not (today.cases or today.suite.unaccepted):
-        why = "With no cases, the suite is for shadow traffic. Replay an export of traces."
-        yield Step(why, today.command("shadow replay", "EXPORT"))
     if not today.cases:
-        yield Step("Nobody has accepted a synthetic case yet.", today.command("cases accept"))
+        yield _without_cases(today)
     if (run := today.latest) and (run not in today.finished or today.refusal(run)):
         yield from _unsettled(today, run)
         yield from _refused(today, run)
@@ -77,12 +74,21 @@ def _steps(today: Today, changes: Sequence[Change], unvalidated: Sequence[str]) 
     yield Step("Nothing is due until the agent or the suite changes.", run_command(today), True)
 
 
+def _without_cases(today: Today) -> Step:
+    if today.suite.unaccepted:
+        return Step("Nobody has accepted a synthetic case yet.", today.command("cases accept"))
+    why = "With no cases, the suite is for shadow traffic. Replay an export of traces."
+    return Step(why, today.command("shadow replay", "EXPORT"))
+
+
 def _unsettled(today: Today, run: Run) -> Iterator[Step]:
     """What the scorecard says to do about a hold or a block that still stands."""
     if (card := today.card) and card.verdict in ("hold", "block") and _is_current(today, run):
         reason = card.reasons[0]
         command = _pasteable(reason.next)
-        yield Step(f"The latest run is a {card.verdict}: {reason.message}.", command or _report(run))
+        yield Step(
+            f"The latest run is a {card.verdict}: {reason.message}.", command or _report(run)
+        )
 
 
 def _refused(today: Today, run: Run) -> Iterator[Step]:

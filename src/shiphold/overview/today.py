@@ -9,19 +9,25 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from shiphold.checks.grader import Grader
+from shiphold.errors import InputError, ShipholdError
 from shiphold.gating.baselines.sides import STORED, UNNAMED, WORKING_TREE
+from shiphold.gating.baselines.working_tree import differences_on_disk
 from shiphold.gating.declarations import declared_by
 from shiphold.gating.existing.builds import Build
 from shiphold.gating.existing.parts import Run, rewritten
 from shiphold.gating.existing.replays import replays_among
 from shiphold.gating.existing.sources import subject_of
 from shiphold.overview.folder import from_here
+from shiphold.records.audit import AuditLog
 from shiphold.records.evidence.labels import Ledgers
 from shiphold.records.evidence.trust import Trust
 from shiphold.records.evidence.trust_folder import TrustFolder
 from shiphold.records.folder import RUNS
 from shiphold.records.manifest import Caps, Manifest, VariantInfo, now
+from shiphold.records.registry.releases import Releases
 from shiphold.records.table import Table
+from shiphold.release.drift.series import Check, Series
+from shiphold.release.proposal import PRODUCTION
 from shiphold.runner.conditions import agent_differences, conditions_with, variant_info
 from shiphold.runner.eval_files import eval_files, hash_of
 from shiphold.runner.identity import code_on_disk
@@ -38,12 +44,6 @@ from shiphold.suite.select import Selection
 from shiphold.trust.people.opinions import Opinion, read_book
 from shiphold.trust.people.review import Review
 from shiphold.trust.people.trials import Pool
-from shiphold.errors import InputError, ShipholdError
-from shiphold.gating.baselines.working_tree import differences_on_disk
-from shiphold.records.audit import AuditLog
-from shiphold.records.registry.releases import Releases
-from shiphold.release.drift.series import Check, Series
-from shiphold.release.proposal import PRODUCTION
 from shiphold.version import __version__
 
 
@@ -129,7 +129,8 @@ class Today:
         """What that alias points to."""
         if AuditLog(self.suite.path).folder.is_dir():
             with suppress(ShipholdError, OSError):  # `promote` says what is wrong with the registry
-                return version.build if (version := Releases(self.suite.path).current(PRODUCTION)) else None
+                version = Releases(self.suite.path).current(PRODUCTION)
+                return version.build if version else None
         return None
 
     @cached_property
@@ -150,9 +151,13 @@ class Today:
         if (released := self.production) is None or self.is_replay:
             return []
         variants, folder = self.conditions.variants, self.suite.folder
-        others = [name for name, now in variants.items() if differences_on_disk(released, now, folder)]
+        others = [
+            name for name, now in variants.items() if differences_on_disk(released, now, folder)
+        ]
         is_at_hand = len(others) < len(variants) or (self.code.commit and not self.is_url)
-        return [n for n in others if is_at_hand and (n != self.suite.baseline or len(variants) == 1)]
+        return [
+            n for n in others if is_at_hand and (n != self.suite.baseline or len(variants) == 1)
+        ]
 
     def _verdict_in(self, run: Run) -> Verdict | None:
         if run.manifest.conditions.baseline in (None, *self.own_variants(run).values()):
