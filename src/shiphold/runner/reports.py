@@ -18,11 +18,12 @@ _HEAD = 4096
 
 
 def is_report(root: Path, name: str) -> bool:
-    with suppress(OSError):
-        if (start := _start_of(name)) and (root / name).is_file():
-            with (root / name).open("rb") as file:
-                return bool(re.match(start, file.read(_HEAD).decode(errors="replace"), re.DOTALL))
-    return False
+    return bool(start := _start_of(name)) and _starts_with(root / name, start)
+
+
+def is_our_json(file: Path) -> bool:
+    """Not always a report: an agent may read one, such as a rollout's assignments."""
+    return file.suffix == ".json" and _starts_with(file, r'.*"schema": ?"shiphold/')
 
 
 def edits(repository: Repository, committed: Files, on_disk: Files) -> list[str]:
@@ -44,5 +45,13 @@ def _was_report(repository: Repository, name: str, file: str) -> bool:
     return False
 
 
-def _start_of(name: str) -> str | None:
-    return next((start for ends, start in _STARTS.items() if name.lower().endswith(ends)), None)
+def _start_of(name: str) -> str:
+    return next((start for ends, start in _STARTS.items() if name.lower().endswith(ends)), "")
+
+
+def _starts_with(file: Path, start: str) -> bool:
+    with suppress(OSError):
+        if file.is_file():
+            with file.open("rb") as data:
+                return bool(re.match(start, data.read(_HEAD).decode(errors="replace"), re.DOTALL))
+    return False

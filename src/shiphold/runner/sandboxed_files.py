@@ -1,7 +1,6 @@
 """What a sandboxed agent sees of the project: a copy of its own code, and what it asks for."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import product
@@ -18,6 +17,7 @@ from shiphold.runner.eval_files import (
     normal,
 )
 from shiphold.runner.identity import matching
+from shiphold.runner.reports import is_our_json, is_report
 from shiphold.sandbox.boxes import files
 from shiphold.sandbox.boxes.engine import Mount, SandboxFailed
 from shiphold.sandbox.startup.sitecustomize import HERE, ORIGIN, REPORT, TARGET
@@ -30,12 +30,7 @@ from shiphold.suite.repo_files import walk
 MAX_BYTES = 2**30
 _STARTUP, _REPORT = "/shiphold/startup", "/shiphold/findings"
 _SUITES = (".yaml", ".yml", ".json")
-_REPORTS = (".html", ".json", ".md", ".xml")
-_OUR_MARK = re.compile(
-    rb'shiphold</title>|"schema": ?"shiphold/|<testsuites name="shiphold"'
-    rb"|\A## .*: (SHIP|HOLD|BLOCK|DONE|ERROR)\b"
-)
-_HEAD_BYTES, _MOST_SUITE_BYTES = 2**11, 2**24
+_MOST_SUITE_BYTES = 2**24
 
 
 class Project:
@@ -139,19 +134,12 @@ def _answers_of(suite: Suite) -> set[Path]:
 def _private_files(files: Iterable[Path]) -> Iterator[Path]:
     """Those that would give away keys or answers: `.env`, reports, any suite's eval files."""
     for file in filter(Path.is_file, files):
-        if file.suffix == ".env" or _is_report(file):
+        if file.suffix == ".env" or is_report(file.parent, file.name) or is_our_json(file):
             yield file
         elif _is_suite(file):
             yield file
             with suppress(InputError):  # another suite's mistake must not stop this one
                 yield from _answers_of(load_as_written(file, may_be_empty=True))
-
-
-def _is_report(file: Path) -> bool:
-    if file.suffix not in _REPORTS:
-        return False
-    with file.open("rb") as data:
-        return bool(_OUR_MARK.search(data.read(_HEAD_BYTES)))
 
 
 def _is_suite(file: Path) -> bool:
