@@ -13,7 +13,7 @@ from typing import Self, cast
 from msgspec import Struct
 
 from shiphold.exchange import MAX_REPLY_BYTES
-from shiphold.sandbox.threads import Threads, settle
+from shiphold.sandbox.threads import settle
 
 _STDERR_BYTES = 2**16
 _STDERR_LINES = 20
@@ -57,7 +57,6 @@ class Process(asyncio.SubprocessProtocol):
         cls,
         argv: Sequence[str],
         folder: Path,
-        threads: Threads,
         keep_children: bool,
         env: Mapping[str, str] | None = None,
     ) -> Self:
@@ -71,7 +70,7 @@ class Process(asyncio.SubprocessProtocol):
         else:
             from shiphold.sandbox.spawn import Spawned
 
-            Spawned(process, argv, folder, threads, env, dies_with_us=not keep_children)
+            Spawned(process, argv, folder, env, dies_with_us=not keep_children)
         return process
 
     async def until(self, condition: Callable[[], object], seconds: float | None = None) -> None:

@@ -14,11 +14,11 @@ from collections.abc import Mapping, Sequence
 from io import FileIO
 from pathlib import Path
 from subprocess import PIPE, Popen
+from threading import Thread
 from typing import IO, cast
 
-from shiphold.sandbox.threads import Threads, notify
-
 _CHUNK = 2**16
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.0001, 0.05
 
 
 class Spawned(asyncio.SubprocessTransport):
@@ -29,7 +29,6 @@ class Spawned(asyncio.SubprocessTransport):
         protocol: asyncio.SubprocessProtocol,
         argv: Sequence[str],
         folder: Path,
-        threads: Threads,
         env: Mapping[str, str] | None,
         *,
         dies_with_us: bool,
@@ -62,7 +61,7 @@ class Spawned(asyncio.SubprocessTransport):
         for number, pipe in self._outputs.items():
             loop.add_reader(pipe.fileno(), self._read, number)
         protocol.connection_made(self)
-        threads.start(child.wait, lambda _: notify(loop, protocol.process_exited))
+        self._next_poll = loop.call_later(_LONGEST_PAUSE, self._poll, _LONGEST_PAUSE)
 
     def get_pid(self) -> int:
         return self._child.pid
@@ -80,6 +79,9 @@ class Spawned(asyncio.SubprocessTransport):
             self._close_output(number)
         # Left in a cycle with this, the protocol would keep all its output until a collection.
         self._protocol = asyncio.SubprocessProtocol()
+        self._next_poll.cancel()
+        if self._child.returncode is None:
+            Thread(target=self._child.wait, name="shiphold", daemon=True).start()
 
     def _read(self, number: int) -> None:
         if data := os.read(self._outputs[number].fileno(), _CHUNK):
@@ -91,6 +93,17 @@ class Spawned(asyncio.SubprocessTransport):
         with self._outputs.pop(number) as pipe:
             self._loop.remove_reader(pipe.fileno())
         self._protocol.pipe_connection_lost(number, None)
+        if not self._outputs and self._child.returncode is None:
+            self._next_poll.cancel()
+            self._poll(_SHORTEST_PAUSE)
+
+    def _poll(self, pause: float) -> None:
+        """Nearly every process exits as its outputs close, so none needs a thread to wait in."""
+        if self._child.poll() is None:
+            longer = min(2 * pause, _LONGEST_PAUSE)
+            self._next_poll = self._loop.call_later(pause, self._poll, longer)
+        else:
+            self._protocol.process_exited()
 
 
 def _kill_on_hangup(reader: int, group: int) -> None:

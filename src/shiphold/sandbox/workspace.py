@@ -88,9 +88,7 @@ class Workspace:
     async def start(self, argv: Arguments, *, keep_children: bool = False) -> Process:
         """Start a command in the folder. Raises OSError when it cannot start."""
         env = self.redirect.environment if self.redirect else None
-        return await Process.start(
-            self._words(argv), self.folder, self._threads, keep_children, env
-        )
+        return await Process.start(self._words(argv), self.folder, keep_children, env)
 
     async def run(self, argv: Arguments, stdin: bytes, *, keep_children: bool = False) -> Finished:
         """Run a command to its end. Cancelling this ends all that the command started."""

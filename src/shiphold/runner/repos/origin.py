@@ -12,7 +12,6 @@ from shiphold.records.folder import RUNS
 from shiphold.records.gitignore import ignored_by_git
 from shiphold.sandbox.boxes.engine import SandboxFailed
 from shiphold.sandbox.process import Process
-from shiphold.sandbox.threads import Threads
 from shiphold.suite.schema.repo import Repo
 
 CACHE = RUNS.with_name("repos")
@@ -25,11 +24,10 @@ UNCONFIGURED = {
 """In this environment git has no hooks, filters or helpers for a repository's files to name."""
 
 _AUTHOR = ("-c", "user.name=shiphold", "-c", "user.email=shiphold@localhost")
-_THREADS = Threads()
 
 
 async def on_host(folder: Path, *argv: str | Path, env: Mapping[str, str] = UNCONFIGURED) -> None:
-    process = await Process.start([*map(str, argv)], folder, _THREADS, False, env)
+    process = await Process.start([*map(str, argv)], folder, False, env)
     try:
         process.stdin.close()
         finished = await process.finish()

@@ -19,7 +19,6 @@ from shiphold.sandbox.boxes.engine import Engine, Launch, Mount, SandboxFailed
 from shiphold.sandbox.boxes.janitor import REMOVE_FOLDER, Janitor
 from shiphold.sandbox.boxes.running import Running
 from shiphold.sandbox.process import Finished, Process
-from shiphold.sandbox.threads import Threads
 from shiphold.sandbox.watchdog import off_the_clock
 
 WORK, HOME = "/shiphold/work", "/shiphold/home"
@@ -31,7 +30,6 @@ PROGRAMS = "/shiphold/bin"
 
 _START_SECONDS = 120
 _READY = b"ready\n"
-_THREADS = Threads()
 
 CURRENT_BOX: ContextVar["Box"] = ContextVar("shiphold.box")
 """The box of the attempt that an agent is being called for."""
@@ -100,7 +98,7 @@ class Box:
             self._janitors.append(janitor := Janitor(removal))
             exits.callback(lambda: janitor.tell(is_needed=not is_gone))
         argv = engine.argv(launch)
-        process = await Process.start(argv, self._folder, _THREADS, False, engine.environment)
+        process = await Process.start(argv, self._folder, False, engine.environment)
 
         @exits.callback
         def end() -> None:
