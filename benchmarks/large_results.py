@@ -75,6 +75,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(sys.argv[1] if len(sys.argv) > 1 else scratch)
         if not (folder / "run").exists():
+            folder.mkdir(parents=True, exist_ok=True)
             write_files(folder)
             write_run(folder)
         for name in ("results.csv", "results.jsonl", "run"):
