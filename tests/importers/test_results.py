@@ -96,6 +96,7 @@ def test_one_column_settles_the_decimal_mark_of_another(read):
         ("Case ID,Result\na,Failed\nb,Passed", 1, "no `case` column.* are: case_id.* result"),
         ("a,1\ncase,passed\nb,1", 1, "the header is on line 2"),
         ("case,trial,passed,Model\na,0,1,x\na,0,0,y", 1, "`model` holds x.* y. Name it `variant`"),
+        ("case,passed,Status\na,1,ok\nb,0,Rate limited", 1, "`status` holds rate_limited. Name it"),
         ("case,passed", 1, "no results"),
         ("case,passed,outcom\na,1,timeout", 1, "Did you mean `outcome`"),
         ("case,passed,outcome_code\na,1,timeout", 1, "Did you mean `outcome`"),

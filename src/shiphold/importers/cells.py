@@ -14,7 +14,7 @@ from shiphold.formats.table import column_name
 from shiphold.importers.batches import Batch
 from shiphold.records.rows import AMOUNTS, COUNTS
 from shiphold.stats.types import Counts
-from shiphold.wording import clip, nearest
+from shiphold.wording import clip, nearest, some
 
 T = TypeVar("T")
 
@@ -23,6 +23,9 @@ VERDICTS = {
     **dict.fromkeys(("1", "true", "yes", "pass", "passed"), True),
     **dict.fromkeys(("0", "false", "no", "fail", "failed"), False),
 }
+OUTCOME_LIKE = ("status", "error", "error_type")
+_FAILURES = frozenset(Outcome) - {Outcome.OK}
+_LONGEST_WORD = 20
 _LARGEST = 10**15
 _AmountColumn = list[Annotated[float, msgspec.Meta(ge=0, le=_LARGEST)] | None]
 _CountColumn = list[Annotated[int, msgspec.Meta(ge=0, le=_LARGEST)] | None]
@@ -125,6 +128,19 @@ class Cells:
             return None
         number = _plausible(self._notation.read(cell, whole=name in COUNTS, delimiter=delimiter))
         return int(number) if name in COUNTS else number
+
+
+def refuse_stray_outcomes(batch: Batch) -> None:
+    """Ignored, a provider's errors would count against the baseline, and help the candidate."""
+    if "outcome" in batch.columns:
+        return
+    for name in filter(batch.columns.__contains__, OUTCOME_LIKE):
+        words = {cell for cell in batch.text(name) if len(cell) <= _LONGEST_WORD}
+        if found := _FAILURES.intersection(map(column_name, words)):
+            raise batch.refuse_columns(
+                f"the column `{name}` holds {some(sorted(found))}. Name it `outcome` if it says "
+                "how the attempt ended, or give it another name to ignore it"
+            )
 
 
 def _plausible(number: float) -> float:

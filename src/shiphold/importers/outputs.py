@@ -15,7 +15,7 @@ from shiphold.errors import InputError
 from shiphold.exchange import Reply, ToolCall, Usage
 from shiphold.formats.documents import Document
 from shiphold.importers.batches import Batch, read_batches
-from shiphold.importers.cells import Cells
+from shiphold.importers.cells import OUTCOME_LIKE, Cells, refuse_stray_outcomes
 from shiphold.importers.scores import ScoreColumns
 from shiphold.runner.replies import TOO_DEEP, gradable, is_too_deep
 from shiphold.suite.convert import convert
@@ -41,7 +41,7 @@ class _Content(Struct, frozen=True):
             raise ValueError(TOO_DEEP)
 
 
-_COLUMNS = frozenset((*_Content.__struct_fields__, *_SYNONYMS, *_LABELS))
+_COLUMNS = frozenset((*_Content.__struct_fields__, *_SYNONYMS, *_LABELS, *OUTCOME_LIKE))
 
 
 class Row(Struct, frozen=True):
@@ -135,6 +135,7 @@ def _read_rows(path: Path, scores: Sequence[str]) -> Iterator[Row]:
     names: dict[str, None] = {}
     for batch in read_batches(path, _COLUMNS | score_columns.columns):
         names |= dict.fromkeys(batch.names)
+        refuse_stray_outcomes(batch)
         yield from _rows(_without_synonyms(batch), cells, score_columns)
     if names and not names.keys() & {"output", "tool_calls"}:
         found = some([*filter(None, names)], 12)

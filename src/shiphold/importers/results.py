@@ -10,7 +10,7 @@ import numpy as np
 from shiphold.errors import InputError
 from shiphold.formats.table import TABLES
 from shiphold.importers.batches import Batch, read_batches
-from shiphold.importers.cells import Cells
+from shiphold.importers.cells import OUTCOME_LIKE, Cells, refuse_stray_outcomes
 from shiphold.importers.imported import Imported
 from shiphold.importers.scores import ScoreColumns
 from shiphold.records.columns import Columns
@@ -59,7 +59,7 @@ class _File:
 
     def read(self) -> Imported:
         first = None
-        known = {*_LABELS, *_VARIANT_LIKE, *COUNTERS, *self._scores.columns}
+        known = {*_LABELS, *_VARIANT_LIKE, *OUTCOME_LIKE, *COUNTERS, *self._scores.columns}
         for batch in read_batches(self._path, known):
             _vet_columns(batch, first := first or batch)
             if "variant" not in first.columns:
@@ -181,6 +181,7 @@ def _vet_columns(batch: Batch, first: Batch) -> None:
     for name in ("variant", "trial"):
         if name in batch.columns and name not in first.columns:
             raise first.refuse(f"`{name}` is missing here, though later rows have it", 0)
+    refuse_stray_outcomes(batch)
     if batch is first or batch.names != first.names:
         # Ignoring one of these would merge variants or count failed calls as answers.
         batch.refuse_near_misses(("outcome", "variant", "trial"))
