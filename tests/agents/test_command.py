@@ -153,6 +153,22 @@ def test_a_process_out_of_step_is_replaced_and_nothing_is_asked_twice(
     assert (tmp_path / "seen").read_text().split() == ["first", word, "last"]
 
 
+@pytest.mark.parametrize("size", [10, 2**17])
+def test_a_request_that_a_dying_process_never_read_goes_to_another(serve, size):
+    _, reply = serve(in_turn("leave", "y" * size))
+    assert (reply.outcome, len(reply.output[0])) == ("ok", size)
+
+
+def test_the_end_of_a_process_that_was_closed_is_still_told(tmp_path):
+    async def main():
+        for _ in range(20):
+            process = await Workspace(tmp_path).start(["sleep", "600"])
+            process.close()
+            assert (await asyncio.wait_for(process.finish(), 30)).status == -9
+
+    uvloop.run(main())
+
+
 def test_a_process_that_runs_out_of_time_is_ended(serve):
     async def conversation(ask):
         pid = (await ask("first")).output[1]

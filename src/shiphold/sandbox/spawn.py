@@ -10,7 +10,7 @@ import os
 import signal
 import sys
 import termios
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from io import FileIO
 from pathlib import Path
 from subprocess import PIPE, Popen
@@ -61,7 +61,7 @@ class Spawned(asyncio.SubprocessTransport):
         for number, pipe in self._outputs.items():
             loop.add_reader(pipe.fileno(), self._read, number)
         protocol.connection_made(self)
-        self._next_poll = loop.call_later(_LONGEST_PAUSE, self._poll, _LONGEST_PAUSE)
+        self._poll_after(_LONGEST_PAUSE, protocol.process_exited)
 
     def get_pid(self) -> int:
         return self._child.pid
@@ -79,8 +79,7 @@ class Spawned(asyncio.SubprocessTransport):
             self._close_output(number)
         # Left in a cycle with this, the protocol would keep all its output until a collection.
         self._protocol = asyncio.SubprocessProtocol()
-        self._next_poll.cancel()
-        if self._child.returncode is None:
+        if self._child.returncode is None:  # the loop may close before the next poll
             Thread(target=self._child.wait, name="shiphold", daemon=True).start()
 
     def _read(self, number: int) -> None:
@@ -94,16 +93,19 @@ class Spawned(asyncio.SubprocessTransport):
             self._loop.remove_reader(pipe.fileno())
         self._protocol.pipe_connection_lost(number, None)
         if not self._outputs and self._child.returncode is None:
-            self._next_poll.cancel()
-            self._poll(_SHORTEST_PAUSE)
+            self._poll(_SHORTEST_PAUSE, self._protocol.process_exited)
 
-    def _poll(self, pause: float) -> None:
+    def _poll(self, pause: float, exited: Callable[[], None]) -> None:
         """Nearly every process exits as its outputs close, so none needs a thread to wait in."""
+        self._next_poll.cancel()
         if self._child.poll() is None:
-            longer = min(2 * pause, _LONGEST_PAUSE)
-            self._next_poll = self._loop.call_later(pause, self._poll, longer)
+            self._poll_after(pause, exited)
         else:
-            self._protocol.process_exited()
+            exited()
+
+    def _poll_after(self, pause: float, exited: Callable[[], None]) -> None:
+        longer = min(2 * pause, _LONGEST_PAUSE)
+        self._next_poll = self._loop.call_later(pause, self._poll, longer, exited)
 
 
 def _kill_on_hangup(reader: int, group: int) -> None:
@@ -144,8 +146,8 @@ class _Stdin(asyncio.WriteTransport):
     def _send(self) -> None:
         try:
             del self._unsent[: self._pipe.write(self._unsent) or 0]
-        except BrokenPipeError:
-            self.abort()
+        except BrokenPipeError:  # it stays open, to tell how much the process left unread
+            self._loop.remove_writer(self._pipe.fileno())
             return
         if self._unsent:
             self._loop.add_writer(self._pipe.fileno(), self._send)
