@@ -30,6 +30,8 @@ def run_command(today: Today) -> str:
         return today.command("run")
     last = today.baseline[0][0] if today.baseline else None
     changes = today.agent_changes(last, today.suite.baseline) if last else {}
+    if last and changes.keys() == {"code"} and _was_discarded(today, last):
+        return today.command("run")
     if (changes or not last) and (ref := _earlier_commit(today, last)):
         return today.command("gate", "--against", ref)
     if last and changes and today.has_our_cases(last) and not today.blocker_of(last):
@@ -39,6 +41,12 @@ def run_command(today: Today) -> str:
         compare = shlex.join(["shiphold", "compare", old, new, side, *variables])
         return f"{today.command('run', '--out', new)} && {compare}"
     return today.command("run")
+
+
+def _was_discarded(today: Today, run: Run) -> bool:
+    """Whether the code is back at the commit that the run's edit was gated against."""
+    against = run.manifest.against
+    return against is not None and against.commit == today.code.commit and not today.code.dirty
 
 
 def _earlier_commit(today: Today, last: Run | None) -> str | None:
