@@ -115,7 +115,8 @@ def _blocks(view: Outline) -> Iterator[str]:
 
 
 def _point(point: Statement) -> Iterator[str]:
-    step = f"\n- Next: {inert.code(point.next)}" if point.next else ""
+    write = inert.code if (point.next or "").startswith("shiphold ") else inert.sentence
+    step = f"\n- Next: {write(point.next)}" if point.next else ""
     yield f"- {inert.sentence(point.text)}{step}"
     yield "\n".join(inert.table([("case", "succeeded", "why"), *point.cases], 2 * _NAME))
 
