@@ -67,6 +67,20 @@ def test_a_ship_against_another_baseline_does_not_lead_to_promote(shop):
     follow("gate suite.yaml --against @production")
 
 
+def test_a_saved_scorecard_does_not_stand_in_the_way_of_a_promotion(shop):
+    shop.start("default").commit()
+    commit(shop, "second")
+    shop.project.write("card.json", shiphold.gate(shop.path, against="@production").to_json())
+    follow("promote suite.yaml")
+
+
+def test_a_discarded_edit_does_not_become_the_baseline(shop):
+    edit(shop, "an idea")
+    assert shiphold.gate(shop.path, against="main").verdict == "ship"
+    shop.git("checkout", "agent.py")
+    assert status_of().next.command == "shiphold run suite.yaml"
+
+
 def test_a_candidate_among_variants_is_led_to_production(project):
     shop = Shop(project, {})
     shop.suite({"old": {}, "good": {"n": 1}})

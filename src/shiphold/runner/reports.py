@@ -13,12 +13,20 @@ _STARTS = {
     (".html", ".htm"): r"<!doctype html>.*<title>[^<]* · shiphold</title>",
     (".xml",): r'<\?xml [^>]*>\s*<testsuites name="shiphold"',
     (".csv",): "\ufeffsuite,at,command,run,variant,version,",
+    (".json",): r'\{\s*"schema": ?"shiphold/(scorecards?|plan|status|history|screening|promotion)@',
 }
+_PRINTED = r".*\n {3,}pass rate {3,}[^\n]*trials"
+_ANY_START = "|".join((*_STARTS.values(), _PRINTED))
 _HEAD = 4096
 
 
 def is_report(root: Path, name: str) -> bool:
     return bool(start := _start_of(name)) and _starts_with(root / name, start)
+
+
+def shows_results(file: Path) -> bool:
+    """A report under any name, or a printed scorecard. Either may quote the expected answers."""
+    return _starts_with(file, _ANY_START)
 
 
 def is_our_json(file: Path) -> bool:

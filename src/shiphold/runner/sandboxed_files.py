@@ -17,7 +17,7 @@ from shiphold.runner.eval_files import (
     normal,
 )
 from shiphold.runner.identity import matching
-from shiphold.runner.reports import is_our_json, is_report
+from shiphold.runner.reports import is_our_json, shows_results
 from shiphold.sandbox.boxes import files
 from shiphold.sandbox.boxes.engine import Mount, SandboxFailed
 from shiphold.sandbox.startup.sitecustomize import HERE, ORIGIN, REPORT, TARGET
@@ -134,7 +134,7 @@ def _answers_of(suite: Suite) -> set[Path]:
 def _private_files(files: Iterable[Path]) -> Iterator[Path]:
     """Those that would give away keys or answers: `.env`, reports, any suite's eval files."""
     for file in filter(Path.is_file, files):
-        if file.suffix == ".env" or is_report(file.parent, file.name) or is_our_json(file):
+        if file.suffix == ".env" or shows_results(file) or is_our_json(file):
             yield file
         elif _is_suite(file):
             yield file

@@ -9,6 +9,7 @@ LOOKS = """
     def run(text):
         names = {path.name for top in (Path(), Path(__file__).parent) for path in top.rglob("*")}
         seen = names & {"suite.yaml", "cases.yaml", "judge.py", "gold.csv", "manifest.json", ".git"}
+        seen |= names & {"result.txt", "gate.log"}
         return sorted(seen) or Path("prompt.txt").read_text() + text.upper()
 """
 
@@ -43,8 +44,9 @@ def test_an_isolated_agent_finds_its_own_files_and_no_eval_file(repo, in_git):
     assert not list(repo.temporary.iterdir())
 
 
-def test_a_baseline_from_git_is_isolated_too(repo):
+def test_a_baseline_from_git_is_isolated_too_and_neither_side_sees_saved_results(repo):
     configure(repo, LOOKS, isolate=True)
+    repo.write("gate.log", repo.shiphold("run", "suite.yaml", "--markdown", "result.txt").stdout)
     repo.commit()
     repo.write("notes.txt", "")
     assert rates(repo.gate()) == {"main": 1, "working tree": 1}

@@ -326,6 +326,8 @@ def test_the_report_shows_the_diff_and_is_then_kept_from_the_agent(project):
     )
     assert r"\n-wrong\n+right" in (project.folder / "report.html").read_text()
     project.write("card.json", shiphold.report(project.folder / "run").to_json())
+    saved = project.shiphold("report", "run", "--markdown", "result.txt", "--junit", "junit")
+    project.write("gate.log", saved.stdout)
     project.write("keys.env", "KEY=1")
     project.write("data/other.csv", "id,input,expect\na,1,2\n")
     project.write("data/facts.csv", "a,b\n")

@@ -1,4 +1,4 @@
-"""A copy of the working tree that lacks the eval files."""
+"""A copy of the working tree that lacks the eval files and reports."""
 
 import shutil
 from contextlib import ExitStack
@@ -15,6 +15,7 @@ from shiphold.runner.eval_files import (
     name_of,
     named_by_checks,
 )
+from shiphold.runner.reports import shows_results
 from shiphold.sandbox.copies import Copier, place_for_copy
 from shiphold.sandbox.workspace import Workspace
 from shiphold.suite.loaded import Suite
@@ -37,7 +38,8 @@ def copy_without(hidden: set[Path], suite: Suite, exits: ExitStack) -> Path:
     """The root of the copy."""
 
     def leave_out(path: Path) -> bool:
-        return path in hidden or path.name in _GIVE_AWAY or holds_runs(path, suite)
+        is_named = path in hidden or path.name in _GIVE_AWAY
+        return is_named or holds_runs(path, suite) or shows_results(path)
 
     origin = root_of(suite)
     target = exits.enter_context(place_for_copy(origin))
@@ -51,7 +53,8 @@ def strip(root: Path, then: Suite, hidden: set[Path], today: Suite) -> None:
     """Take both today's eval files and its own out of a commit's checkout."""
     origin = root_of(today)
     todays = {root / name_of(file, origin) for file in hidden if file.is_relative_to(origin)}
-    for file in _less_entries(then, todays | eval_files(then, named_by_checks(then))):
+    reports = {*filter(shows_results, root.rglob("*"))}
+    for file in _less_entries(then, todays | reports | eval_files(then, named_by_checks(then))):
         if file.parent.resolve().is_relative_to(root):
             file.unlink(missing_ok=True)
     for log in list(root.rglob("outcomes.jsonl")):
