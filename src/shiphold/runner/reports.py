@@ -15,7 +15,7 @@ _STARTS = {
     (".csv",): "\ufeffsuite,at,command,run,variant,version,",
     (".json",): r'\{\s*"schema": ?"shiphold/(scorecards?|plan|status|history|screening|promotion)@',
 }
-_PRINTED = r".*\n {3,}pass rate {3,}[^\n]*trials"
+_PRINTED = r".*\d cases?, [^\n]*\n\r?\n {3,}pass rate {3,}[^\n]*trials"
 _ANY_START = "|".join((*_STARTS.values(), _PRINTED))
 _HEAD = 4096
 

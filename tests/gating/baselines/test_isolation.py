@@ -1,4 +1,5 @@
 import shutil
+from textwrap import dedent
 
 import pytest
 
@@ -47,6 +48,22 @@ def test_an_isolated_agent_finds_its_own_files_and_no_eval_file(repo, in_git):
 def test_a_baseline_from_git_is_isolated_too_and_neither_side_sees_saved_results(repo):
     configure(repo, LOOKS, isolate=True)
     repo.write("gate.log", repo.shiphold("run", "suite.yaml", "--markdown", "result.txt").stdout)
+    repo.commit()
+    repo.write("notes.txt", "")
+    assert rates(repo.gate()) == {"main": 1, "working tree": 1}
+
+
+def test_the_agents_own_table_of_pass_rates_is_not_taken_for_a_scorecard(repo):
+    table = "Write a table like this:\n    pass rate    trials\n"
+    repo.write("style.txt", table)
+    configure(repo, LOOKS.replace("names =", "open('style.txt'); names ="), isolate=True)
+    assert rates(run(repo)) == {"default": 1}
+
+
+def test_an_agent_that_quotes_a_scorecard_stays_on_both_sides(repo):
+    configure(repo, LOOKS, isolate=True)
+    printed = repo.shiphold("run", "suite.yaml").stdout
+    repo.write("agent.py", f'"""\n{printed}"""\n{dedent(LOOKS)}')
     repo.commit()
     repo.write("notes.txt", "")
     assert rates(repo.gate()) == {"main": 1, "working tree": 1}

@@ -36,10 +36,11 @@ def hidden_files(suite: Suite, workspace: Workspace) -> set[Path]:
 
 def copy_without(hidden: set[Path], suite: Suite, exits: ExitStack) -> Path:
     """The root of the copy."""
+    entries = _entries(suite)
 
     def leave_out(path: Path) -> bool:
         is_named = path in hidden or path.name in _GIVE_AWAY
-        return is_named or holds_runs(path, suite) or shows_results(path)
+        return is_named or holds_runs(path, suite) or (path not in entries and shows_results(path))
 
     origin = root_of(suite)
     target = exits.enter_context(place_for_copy(origin))
@@ -64,6 +65,9 @@ def strip(root: Path, then: Suite, hidden: set[Path], today: Suite) -> None:
 
 def _less_entries(suite: Suite, evals: set[Path]) -> set[Path]:
     """A file that holds a check and also the agent or a hook has to stay."""
+    return (evals | label_files(suite)) - _entries(suite)
+
+
+def _entries(suite: Suite) -> set[Path]:
     specs = [*(variant.agent for variant in suite.variants), *astuple(suite.settings.hooks)]
-    entries = {file for spec in specs if spec for file in entry_files(spec, suite.folder)}
-    return (evals | label_files(suite)) - entries
+    return {file for spec in specs if spec for file in entry_files(spec, suite.folder)}
