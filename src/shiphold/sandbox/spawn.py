@@ -11,6 +11,7 @@ import signal
 import sys
 import termios
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from io import FileIO
 from pathlib import Path
 from subprocess import PIPE, Popen
@@ -80,7 +81,8 @@ class Spawned(asyncio.SubprocessTransport):
         # Left in a cycle with this, the protocol would keep all its output until a collection.
         self._protocol = asyncio.SubprocessProtocol()
         if self._child.returncode is None:  # the loop may close before the next poll
-            Thread(target=self._child.wait, name="shiphold", daemon=True).start()
+            with suppress(RuntimeError):  # no room for a thread, so the polls must do
+                Thread(target=self._child.wait, name="shiphold", daemon=True).start()
 
     def _read(self, number: int) -> None:
         if data := os.read(self._outputs[number].fileno(), _CHUNK):
