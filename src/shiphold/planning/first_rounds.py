@@ -45,7 +45,7 @@ class FirstRounds:
             if not going.any():
                 break
             total = partial(_by_gate, gate, gates)
-            wealth = wager.log_wealth(total(wager.log_gains(early, ups, downs, line)), line)
+            wealth = wager.log_wealth(total(_log_gains(wager, (early, ups, downs), line)), line)
             won |= going & (wealth >= wager.goal)
             going &= ~won & wager.is_in_reach(wealth, total(early**2 / (ups + downs)))
             gate, case, early, ups, downs = (
@@ -56,6 +56,16 @@ class FirstRounds:
             calls += _calls_a_pair(shape, round_) * np.bincount(gate, minlength=gates)
             waves += going
         return Reruns(calls.astype(int), waves, np.zeros(gates, bool), ~won)
+
+
+def _log_gains(wager: Wager, counts: tuple[Counts, Counts, Counts], line: float) -> Floats:
+    """Millions of cases share a few counts, so each is worked out once."""
+    shape = [int(each.max(initial=0)) + 1 for each in counts]
+    codes = np.ravel_multi_index(counts, shape)
+    seen, gains = np.flatnonzero(np.bincount(codes)), np.empty(np.prod(shape))
+    early, ups, downs = np.unravel_index(seen, shape)
+    gains[seen] = wager.log_gains(early, ups, downs, line)
+    return np.asarray(gains[codes])
 
 
 def _by_gate(gate: Counts, gates: int, values: Floats) -> Floats:
